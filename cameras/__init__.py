@@ -1,0 +1,1 @@
+"""Ready-made camera scripts, which `--camera NAME` finds."""

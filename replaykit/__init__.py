@@ -1,0 +1,62 @@
+"""Record a deterministic simulation as its inputs, prove that it still plays the same, and film it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from replaykit.check.verify import Verdict, verify
+    from replaykit.core.errors import ReplaykitError, ReplaykitWarning, SetupError
+    from replaykit.core.match import Command, Setup
+    from replaykit.core.scene import Actors, Cues
+    from replaykit.core.simulation import Simulation
+    from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
+    from replaykit.film.render import render, still
+    from replaykit.replay.playback import Playback
+    from replaykit.replay.recorder import Recorder
+
+__all__ = [
+    "Actors",
+    "Command",
+    "CueStyle",
+    "Cues",
+    "Model",
+    "Playback",
+    "Recorder",
+    "ReplaykitError",
+    "ReplaykitWarning",
+    "Setup",
+    "SetupError",
+    "Simulation",
+    "Stage",
+    "Team",
+    "Terrain",
+    "Verdict",
+    "render",
+    "still",
+    "verify",
+]
+
+# Names load on first use, so that a game which only records never pays for GL or ffmpeg.
+_HOMES = {
+    "check.verify": ("Verdict", "verify"),
+    "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
+    "core.match": ("Command", "Setup"),
+    "core.scene": ("Actors", "Cues"),
+    "core.simulation": ("Simulation",),
+    "core.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
+    "film.render": ("render", "still"),
+    "replay.playback": ("Playback",),
+    "replay.recorder": ("Recorder",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = value = getattr(import_module(f"replaykit.{home}"), name)
+                return value
+        raise AttributeError(f"module 'replaykit' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

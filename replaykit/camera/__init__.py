@@ -1,0 +1,1 @@
+"""Camera scripts: from YAML to a pose at any film time."""

@@ -1,0 +1,1 @@
+"""Proof that a replay still plays the same."""

@@ -1,0 +1,1 @@
+"""The vocabulary: matches, simulations, scenes, values and errors."""

@@ -1,0 +1,108 @@
+"""What a simulation shows at one tick: actors and cues, in batches of columns."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from replaykit.core.columns import Floats, floats, fractions, ints
+from replaykit.core.errors import ContractError
+
+
+class Actors:
+    """A batch of things that share a model, with a row for each. In an optional column one row may stand for all.
+
+    Args:
+        model: `box`, `sphere`, `cone`, `cylinder`, `figure`, or a name in `Stage.models`.
+        ids: integers, unique across batches. Between ticks the kit interpolates by id.
+        positions: x, y, z in metres, with y up.
+        headings: radians about y; 0 faces +z.
+        rotations: x, y, z, w quaternions, in place of headings.
+        scales: a number or x, y, z for each actor; or one number or one x, y, z for all.
+        colors: sRGB from 0 to 1. By default, the team's.
+        teams: from 0; -1 for none.
+        phases: walk cycles so far. At a whole number a figure's feet are together.
+        jumped: true for an actor that did not travel to where it is.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        ids: ArrayLike,
+        positions: ArrayLike,
+        *,
+        headings: ArrayLike | None = None,
+        rotations: ArrayLike | None = None,
+        scales: ArrayLike = 1.0,
+        colors: ArrayLike | None = None,
+        teams: ArrayLike = -1,
+        phases: ArrayLike = 0.0,
+        jumped: ArrayLike = False,
+    ) -> None:
+        name = f"Actors({model!r})"
+        if headings is not None and rotations is not None:
+            raise ContractError(f"{name} has both headings and rotations; give one")
+        self.model = model
+        self.positions = floats(f"{name}.positions", positions, None, 3)
+        count = len(self.positions)
+        self.ids = ints(f"{name}.ids", ids, count)
+        self.headings = None if headings is None else floats(f"{name}.headings", headings, count)
+        self.rotations = None if rotations is None else floats(f"{name}.rotations", rotations, count, 4)
+        self.scales = _scales(f"{name}.scales", scales, count)
+        self.colors = None if colors is None else fractions(f"{name}.colors", colors, count, 3)
+        self.teams = ints(f"{name}.teams", teams, count)
+        self.phases = floats(f"{name}.phases", phases, count)
+        self.jumped = ints(f"{name}.jumped", jumped, count) != 0
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Cues:
+    """A batch of things that happened in the last step, to be seen and heard.
+
+    Args:
+        kind: `shot`, `throw`, `hit`, `explosion`, `death`, `spawn`, `order`, `capture`, or a name in `Stage.cues`.
+        positions: where each happened.
+        ends: where a shot or a throw lands, or where an order leads.
+        strengths: size and loudness; 1 is ordinary. An explosion of 1 reaches three actors' heights.
+        teams: from 0; -1 for none.
+        offsets: how long after its tick each happens, from 0 to 1 of a tick.
+        durations: seconds that a shot or a throw takes to land. By default, what looks right.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        positions: ArrayLike,
+        *,
+        ends: ArrayLike | None = None,
+        strengths: ArrayLike = 1.0,
+        teams: ArrayLike = -1,
+        offsets: ArrayLike = 0.0,
+        durations: ArrayLike = 0.0,
+    ) -> None:
+        name = f"Cues({kind!r})"
+        self.kind = kind
+        self.positions = floats(f"{name}.positions", positions, None, 3)
+        count = len(self.positions)
+        self.ends = self.positions if ends is None else floats(f"{name}.ends", ends, count, 3)
+        self.strengths = floats(f"{name}.strengths", strengths, count)
+        self.teams = ints(f"{name}.teams", teams, count)
+        self.offsets = fractions(f"{name}.offsets", offsets, count)
+        self.durations = floats(f"{name}.durations", durations, count)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+def _scales(name: str, scales: ArrayLike, count: int) -> Floats:
+    shape = np.shape(np.asarray(scales, dtype=object) if isinstance(scales, list | tuple) else scales)
+    if shape == (3,) and count == 3 and np.ptp(floats(name, scales, 3)):
+        raise ContractError(
+            f"{name} could be one x, y, z or a number for each of these three actors; "
+            "give [[x, y, z]] for the first, or [[a], [b], [c]] for the second"
+        )
+    if shape in ((), (count,)):
+        return np.broadcast_to(floats(name, scales, count)[:, None], (count, 3))
+    if shape in ((1, 3), (count, 1)):
+        return np.broadcast_to(floats(name, scales, *shape), (count, 3))
+    return floats(name, scales, count, 3)

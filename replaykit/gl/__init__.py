@@ -1,0 +1,1 @@
+"""The renderer: draw this scene from this camera."""
