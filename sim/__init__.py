@@ -1,1 +1,5 @@
-"""Skirmish, the reference game."""
+"""Skirmish, replaykit's reference game: armies of little soldiers fight over an island's spawn points."""
+
+from .game import Skirmish
+
+__all__ = ["Skirmish"]

@@ -1,0 +1,91 @@
+"""Who is near whom: two grids, filled afresh from the state at the start of every tick."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .fixed import METRE, Ints
+from .island import Island, width_of
+from .jit import rule
+from .state import AIR_LEFT, HEALTH, NONE, State, X, Z
+
+BIN_SIZE = 2 * METRE
+BLOCK_SIZE = 8 * METRE
+BLOCK_MARGIN = 8  # empty blocks all round, so that a search needs no bounds checks
+UNIT = 2  # the column of Grid.sorted after X and Z
+
+
+class Grid(NamedTuple):
+    """Small bins find a unit's neighbours, and large blocks find its enemies. Only units on their feet count."""
+
+    bins: int  # along each side, with an empty one at either end
+    bin_of: Ints  # each unit's bin, or NONE
+    starts: Ints  # each bin's first row in `sorted`
+    sorted: Ints  # X, Z and UNIT, bin by bin, so that neighbours on the map are neighbours in memory
+    blocks: int  # along each side
+    present: Ints  # for each block, a bit for each team in it
+    sample: Ints  # [block, team]: one of that team's units there
+
+
+def blank_grid(island: Island) -> Grid:
+    units = len(island.team_of)
+    bins = width_of(island) // BIN_SIZE + 3
+    blocks = width_of(island) // BLOCK_SIZE + 1 + 2 * BLOCK_MARGIN
+    return Grid(
+        bins=bins,
+        bin_of=np.zeros(units, np.int32),
+        starts=np.zeros(bins * bins + 1, np.int32),
+        sorted=np.zeros((units, 3), np.int32),
+        blocks=blocks,
+        present=np.zeros(blocks * blocks, np.int8),
+        sample=np.zeros((blocks * blocks, island.players), np.int32),
+    )
+
+
+@rule
+def bin_at(grid: Grid, x: int, z: int) -> int:
+    return (z // BIN_SIZE + 1) * grid.bins + x // BIN_SIZE + 1
+
+
+@rule
+def block_at(grid: Grid, x: int, z: int) -> int:
+    return (z // BLOCK_SIZE + BLOCK_MARGIN) * grid.blocks + x // BLOCK_SIZE + BLOCK_MARGIN
+
+
+@rule
+def place_of(state: State, unit: int) -> tuple[int, int]:
+    return int(state.position[unit, X]), int(state.position[unit, Z])
+
+
+@rule
+def is_standing(state: State, unit: int) -> bool:
+    return int(state.status[unit, HEALTH]) > 0 and int(state.status[unit, AIR_LEFT]) == 0
+
+
+@rule
+def fill_grid(island: Island, state: State, grid: Grid) -> int:
+    """Sort the standing units into the grid by counting, and return how many there are."""
+    for index in range(len(grid.starts)):
+        grid.starts[index] = 0
+    for index in range(len(grid.present)):
+        grid.present[index] = 0
+    for unit in range(len(grid.bin_of)):
+        grid.bin_of[unit] = NONE
+        if is_standing(state, unit):
+            x, z = place_of(state, unit)
+            team, block = int(island.team_of[unit]), block_at(grid, x, z)
+            grid.bin_of[unit] = bin_at(grid, x, z)
+            grid.starts[grid.bin_of[unit]] += 1
+            grid.present[block] |= 1 << team
+            grid.sample[block, team] = unit
+    total = 0
+    for index in range(len(grid.starts)):
+        total += int(grid.starts[index])
+        grid.starts[index] = total
+    for unit in range(len(grid.bin_of)):
+        if grid.bin_of[unit] != NONE:
+            row = int(grid.starts[grid.bin_of[unit]]) - 1
+            grid.starts[grid.bin_of[unit]] = row
+            grid.sorted[row, X], grid.sorted[row, Z] = place_of(state, unit)
+            grid.sorted[row, UNIT] = unit
+    return total
