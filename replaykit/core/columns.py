@@ -34,9 +34,7 @@ def fractions(name: str, values: ArrayLike, *shape: int | None) -> Floats:
     return array
 
 
-def _shaped(
-    name: str, values: ArrayLike, shape: tuple[int | None, ...], kinds: str, noun: str
-) -> NDArray[Any]:
+def _shaped(name: str, values: ArrayLike, shape: tuple[int | None, ...], kinds: str, noun: str) -> NDArray[Any]:
     """Check type and shape. Where the number of rows is known, one row may stand for all."""
     try:
         array = np.asarray(values)
@@ -48,9 +46,7 @@ def _shaped(
         raise ContractError(f"{name} holds {array.dtype.name}; give {noun}")
     if shape and shape[0] is not None and array.shape == shape[1:]:
         return np.broadcast_to(array, (shape[0], *array.shape))
-    if array.ndim != len(shape) or any(
-        want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
-    ):
+    if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True)):
         raise ContractError(f"{name} has shape {array.shape}; give {_spell(shape)}")
     return array
 

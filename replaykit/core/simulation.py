@@ -59,7 +59,7 @@ def identify(sim: object) -> Identity:
         lambda value: (
             isinstance(value, Rational)
             and 0 < float(value) <= MAX_TICK_RATE
-            and max(value.numerator, value.denominator) <= MAX_RATE_TERM
+            and max(int(value.numerator), int(value.denominator)) <= MAX_RATE_TERM
         ),
         f"ticks a second as an int or a Fraction, such as 10 or Fraction(100, 3), up to {MAX_TICK_RATE}",
     )

@@ -34,7 +34,7 @@ class Terrain:
         u, v, h = u - i, v - j, self.heights
         near = h[j, i] * (1 - u - v) + h[j, i + 1] * u + h[j + 1, i] * v
         far = h[j + 1, i + 1] * (u + v - 1) + h[j, i + 1] * (1 - v) + h[j + 1, i] * (1 - u)
-        return np.where(u + v <= 1, near, far)
+        return np.asarray(np.where(u + v <= 1, near, far))
 
 
 class Model:
@@ -62,9 +62,7 @@ class Model:
         self.triangles = ints("Model.triangles", triangles, None, 3).copy()
         count = len(self.triangles)
         if not count or self.triangles.min() < 0 or self.triangles.max() >= len(self.vertices):
-            raise ContractError(
-                f"Model.triangles needs rows of vertex numbers from 0 to {len(self.vertices) - 1}"
-            )
+            raise ContractError(f"Model.triangles needs rows of vertex numbers from 0 to {len(self.vertices) - 1}")
         self.colors = fractions("Model.colors", (1, 1, 1) if colors is None else colors, count, 3).copy()
         self.tints = fractions("Model.tints", colors is None if tints is None else tints, count).copy()
         self.glows = fractions("Model.glows", glows, count).copy()

@@ -1,0 +1,46 @@
+"""Output files, which appear whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from replaykit.core.errors import MachineError, UsageError
+
+
+def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a name that cannot be written, or that would destroy an input."""
+    if not out.parent.is_dir():
+        raise UsageError(f"{out}: there is no folder {out.parent}; make it first")
+    if os.path.isdir(out):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        raise UsageError(f"{out} is a folder; give a file's name")
+    if os.path.exists(out) and any(path and path.exists() and out.samefile(path) for path in inputs):  # noqa: PTH110
+        raise UsageError(f"{out} is also an input; choose another name")
+
+
+@contextmanager
+def whole_file(out: Path) -> Iterator[Path]:
+    """Yield an empty file to fill, which takes the output's name if the block ends well."""
+    check_output(out)
+    target = out.resolve()
+    if os.path.exists(target) and not target.is_file():  # noqa: PTH110
+        raise UsageError(f"{out} is not a regular file; give another name")
+    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+    try:
+        with disk_errors(out):
+            draft.touch(exist_ok=False)
+        yield draft
+        with disk_errors(out):
+            draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def disk_errors(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(f"cannot write {name}: {error.strerror or error}") from None

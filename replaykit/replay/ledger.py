@@ -1,0 +1,90 @@
+"""The rules on the order of records, as a running account of a file."""
+
+from dataclasses import dataclass, field
+
+from replaykit.core.checksum import DIGEST_BYTES
+from replaykit.replay.records import (
+    CHECKSUM_BYTES,
+    MAX_UNCHECKED_BYTES,
+    Checksums,
+    End,
+    Index,
+    Keyframe,
+    Letters,
+    Marker,
+    Place,
+)
+
+
+@dataclass
+class Ledger:
+    """What a file has held so far. Each method takes the next record, and raises ValueError if it is misplaced."""
+
+    ticks: int = 0
+    letters: int = 0
+    commands: int = 0
+    checked: int = 0
+    """How many ticks have a checksum, tick 0 among them."""
+    last_checksum: int | None = None
+    last_letter_ticks: int = 0
+    unchecked_bytes: int = 0
+    fields: tuple[str, ...] | None = None
+    places: bytearray = field(default_factory=bytearray)
+    markers: list[Marker] = field(default_factory=list)
+
+    @classmethod
+    def resume(cls, place: Place) -> "Ledger":
+        """Return the account as it stands at a keyframe, in all that later records depend on."""
+        return cls(ticks=place.tick, letters=place.letters, checked=place.tick + 1)
+
+    @property
+    def index(self) -> Index:
+        return Index(bytes(self.places), self.markers)
+
+    def add_letters(self, record: Letters, size: int) -> None:
+        if record.letters[0].number != self.letters:
+            raise ValueError(f"it holds letter {record.letters[0].number} where letter {self.letters} is due")
+        if not self.checked:
+            raise ValueError("it comes before the checksum of tick 0")
+        self.unchecked_bytes += size
+        if self.unchecked_bytes > MAX_UNCHECKED_BYTES:
+            raise ValueError("it comes after too many letters without checksums")
+        for letter in record.letters:
+            self.ticks += letter.ticks
+            self.commands += len(letter.commands)
+        self.letters += len(record.letters)
+        self.last_letter_ticks = letter.ticks
+
+    def add_checksums(self, record: Checksums) -> None:
+        if record.first_tick != self.checked or record.ticks[-1] > self.ticks:
+            raise ValueError(f"it covers ticks {record.first_tick} to {record.ticks[-1]}, out of turn")
+        if record.fields is not None:
+            self.fields = record.fields
+        if record.stride and self.fields is None:
+            raise ValueError("its digests name no fields")
+        if len(record.digests) != len(record.digested_ticks) * len(self.fields or ()) * DIGEST_BYTES:
+            raise ValueError("its digests do not fit its ticks and fields")
+        self.checked = record.ticks.stop
+        self.last_checksum = int.from_bytes(record.sums[-CHECKSUM_BYTES:], "little")
+        if self.checked > self.ticks:
+            self.unchecked_bytes = 0
+
+    def add_keyframe(self, offset: int, keyframe: Keyframe | None = None) -> None:
+        """Take a keyframe, which may have been left unopened."""
+        if self.checked != self.ticks + 1:
+            raise ValueError("it comes before the checksum of its tick")
+        if keyframe and (keyframe.tick != self.ticks or self.last_checksum not in (None, keyframe.checksum)):
+            raise ValueError(f"it is not the keyframe of tick {self.ticks}, where it stands")
+        self.places += Index.PLACE.pack(self.ticks, self.letters, offset)
+        self.fields = None
+
+    def add_marker(self, marker: Marker) -> None:
+        if marker.tick > self.ticks:
+            raise ValueError(f"it marks tick {marker.tick}, which is yet to come")
+        self.markers.append(marker)
+
+    def add_end(self, end: End) -> None:
+        if (end.ticks, end.letters) != (self.ticks, self.letters):
+            raise ValueError(f"it counts {end.ticks} ticks in {end.letters} letters, not what came before it")
+        if self.ticks + 1 - self.checked > (self.last_letter_ticks if end.reason in End.ABRUPT else 0):
+            raise ValueError(f"it comes before the checksum of tick {self.checked}")

@@ -1,0 +1,258 @@
+"""Plays a replay again, checking every tick."""
+
+import dataclasses
+import os
+from collections.abc import Generator
+from typing import Any, Self
+
+from replaykit.core.checksum import fingerprint
+from replaykit.core.errors import (
+    ContractError,
+    CorruptError,
+    CrashedError,
+    DivergedError,
+    IncompatibleError,
+    ReplaykitError,
+    SetupError,
+    UsageError,
+    warn,
+)
+from replaykit.core.loading import installed, locate
+from replaykit.core.simulation import Factory, ask, blame, can, close, identify
+from replaykit.core.times import format_time
+from replaykit.core.values import plain
+from replaykit.replay.reader import Expected, Replay, Step
+from replaykit.replay.records import Place, this_platform
+
+
+class Run:
+    """One instance of a simulation, going forward through a replay from tick 0 or from a keyframe.
+
+    It raises `DivergedError` at the first wrong checksum, and may be stepped on after that.
+    """
+
+    def __init__(self, replay: Replay, factory: Factory, *, any_rules: bool = False) -> None:
+        self.replay = replay
+        self.tick = 0
+        self.start: Place | None = None
+        self.divergence: DivergedError | None = None
+        self.checked_ticks = 0
+        self._steps: Generator[Step] | None = None
+        self.sim: Any = _build(replay, factory, any_rules)
+
+    def begin(self, start: Place | None = None, *, thorough: bool = False) -> None:
+        self.start = start
+        self._steps = self.replay.steps(start, thorough=thorough)
+        if start is None:
+            self._check(next(self._steps)[1])
+        else:
+            keyframe = self.replay.keyframe(start)
+            self.tick = start.tick
+            ask(self.sim, "restore", self.tick, keyframe.state)
+            self._check(Expected(keyframe.checksum))
+
+    def step(self) -> bool:
+        """Play one tick. Return False if there is none."""
+        assert self._steps, "a run begins before it steps"
+        if (step := next(self._steps, None)) is None:
+            return False
+        self.tick += 1
+        ask(self.sim, "step", self.tick, list(step[0]))
+        self._check(step[1])
+        return True
+
+    def close(self) -> None:
+        if self._steps:
+            self._steps.close()
+        close(self.sim)
+
+    def _check(self, expected: Expected | None) -> None:
+        first = self.divergence
+        if expected is None or (first and (first.fields or expected.digests is None)):
+            return
+        state = ask(self.sim, "state", self.tick)
+        try:
+            actual = fingerprint(state)
+        except ContractError as error:
+            raise blame(error, "state", self.tick) from None
+        if not first and actual.checksum == expected.checksum:
+            self.checked_ticks = self.tick
+            return
+        fields = [] if expected.digests is None else actual.differing_fields(expected.fields, expected.digests)
+        self.divergence = _divergence(self.replay, first.tick if first else self.tick, fields, self.tick)
+        if not first:
+            raise self.divergence
+
+
+class Playback:
+    """Plays a replay, with seeking. Use it in a `with` block.
+
+    Args:
+        path: the replay. Of a truncated one, the whole part is used, with a warning.
+        sim: as for `Recorder`. By default, the installed simulation that the replay names.
+        allow_divergence: whether a state that is not the recorded one is a warning, and not an error.
+
+    Attributes:
+        ticks: the last tick.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | Replay,
+        sim: Factory | str | None = None,
+        *,
+        allow_divergence: bool = False,
+    ) -> None:
+        self._replay = path if isinstance(path, Replay) else Replay(path)
+        self.ticks = (self._replay.summary if isinstance(path, Replay) else self._replay.usable()).ticks
+        self._factory = factory_for(self._replay, sim)
+        self._allow_divergence = allow_divergence
+        self._run = Run(self._replay, self._factory)
+        self._trusts_keyframes = can(self._run.sim, "restore")
+        self._broken = False
+        try:
+            self._advance(0, begin=True)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def tick(self) -> int:
+        """How many steps lie behind the present state."""
+        return self._run.tick
+
+    @property
+    def sim(self) -> Any:
+        """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
+        return self._run.sim
+
+    def step(self) -> bool:
+        """Play one tick. At the end, do nothing and return False."""
+        if self.tick >= self.ticks:
+            return False
+        self._go(self.tick + 1, None)
+        return True
+
+    def seek(self, tick: int) -> None:
+        """Go to any tick, from the nearest keyframe before it if that is quicker."""
+        if not 0 <= tick <= self.ticks:
+            raise UsageError(f"{self._replay.name}: there is no tick {tick}; it runs from 0 to {self.ticks}")
+        self._go(tick, self._replay.summary.index.before(tick) if self._trusts_keyframes else None)
+
+    def close(self) -> None:
+        self._run.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _go(self, tick: int, keyframe: Place | None) -> None:
+        # A new instance costs more than a second's steps do.
+        saves_time = keyframe is not None and keyframe.tick - self.tick > self._replay.header.tick_rate
+        try:
+            if tick < self.tick or saves_time or self._broken:
+                self._restart(keyframe)
+            self._advance(tick)
+        except (DivergedError, CrashedError, ContractError):
+            if (start := self._run.start) is None:
+                raise
+            failed = self.tick
+            self._trusts_keyframes = False
+            self._restart(None)
+            self._advance(failed)
+            if not self._run.divergence:
+                warn(
+                    f"{self._replay.name}: restore() is unfaithful: from the keyframe at tick {start.tick} the game "
+                    f"goes wrong at tick {failed}, and from tick 0 it does not; seeking will be slow"
+                )
+            self._advance(tick)
+
+    def _restart(self, keyframe: Place | None) -> None:
+        self._run.close()
+        self._run = Run(self._replay, self._factory)
+        self._broken = True
+        if keyframe:
+            self._run.begin(keyframe)
+        self._advance(self.tick, begin=not keyframe)
+
+    def _advance(self, tick: int, *, begin: bool = False) -> None:
+        """Step up to a tick. Whatever stops that, the instance is not trusted with another step."""
+        run, self._broken = self._run, True
+        while begin or run.tick < tick:
+            try:
+                if begin:
+                    begin = False
+                    run.begin()
+                elif not run.step():
+                    raise CorruptError(f"{self._replay.name}: it has {run.tick} ticks, not the {self.ticks} it claims")
+            except DivergedError as error:
+                if run.start or not self._allow_divergence:
+                    raise
+                self._trusts_keyframes = False
+                warn(str(error))
+        self._broken = False
+
+
+def factory_for(replay: Replay, sim: Factory | str | None) -> Factory:
+    try:
+        return installed(replay.header.simulation) if sim is None else locate(sim)
+    except IncompatibleError as error:
+        raise IncompatibleError(f"{replay.name}: {error}") from None
+
+
+def _build(replay: Replay, factory: Factory, any_rules: bool) -> Any:
+    """Build the simulation that a replay was recorded with, or say how this one differs."""
+    header = replay.header
+    version = header.rules_version
+    stated = getattr(factory, "rules_version", None)
+    if isinstance(stated, int):  # a class can be turned away before it meets a setup that was not meant for it
+        oldest = getattr(factory, "oldest_rules_version", stated)
+        version = _playable(replay, getattr(factory, "name", None), oldest, stated, any_rules)
+    setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
+    try:
+        sim = factory(setup)
+    except SetupError as error:
+        raise IncompatibleError(f"{replay.name}: {header.simulation} refuses its setup: {error}") from None
+    except Exception as error:
+        raise blame(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
+    try:
+        name, newest, oldest, rate = identify(sim)
+        _playable(replay, name, oldest, newest, any_rules)
+        if rate != header.tick_rate:
+            raise IncompatibleError(
+                f"{replay.name}: it has {header.tick_rate} ticks a second, and {name} now has {rate}"
+            )
+    except ReplaykitError:
+        close(sim)
+        raise
+    return sim
+
+
+def _playable(replay: Replay, name: object, oldest: int, newest: int, any_rules: bool) -> int:
+    """Return the rules version to play under."""
+    header = replay.header
+    if isinstance(name, str) and name != header.simulation:
+        raise IncompatibleError(f"{replay.name}: it is a replay of {header.simulation!r}, not of {name!r}")
+    if oldest <= header.rules_version <= newest:
+        return header.rules_version
+    if any_rules:
+        return newest
+    plays = f"version {newest}" if oldest == newest else f"versions {oldest} to {newest}"
+    raise IncompatibleError(
+        f"{replay.name}: it was recorded under rules version {header.rules_version}, and this {header.simulation} "
+        f"plays {plays}; use the build that recorded it"
+    )
+
+
+def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) -> DivergedError:
+    message = f"{replay.name}: diverged at tick {tick} ({format_time(tick / replay.header.tick_rate)})"
+    if fields:
+        message += f", in {', '.join(fields)}" + (f" (as of tick {fields_tick})" if fields_tick != tick else "")
+    places = [", ".join(map(str, place.values())) for place in (replay.header.platform, this_platform())]
+    if places[0] == places[1]:
+        message += f"; recorded and played on {places[0]}"
+    else:
+        message += f"; recorded on {places[0] or 'an unknown platform'}; played on {places[1]}"
+    return DivergedError(message, tick, fields)

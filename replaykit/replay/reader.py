@@ -1,0 +1,254 @@
+"""Reads a replay file, a record at a time, checking each."""
+
+import os
+import stat
+import struct
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from replaykit.core.checksum import fingerprint
+from replaykit.core.errors import (
+    CorruptError,
+    DamagedError,
+    IncompatibleError,
+    MachineError,
+    TruncatedError,
+    warn,
+)
+from replaykit.core.match import Command, Letter
+from replaykit.core.packing import unpack
+from replaykit.replay import frames
+from replaykit.replay.frames import COMPRESSED, REQUIRED, TYPE_MASK, Frame
+from replaykit.replay.ledger import Ledger
+from replaykit.replay.records import Checksums, End, Header, Index, Keyframe, Letters, Marker, Place, Record
+
+R = TypeVar("R", Header, Keyframe, Index, End)
+
+_KINDS: dict[int, type[Record]] = {
+    kind.TAG & TYPE_MASK: kind for kind in (Header, Letters, Checksums, Keyframe, Marker, Index, End)
+}
+
+
+class Expected(NamedTuple):
+    """What was recorded of one tick's state."""
+
+    checksum: int
+    fields: tuple[str, ...] = ()
+    digests: bytes | None = None
+
+
+Step = tuple[tuple[Command, ...], Expected | None]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The extent of a replay's whole part. `reason` is why it ended, and `fault` why it has no end."""
+
+    ticks: int
+    letters: int
+    commands: int
+    index: Index
+    reason: str | None = None
+    fault: DamagedError | None = None
+
+
+class Replay:
+    """A replay file. Opening reads only the header."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(path)
+        self.path = Path(path).absolute()
+        with self._open() as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                raise CorruptError("no replay: it is not a regular file")
+            frames.read_preamble(file)
+            try:
+                self.header = _read_one(file, len(frames.PREAMBLE), Header)
+            except TruncatedError:
+                raise TruncatedError("no replay: the file stops before its header ends") from None
+            self.beginning = Place(0, 0, file.tell())
+
+    @cached_property
+    def summary(self) -> Summary:
+        """From the index where there is one, and else from a pass over the file."""
+        return self._indexed_summary() or self.scan()
+
+    def usable(self) -> Summary:
+        """Return the summary, with a warning for a truncated file and an error for a corrupt one."""
+        summary = self.summary
+        if isinstance(summary.fault, TruncatedError):
+            warn(f"{summary.fault}; using its first {summary.ticks:,} ticks")
+        elif summary.fault:
+            raise summary.fault
+        return summary
+
+    @property
+    def named_times(self) -> dict[str, Fraction]:
+        """The replay times of `start`, `end`, and the first marker of each name."""
+        ticks = {marker.name: marker.tick for marker in reversed(self.summary.index.markers)}
+        ticks |= {"start": min(self.header.start_tick, self.summary.ticks), "end": self.summary.ticks}
+        return {name: tick / self.header.tick_rate for name, tick in ticks.items()}
+
+    def scan(self) -> Summary:
+        ledger, reason, fault = Ledger(), None, None
+        try:
+            for _, record in self.records(ledger):
+                if isinstance(record, End):
+                    reason = record.reason
+        except DamagedError as error:
+            fault = error
+        return Summary(ledger.ticks, ledger.letters, ledger.commands, ledger.index, reason, fault)
+
+    def keyframe(self, place: Place) -> Keyframe:
+        with self._open() as file:
+            keyframe = _read_one(file, place.offset, Keyframe)
+            if keyframe.tick != place.tick:
+                raise CorruptError(f"the index is wrong about the keyframe at byte {place.offset}")
+            return keyframe
+
+    def records(
+        self, ledger: Ledger, start: Place | None = None, *, thorough: bool = False
+    ) -> Iterator[tuple[Frame, Record | None]]:
+        """Yield every record after the header or from `start`, entering each in the ledger.
+
+        The record is None for one of unknown type. So it is for a keyframe, unless `thorough`, which opens
+        keyframes and checks them and the index against the rest.
+        """
+        offset = (start or self.beginning).offset
+        with self._open() as file:
+            file.seek(offset)
+            while frame := frames.read_head(file, offset):
+                try:
+                    record = _enter(file, frame, ledger, thorough)
+                except (ValueError, MemoryError) as error:
+                    raise _malformed(frame, error) from None
+                yield frame, record
+                offset = frame.end
+                if type(record) is End:
+                    if file.read(1):
+                        raise CorruptError(f"there are more bytes after the end of the replay, at byte {offset}")
+                    return
+            raise TruncatedError("the file has no end record, so its recording was cut short or is still running")
+
+    def steps(self, start: Place | None = None, *, thorough: bool = False) -> Generator[Step]:
+        """Yield, for each tick, the commands that lead to it and what its state should be.
+
+        It begins with tick 0, or with the tick after `start`. A fault in the file is raised only after
+        every tick whose letter is whole.
+        """
+        ledger = Ledger.resume(start) if start else Ledger()
+        waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
+        commands = _commands_by_tick(waiting)
+        paired, fault = ledger.checked, None
+        try:
+            for _, record in self.records(ledger, start, thorough=thorough):
+                if type(record) is Letters:
+                    waiting += record.letters
+                elif type(record) is Checksums:
+                    for expected in _expectations(record, ledger.fields or ()):
+                        yield next(commands), expected
+                    paired = ledger.checked
+        except DamagedError as error:
+            fault = error
+        for _ in range(paired, ledger.ticks + 1):
+            yield next(commands), None
+        if fault:
+            raise fault
+
+    def _indexed_summary(self) -> Summary | None:
+        """Find the end record, which is the last frame, and from it the index."""
+        with self._open() as file:
+            size = file.seek(0, os.SEEK_END)
+            start = file.seek(max(self.beginning.offset, size - End.LIMIT - frames.HEAD_BYTES - frames.TAIL_BYTES))
+            for offset in reversed([at for at, byte in enumerate(file.read(), start) if byte == End.TAG]):
+                with suppress(DamagedError):
+                    end = _read_one(file, offset, End)
+                    if file.tell() == size and end.index_offset and end.index_offset < offset:
+                        index = _read_one(file, end.index_offset, Index)
+                        if file.tell() == offset:
+                            return Summary(end.ticks, end.letters, end.commands, index, end.reason)
+        return None
+
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
+        """Open the file, and put its name on any fault."""
+        try:
+            with self.path.open("rb") as file:
+                yield file
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
+            raise CorruptError(f"{self.name}: no replay: {error.strerror}") from None
+        except OSError as error:
+            raise MachineError(f"{self.name}: cannot read: {error.strerror}") from None
+        except (DamagedError, IncompatibleError) as error:
+            raise type(error)(f"{self.name}: {error}") from None
+
+
+def _read_one(file: BinaryIO, offset: int, kind: type[R]) -> R:
+    file.seek(min(offset, 2**62))
+    frame = frames.read_head(file, offset)
+    if frame is None:
+        raise TruncatedError(f"the file stops at byte {offset}")
+    if frame.tag & ~COMPRESSED != kind.TAG:
+        raise CorruptError(f"there is no {kind.__name__.lower()} at byte {offset}")
+    try:
+        return kind.decode(unpack(frames.read_body(file, frame, kind.LIMIT)))
+    except (ValueError, MemoryError) as error:
+        raise _malformed(frame, error) from None
+
+
+def _enter(file: BinaryIO, frame: Frame, ledger: Ledger, thorough: bool) -> Record | None:
+    kind = _KINDS.get(frame.tag & TYPE_MASK)
+    if kind is None and frame.tag & REQUIRED:
+        raise IncompatibleError(f"the record at byte {frame.offset} is of a newer kind; upgrade replaykit")
+    if kind is None or (kind is Keyframe and not thorough):
+        frames.skip_body(file, frame, Keyframe.LIMIT)
+        if kind:
+            ledger.add_keyframe(frame.offset)
+        return None
+    body = frames.read_body(file, frame, kind.LIMIT)
+    record = kind.decode(unpack(body))
+    match record:
+        case Letters():
+            ledger.add_letters(record, len(body))
+        case Checksums():
+            ledger.add_checksums(record)
+        case Keyframe():
+            ledger.add_keyframe(frame.offset, record)
+            if fingerprint(record.state).checksum != record.checksum:
+                raise ValueError("its state does not have the checksum of its tick")
+        case Marker():
+            ledger.add_marker(record)
+        case Index() if thorough and record != ledger.index:
+            raise ValueError("it does not list the file's keyframes and markers")
+        case End():
+            ledger.add_end(record)
+        case Header():
+            raise ValueError("a replay has only one")
+    return record
+
+
+def _malformed(frame: Frame, error: Exception) -> CorruptError:
+    name = _KINDS[frame.tag & TYPE_MASK].__name__.lower()
+    cause = "it does not fit in memory" if isinstance(error, MemoryError) else error
+    return CorruptError(f"the {name} record at byte {frame.offset} is wrong: {cause}")
+
+
+def _commands_by_tick(waiting: deque[Letter]) -> Iterator[tuple[Command, ...]]:
+    while True:
+        letter = waiting.popleft()
+        yield letter.commands
+        if letter.ticks > 1:
+            yield from repeat((), letter.ticks - 1)
+
+
+def _expectations(record: Checksums, fields: tuple[str, ...]) -> Iterator[Expected]:
+    digests = record.digests_by_tick(len(fields))
+    for tick, (checksum,) in zip(record.ticks, struct.iter_unpack("<Q", record.sums), strict=True):
+        yield Expected(checksum, fields, digests.get(tick))

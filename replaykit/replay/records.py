@@ -1,0 +1,297 @@
+"""The kinds of record, each to and from its msgpack body. `decode` raises ValueError on a wrong one."""
+
+import platform
+import struct
+import sys
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from importlib.metadata import version
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
+from replaykit.core.errors import IncompatibleError
+from replaykit.core.match import Command, Letter, Setup
+from replaykit.core.simulation import MAX_RATE_TERM, MAX_TICK_RATE
+from replaykit.replay.frames import REQUIRED
+
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+MAX_LETTER_TICKS = 65_535
+MAX_PLAYERS = 65_535
+MAX_TICK = 2**53
+CHECKSUM_BYTES = 8
+# How far checksums may trail letters, so that a reader needs little memory to pair them.
+MAX_UNCHECKED_BYTES = 4 * MIB
+
+T = TypeVar("T")
+
+
+def _typed(value: Any, kind: type[T], name: str) -> T:
+    if type(value) is not kind:
+        raise ValueError(f"its {name} is missing or not of type {kind.__name__}")
+    return value
+
+
+def _whole(value: Any, name: str, low: int = 0, high: int = MAX_TICK) -> int:
+    if type(value) is not int or not low <= value <= high:
+        raise ValueError(f"its {name} is not a whole number from {low} to {high}")
+    return value
+
+
+def _items(value: Any, count: int, name: str) -> list[Any]:
+    """Return a list's first items. Later versions may add more."""
+    if type(value) is not list or len(value) < count:
+        raise ValueError(f"its {name} is not a list of {count} items")
+    return value[:count]
+
+
+def this_platform() -> dict[str, str]:
+    return {
+        "system": platform.system(),
+        "machine": platform.machine(),
+        "python": f"{sys.implementation.name} {platform.python_version()}",
+        "numpy": np.__version__,
+        "replaykit": version("replaykit"),
+    }
+
+
+@dataclass(frozen=True)
+class Header:
+    TAG: ClassVar = 1 | REQUIRED
+    LIMIT: ClassVar = MIB
+
+    simulation: str
+    rules_version: int
+    tick_rate: Fraction
+    setup: Setup
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    platform: Mapping[str, Any] = field(default_factory=this_platform)
+    start_tick: int = 0
+
+    def encode(self) -> dict[str, Any]:
+        return {
+            "simulation": self.simulation,
+            "rules_version": self.rules_version,
+            "tick_rate": [self.tick_rate.numerator, self.tick_rate.denominator],
+            "seed": self.setup.seed,
+            "players": self.setup.players,
+            "options": self.setup.options,
+            "hash": HASH_METHOD,
+            "metadata": self.metadata,
+            "platform": self.platform,
+            "start_tick": self.start_tick,
+        }
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        if (method := _typed(get("hash"), str, "hash")) != HASH_METHOD:
+            raise IncompatibleError(f"its checksums are {method!r}, and this replaykit knows {HASH_METHOD}; upgrade")
+        terms = _items(get("tick_rate"), 2, "tick_rate")
+        rate = Fraction(*(_whole(term, "tick_rate", 1, MAX_RATE_TERM) for term in terms))
+        if rate > MAX_TICK_RATE:
+            raise ValueError(f"its tick_rate is {rate}, and the limit is {MAX_TICK_RATE}")
+        rules_version = _whole(get("rules_version"), "rules_version")
+        setup = Setup(
+            _typed(get("seed"), int, "seed"),
+            _whole(get("players"), "players", 0, MAX_PLAYERS),
+            _typed(get("options", {}), dict, "options"),
+            rules_version,
+        )
+        return cls(
+            _typed(get("simulation"), str, "simulation"),
+            rules_version,
+            rate,
+            setup,
+            _typed(get("metadata", {}), dict, "metadata"),
+            _typed(get("platform", {}), dict, "platform"),
+            _whole(get("start_tick", 0), "start_tick"),
+        )
+
+
+@dataclass(slots=True)
+class Letters:
+    """One or more letters with consecutive numbers."""
+
+    TAG: ClassVar = 2 | REQUIRED
+    LIMIT: ClassVar = MIB
+
+    letters: Sequence[Letter]
+
+    def encode(self) -> list[Any]:
+        rows = [
+            [letter.ticks, [[each.player, each.kind, each.args] for each in letter.commands]]
+            if letter.commands
+            else letter.ticks
+            for letter in self.letters
+        ]
+        return [self.letters[0].number, rows]
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        first, rows = _items(body, 2, "body")
+        letters = []
+        for number, row in enumerate(_typed(rows, list, "list of letters"), _whole(first, "first number")):
+            commands: tuple[Command, ...] = ()
+            if type(row) is list:
+                row, stored = _items(row, 2, "letter")
+                commands = tuple([_command(each) for each in _typed(stored, list, "list of commands")])
+            letters.append(Letter(number, _whole(row, "count of ticks", 1, MAX_LETTER_TICKS), commands))
+        if not letters:
+            raise ValueError("it holds no letter")
+        return cls(letters)
+
+
+def _command(row: Any) -> Command:
+    player, kind, args = _items(row, 3, "command")
+    return Command(_whole(player, "player", 0, MAX_PLAYERS), _typed(kind, str, "kind"), _typed(args, dict, "args"))
+
+
+@dataclass(frozen=True)
+class Checksums:
+    """The checksums of consecutive ticks, and field digests for those that `stride` divides (none if it is 0).
+
+    `fields` is None where the names are those of the record before.
+    """
+
+    TAG: ClassVar = 3 | REQUIRED
+    LIMIT: ClassVar = MIB
+
+    first_tick: int
+    sums: bytes
+    stride: int = 0
+    digests: bytes = b""
+    fields: tuple[str, ...] | None = None
+
+    @property
+    def ticks(self) -> range:
+        return range(self.first_tick, self.first_tick + len(self.sums) // CHECKSUM_BYTES)
+
+    @property
+    def digested_ticks(self) -> range:
+        return self.ticks[-self.first_tick % self.stride :: self.stride] if self.stride else range(0)
+
+    def digests_by_tick(self, field_count: int) -> dict[int, bytes]:
+        width = field_count * DIGEST_BYTES
+        return {tick: self.digests[row * width : (row + 1) * width] for row, tick in enumerate(self.digested_ticks)}
+
+    def encode(self) -> list[Any]:
+        return [self.first_tick, self.sums, self.stride, self.digests, self.fields]
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        first, sums, stride, digests, fields = _items(body, 5, "body")
+        if not _typed(sums, bytes, "checksums") or len(sums) % CHECKSUM_BYTES:
+            raise ValueError("its checksums are not 8 bytes each")
+        if fields is not None:
+            fields = tuple(_typed(name, str, "field name") for name in _typed(fields, list, "list of fields"))
+            _whole(len(fields), "count of fields", 0, MAX_FIELDS)
+        return cls(_whole(first, "tick"), sums, _whole(stride, "stride"), _typed(digests, bytes, "digests"), fields)
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    TAG: ClassVar = 4
+    LIMIT: ClassVar = GIB
+
+    tick: int
+    checksum: int
+    state: Mapping[str, Any]
+
+    def encode(self) -> dict[str, Any]:
+        return {"tick": self.tick, "checksum": self.checksum, "state": self.state}
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        checksum = _whole(get("checksum"), "checksum", 0, 2**64 - 1)
+        return cls(_whole(get("tick"), "tick"), checksum, _typed(get("state"), dict, "state"))
+
+
+@dataclass(frozen=True)
+class Marker:
+    TAG: ClassVar = 5
+    LIMIT: ClassVar = 4 * KIB
+
+    tick: int
+    name: str
+
+    def encode(self) -> dict[str, Any]:
+        return {"tick": self.tick, "name": self.name}
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        return cls(_whole(get("tick"), "tick"), _typed(get("name"), str, "name"))
+
+
+class Place(NamedTuple):
+    """A point between records: the ticks and letters before it, and its byte offset."""
+
+    tick: int
+    letters: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Index:
+    """Where the keyframes are, as packed `Place`s so that a long match opens as fast as a short one."""
+
+    TAG: ClassVar = 6
+    LIMIT: ClassVar = 16 * MIB
+    PLACE: ClassVar = struct.Struct("<3Q")
+
+    places: bytes = b""
+    markers: Sequence[Marker] = ()
+
+    def __len__(self) -> int:
+        return len(self.places) // self.PLACE.size
+
+    def __getitem__(self, number: int) -> Place:
+        return Place(*self.PLACE.unpack_from(self.places, range(len(self))[number] * self.PLACE.size))
+
+    def before(self, tick: int) -> Place | None:
+        """Return the place of the last keyframe at or before a tick."""
+        count = bisect_right(self, tick, key=lambda place: place.tick)
+        return self[count - 1] if count else None
+
+    def encode(self) -> dict[str, Any]:
+        return {"keyframes": self.places, "markers": [marker.encode() for marker in self.markers]}
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        if len(places := _typed(get("keyframes"), bytes, "keyframes")) % cls.PLACE.size:
+            raise ValueError("its keyframe entries are not 24 bytes each")
+        return cls(places, [Marker.decode(each) for each in _typed(get("markers"), list, "markers")])
+
+
+@dataclass(frozen=True)
+class End:
+    TAG: ClassVar = 7 | REQUIRED
+    LIMIT: ClassVar = 512
+    # After these, the last letter was never stepped to its end, and so has no checksum.
+    ABRUPT: ClassVar = ("crashed", "interrupted")
+
+    reason: str
+    ticks: int
+    letters: int
+    commands: int
+    index_offset: int | None = None
+
+    def encode(self) -> dict[str, Any]:
+        counts = {"ticks": self.ticks, "letters": self.letters, "commands": self.commands}
+        return {"reason": self.reason, **counts, "index": self.index_offset}
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        ticks, letters, commands = (_whole(get(name), name) for name in ("ticks", "letters", "commands"))
+        index = None if get("index") is None else _whole(get("index"), "index")
+        return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index)
+
+
+Record = Header | Letters | Checksums | Keyframe | Marker | Index | End

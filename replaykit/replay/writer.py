@@ -1,0 +1,141 @@
+"""Appends records to a replay file."""
+
+import errno
+import os
+from pathlib import Path
+
+from replaykit.core.checksum import Fingerprint
+from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.packing import pack
+from replaykit.replay.frames import PREAMBLE, framed
+from replaykit.replay.ledger import Ledger
+from replaykit.replay.records import (
+    CHECKSUM_BYTES,
+    MIB,
+    Checksums,
+    End,
+    Header,
+    Index,
+    Letters,
+    Marker,
+    Record,
+)
+
+
+def encode(record: Record, *, level: int = 3) -> bytes:
+    """Return a record's frame."""
+    return framed(record.TAG, encode_body(record), level=level)
+
+
+def encode_body(record: Record) -> bytes:
+    body = pack(record.encode())
+    if len(body) > record.LIMIT:
+        name = "letter" if isinstance(record, Letters) else type(record).__name__.lower()
+        raise UsageError(f"the {name} would take {len(body):,} bytes, and a replay's limit is {record.LIMIT:,}")
+    return body
+
+
+class Writer:
+    """Each record reaches the OS before its method returns, but for checksums, which wait for `flush`.
+
+    After a failed write nothing more is appended, so the file is at worst truncated.
+    """
+
+    def __init__(self, path: Path, header: Header, *, overwrite: bool, digest_stride: int) -> None:
+        self.path = path
+        self.ledger = Ledger()
+        self.failure: MachineError | None = None
+        self._stride = digest_stride
+        self._offset = 0
+        self._sums, self._digests = bytearray(), bytearray()
+        self._fields: tuple[str, ...] = ()
+        opening = PREAMBLE + encode(header)
+        try:
+            self._file = path.open("wb" if overwrite else "xb", buffering=0)
+        except FileExistsError:
+            raise UsageError(f"{path} exists; choose another name, or give --force (overwrite=True)") from None
+        except (FileNotFoundError, NotADirectoryError):
+            raise UsageError(f"{path}: there is no folder {path.parent}; make it first") from None
+        except OSError as error:
+            raise MachineError(f"{path}: cannot write: {error.strerror}") from None
+        self._append(opening)
+
+    @property
+    def waiting_ticks(self) -> int:
+        return len(self._sums) // CHECKSUM_BYTES
+
+    def letters(self, record: Letters, body: bytes, *, level: int = 3) -> None:
+        """Append letters, whose encoded `body` the caller has at hand."""
+        if self.ledger.unchecked_bytes > MIB:
+            self.flush()
+        self._append(framed(record.TAG, body, level=level))
+        self.ledger.add_letters(record, len(body))
+
+    def checksum(self, state: Fingerprint) -> None:
+        """Note the state at the next tick that has no checksum."""
+        if state.fields != self._fields or len(self._sums) + len(self._digests) > MIB // 2:
+            self.flush()
+            self._fields = state.fields
+        if self._stride and (self.ledger.checked + self.waiting_ticks) % self._stride == 0:
+            self._digests += state.digests
+        self._sums += state.checksum.to_bytes(CHECKSUM_BYTES, "little")
+
+    def flush(self) -> None:
+        if not self._sums:
+            return
+        fields = self._fields if self._stride and self._fields != self.ledger.fields else None
+        record = Checksums(self.ledger.checked, bytes(self._sums), self._stride, bytes(self._digests), fields)
+        self._append(encode(record))
+        self.ledger.add_checksums(record)
+        self._sums.clear()
+        self._digests.clear()
+
+    def keyframe(self, frame: bytes) -> None:
+        """Append an encoded `Keyframe` of the present tick."""
+        self.flush()
+        offset = self._offset
+        self._append(frame)
+        self.ledger.add_keyframe(offset)
+
+    def marker(self, marker: Marker) -> None:
+        self._append(encode(marker))
+        self.ledger.add_marker(marker)
+
+    def sync(self) -> None:
+        self.flush()
+        try:
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # a pipe or a device, which has nothing to sync
+                raise self._fail(error) from None
+
+    def close(self, reason: str | None) -> None:
+        """End the file for a reason, or with None leave it as it is."""
+        with self._file:
+            if self.failure or reason is None:
+                return
+            self.flush()
+            ledger, index = self.ledger, pack(self.ledger.index.encode())
+            index_offset = self._offset if len(index) <= Index.LIMIT else None
+            if index_offset:
+                self._append(framed(Index.TAG, index, level=0))
+            self._append(encode(End(reason, ledger.ticks, ledger.letters, ledger.commands, index_offset)))
+            self.sync()
+
+    def _append(self, data: bytes) -> None:
+        if self.failure:
+            raise self.failure
+        try:
+            written = self._file.write(data)
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError as error:
+            raise self._fail(error) from None
+        self._offset += written
+
+    def _fail(self, error: OSError) -> MachineError:
+        self._file.close()
+        self.failure = MachineError(
+            f"{self.path}: writing failed at tick {self.ledger.ticks}: {error.strerror}; what was written still plays"
+        )
+        return self.failure

@@ -1,0 +1,109 @@
+"""The scene source: replay time in, interpolated scene out."""
+
+import math
+import pickle
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from replaykit.core.columns import Floats
+from replaykit.core.errors import ContractError
+from replaykit.core.output import disk_errors
+from replaykit.core.simulation import ask, can
+from replaykit.survey.actors import Motion, Tableau
+from replaykit.survey.match import Match
+
+Pixels = NDArray[np.uint8]
+
+_REMEMBERED_TICKS = 4
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What there is to draw at one replay time: actors' rows by model, or the game's own picture."""
+
+    time: float
+    actors: Mapping[str, Floats] = field(default_factory=dict)
+    readouts: Mapping[str, float] = field(default_factory=dict)
+    picture: Pixels | None = None
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    tableau: Tableau | None
+    picture: Pixels | None
+    readouts: Mapping[str, float]
+
+
+class SceneSource:
+    """Gives the scene at any time, and is quickest when times go forward."""
+
+    def __init__(self, match: Match, lane: int = 0) -> None:
+        self._match, self._lane = match, lane
+        self._recent: dict[int, _Snapshot] = {}
+        self._motion: tuple[int, Motion] | None = None
+        self._spooled: dict[int, int] = {}
+        self._spool: Any = None
+
+    def at(self, time: Fraction | float) -> Scene:
+        place = min(max(time * self._match.tick_rate, 0), self._match.ticks)
+        tick = math.floor(place)
+        now = self._snapshot(tick)
+        if now.tableau is None:
+            return Scene(float(time), readouts=now.readouts, picture=now.picture)
+        if self._motion is None or self._motion[0] != tick:
+            following = self._snapshot(min(tick + 1, self._match.ticks)).tableau
+            self._motion = tick, Motion(now.tableau, following or now.tableau)
+        return Scene(float(place / self._match.tick_rate), self._motion[1].at(float(place - tick)), now.readouts)
+
+    def spool(self, ticks: Iterable[int]) -> None:
+        """Take these ticks' scenes in one forward run and keep them on disk, so that any order is quick."""
+        for tick in sorted(set(ticks) - self._spooled.keys()):
+            snapshot = self._take(tick)
+            with disk_errors(f"temporary files in {tempfile.gettempdir()}"):
+                self._spool = self._spool or self._match.resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+                self._spooled[tick] = self._spool.seek(0, 2)
+                # The file has no name, so what is unpickled is only ever what was pickled here.
+                pickle.dump(snapshot, self._spool, pickle.HIGHEST_PROTOCOL)
+                self._spool.flush()
+
+    def _snapshot(self, tick: int) -> _Snapshot:
+        snapshot = self._recent.pop(tick, None)
+        if snapshot is None and tick in self._spooled:
+            self._spool.seek(self._spooled[tick])
+            snapshot = pickle.load(self._spool)
+        self._recent[tick] = snapshot = snapshot or self._take(tick)
+        if len(self._recent) > _REMEMBERED_TICKS:
+            del self._recent[next(iter(self._recent))]
+        return snapshot
+
+    def _take(self, tick: int) -> _Snapshot:
+        playback = self._match.playback(self._lane)
+        playback.seek(tick)
+        sim = playback.sim
+        if self._match.flat:
+            return _Snapshot(None, _picture(sim, tick), _readouts(sim, tick))
+        return _Snapshot(Tableau.of(sim, self._match.scenery, tick), None, _readouts(sim, tick))
+
+
+def _picture(sim: Any, tick: int) -> Pixels:
+    picture = np.array(ask(sim, "picture", tick))
+    if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
+        raise ContractError(
+            f"picture() at tick {tick} gave {picture.dtype.name} of shape {picture.shape}; "
+            "return uint8 of shape (height, width, 3)"
+        )
+    return picture
+
+
+def _readouts(sim: Any, tick: int) -> dict[str, float]:
+    readouts = ask(sim, "readouts", tick) if can(sim, "readouts") else {}
+    if not isinstance(readouts, Mapping) or not all(isinstance(value, Real) for value in readouts.values()):
+        raise ContractError(f"readouts() at tick {tick} gave {readouts!r:.80}; return a mapping from names to numbers")
+    return {str(name): float(value) for name, value in readouts.items()}

@@ -1,0 +1,108 @@
+"""Where a camera's target is, over time.
+
+Smoothing looks a fixed distance both ways in time. So a track has no lag, and its value at one moment does
+not depend on how much of the match was surveyed.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from replaykit.core.columns import Floats
+from replaykit.survey.actors import POSITION, ROTATION, SIZE, Tableau
+
+UNIT_SMOOTHING_SECONDS = 0.8
+GROUP_SMOOTHING_SECONDS = 2.5
+SIZE_SMOOTHING_SECONDS = 4.0
+
+# A sample: the centre, the radius, and the direction faced as x and z.
+CENTRE, RADIUS, FACING = slice(0, 3), 3, slice(4, 6)
+SAMPLE_FLOATS = 6
+
+
+class Subject(NamedTuple):
+    """What is tracked: `all`, a `team` or a `unit` by its number, or the `action` of a shot.
+
+    A shot's action depends on the replay times that the shot spans, which are `start` and `end`.
+    """
+
+    kind: str
+    number: int = 0
+    start: float = 0.0
+    end: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.number}" if self.kind in ("team", "unit") else self.kind
+
+
+class Spot(NamedTuple):
+    """A sphere round a target, and the heading that it faces."""
+
+    centre: Floats
+    radius: float
+    heading: float = 0.0
+
+
+def sample(subject: Subject, tableau: Tableau) -> Floats | None:
+    """Measure a subject in one tick's scene, if it is there."""
+    rows = tableau.rows
+    if subject.kind != "all":
+        rows = rows[(tableau.ids if subject.kind == "unit" else tableau.teams) == subject.number]
+    if not len(rows):
+        return None
+    rows = rows[:: len(rows) // 1024 + 1]
+    positions = rows[:, POSITION].astype(np.float64)
+    # The mean of a crowd moves smoothly as its members come and go, which its bounds would not.
+    crowd = len(rows) > 32
+    centre = positions.mean(axis=0) if crowd else (positions.min(axis=0) + positions.max(axis=0)) / 2
+    reaches = np.sort(np.linalg.norm(positions - centre, axis=1) + rows[:, SIZE] / 2)
+    x, y, z, w = rows[0, ROTATION].tolist()
+    facing = (2 * (x * z + w * y), w * w + z * z - x * x - y * y)
+    return np.array([*centre, reaches[int(len(rows) * 0.95) if crowd else -1], *facing])
+
+
+@dataclass(frozen=True)
+class Track:
+    """Smoothed samples, `step` seconds apart from `start`."""
+
+    start: float
+    step: float
+    samples: Floats
+
+    @classmethod
+    def smoothed(cls, start: float, step: float, samples: Floats, seconds: float) -> "Track":
+        """Smooth the centre over `seconds` each way, and the size and facing over longer."""
+        centre = _smooth(samples[:, CENTRE], seconds / step)
+        rest = _smooth(samples[:, RADIUS:], SIZE_SMOOTHING_SECONDS / step)
+        return cls(start, step, np.hstack([centre, rest]))
+
+    def covers(self, time: float) -> bool:
+        return self.start <= time <= self.start + self.step * len(self.samples)
+
+    def at(self, time: float) -> Spot:
+        """Evaluate the quadratic B-spline of the samples, whose velocity is continuous even in slow motion."""
+        place = min(max((time - self.start) / self.step, 0), len(self.samples) - 1)
+        nearest = round(place)
+        t = place - nearest
+        weights = np.array([(0.5 - t) ** 2 / 2, 0.75 - t * t, (0.5 + t) ** 2 / 2])
+        value = weights @ self.samples.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")
+        return Spot(value[CENTRE], float(value[RADIUS]), math.atan2(*value[FACING]))
+
+
+def fill_gaps(samples: Iterable[Floats | None], before: Floats) -> Floats:
+    """A target that is gone keeps its last place."""
+    filled = []
+    for each in samples:
+        before = before if each is None else each
+        filled.append(before)
+    return np.array(filled)
+
+
+def _smooth(values: Floats, reach: float) -> Floats:
+    half = int(reach)
+    kernel = np.hanning(2 * half + 3)[1:-1]
+    padded = np.pad(values, ((half, half), (0, 0)), mode="edge")
+    return np.stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T], axis=1)
