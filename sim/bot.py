@@ -15,6 +15,7 @@ from .orders import Place
 from .points import CAPTURE_RADIUS, is_finale
 from .state import (
     GIVEN,
+    HEADING,
     HEALTH,
     NONE,
     ORDER,
@@ -69,9 +70,7 @@ class General:
         zones = island.zones[cells_at(island, self.x, self.z)]
         self.friends = np.bincount(zones[self.ours], minlength=len(island.sites))
         self.foes = np.bincount(zones[self.theirs], minlength=len(island.sites))
-        campaign, into = divmod(
-            tick + roll(island.seed, player) % GATHER_TICKS + GATHER_TICKS, CAMPAIGN_TICKS
-        )
+        campaign, into = divmod(tick + roll(island.seed, player) % GATHER_TICKS + GATHER_TICKS, CAMPAIGN_TICKS)
         self.mood = roll(island.seed + player, campaign)
         self.gathering = into < GATHER_TICKS and not is_finale(island, tick)
 
@@ -83,7 +82,7 @@ class General:
             return None
         units = np.flatnonzero(self.ours & (orders == orders[unordered[0]]))
         centre = self._centre(units)
-        ahead_x, ahead_z = turned(0, 60 * METRE, int(self.state.heading[units[0]]))
+        ahead_x, ahead_z = turned(0, 60 * METRE, int(self.state.heading[units[0], HEADING]))
         point = int(self._gaps((centre[X] + ahead_x, centre[Z] + ahead_z)).argmin())
         radius = int(lengths(self.x[units] - centre[X], self.z[units] - centre[Z]).max())
         return self._move(centre, radius, self._site(point))

@@ -4,22 +4,22 @@ import numpy as np
 
 from .events import DEATH, HIT, SHOT, THROW, note, note_path
 from .fixed import METRE, ONE, SECOND, TURN, Ints, bearing, clamp, length, roll, turned, wrap
-from .grid import BLOCK_SIZE, Grid, block_at, is_standing, place_of
+from .grid import BLOCK_SIZE, UNIT, Grid, block_at, is_due, is_standing, place_of
 from .island import Island, cell_at, width_of
 from .jit import rule
-from .state import FUSE, HEALTH, NONE, THROWER, WAIT, State, X, Z
+from .state import FUSE, HEADING, HEALTH, NONE, THROWER, WAIT, State, X, Z
 
-SIGHT = 44 * METRE
-LASER_RANGE = 34 * METRE
+SIGHT = 48 * METRE
+LASER_RANGE = 36 * METRE
 EYE_HEIGHT = 2 * METRE
 CHEST_HEIGHT = 5 * METRE // 4
 LOOK_TICKS = 8  # between a unit's searches for a nearer enemy
 CANDIDATES = 4  # enemies compared in one search
 AIM_ARC = TURN // 16
 RELOAD_TICKS = 3 * SECOND  # and up to as long again
-HIT_PERCENT = 26
+HIT_PERCENT = 15
 MISS_SPREAD = 4 * METRE
-GRENADE_ODDS = 150  # one attack in this many is a grenade
+GRENADE_ODDS = 220  # one attack in this many is a grenade
 GRENADE_NEAREST = 13 * METRE
 GRENADE_SPREAD = 4 * METRE
 GRENADE_SPEED = 3 * METRE // 2
@@ -32,11 +32,12 @@ _SPIRAL = np.array([(x, z) for away, x, z in _BY_DISTANCE if away * BLOCK_SIZE**
 
 
 @rule
-def watch(island: Island, state: State, grid: Grid, unit: int, tick: int) -> None:
+def watch(island: Island, state: State, grid: Grid, row: int, tick: int) -> None:
     """Keep a unit's target up to date."""
+    unit = int(grid.sorted[row, UNIT])
     target = int(state.target[unit])
     lost = target != NONE and not is_standing(state, target)
-    if not lost and (unit + tick) % LOOK_TICKS:
+    if not lost and not is_due(grid, row, tick, LOOK_TICKS):
         return
     x, z = place_of(state, unit)
     found, gap = _nearest_enemy(state, grid, int(island.team_of[unit]), x, z)
@@ -100,7 +101,7 @@ def attack(island: Island, state: State, log: Ints, unit: int, dice: int) -> Non
     x, z = place_of(state, unit)
     to_x, to_z = place_of(state, target)
     gap, aim = length(to_x - x, to_z - z), bearing(to_x - x, to_z - z)
-    if gap > LASER_RANGE or abs(wrap(aim - int(state.heading[unit]))) > AIM_ARC:
+    if gap > LASER_RANGE or abs(wrap(aim - int(state.heading[unit, HEADING]))) > AIM_ARC:
         return
     luck = roll(dice, unit)
     state.status[unit, WAIT] = RELOAD_TICKS + luck % RELOAD_TICKS

@@ -5,12 +5,12 @@ import numpy as np
 from .fixed import METRE, ONE, SECOND, Ints, bearing, length, roll, turned
 from .island import Island, cells_at
 from .maps import Plan
-from .movement import SPACING, TOWER_RADIUS
 from .orders import Place, muster_ground, set_rally, shape_of, write_order
 from .routes import Routes
 from .state import FULL_HEALTH, HEALTH, ORDERS_A_TEAM, OWNER, STRIKE_READY, State, X, Z, blank_state
+from .steering import SPACING, TOWER_RADIUS
 
-OPENING_MARCH = 62 * METRE  # from a block's front rank to its point
+OPENING_MARCH = 70 * METRE  # from a block's front rank to its point
 FIRST_STRIKE_TICKS = 20 * SECOND
 STRIKE_STAGGER_TICKS = 8 * SECOND
 
@@ -39,6 +39,9 @@ def _start_line(island: Island, routes: Routes, team: int, point: int, count: in
     x, z = island.sites[point].tolist()
     home_x, home_z = island.sites[team].tolist()
     march = min(OPENING_MARCH, length(x - home_x, z - home_z) // 2) + shape_of(count)[1] * SPACING // 2
+    if point == len(island.sites) - 1 and island.players > 2:  # blocks meet at the centre corner to corner
+        files, ranks = shape_of(count)
+        march = max(march, (files + ranks) * SPACING // 2 + OPENING_MARCH // 2)
     route = routes.trace((home_x, home_z), (x, z))
     centre = next((at for at in route if length(x - at[X], z - at[Z]) <= march), route[0])
     return centre, bearing(x - centre[X], z - centre[Z])
@@ -47,7 +50,7 @@ def _start_line(island: Island, routes: Routes, team: int, point: int, count: in
 def _draw_up(
     island: Island, state: State, units: Ints, order: int, facing: int, taken: np.typing.NDArray[np.bool_]
 ) -> None:
-    """Stand units on the free places nearest to an order's goal. A block grows where the land cuts into it."""
+    """Stand units on the free places nearest to an order's goal. A block widens where the land cuts it."""
     files, ranks = shape_of(len(units))
     span = min(files + 8, 127)
     file, rank = (axis.ravel() for axis in np.mgrid[-span : span + 1, -span : span + 1].astype(np.int64))

@@ -28,9 +28,7 @@ def clear(log: Ints) -> None:
 
 
 @rule
-def note_path(
-    log: Ints, kind: int, team: int, path: tuple[int, int, int, int], amount: int, source: int
-) -> None:
+def note_path(log: Ints, kind: int, team: int, path: tuple[int, int, int, int], amount: int, source: int) -> None:
     row = int(log[0, 0]) + 1
     if row < len(log):
         log[0, 0] = row

@@ -13,7 +13,8 @@ Whole = TypeVar("Whole", int, Ints)
 METRE = 256  # lengths count 256ths of a metre, and speeds count those a tick
 SECOND = 10  # times count ticks
 TURN = 256  # angles count 256ths of a turn; 0 faces +z, and a quarter turn faces +x
-ONE = 256  # fractions, and the length of a direction
+ONE_BITS = 8  # hot code shifts, since a division that rounds down takes several steps
+ONE = 1 << ONE_BITS  # fractions, and the length of a direction
 
 
 def _sine(angle: int) -> int:
@@ -43,7 +44,7 @@ def wrap(angle: int) -> int:
 def bearing(x: int, z: int) -> int:
     """Return the angle of a vector."""
     slope = min(abs(x), abs(z)) * ONE // max(abs(x), abs(z), 1)
-    angle = (slope * (TURN // 8 * ONE + 11 * (ONE - slope)) + ONE * ONE // 2) // (ONE * ONE)
+    angle = (slope * (TURN // 8 * ONE + 11 * (ONE - slope)) + ONE * ONE // 2) >> 2 * ONE_BITS
     if abs(x) > abs(z):
         angle = TURN // 4 - angle
     if z < 0:
@@ -53,9 +54,17 @@ def bearing(x: int, z: int) -> int:
 
 @rule
 def length(x: int, z: int) -> int:
-    """Return the length of a vector: an octagon's estimate, then one step of Newton's method."""
-    guess = max(abs(x), abs(z)) + min(abs(x), abs(z)) * 3 // 8
-    return (guess + (x * x + z * z) // max(guess, 1)) // 2
+    """Return the length of a vector to within one percent, as its longest shadow on three axes."""
+    long, short = max(abs(x), abs(z)), min(abs(x), abs(z))
+    return (max(127 * long + 17 * short, 118 * long + 49 * short, 102 * long + 78 * short) + 64) >> 7
+
+
+@rule
+def split(x: int, z: int) -> tuple[int, int, int]:
+    """Return a vector's direction and its length."""
+    size = length(x, z)
+    scale = (ONE << 20) // max(size, 1)
+    return (x * scale + (1 << 19)) >> 20, (z * scale + (1 << 19)) >> 20, size
 
 
 @rule
@@ -66,14 +75,14 @@ def clamp(value: int, low: int, high: int) -> int:
 @rule
 def share(value: int, fraction: int) -> int:
     """Return `fraction` / ONE of a value, rounded to the nearest so that nothing drifts one way."""
-    return (value * fraction + ONE // 2) // ONE
+    return (value * fraction + ONE // 2) >> ONE_BITS
 
 
 @rule
 def turned(right: Whole, ahead: Whole, angle: int) -> tuple[Whole, Whole]:
     """Return the x and z of an offset that is given as seen by someone who faces `angle`."""
     x, z = direction(angle)
-    return (ahead * x - right * z) // ONE, (ahead * z + right * x) // ONE
+    return (ahead * x - right * z) >> ONE_BITS, (ahead * z + right * x) >> ONE_BITS
 
 
 @rule
@@ -89,7 +98,7 @@ def roll(seed: int, what: Whole) -> Whole:
 
 
 def lengths(x: Ints, z: Ints) -> Ints:
-    """Return `length` for arrays."""
+    """Return the lengths of vectors: an octagon's estimate, then one step of Newton's method."""
     guess = np.maximum(abs(x), abs(z)) + np.minimum(abs(x), abs(z)) * 3 // 8
     result: Ints = (guess + (x * x + z * z) // np.maximum(guess, 1)) // 2
     return result

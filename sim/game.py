@@ -1,10 +1,8 @@
 """Skirmish as the kit sees it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 import replaykit as rk
 
@@ -18,6 +16,7 @@ from .island import build_island
 from .jit import prepare
 from .options import read_options
 from .orders import muster_ground, set_rally
+from .poses import Floats
 from .routes import Routes
 from .show import TEAM_NAMES, Show
 from .state import LAST_TICK, NONE, ORDER, ORDERS_A_TEAM, OWNER, RALLY, SCORE, SURRENDERED, X, Z, read_state
@@ -39,6 +38,7 @@ class Skirmish:
         self._log = events.blank_log(len(self._island.team_of))
         self._routes = Routes(self._island, self._island.players * ORDERS_A_TEAM)
         self._state = deploy(self._island, plan, self._routes)
+        self._show = Show(self._island, self._state)
         self._tick = 0
         self._routes_stale = True
         prepare(advance, self._island, self._state, self._grid, self._routes.distances, self._log, 0, True)
@@ -106,12 +106,12 @@ class Skirmish:
     def readouts(self) -> dict[str, int]:
         return dict(zip(TEAM_NAMES, self._state.teams[:, SCORE].tolist(), strict=False))
 
-    def route(self, unit_id: int) -> NDArray[np.float64]:
+    def route(self, unit_id: int) -> Floats:
         """Return the way from a soldier to the goal of its order, as rows of x, y, z about a cell apart."""
         unit = unit_id % len(self._state.duty)
         goal_x, goal_z = self._state.orders[self._state.duty[unit, ORDER], [X, Z]].tolist()
         places = self._routes.trace(place_of(self._state, unit), (goal_x, goal_z))
-        return self._show.on_ground(*np.array(places, np.int64).T)
+        return self._show.on_ground(np.array(places, np.int64))
 
     def stage(self) -> rk.Stage:
         return self._show.stage()
@@ -121,7 +121,3 @@ class Skirmish:
 
     def cues(self) -> list[rk.Cues]:
         return self._show.cues(self._log, self._tick)
-
-    @cached_property
-    def _show(self) -> Show:
-        return Show(self._island)

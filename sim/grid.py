@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .fixed import METRE, Ints
+from .fixed import Ints
 from .island import Island, width_of
 from .jit import rule
 from .state import AIR_LEFT, HEALTH, NONE, State, X, Z
 
-BIN_SIZE = 2 * METRE
-BLOCK_SIZE = 8 * METRE
+BIN_BITS, BLOCK_BITS = 9, 11
+BIN_SIZE = 1 << BIN_BITS  # 2 m
+BLOCK_SIZE = 1 << BLOCK_BITS  # 8 m
 BLOCK_MARGIN = 8  # empty blocks all round, so that a search needs no bounds checks
 UNIT = 2  # the column of Grid.sorted after X and Z
 
 
 class Grid(NamedTuple):
-    """Small bins find a unit's neighbours, and large blocks find its enemies. Only units on their feet count."""
+    """Small bins find a unit's neighbours, and large blocks its enemies. Only standing units are in it."""
 
     bins: int  # along each side, with an empty one at either end
     bin_of: Ints  # each unit's bin, or NONE
@@ -44,12 +45,22 @@ def blank_grid(island: Island) -> Grid:
 
 @rule
 def bin_at(grid: Grid, x: int, z: int) -> int:
-    return (z // BIN_SIZE + 1) * grid.bins + x // BIN_SIZE + 1
+    return ((z >> BIN_BITS) + 1) * grid.bins + (x >> BIN_BITS) + 1
 
 
 @rule
 def block_at(grid: Grid, x: int, z: int) -> int:
-    return (z // BLOCK_SIZE + BLOCK_MARGIN) * grid.blocks + x // BLOCK_SIZE + BLOCK_MARGIN
+    return ((z >> BLOCK_BITS) + BLOCK_MARGIN) * grid.blocks + (x >> BLOCK_BITS) + BLOCK_MARGIN
+
+
+@rule
+def is_due(grid: Grid, row: int, tick: int, period: int) -> bool:
+    """Say whether it is a unit's turn for a job that is done every `period` ticks, a power of two.
+
+    Whole strips of the map take turns, since neighbours tend to come to the same conclusions,
+    which a processor runs through much faster than a mixture.
+    """
+    return ((int(grid.sorted[row, Z]) >> BLOCK_BITS) + tick) & (period - 1) == 0
 
 
 @rule

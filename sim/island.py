@@ -15,7 +15,9 @@ from .maps import EDGE, MAPS, Plan, draw_plan
 from .options import Options
 from .relief import level, raise_land
 
-SQUARE_METRES_A_UNIT = 52
+SQUARE_METRES_A_UNIT = 66
+SMALLEST_METRES = 340
+MOST_CELLS = 256
 SHALLOWEST_LAND = METRE // 4
 STEEPEST_PERCENT = 75
 PAD_RADIUS = 8 * METRE
@@ -29,6 +31,7 @@ class Island(NamedTuple):
     length_ticks: int
     cells: int  # along each side
     cell_size: int
+    cell_scale: int  # 2**32 / cell_size, rounded up: multiplying by it divides exactly, and much faster
     heights: Ints  # [z, x], at the corners of the cells
     ground: Ints  # the height of each cell's middle
     costs: Ints  # of crossing each cell; 0 where no one can walk, which includes the grid's whole rim
@@ -42,7 +45,8 @@ class Island(NamedTuple):
 def cell_at(island: Island, x: int, z: int) -> int:
     """Return the cell under a place. A place beyond the grid gets one on the rim."""
     last = island.cells - 1
-    return clamp(z // island.cell_size, 0, last) * island.cells + clamp(x // island.cell_size, 0, last)
+    column, row = (x * island.cell_scale) >> 32, (z * island.cell_scale) >> 32
+    return clamp(row, 0, last) * island.cells + clamp(column, 0, last)
 
 
 @rule
@@ -97,6 +101,7 @@ def build_island(options: Options) -> tuple[Island, Plan]:
         length_ticks=options.length_ticks,
         cells=cells,
         cell_size=cell_size,
+        cell_scale=-(-(2**32) // cell_size),
         heights=heights,
         ground=(quads.sum(axis=0) // 4).astype(np.int16).ravel(),
         costs=costs,
@@ -110,13 +115,13 @@ def build_island(options: Options) -> tuple[Island, Plan]:
 
 def _grid_for(units: int) -> tuple[int, int]:
     """Return the cells along a side and their size. Cells grow once there are enough of them to draw."""
-    metres = max(isqrt(units * SQUARE_METRES_A_UNIT), 320)
-    cell_metres = max(4, -(-metres // 256), isqrt(metres // 32))
-    return -(-metres // (2 * cell_metres)) * 2, cell_metres * METRE
+    metres = max(isqrt(units * SQUARE_METRES_A_UNIT), SMALLEST_METRES)
+    cells = min(2 * (metres // 9), isqrt(metres * 29) // 2 * 2, MOST_CELLS)
+    return cells, -(-2 * metres // cells) * METRE // 2
 
 
 def _crossing_costs(quads: Ints, cell_size: int) -> Ints:
-    """Slopes cost more, and so does the land beside a cliff or the sea, so that columns keep clear of them."""
+    """Slopes cost more, and so does land beside a cliff or the sea, so that columns keep clear of them."""
     north_west, north_east, south_west, south_east = quads
     rise = np.maximum(
         lengths(north_east - north_west, south_west - north_west),

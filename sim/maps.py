@@ -19,38 +19,34 @@ class Map(NamedTuple):
     water: Profile  # percent: how much of the land away from the roads is drowned
     peak_metres: int
     road_width: int  # from a road's middle to where mountains or water may begin
-    inner_radius: int  # of the ring of points between the homes and the centre
 
 
 MAPS = {
     "highlands": Map(
-        ground=((0, 22), (170, 22), (290, 12), (600, 7), (800, 3)),
-        mountains=((150, 0), (330, 100), (800, 100), (950, 50)),
-        water=((560, 0), (760, 35), (930, 80)),
-        peak_metres=64,
-        road_width=75,
-        inner_radius=0,
+        ground=((0, 20), (170, 20), (270, 11), (560, 7), (780, 2)),
+        mountains=((170, 0), (300, 100), (480, 100), (640, 55), (800, 55)),
+        water=((520, 0), (680, 50), (880, 75)),
+        peak_metres=66,
+        road_width=70,
     ),
     "caldera": Map(
-        ground=((0, 4), (220, 5), (430, 17), (640, 8), (800, 3)),
-        mountains=((230, 0), (380, 100), (480, 100), (640, 25), (900, 30)),
-        water=((600, 0), (760, 35), (930, 85)),
-        peak_metres=68,
-        road_width=60,
-        inner_radius=0,
+        ground=((0, 3), (230, 4), (420, 19), (620, 7), (780, 2)),
+        mountains=((240, 0), (340, 100), (460, 100), (600, 20)),
+        water=((560, 0), (700, 60), (880, 85)),
+        peak_metres=60,
+        road_width=45,
     ),
     "archipelago": Map(
-        ground=((0, 13), (200, 9), (380, 3), (640, 6), (800, 4)),
-        mountains=((150, 0), (560, 30), (780, 100)),
-        water=((150, 20), (330, 95), (480, 95), (720, 35), (930, 65)),
+        ground=((0, 14), (200, 8), (380, 3), (620, 7), (780, 3)),
+        mountains=((480, 0), (700, 100)),
+        water=((150, 60), (280, 100), (480, 100), (680, 30), (900, 50)),
         peak_metres=48,
-        road_width=60,
-        inner_radius=0,
+        road_width=50,
     ),
 }
 
-HOME_RADIUS = 690
-BORDER_RADIUS = 590
+HOME_RADIUS = 650
+BORDER_RADIUS = 620
 SCATTER = 35
 
 
@@ -73,7 +69,7 @@ def draw_plan(kind: Map, players: int, seed: int) -> Plan:
     ring = [place(n, BORDER_RADIUS if n % 2 else HOME_RADIUS, n * TURN // count) for n in range(count)]
     centre = (0, 0)
     points = [*ring[::gap], *(point for n, point in enumerate(ring) if n % gap), centre]
-    roads = [(ring[n - 1], ring[n]) for n in range(count)] + [(point, centre) for point in ring[1::2]]
+    roads = [(ring[n - 1], ring[n]) for n in range(count)] + [(point, centre) for point in ring[::2]]
     openings = [
         [points.index(point) for point in (ring[home + gap // 2], centre, ring[home - gap // 2])]
         for home in range(0, count, gap)

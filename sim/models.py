@@ -77,9 +77,7 @@ def _aircraft() -> rk.Model:
 def _lathe(profile: Sequence[tuple[float, float]], sides: int = 6) -> Triangles:
     """Sweep a line of (radius, height), drawn from the bottom up, round the y axis."""
     angles = np.linspace(0, 2 * np.pi, sides + 1) + np.pi / 2
-    rings = [
-        np.column_stack([r * np.sin(angles), np.full(sides + 1, y), r * np.cos(angles)]) for r, y in profile
-    ]
+    rings = [np.column_stack([r * np.sin(angles), np.full(sides + 1, y), r * np.cos(angles)]) for r, y in profile]
     bands = []
     for low, high in pairwise(rings):
         bands += [np.stack([low[:-1], low[1:], high[1:]], 1), np.stack([low[:-1], high[1:], high[:-1]], 1)]
@@ -88,9 +86,7 @@ def _lathe(profile: Sequence[tuple[float, float]], sides: int = 6) -> Triangles:
 
 def _slab(outline: NDArray[np.float64], thickness: float) -> Triangles:
     """Thicken an anticlockwise outline in the xy plane, all of which can be seen from its first corner."""
-    front, back = (
-        np.column_stack([outline, np.full(len(outline), z)]) for z in (thickness / 2, -thickness / 2)
-    )
+    front, back = (np.column_stack([outline, np.full(len(outline), z)]) for z in (thickness / 2, -thickness / 2))
     faces = []
     for n in range(len(outline)):
         faces += [(front[n - 1], back[n - 1], back[n]), (front[n - 1], back[n], front[n])]
@@ -116,6 +112,4 @@ def _assemble(parts: Sequence[tuple[Triangles, Finish]]) -> rk.Model:
     solid = areas > 1e-6  # a lathe leaves slivers where its profile meets the axis
     colors, tints, glows = (np.array(column)[solid] for column in zip(*finishes, strict=True))
     vertices = corners[solid].reshape(-1, 3)
-    return rk.Model(
-        vertices, np.arange(len(vertices)).reshape(-1, 3), colors=colors, tints=tints, glows=glows
-    )
+    return rk.Model(vertices, np.arange(len(vertices)).reshape(-1, 3), colors=colors, tints=tints, glows=glows)

@@ -7,9 +7,9 @@ import numpy as np
 from .fixed import METRE, Ints, bearing, direction, length, turned
 from .flood import FLAT_COST
 from .island import Island, nearest_footing
-from .movement import SPACING
 from .points import RALLY_RANKS, wave_width
 from .state import FILE, ORDER, ORDERS_A_TEAM, OWNER, RALLY, RANK, State, X, Z, on_field
+from .steering import SPACING
 
 BREADTH = 3  # a formation has about this many files for each rank
 MOST_FILES = 255

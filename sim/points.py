@@ -5,14 +5,16 @@ from .fixed import METRE, ONE, SECOND, Ints, bearing, clamp, roll, turned
 from .grid import BIN_SIZE, UNIT, Grid, bin_at
 from .island import Island, can_walk, cell_at, width_of
 from .jit import rule
-from .movement import MARCH_SPEED, SPACING, TOWER_RADIUS
+from .movement import MARCH_SPEED
 from .routes import downhill
 from .state import (
+    AIM,
     AIR_LEFT,
     CLAIM,
     CLAIMANT,
     FILE,
     FULL_HEALTH,
+    HEADING,
     HEALTH,
     LIFE,
     NONE,
@@ -28,6 +30,7 @@ from .state import (
     X,
     Z,
 )
+from .steering import SPACING, TOWER_RADIUS
 
 CAPTURE_RADIUS = 20 * METRE
 CAPTURE_TICKS = 5 * SECOND
@@ -47,7 +50,7 @@ def is_finale(island: Island, tick: int) -> bool:
 
 @rule
 def wave_width(island: Island) -> int:
-    """Return the files in a wave. Losses grow with the length of a front: with the root of an army's size."""
+    """Return the files in a wave. Losses grow as a front's length does, with the root of an army's size."""
     width = 1
     while 5 * width * width < island.first_unit[1]:
         width += 1
@@ -154,6 +157,7 @@ def _waiting(state: State, start: int, end: int, enough: int) -> int:
 def _revive(state: State, unit: int, x: int, z: int, heading: int) -> None:
     state.position[unit, X], state.position[unit, Z] = x, z
     state.velocity[unit, X], state.velocity[unit, Z] = turned(0, MARCH_SPEED, heading)
-    state.heading[unit], state.stride[unit], state.target[unit] = heading, 0, NONE
+    state.heading[unit, HEADING], state.heading[unit, AIM] = heading, heading
+    state.stride[unit], state.target[unit] = 0, NONE
     state.status[unit, HEALTH] = FULL_HEALTH
     state.status[unit, LIFE] = (int(state.status[unit, LIFE]) + 1) % LIVES

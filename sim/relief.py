@@ -8,14 +8,17 @@ from .fixed import METRE, ONE, Ints, lengths, roll
 from .maps import EDGE, Map, Place, Plan, Profile
 
 SEA_FLOOR = -14 * METRE
-HILL_HEIGHT = 5 * METRE
+HILL_HEIGHT = 6 * METRE
 LOWEST_GROUND = 3 * METRE // 2
-MESA_HEIGHT = 16 * METRE
-CLEARING = 60  # how much wider the open ground is round a point than along a road, in thousandths
-FOOTHILLS = 110  # from open ground to the full height of a ridge
-SHELF = 110  # from open ground to the full depth of the sea
-MEANDER = 55  # how far roads and rings stray from their plan
-FULL_SIZE = 512 * METRE  # a smaller island is lower too, so that its slopes are the same
+MESA_HEIGHT = 13 * METRE
+FULL_SIZE = 576 * METRE  # the width of an island whose heights are as its map gives them
+
+# In thousandths, as in a plan.
+CLEARING = 70  # how much wider the open ground is round a point than along a road
+FOOTHILLS = 190  # from open ground to the full height of a ridge
+SHELF = 130  # from open ground to the full depth of the sea
+MEANDER = 60  # how far roads and rings stray from their plan
+COAST = 850  # where the land starts to sink on every side
 
 
 def raise_land(kind: Map, plan: Plan, cells: int, cell_size: int, seed: int) -> Ints:
@@ -25,24 +28,31 @@ def raise_land(kind: Map, plan: Plan, cells: int, cell_size: int, seed: int) -> 
     bent_x = x + _noise(axis, seed + 1, 300) * MEANDER // ONE
     bent_z = z + _noise(axis, seed + 2, 300) * MEANDER // ONE
     radius = lengths(bent_x, bent_z)
-    wild = np.minimum.reduce(
-        [_from_road(bent_x, bent_z, *road) for road in plan.roads]
-        + [lengths(x - px, z - pz) - CLEARING for px, pz in plan.points]
-    )
-    wild -= kind.road_width
+    roads = [_from_road(bent_x, bent_z, *road) for road in plan.roads]
+    clearings = [lengths(x - point_x, z - point_z) - CLEARING for point_x, point_z in plan.points]
+    wild = np.min(roads + clearings, axis=0) - kind.road_width - abs(_noise(axis, seed + 8, 120)) // 8
 
-    ground = _along(kind.ground, radius, METRE) + _noise(axis, seed + 3, 260) * HILL_HEIGHT // ONE
+    ground = _along(kind.ground, radius, METRE) + _rough(axis, seed + 3, 260) * HILL_HEIGHT // ONE
     ground = np.maximum(ground, LOWEST_GROUND)
-    offshore = _ease(np.maximum(radius - 70, np.maximum(abs(x), abs(z))) - 860, 120)
-    wetness = _along(kind.water, radius, 2 * ONE) // 100 - ONE + _rough(axis, seed + 4, 330)
-    drowned = np.maximum(_ease(wetness + 30, 150) * _ease(wild, SHELF) // ONE, offshore)
-    rock = _rock(axis, seed) * _along(kind.mountains, radius, 1) * _ease(wild, FOOTHILLS) // ONE
-    rock = rock * (ONE - drowned) // ONE
-    rock = _terraced(rock * (kind.peak_metres - 8) * METRE // max(int(rock.max()), 1))
+    offshore = _ease(np.maximum(radius - 90, np.maximum(abs(x), abs(z))) - COAST, EDGE - COAST - 10)
+    wetness = _along(kind.water, radius, 2 * ONE) // 100 - ONE + _rough(axis, seed + 4, 380)
+    drowned = np.maximum(_ease(wetness + 70, 190) * _ease(wild, SHELF) // ONE, offshore)
 
-    heights: Ints = ground + (SEA_FLOOR - ground) * drowned // ONE + rock
-    lowered = heights * min(cells * cell_size + FULL_SIZE // 8, FULL_SIZE) // FULL_SIZE
-    return np.where(heights > 0, lowered, heights)
+    rock = _rock(axis, seed) * _along(kind.mountains, radius, 1) * np.clip(wild, 0, FOOTHILLS) // ONE
+    rock = rock * (ONE - drowned) ** 2 // ONE**2
+    summit = rock.argmax()
+    rock = rock * (kind.peak_metres * METRE - ground.flat[summit]) // max(int(rock.flat[summit]), 1)
+    rock += (_terraced(rock) - rock) * _ease(_noise(axis, seed + 9, 420) + 40, 80) // ONE
+
+    # The land first flattens into a beach, and only then falls away.
+    shore = ground * (ONE - drowned) ** 2 // ONE**2 + SEA_FLOOR * drowned**3 // ONE**3
+    return _to_scale(shore + rock, cells * cell_size)
+
+
+def _to_scale(heights: Ints, width: int) -> Ints:
+    """Lower a small island and raise a large one, so that their slopes are more alike."""
+    scale = min(width * ONE // FULL_SIZE, ONE + (width - FULL_SIZE) * ONE // (6 * FULL_SIZE))
+    return np.where(heights > 0, heights * scale // ONE, heights)
 
 
 def level(heights: Ints, column: int, row: int, radius_cells: int) -> None:
@@ -57,14 +67,17 @@ def _rock(axis: Ints, seed: int) -> Ints:
     """Noise folded at zero, which makes sharp crests."""
     crests = ONE - abs(_noise(axis, seed + 5, 280))
     spurs = ONE - abs(_noise(axis, seed + 6, 110))
-    return crests * crests // ONE + spurs * spurs // (2 * ONE) + _noise(axis, seed + 7, 45) // 6 + ONE // 3
+    massifs = ONE + _noise(axis, seed + 10, 500) // 3
+    rock = crests * crests // ONE + spurs * spurs // ONE + _noise(axis, seed + 7, 50) // 4 + ONE
+    scaled: Ints = rock * massifs // ONE
+    return scaled
 
 
 def _terraced(rock: Ints) -> Ints:
-    """Press the rock just above MESA_HEIGHT flat, so that low ridges are mesas and high ones have shoulders."""
-    top = int(rock.max())
-    steps = ((0, 0), (MESA_HEIGHT * 3 // 4, MESA_HEIGHT), (MESA_HEIGHT * 3 // 2, MESA_HEIGHT + 2 * METRE))
-    return _along((*steps, (max(top, 2 * MESA_HEIGHT), top)), rock, 1)
+    """Press the rock round MESA_HEIGHT flat, so that low ridges are mesas and high ones have shoulders."""
+    top = max(int(rock.max()), 2 * MESA_HEIGHT)
+    steps = ((0, 0), (MESA_HEIGHT * 2 // 3, MESA_HEIGHT), (MESA_HEIGHT * 3 // 2, MESA_HEIGHT + METRE))
+    return _along((*steps, (top, top)), rock, 1)
 
 
 def _from_road(x: Ints, z: Ints, start: Place, end: Place) -> Ints:

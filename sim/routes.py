@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .fixed import ONE, Ints, length
+from .fixed import Ints, split
 from .flood import FLAT_COST, UNREACHED, distances_to
 from .island import Island, cell_at, middle_of
 from .jit import rule
@@ -13,7 +13,7 @@ WALL_AVERSION = FLAT_COST // 4
 
 
 class Routes:
-    """The distances to each order's goal. They follow from the orders alone, so they are no part of the state."""
+    """The distances to each order's goal, which follow from the orders and so are no part of the state."""
 
     def __init__(self, island: Island, orders: int) -> None:
         self._island = island
@@ -62,8 +62,8 @@ def downhill(island: Island, distances: Ints, order: int, cell: int) -> tuple[in
         return 0, 0
     x = _fall(int(distances[order, cell - 1]), here, int(distances[order, cell + 1]))
     z = _fall(int(distances[order, cell - island.cells]), here, int(distances[order, cell + island.cells]))
-    size = max(length(x, z), 1)
-    return x * ONE // size, z * ONE // size
+    way_x, way_z, _ = split(x, z)
+    return way_x, way_z
 
 
 @rule

@@ -16,6 +16,8 @@ TOP_SPEED = 2 * METRE
 LAST_TICK = 2**31 - 2**16  # leaves room in 32 bits for what is due later
 
 X, Z = 0, 1  # the first two columns of position, velocity, orders, teams and grenades
+# heading: the way a unit faces, and the way that it is turning to face.
+HEADING, AIM = range(2)
 # status: a unit is on the field while it has health or is in the air.
 HEALTH, WAIT, AIR_LEFT, AIR_TOTAL, LIFE = range(5)
 # duty: the row of orders that a unit follows, and its place in that order's formation.
@@ -51,7 +53,7 @@ def blank_state(island: Island) -> State:
     state = State(
         position=np.zeros((units, 2), np.int32),
         velocity=np.zeros((units, 2), np.int16),
-        heading=np.zeros(units, np.int8),
+        heading=np.zeros((units, 2), np.int8),
         stride=np.zeros(units, np.int32),
         target=np.full(units, NONE, np.int32),
         status=np.zeros((units, 5), np.int8),
@@ -101,7 +103,7 @@ def _limits(island: Island) -> dict[str, list[tuple[int, int]]]:
     return {
         "position": place,
         "velocity": [(-TOP_SPEED, TOP_SPEED)] * 2,
-        "heading": [angle],
+        "heading": [angle, angle],
         "stride": [large],
         "target": [(NONE, len(island.team_of) - 1)],
         "status": [(0, FULL_HEALTH), small, small, small, small],

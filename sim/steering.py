@@ -1,0 +1,162 @@
+"""Where a unit on its feet decides to go: along its route, into its place, or into the firing line.
+
+Fronts come from three habits. A unit closes to STANDOFF from its nearest enemy and no further. It queues
+behind a friend instead of shoving. And if the queue is deep, it walks sideways until it finds room.
+"""
+
+from math import isqrt
+
+import numpy as np
+
+from .combat import LASER_RANGE
+from .fixed import METRE, ONE, ONE_BITS, SECOND, Ints, bearing, clamp, length, share, split, turned, wrap
+from .flood import FLAT_COST
+from .grid import UNIT, Grid, bin_at, place_of
+from .island import Island, cell_at
+from .jit import rule
+from .movement import MARCH_SPEED
+from .routes import downhill
+from .state import AIM, FACING, FILE, GIVEN, NONE, ORDER, RANK, REACH, State, X, Z
+
+STEER_TICKS = 2  # between one unit's decisions
+SPACING = 15 * METRE // 8  # between the places of a formation
+ELBOW_ROOM = 7 * METRE // 4  # less than SPACING, so that a formation at rest feels no push
+STIFFNESS = ONE // 4  # the part of an overlap that a unit tries to undo in a tick
+FIGHT_SPEED = 3 * MARCH_SPEED // 4
+BACKING_SPEED = MARCH_SPEED // 2
+PRESSING_SPEED = MARCH_SPEED // 3  # what a marching unit keeps up through a crowd
+START_SPEED = MARCH_SPEED // 4  # a standing unit ignores any weaker urge, which is what keeps crowds still
+STOP_SPEED = MARCH_SPEED // 8
+AGILITY = ONE // 2  # the part of the way to the wished velocity that one decision makes up
+STEADINESS = 3  # a unit does not turn for a smaller angle
+STANDOFF = 24 * METRE
+TOO_CLOSE = 19 * METRE
+LINE_DEPTH = 4 * METRE
+RETREAT_TICKS = 15 * SECOND  # for which a new order can draw a unit out of a fight
+TOWER_RADIUS = 6 * METRE
+
+# The push from a neighbour, for each step of its distance squared, as a fraction of the offset to it.
+_STEP_BITS = 11
+_GAPS = [isqrt(square + (1 << _STEP_BITS) // 2) for square in range(0, ELBOW_ROOM**2, 1 << _STEP_BITS)]
+_PUSHES = np.array([max(ELBOW_ROOM - gap, 0) * STIFFNESS // gap for gap in _GAPS] + [0], np.int64)
+
+Intent = tuple[int, int, int, int]  # a direction, a speed, and the speed to keep up however crowded it is
+
+
+@rule
+def steer(island: Island, state: State, grid: Grid, distances: Ints, row: int, tick: int) -> None:
+    """Choose a unit's velocity, and which way it should face."""
+    unit = int(grid.sorted[row, UNIT])
+    x, z = place_of(state, unit)
+    cell = cell_at(island, x, z)
+    way_x, way_z, speed, urgency = _follow_order(island, state, distances, unit, cell)
+    target, order = int(state.target[unit]), int(state.duty[unit, ORDER])
+    aim = int(state.orders[order, FACING]) if speed == 0 else int(state.heading[unit, AIM])
+    firing, sidestep = False, 0
+    if target != NONE:
+        enemy_x, enemy_z = place_of(state, target)
+        to_x, to_z, gap = split(enemy_x - x, enemy_z - z)
+        fresh = tick - int(state.orders[order, GIVEN]) < RETREAT_TICKS
+        if not (fresh and urgency > 0 and way_x * to_x + way_z * to_z < 0):
+            way_x, way_z, urgency = to_x, to_z, 0
+            speed, sidestep = _join_line(gap, int(state.duty[unit, FILE]))
+            firing, aim = gap <= LASER_RANGE, bearing(to_x, to_z)
+
+    push_x, push_z, blocked = _jostle(grid, row, way_x, way_z)
+    if speed > 0:
+        speed = max(share(speed, ONE - blocked), urgency)
+    sidestep = share(sidestep, blocked)
+    clear_x, clear_z = _avoid_tower(island, cell, x, z)
+    wish_x = share(way_x, speed) - share(way_z, sidestep) + push_x + clear_x
+    wish_z = share(way_z, speed) + share(way_x, sidestep) + push_z + clear_z
+    move_x, move_z = _accelerate(state, unit, wish_x, wish_z)
+    if not firing and move_x * move_x + move_z * move_z > START_SPEED * START_SPEED:
+        aim = bearing(move_x, move_z)
+    if abs(wrap(aim - int(state.heading[unit, AIM]))) >= STEADINESS:
+        state.heading[unit, AIM] = aim
+
+
+@rule
+def _follow_order(island: Island, state: State, distances: Ints, unit: int, cell: int) -> Intent:
+    order = int(state.duty[unit, ORDER])
+    reach = int(state.orders[order, REACH])
+    right, ahead = int(state.duty[unit, FILE]) * SPACING, int(state.duty[unit, RANK]) * SPACING
+    off_x, off_z = turned(right, ahead, int(state.orders[order, FACING]))
+    x, z = place_of(state, unit)
+    if distances[order, cell] > reach:
+        way_x, way_z = _march(island, distances, order, cell, cell_at(island, x - off_x, z - off_z))
+        return way_x, way_z, MARCH_SPEED, PRESSING_SPEED
+    goal_x, goal_z = int(state.orders[order, X]) + off_x, int(state.orders[order, Z]) + off_z
+    way_x, way_z, gap = split(goal_x - x, goal_z - z)
+    if gap < METRE // 3 or distances[order, cell_at(island, goal_x, goal_z)] > reach:
+        return 0, 0, 0, 0
+    return way_x, way_z, min(gap >> 2, MARCH_SPEED), PRESSING_SPEED if gap > 3 * SPACING else 0
+
+
+@rule
+def _march(island: Island, distances: Ints, order: int, cell: int, leader: int) -> tuple[int, int]:
+    """Return the way to march. Routes converge, so a block that took them would thin to a thread.
+
+    On open ground a unit goes instead the way that the middle of its block would, if that were at `leader`.
+    """
+    own_x, own_z = downhill(island, distances, order, cell)
+    led_x, led_z = downhill(island, distances, order, leader)
+    agreement = (own_x * led_x + own_z * led_z) >> ONE_BITS
+    openness = (7 * FLAT_COST // 4 - int(island.costs[cell])) * 2 * ONE // FLAT_COST
+    trust = clamp(min(3 * (agreement - ONE // 2), openness), 0, ONE)
+    return own_x + share(led_x - own_x, trust), own_z + share(led_z - own_z, trust)
+
+
+@rule
+def _join_line(gap: int, file: int) -> tuple[int, int]:
+    """Return a unit's speed toward its enemy, and its speed to the right if it is blocked."""
+    if gap < TOO_CLOSE:
+        return -min((TOO_CLOSE - gap) >> 3, BACKING_SPEED), 0
+    speed = clamp((gap - STANDOFF) >> 3, 0, FIGHT_SPEED if gap <= LASER_RANGE else MARCH_SPEED)
+    sidestep = clamp((gap - STANDOFF - LINE_DEPTH) >> 2, 0, MARCH_SPEED)
+    return speed, sidestep if file >= 0 else -sidestep
+
+
+@rule
+def _jostle(grid: Grid, row: int, way_x: int, way_z: int) -> tuple[int, int, int]:
+    """Return the push from a unit's neighbours, and how far they block its way, from 0 to ONE."""
+    x, z = int(grid.sorted[row, X]), int(grid.sorted[row, Z])
+    push_x, push_z, blocked = 0, 0, 0
+    for strip in range(3):
+        middle = bin_at(grid, x, z) + (strip - 1) * grid.bins
+        # Once the compiler sees that a row cannot be negative, it drops the code for counting from the end.
+        other, end = max(int(grid.starts[middle - 1]), 0), int(grid.starts[middle + 2])
+        while other < end:
+            off_x, off_z = int(grid.sorted[other, X]) - x, int(grid.sorted[other, Z]) - z
+            push = int(_PUSHES[min((off_x * off_x + off_z * off_z) >> _STEP_BITS, len(_PUSHES) - 1)])
+            push_x -= push * off_x
+            push_z -= push * off_z
+            blocked += push * max(off_x * way_x + off_z * way_z, 0)
+            other += 1
+    return share(push_x, 1), share(push_z, 1), min((blocked * 10) >> 2 * ONE_BITS, ONE)
+
+
+@rule
+def _avoid_tower(island: Island, cell: int, x: int, z: int) -> tuple[int, int]:
+    point = int(island.zones[cell])
+    off_x, off_z = x - int(island.sites[point, X]), z - int(island.sites[point, Z])
+    if off_x * off_x + off_z * off_z >= TOWER_RADIUS * TOWER_RADIUS:
+        return 0, 0
+    way_x, way_z, gap = split(off_x, off_z)
+    return share(way_x, (TOWER_RADIUS - gap) >> 2), share(way_z, (TOWER_RADIUS - gap) >> 2)
+
+
+@rule
+def _accelerate(state: State, unit: int, wish_x: int, wish_z: int) -> tuple[int, int]:
+    move_x, move_z = int(state.velocity[unit, X]), int(state.velocity[unit, Z])
+    urge = length(wish_x, wish_z)
+    if urge < (START_SPEED if move_x == 0 and move_z == 0 else STOP_SPEED):
+        wish_x, wish_z = 0, 0
+        if abs(move_x) + abs(move_z) < START_SPEED:
+            move_x, move_z = 0, 0
+    elif urge > MARCH_SPEED + STOP_SPEED:
+        brake = (MARCH_SPEED + STOP_SPEED) * ONE // urge
+        wish_x, wish_z = share(wish_x, brake), share(wish_z, brake)
+    move_x, move_z = move_x + share(wish_x - move_x, AGILITY), move_z + share(wish_z - move_z, AGILITY)
+    state.velocity[unit, X], state.velocity[unit, Z] = move_x, move_z
+    return move_x, move_z
