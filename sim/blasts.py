@@ -3,7 +3,7 @@
 from .combat import die
 from .events import EXPLOSION, note_path
 from .fixed import METRE, ONE, SECOND, Ints, clamp, length, roll, turned
-from .grid import BIN_SIZE, UNIT, Grid, bin_at, is_standing, place_of
+from .grid import BEAT_TICKS, BIN_SIZE, UNIT, Grid, bin_at, is_standing, place_of
 from .island import Island, width_of
 from .jit import rule
 from .movement import travel
@@ -28,12 +28,11 @@ THROW_SPEED = 7 * METRE // SECOND
 SHORTEST_FLIGHT = 6  # ticks
 
 AIRCRAFT = 3
-AIRCRAFT_SPEED = 9 * METRE // 2
-WINGSPAN = 9 * METRE  # between the tracks of neighbouring aircraft
+AIRCRAFT_SPEED = 4 * METRE
+WINGSPAN = 8 * METRE  # between the tracks of neighbouring aircraft
 WINGMAN_LAG_TICKS = 2
 APPROACH_TICKS = 5 * SECOND  # from the call until the leader is over the target
-BOMBS = 4  # from each aircraft
-BOMB_GAP_TICKS = 4
+BOMBS = 9
 BOMB_LAG_TICKS = 4  # by which a bomb lands behind its aircraft
 
 
@@ -46,21 +45,18 @@ def aircraft_offset(aircraft: int, age: int) -> tuple[int, int]:
 
 @rule
 def drop_bombs(island: Island, state: State, grid: Grid, log: Ints, team: int, tick: int) -> None:
-    called = int(state.teams[team, STRIKE_CALLED])
-    if called == NONE:
-        return
-    for aircraft in range(AIRCRAFT):
-        # Aircraft take turns, so that the line goes up as a ripple.
-        beat = tick - called - APPROACH_TICKS - aircraft + BOMBS * BOMB_GAP_TICKS // 4
-        if 0 <= beat < BOMBS * BOMB_GAP_TICKS and beat % BOMB_GAP_TICKS == 0:
-            right, ahead = aircraft_offset(aircraft, tick - called - BOMB_LAG_TICKS)
-            off_x, off_z = turned(right, ahead, int(state.teams[team, STRIKE_HEADING]))
-            place = int(state.teams[team, X]) + off_x, int(state.teams[team, Z]) + off_z
-            _explode(island, state, grid, log, team, place, BOMB_RADIUS)
+    """The aircraft take turns, one bomb a beat, so that the line goes up as a ripple."""
+    age = tick - int(state.teams[team, STRIKE_CALLED]) - BOMB_LAG_TICKS
+    bomb = (age - APPROACH_TICKS) // BEAT_TICKS + BOMBS // 2
+    if 0 <= bomb < BOMBS:
+        right, ahead = aircraft_offset(bomb % AIRCRAFT, age)
+        off_x, off_z = turned(right, ahead, int(state.teams[team, STRIKE_HEADING]))
+        place = int(state.teams[team, X]) + off_x, int(state.teams[team, Z]) + off_z
+        _explode(island, state, grid, log, team, place, BOMB_RADIUS)
 
 
 @rule
-def burn_fuses(island: Island, state: State, grid: Grid, log: Ints) -> None:
+def burst_grenades(island: Island, state: State, grid: Grid, log: Ints) -> None:
     for row in range(len(state.grenades)):
         if state.grenades[row, FUSE] > 0:
             state.grenades[row, FUSE] -= 1

@@ -17,6 +17,7 @@ from .state import (
     GIVEN,
     HEADING,
     HEALTH,
+    NEVER,
     NONE,
     ORDER,
     OWNER,
@@ -46,7 +47,7 @@ def decide(island: Island, state: State, tick: int, player: int) -> list[rk.Comm
         return []
     general = General(island, state, tick, player)
     if opening:
-        command = general.open(tick)
+        command = general.open()
     elif tick // THINK_TICKS % 3 == 0:
         command = general.strike() or general.rally() or general.retreat() or general.advance()
     else:
@@ -74,10 +75,10 @@ class General:
         self.mood = roll(island.seed + player, campaign)
         self.gathering = into < GATHER_TICKS and not is_finale(island, tick)
 
-    def open(self, block: int) -> rk.Command | None:
+    def open(self) -> rk.Command | None:
         """Send one block of the first army to the point that it faces."""
         orders = self.state.duty[:, ORDER]
-        unordered = np.flatnonzero(self.ours & ~self.state.velocity.any(axis=1))
+        unordered = np.flatnonzero(self.ours & (self.state.orders[orders, GIVEN] == NEVER))
         if not len(unordered):
             return None
         units = np.flatnonzero(self.ours & (orders == orders[unordered[0]]))
@@ -151,7 +152,7 @@ class General:
         """Choose a point to take or to save: near, the leader's if possible, and otherwise by mood."""
         owners, scores = self.state.points[:, OWNER], self.state.teams[:, SCORE]
         points = np.arange(len(owners), dtype=np.int64)
-        worth = roll(self.mood, points) % (ONE // 2) - self._gaps(start) * 4 * ONE // width_of(self.island)
+        worth = roll(self.mood, points) % ONE - self._gaps(start) * 4 * ONE // width_of(self.island)
         worth += (owners == scores.argmax()) * ~self.held * (ONE // 3) + (owners == NONE) * (ONE // 3)
         threatened = (self.foes * 12 > self.army) & (self.foes * 3 > self.friends * 2)
         worth -= (self.held & ~threatened) * 4 * ONE

@@ -4,26 +4,25 @@ import numpy as np
 
 from .events import DEATH, HIT, SHOT, THROW, note, note_path
 from .fixed import METRE, ONE, SECOND, TURN, Ints, bearing, clamp, length, roll, turned, wrap
-from .grid import BLOCK_SIZE, UNIT, Grid, block_at, is_due, is_standing, place_of
+from .grid import BEAT_TICKS, BLOCK_SIZE, RIVALS, UNIT, Grid, block_at, is_due, is_standing, place_of
 from .island import Island, cell_at, width_of
 from .jit import rule
 from .state import FUSE, HEADING, HEALTH, NONE, THROWER, WAIT, State, X, Z
 
 SIGHT = 48 * METRE
 LASER_RANGE = 36 * METRE
+STANDOFF = 24 * METRE  # the range that a unit likes to fight at
 EYE_HEIGHT = 2 * METRE
 CHEST_HEIGHT = 5 * METRE // 4
-LOOK_TICKS = 8  # between a unit's searches for a nearer enemy
-CANDIDATES = 4  # enemies compared in one search
+LOOK_BEATS = 4  # between a unit's searches for a nearer enemy
 AIM_ARC = TURN // 16
 RELOAD_TICKS = 3 * SECOND  # and up to as long again
-HIT_PERCENT = 15
+HIT_PERCENT = 16
 MISS_SPREAD = 4 * METRE
 GRENADE_ODDS = 220  # one attack in this many is a grenade
 GRENADE_NEAREST = 13 * METRE
 GRENADE_SPREAD = 4 * METRE
 GRENADE_SPEED = 3 * METRE // 2
-MOURNING_TICKS = 2 * SECOND  # before a dead unit's row can hold a reinforcement
 
 _REACH = SIGHT // BLOCK_SIZE
 _SQUARE = [(x, z) for x in range(-_REACH, _REACH + 1) for z in range(-_REACH, _REACH + 1)]
@@ -37,7 +36,7 @@ def watch(island: Island, state: State, grid: Grid, row: int, tick: int) -> None
     unit = int(grid.sorted[row, UNIT])
     target = int(state.target[unit])
     lost = target != NONE and not is_standing(state, target)
-    if not lost and not is_due(grid, row, tick, LOOK_TICKS):
+    if not lost and not is_due(grid, row, tick, LOOK_BEATS):
         return
     x, z = place_of(state, unit)
     found, gap = _nearest_enemy(state, grid, int(island.team_of[unit]), x, z)
@@ -45,6 +44,8 @@ def watch(island: Island, state: State, grid: Grid, row: int, tick: int) -> None
         # Only a clearly nearer enemy is worth turning for.
         old_x, old_z = place_of(state, target)
         old_gap = length(old_x - x, old_z - z)
+        if old_gap <= min(gap + gap // 16, STANDOFF + METRE):
+            return
         if old_gap <= min(gap + gap // 16, SIGHT):
             found, gap = target, old_gap
     if found != NONE and not _can_engage(island, (x, z), place_of(state, found), gap):
@@ -56,25 +57,38 @@ def watch(island: Island, state: State, grid: Grid, row: int, tick: int) -> None
 
 @rule
 def _nearest_enemy(state: State, grid: Grid, team: int, x: int, z: int) -> tuple[int, int]:
-    home, enemies = block_at(grid, x, z), ~(1 << team)
-    best, best_gap, seen = NONE, SIGHT, 0
-    for step in range(len(_SPIRAL)):
-        block = home + int(_SPIRAL[step, Z]) * grid.blocks + int(_SPIRAL[step, X])
-        teams = int(grid.present[block]) & enemies
-        if teams == 0:
-            continue
-        other = 0
-        while not teams >> other & 1:
-            other += 1
-        enemy = int(grid.sample[block, other])
+    home = block_at(grid, x, z)
+    if not int(grid.searched[home]) >> team & 1:
+        _list_rivals(grid, home, team)
+    best, best_gap = NONE, SIGHT
+    for rank in range(RIVALS):
+        enemy = int(grid.rivals[home, team, rank])
+        if enemy == NONE:
+            break
         enemy_x, enemy_z = place_of(state, enemy)
         gap = length(enemy_x - x, enemy_z - z)
-        if gap < best_gap and is_standing(state, enemy):
+        if gap < best_gap:
             best, best_gap = enemy, gap
-        seen += 1
-        if seen == CANDIDATES:
-            break
     return best, best_gap
+
+
+@rule
+def _list_rivals(grid: Grid, home: int, team: int) -> None:
+    """Search outward from a block, once for all of a team's units in it."""
+    grid.searched[home] |= 1 << team
+    found = 0
+    for step in range(len(_SPIRAL)):
+        block = home + int(_SPIRAL[step, Z]) * grid.blocks + int(_SPIRAL[step, X])
+        enemies = int(grid.present[block]) & ~(1 << team)
+        if enemies:
+            other = 0
+            while not enemies >> other & 1:
+                other += 1
+            grid.rivals[home, team, found] = grid.sample[block, other]
+            found += 1
+            if found == RIVALS:
+                return
+    grid.rivals[home, team, found] = NONE
 
 
 @rule
@@ -93,22 +107,22 @@ def _can_engage(island: Island, here: tuple[int, int], there: tuple[int, int], g
 
 
 @rule
-def attack(island: Island, state: State, log: Ints, unit: int, dice: int) -> None:
+def attack(island: Island, state: State, log: Ints, unit: int, tick: int) -> None:
     """Fire or throw, if the unit has reloaded and faces a target in range."""
     target = int(state.target[unit])
-    if target == NONE or state.status[unit, WAIT] > 0 or not is_standing(state, target):
+    if state.status[unit, WAIT] > 0 or target == NONE or not is_standing(state, target):
         return
     x, z = place_of(state, unit)
     to_x, to_z = place_of(state, target)
     gap, aim = length(to_x - x, to_z - z), bearing(to_x - x, to_z - z)
     if gap > LASER_RANGE or abs(wrap(aim - int(state.heading[unit, HEADING]))) > AIM_ARC:
         return
-    luck = roll(dice, unit)
+    luck = roll(roll(island.seed, tick), unit)
     state.status[unit, WAIT] = RELOAD_TICKS + luck % RELOAD_TICKS
     luck = roll(luck, 1)
     team, scatter = int(island.team_of[unit]), roll(luck, 2)
     if luck % GRENADE_ODDS == 0 and gap > GRENADE_NEAREST:
-        _throw(island, state, log, unit, _beyond(to_x, to_z, aim, GRENADE_SPREAD, scatter))
+        _throw(island, state, log, unit, _beyond(to_x, to_z, aim, GRENADE_SPREAD, scatter), tick)
     elif (luck >> 16) % 100 < HIT_PERCENT:
         note_path(log, SHOT, team, (x, z, to_x, to_z), CHEST_HEIGHT, unit)
         note(log, HIT, team, to_x, to_z, unit)
@@ -129,24 +143,21 @@ def _beyond(x: int, z: int, aim: int, spread: int, luck: int) -> tuple[int, int]
 
 
 @rule
-def _throw(island: Island, state: State, log: Ints, unit: int, to: tuple[int, int]) -> None:
+def _throw(island: Island, state: State, log: Ints, unit: int, to: tuple[int, int], tick: int) -> None:
     row = unit % len(state.grenades)
     if state.grenades[row, FUSE] > 0:
         return
     x, z = place_of(state, unit)
     to_x, to_z = clamp(to[0], 0, width_of(island) - 1), clamp(to[1], 0, width_of(island) - 1)
-    team, fuse = (
-        int(island.team_of[unit]),
-        clamp(length(to_x - x, to_z - z) // GRENADE_SPEED, SECOND, 3 * SECOND),
-    )
+    team = int(island.team_of[unit])
+    beats = clamp(length(to_x - x, to_z - z) // GRENADE_SPEED, SECOND, 3 * SECOND) // BEAT_TICKS
     state.grenades[row, X], state.grenades[row, Z] = to_x, to_z
-    state.grenades[row, FUSE], state.grenades[row, THROWER] = fuse, team
-    note_path(log, THROW, team, (x, z, to_x, to_z), fuse, NONE)
+    state.grenades[row, FUSE], state.grenades[row, THROWER] = beats, team
+    note_path(log, THROW, team, (x, z, to_x, to_z), beats * BEAT_TICKS - tick % BEAT_TICKS, NONE)
 
 
 @rule
 def die(island: Island, state: State, log: Ints, unit: int, source: int) -> None:
     x, z = place_of(state, unit)
-    state.status[unit, HEALTH], state.status[unit, WAIT] = 0, MOURNING_TICKS
-    state.target[unit] = NONE
+    state.status[unit, HEALTH], state.status[unit, WAIT], state.target[unit] = 0, 1, NONE
     note(log, DEATH, int(island.team_of[unit]), x, z, source)

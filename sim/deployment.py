@@ -7,7 +7,7 @@ from .island import Island, cells_at
 from .maps import Plan
 from .orders import Place, muster_ground, set_rally, shape_of, write_order
 from .routes import Routes
-from .state import FULL_HEALTH, HEALTH, ORDERS_A_TEAM, OWNER, STRIKE_READY, State, X, Z, blank_state
+from .state import FULL_HEALTH, HEALTH, NEVER, ORDERS_A_TEAM, OWNER, STRIKE_READY, State, X, Z, blank_state
 from .steering import SPACING, TOWER_RADIUS
 
 OPENING_MARCH = 70 * METRE  # from a block's front rank to its point
@@ -25,7 +25,7 @@ def deploy(island: Island, plan: Plan, routes: Routes) -> State:
         for order, (units, point) in enumerate(blocks, team * ORDERS_A_TEAM):
             if len(units):
                 centre, facing = _start_line(island, routes, team, point, len(units))
-                write_order(island, state, order, centre, facing, shape_of(2 * len(units)), tick=0)
+                write_order(island, state, order, centre, facing, shape_of(2 * len(units)), NEVER)
                 _draw_up(island, state, units, order, facing, taken)
         state.points[team, OWNER] = team
         set_rally(island, state, team, muster_ground(island, team))

@@ -1,4 +1,4 @@
-"""Who is near whom: two grids, filled afresh from the state at the start of every tick."""
+"""Who is near whom: two grids, filled afresh from the state on every beat."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ from .island import Island, width_of
 from .jit import rule
 from .state import AIR_LEFT, HEALTH, NONE, State, X, Z
 
+BEAT_TICKS = 2  # the grid is filled, units decide and blasts go off only this often
 BIN_BITS, BLOCK_BITS = 9, 11
 BIN_SIZE = 1 << BIN_BITS  # 2 m
 BLOCK_SIZE = 1 << BLOCK_BITS  # 8 m
 BLOCK_MARGIN = 8  # empty blocks all round, so that a search needs no bounds checks
+RIVALS = 4
 UNIT = 2  # the column of Grid.sorted after X and Z
 
 
@@ -26,6 +28,8 @@ class Grid(NamedTuple):
     blocks: int  # along each side
     present: Ints  # for each block, a bit for each team in it
     sample: Ints  # [block, team]: one of that team's units there
+    searched: Ints  # for each block, a bit for each team whose row of `rivals` has been filled in
+    rivals: Ints  # [block, team]: samples from the nearest blocks with enemies in them, then NONE
 
 
 def blank_grid(island: Island) -> Grid:
@@ -40,6 +44,8 @@ def blank_grid(island: Island) -> Grid:
         blocks=blocks,
         present=np.zeros(blocks * blocks, np.int8),
         sample=np.zeros((blocks * blocks, island.players), np.int32),
+        searched=np.zeros(blocks * blocks, np.int8),
+        rivals=np.zeros((blocks * blocks, island.players, RIVALS), np.int32),
     )
 
 
@@ -55,12 +61,11 @@ def block_at(grid: Grid, x: int, z: int) -> int:
 
 @rule
 def is_due(grid: Grid, row: int, tick: int, period: int) -> bool:
-    """Say whether it is a unit's turn for a job that is done every `period` ticks, a power of two.
+    """Say whether it is a unit's turn for a job that is done every `period` beats, a power of two.
 
-    Whole strips of the map take turns, since neighbours tend to come to the same conclusions,
-    which a processor runs through much faster than a mixture.
+    Whole strips of the map take turns, so that neighbours can share their work.
     """
-    return ((int(grid.sorted[row, Z]) >> BLOCK_BITS) + tick) & (period - 1) == 0
+    return ((int(grid.sorted[row, Z]) >> BLOCK_BITS) + tick // BEAT_TICKS) & (period - 1) == 0
 
 
 @rule
@@ -79,7 +84,7 @@ def fill_grid(island: Island, state: State, grid: Grid) -> int:
     for index in range(len(grid.starts)):
         grid.starts[index] = 0
     for index in range(len(grid.present)):
-        grid.present[index] = 0
+        grid.present[index], grid.searched[index] = 0, 0
     for unit in range(len(grid.bin_of)):
         grid.bin_of[unit] = NONE
         if is_standing(state, unit):

@@ -7,11 +7,11 @@ import numpy as np
 from .fixed import METRE, Ints, bearing, direction, length, turned
 from .flood import FLAT_COST
 from .island import Island, nearest_footing
-from .points import RALLY_RANKS, wave_width
-from .state import FILE, ORDER, ORDERS_A_TEAM, OWNER, RALLY, RANK, State, X, Z, on_field
+from .reinforcements import RALLY_RANKS, wave_width
+from .state import FILE, NEVER, ORDER, ORDERS_A_TEAM, OWNER, RALLY, RANK, State, X, Z, on_field
 from .steering import SPACING
 
-BREADTH = 3  # a formation has about this many files for each rank
+BREADTH = 2  # a formation has about this many files for each rank
 MOST_FILES = 255
 FORMING_ROOM = 10 * METRE  # beyond a formation's corner, within which units make for their places
 MUSTER_DISTANCE = 30 * METRE  # from a point to its rally, until its owner sets one
@@ -50,7 +50,7 @@ def set_rally(island: Island, state: State, point: int, goal: Place) -> None:
     goal = nearest_footing(island, *goal)
     order = free_order(island, state, int(state.points[point, OWNER]))
     facing = bearing(goal[X] - site_x, goal[Z] - site_z)
-    write_order(island, state, order, goal, facing, (wave_width(island), RALLY_RANKS), tick=0)
+    write_order(island, state, order, goal, facing, (wave_width(island), RALLY_RANKS), NEVER)
     state.points[point, RALLY] = order
 
 

@@ -14,7 +14,7 @@ MESA_HEIGHT = 13 * METRE
 FULL_SIZE = 576 * METRE  # the width of an island whose heights are as its map gives them
 
 # In thousandths, as in a plan.
-CLEARING = 70  # how much wider the open ground is round a point than along a road
+CLEARING = 45  # how much wider the open ground is round a point than along a road
 FOOTHILLS = 190  # from open ground to the full height of a ridge
 SHELF = 130  # from open ground to the full depth of the sea
 MEANDER = 60  # how far roads and rings stray from their plan
@@ -30,7 +30,7 @@ def raise_land(kind: Map, plan: Plan, cells: int, cell_size: int, seed: int) -> 
     radius = lengths(bent_x, bent_z)
     roads = [_from_road(bent_x, bent_z, *road) for road in plan.roads]
     clearings = [lengths(x - point_x, z - point_z) - CLEARING for point_x, point_z in plan.points]
-    wild = np.min(roads + clearings, axis=0) - kind.road_width - abs(_noise(axis, seed + 8, 120)) // 8
+    wild = np.min(roads + clearings, axis=0) - kind.road_width - np.maximum(_rough(axis, seed + 8, 330) + 40, 0) // 3
 
     ground = _along(kind.ground, radius, METRE) + _rough(axis, seed + 3, 260) * HILL_HEIGHT // ONE
     ground = np.maximum(ground, LOWEST_GROUND)

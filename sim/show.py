@@ -14,8 +14,9 @@ from .fixed import METRE, ONE, SECOND, Ints, roll, turned
 from .island import Island
 from .jit import prepare
 from .models import build_models
-from .points import CAPTURE_TICKS, LIVES
+from .points import CAPTURE_TICKS
 from .poses import FIGURE_HEIGHT, RADIANS, Floats, blank_poses, pose_soldiers, put_on_ground, tipped
+from .reinforcements import LIVES
 from .state import CLAIM, CLAIMANT, NONE, OWNER, STRIKE_CALLED, STRIKE_HEADING, State, X, Z
 
 TEAM_NAMES = ("Red", "Blue", "Gold", "Mint")
@@ -98,7 +99,7 @@ class Show:
         return [
             self._flight(team, strike, tick - strike[STRIKE_CALLED])
             for team, strike in enumerate(state.teams.tolist())
-            if strike[STRIKE_CALLED] != NONE and 0 < tick - strike[STRIKE_CALLED] < 2 * APPROACH_TICKS
+            if 0 < tick - strike[STRIKE_CALLED] < 2 * APPROACH_TICKS
         ]
 
     def _flight(self, team: int, strike: list[int], age: int) -> rk.Actors:

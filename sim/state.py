@@ -9,6 +9,7 @@ from .fixed import METRE, TURN, Ints
 from .island import Island, width_of
 
 NONE = -1
+NEVER = -10_000  # a tick too long ago to matter
 FULL_HEALTH = 3
 ORDERS_A_TEAM = 24
 UNITS_A_GRENADE = 64
@@ -18,7 +19,8 @@ LAST_TICK = 2**31 - 2**16  # leaves room in 32 bits for what is due later
 X, Z = 0, 1  # the first two columns of position, velocity, orders, teams and grenades
 # heading: the way a unit faces, and the way that it is turning to face.
 HEADING, AIM = range(2)
-# status: a unit is on the field while it has health or is in the air.
+# status: a unit is on the field while it has health or is in the air. WAIT counts down to its next
+# shot; for the dead it is 1 until they are called up for a wave of reinforcements.
 HEALTH, WAIT, AIR_LEFT, AIR_TOTAL, LIFE = range(5)
 # duty: the row of orders that a unit follows, and its place in that order's formation.
 ORDER, FILE, RANK = range(3)
@@ -27,8 +29,8 @@ FACING, REACH, GIVEN, RECRUITED = range(2, 6)
 # teams: X, Z and STRIKE_* describe the team's last airstrike.
 STRIKE_HEADING, STRIKE_CALLED, STRIKE_READY, SCORE, SURRENDERED = range(2, 7)
 # points: CLAIM is how far CLAIMANT has got with a capture; RALLY is a row of orders.
-OWNER, CLAIMANT, CLAIM, RALLY = range(4)
-# grenades: a row is free while its FUSE is 0.
+OWNER, CLAIMANT, CLAIM, BESIEGED, RALLY = range(5)
+# grenades: FUSE counts beats, and a row is free while it is 0.
 FUSE, THROWER = range(2, 4)
 
 
@@ -60,11 +62,11 @@ def blank_state(island: Island) -> State:
         duty=np.zeros((units, 3), np.int8),
         orders=np.zeros((island.players * ORDERS_A_TEAM, 6), np.int32),
         teams=np.zeros((island.players, 7), np.int32),
-        points=np.full((len(island.sites), 4), NONE, np.int16),
+        points=np.full((len(island.sites), 5), NONE, np.int16),
         grenades=np.zeros((units // UNITS_A_GRENADE + 4, 4), np.int32),
     )
-    state.teams[:, STRIKE_CALLED] = NONE
-    state.points[:, CLAIM] = 0
+    state.teams[:, STRIKE_CALLED] = NEVER
+    state.points[:, [CLAIM, BESIEGED]] = 0
     return state
 
 
@@ -108,8 +110,8 @@ def _limits(island: Island) -> dict[str, list[tuple[int, int]]]:
         "target": [(NONE, len(island.team_of) - 1)],
         "status": [(0, FULL_HEALTH), small, small, small, small],
         "duty": [(0, last_order), byte, byte],
-        "orders": [*place, angle, large, large, small],
-        "teams": [*place, angle, (NONE, LAST_TICK), large, (0, 2**30), (0, 1)],
-        "points": [team, team, (0, 2**14), (NONE, last_order)],
+        "orders": [*place, angle, large, (NEVER, LAST_TICK), small],
+        "teams": [*place, angle, (NEVER, LAST_TICK), large, (0, 2**30), (0, 1)],
+        "points": [team, team, small, (0, 1), (NONE, last_order)],
         "grenades": [*place, small, (0, island.players - 1)],
     }

@@ -8,28 +8,27 @@ from math import isqrt
 
 import numpy as np
 
-from .combat import LASER_RANGE
+from .combat import LASER_RANGE, STANDOFF
 from .fixed import METRE, ONE, ONE_BITS, SECOND, Ints, bearing, clamp, length, share, split, turned, wrap
 from .flood import FLAT_COST
-from .grid import UNIT, Grid, bin_at, place_of
+from .grid import BIN_SIZE, UNIT, Grid, bin_at, is_due, place_of
 from .island import Island, cell_at
 from .jit import rule
 from .movement import MARCH_SPEED
 from .routes import downhill
 from .state import AIM, FACING, FILE, GIVEN, NONE, ORDER, RANK, REACH, State, X, Z
 
-STEER_TICKS = 2  # between one unit's decisions
+REST_BEATS = 2  # between the decisions of a unit that is standing still
 SPACING = 15 * METRE // 8  # between the places of a formation
 ELBOW_ROOM = 7 * METRE // 4  # less than SPACING, so that a formation at rest feels no push
 STIFFNESS = ONE // 4  # the part of an overlap that a unit tries to undo in a tick
 FIGHT_SPEED = 3 * MARCH_SPEED // 4
 BACKING_SPEED = MARCH_SPEED // 2
-PRESSING_SPEED = MARCH_SPEED // 3  # what a marching unit keeps up through a crowd
+PRESSING_SPEED = 3 * MARCH_SPEED // 4  # what a marching unit keeps up through a crowd
 START_SPEED = MARCH_SPEED // 4  # a standing unit ignores any weaker urge, which is what keeps crowds still
 STOP_SPEED = MARCH_SPEED // 8
 AGILITY = ONE // 2  # the part of the way to the wished velocity that one decision makes up
 STEADINESS = 3  # a unit does not turn for a smaller angle
-STANDOFF = 24 * METRE
 TOO_CLOSE = 19 * METRE
 LINE_DEPTH = 4 * METRE
 RETREAT_TICKS = 15 * SECOND  # for which a new order can draw a unit out of a fight
@@ -37,8 +36,8 @@ TOWER_RADIUS = 6 * METRE
 
 # The push from a neighbour, for each step of its distance squared, as a fraction of the offset to it.
 _STEP_BITS = 11
-_GAPS = [isqrt(square + (1 << _STEP_BITS) // 2) for square in range(0, ELBOW_ROOM**2, 1 << _STEP_BITS)]
-_PUSHES = np.array([max(ELBOW_ROOM - gap, 0) * STIFFNESS // gap for gap in _GAPS] + [0], np.int64)
+_GAPS = [isqrt(square + (1 << _STEP_BITS) // 2) for square in range(0, 8 * BIN_SIZE**2, 1 << _STEP_BITS)]
+_PUSHES = np.array([max(ELBOW_ROOM - gap, 0) * STIFFNESS // gap for gap in _GAPS], np.int16)
 
 Intent = tuple[int, int, int, int]  # a direction, a speed, and the speed to keep up however crowded it is
 
@@ -47,17 +46,23 @@ Intent = tuple[int, int, int, int]  # a direction, a speed, and the speed to kee
 def steer(island: Island, state: State, grid: Grid, distances: Ints, row: int, tick: int) -> None:
     """Choose a unit's velocity, and which way it should face."""
     unit = int(grid.sorted[row, UNIT])
+    at_rest = state.velocity[unit, X] == 0 and state.velocity[unit, Z] == 0
+    if at_rest and not is_due(grid, row, tick, REST_BEATS):
+        return
     x, z = place_of(state, unit)
     cell = cell_at(island, x, z)
-    way_x, way_z, speed, urgency = _follow_order(island, state, distances, unit, cell)
     target, order = int(state.target[unit]), int(state.duty[unit, ORDER])
+    fresh = tick - int(state.orders[order, GIVEN]) < RETREAT_TICKS
+    way_x, way_z, speed, urgency = 0, 0, 0, 0
+    if target == NONE or fresh:
+        way_x, way_z, speed, urgency = _follow_order(island, state, distances, unit, cell)
     aim = int(state.orders[order, FACING]) if speed == 0 else int(state.heading[unit, AIM])
     firing, sidestep = False, 0
     if target != NONE:
         enemy_x, enemy_z = place_of(state, target)
         to_x, to_z, gap = split(enemy_x - x, enemy_z - z)
-        fresh = tick - int(state.orders[order, GIVEN]) < RETREAT_TICKS
-        if not (fresh and urgency > 0 and way_x * to_x + way_z * to_z < 0):
+        retreating = urgency > 0 and way_x * to_x + way_z * to_z < -ONE * ONE // 4
+        if not retreating:
             way_x, way_z, urgency = to_x, to_z, 0
             speed, sidestep = _join_line(gap, int(state.duty[unit, FILE]))
             firing, aim = gap <= LASER_RANGE, bearing(to_x, to_z)
@@ -121,19 +126,29 @@ def _join_line(gap: int, file: int) -> tuple[int, int]:
 def _jostle(grid: Grid, row: int, way_x: int, way_z: int) -> tuple[int, int, int]:
     """Return the push from a unit's neighbours, and how far they block its way, from 0 to ONE."""
     x, z = int(grid.sorted[row, X]), int(grid.sorted[row, Z])
+    home = bin_at(grid, x, z)
+    above, above_end = _strip(grid, home - grid.bins)
+    beside, beside_end = _strip(grid, home)
+    below, below_end = _strip(grid, home + grid.bins)
     push_x, push_z, blocked = 0, 0, 0
-    for strip in range(3):
-        middle = bin_at(grid, x, z) + (strip - 1) * grid.bins
-        # Once the compiler sees that a row cannot be negative, it drops the code for counting from the end.
-        other, end = max(int(grid.starts[middle - 1]), 0), int(grid.starts[middle + 2])
-        while other < end:
-            off_x, off_z = int(grid.sorted[other, X]) - x, int(grid.sorted[other, Z]) - z
-            push = int(_PUSHES[min((off_x * off_x + off_z * off_z) >> _STEP_BITS, len(_PUSHES) - 1)])
-            push_x -= push * off_x
-            push_z -= push * off_z
-            blocked += push * max(off_x * way_x + off_z * way_z, 0)
-            other += 1
+    # One loop hops through all three strips, since the end of a short loop costs more than its work.
+    other = above
+    for _ in range(above_end - above + beside_end - beside + below_end - below):
+        other = beside if other == above_end else other
+        other = max(below if other == beside_end else other, 0)
+        off_x, off_z = int(grid.sorted[other, X]) - x, int(grid.sorted[other, Z]) - z
+        push = int(_PUSHES[((off_x * off_x + off_z * off_z) >> _STEP_BITS) & (len(_PUSHES) - 1)])
+        push_x -= push * off_x
+        push_z -= push * off_z
+        blocked += push * max(off_x * way_x + off_z * way_z, 0)
+        other += 1
     return share(push_x, 1), share(push_z, 1), min((blocked * 10) >> 2 * ONE_BITS, ONE)
+
+
+@rule
+def _strip(grid: Grid, middle: int) -> tuple[int, int]:
+    """Return the range of rows of the units in three bins side by side."""
+    return int(grid.starts[middle - 1]), int(grid.starts[middle + 2])
 
 
 @rule
