@@ -28,11 +28,11 @@ THROW_SPEED = 7 * METRE // SECOND
 SHORTEST_FLIGHT = 6  # ticks
 
 AIRCRAFT = 3
-AIRCRAFT_SPEED = 4 * METRE
+AIRCRAFT_SPEED = 7 * METRE // 2
 WINGSPAN = 8 * METRE  # between the tracks of neighbouring aircraft
 WINGMAN_LAG_TICKS = 2
 APPROACH_TICKS = 5 * SECOND  # from the call until the leader is over the target
-BOMBS = 9
+BOMBS = 8
 BOMB_LAG_TICKS = 4  # by which a bomb lands behind its aircraft
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import replaykit as rk
 
 from .commands import to_metres
-from .fixed import METRE, ONE, SECOND, TURN, Ints, bearing, length, lengths, roll, turned
+from .fixed import METRE, SECOND, TURN, Ints, bearing, length, lengths, roll, turned
 from .island import Island, cells_at, nearest_footing, width_of
 from .orders import Place
 from .points import CAPTURE_RADIUS, is_finale
@@ -33,11 +33,19 @@ from .state import (
 THINK_TICKS = 2 * SECOND
 OPENING_TICKS = 3  # one for each block of the first army
 CAMPAIGN_TICKS = 70 * SECOND
-GATHER_TICKS = 22 * SECOND  # at the start of each campaign
+GATHER_TICKS = 18 * SECOND  # at the start of each campaign
 PATIENCE_TICKS = 10 * SECOND  # before a unit that has been given an order is given another
 SECTORS = 12  # along each side of the map, for finding crowds
 HOPELESS_ODDS = 3
 FLANK_ANGLE = TURN // 5
+
+# What counts for and against an objective.
+WHIM = 120
+BATTLE_WORTH = 220  # once half an army is there
+PRIZE_WORTH = 70
+CROWDING_COST = 150  # for a whole army of one's own
+DISTANCE_COST = 1200  # for the width of the map
+POINTLESS = 2000
 
 
 def decide(island: Island, state: State, tick: int, player: int) -> list[rk.Command]:
@@ -68,9 +76,13 @@ class General:
         self.sectors = self.z // self.sector_size * SECTORS + self.x // self.sector_size
         self.army = int(island.first_unit[player + 1] - island.first_unit[player])
         self.held = state.points[:, OWNER] == player
-        zones = island.zones[cells_at(island, self.x, self.z)]
-        self.friends = np.bincount(zones[self.ours], minlength=len(island.sites))
-        self.foes = np.bincount(zones[self.theirs], minlength=len(island.sites))
+        # A unit counts toward the point that it is fighting near, or else the one that it is bound for.
+        goals = island.zones[cells_at(island, state.orders[:, X], state.orders[:, Z])]
+        here = island.zones[cells_at(island, self.x, self.z)]
+        self.zones = np.where(self.fighting, here, goals[state.duty[:, ORDER]])
+        self.friends = np.bincount(self.zones[self.ours], minlength=len(island.sites))
+        self.foes = np.bincount(self.zones[self.theirs], minlength=len(island.sites))
+        self.threatened = self.held & (self.foes * 10 > self.army)
         campaign, into = divmod(tick + roll(island.seed, player) % GATHER_TICKS + GATHER_TICKS, CAMPAIGN_TICKS)
         self.mood = roll(island.seed + player, campaign)
         self.gathering = into < GATHER_TICKS and not is_finale(island, tick)
@@ -121,7 +133,7 @@ class General:
     def advance(self) -> rk.Command | None:
         """Send the largest idle group at an objective: round the side, if there is a fight there already."""
         idle = self.ours & ~self.fighting & ~self.state.velocity.any(axis=1) & self._patient()
-        group = self._crowd(idle)
+        group = self._crowd(idle & ~self.threatened[self.zones])
         if len(group) * (4 if self.gathering else 50) < self.army:
             return None
         centre = self._centre(group)
@@ -149,14 +161,15 @@ class General:
         return None
 
     def _objective(self, start: Place, besides: int = NONE) -> int:
-        """Choose a point to take or to save: near, the leader's if possible, and otherwise by mood."""
+        """Choose a point to take or to save: near, where the enemy is massing, and best the leader's."""
         owners, scores = self.state.points[:, OWNER], self.state.teams[:, SCORE]
         points = np.arange(len(owners), dtype=np.int64)
-        worth = roll(self.mood, points) % ONE - self._gaps(start) * 4 * ONE // width_of(self.island)
-        worth += (owners == scores.argmax()) * ~self.held * (ONE // 3) + (owners == NONE) * (ONE // 3)
-        threatened = (self.foes * 12 > self.army) & (self.foes * 3 > self.friends * 2)
-        worth -= (self.held & ~threatened) * 4 * ONE
-        worth -= (((owners == points) & ~self.held) | (points == besides)) * 8 * ONE
+        worth = roll(self.mood, points) % WHIM - self._gaps(start) * DISTANCE_COST // width_of(self.island)
+        worth += np.minimum(self.foes * 2 * BATTLE_WORTH // self.army, BATTLE_WORTH)
+        worth -= self.friends * CROWDING_COST // self.army
+        worth += (((owners == scores.argmax()) & ~self.held) | (owners == NONE)) * PRIZE_WORTH
+        worth -= (self.held & ~self.threatened) * POINTLESS
+        worth -= (((owners == points) & ~self.held) | (points == besides)) * 2 * POINTLESS
         return int(worth.argmax())
 
     def _patient(self) -> np.typing.NDArray[np.bool_]:

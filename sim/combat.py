@@ -44,9 +44,9 @@ def watch(island: Island, state: State, grid: Grid, row: int, tick: int) -> None
         # Only a clearly nearer enemy is worth turning for.
         old_x, old_z = place_of(state, target)
         old_gap = length(old_x - x, old_z - z)
-        if old_gap <= min(gap + gap // 16, STANDOFF + METRE):
+        if old_gap <= min(gap + gap // 8, STANDOFF + METRE):
             return
-        if old_gap <= min(gap + gap // 16, SIGHT):
+        if old_gap <= min(gap + gap // 8, SIGHT):
             found, gap = target, old_gap
     if found != NONE and not _can_engage(island, (x, z), place_of(state, found), gap):
         found = NONE

@@ -9,7 +9,7 @@ from .island import Island, width_of
 from .jit import rule
 from .state import AIR_LEFT, HEALTH, NONE, State, X, Z
 
-BEAT_TICKS = 2  # the grid is filled, units decide and blasts go off only this often
+BEAT_TICKS = 3  # the grid is filled, units decide and blasts go off only this often
 BIN_BITS, BLOCK_BITS = 9, 11
 BIN_SIZE = 1 << BIN_BITS  # 2 m
 BLOCK_SIZE = 1 << BLOCK_BITS  # 8 m

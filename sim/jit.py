@@ -4,6 +4,7 @@ Compiled and interpreted rules agree as long as every array is signed and every 
 `int()`: numba computes in 64 bits, where numpy would wrap at the element's own width.
 """
 
+import gc
 import hashlib
 import os
 import sys
@@ -45,7 +46,14 @@ def rule(function: Function) -> Function:
 def prepare(function: Any, *args: object) -> None:
     """Compile or load a kernel for these arguments now, without running it."""
     if not _numba.config.DISABLE_JIT and not function.signatures:
-        function.compile(tuple(_numba.typeof(arg) for arg in args))
+        # The compiler makes millions of objects, and the collector would scan them over and over.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            function.compile(tuple(_numba.typeof(arg) for arg in args))
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def _cache_homes() -> Iterator[Path]:

@@ -32,11 +32,16 @@ def is_finale(island: Island, tick: int) -> bool:
 
 
 @rule
+def award_scores(island: Island, state: State, tick: int) -> None:
+    for point in range(len(state.points)):
+        if state.points[point, OWNER] != NONE:
+            state.teams[state.points[point, OWNER], SCORE] += 2 if is_finale(island, tick) else 1
+
+
+@rule
 def contest(island: Island, state: State, grid: Grid, log: Ints, point: int, tick: int) -> None:
-    """Let a team that outnumbers all the others at a point claim it. A home falls only once it is given up."""
+    """Let a team that outnumbers all others at a point claim it. A home is safe until it is given up."""
     owner = int(state.points[point, OWNER])
-    if tick % SECOND == 0 and owner != NONE:
-        state.teams[owner, SCORE] += 2 if is_finale(island, tick) else 1
     if tick % CONTEST_TICKS or owner == point:
         return
     state.points[point, BESIEGED] = owner != NONE and _enemies_near(island, grid, point, owner)

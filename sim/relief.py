@@ -14,8 +14,8 @@ MESA_HEIGHT = 13 * METRE
 FULL_SIZE = 576 * METRE  # the width of an island whose heights are as its map gives them
 
 # In thousandths, as in a plan.
-CLEARING = 45  # how much wider the open ground is round a point than along a road
-FOOTHILLS = 190  # from open ground to the full height of a ridge
+CLEARING = 70  # how much wider the open ground is round a point than along a road
+FOOTHILLS = 140  # from open ground to the full height of a ridge
 SHELF = 130  # from open ground to the full depth of the sea
 MEANDER = 60  # how far roads and rings stray from their plan
 COAST = 850  # where the land starts to sink on every side
@@ -30,11 +30,12 @@ def raise_land(kind: Map, plan: Plan, cells: int, cell_size: int, seed: int) -> 
     radius = lengths(bent_x, bent_z)
     roads = [_from_road(bent_x, bent_z, *road) for road in plan.roads]
     clearings = [lengths(x - point_x, z - point_z) - CLEARING for point_x, point_z in plan.points]
-    wild = np.min(roads + clearings, axis=0) - kind.road_width - np.maximum(_rough(axis, seed + 8, 330) + 40, 0) // 3
+    wild = np.min(roads + clearings, axis=0) - kind.road_width - np.maximum(_rough(axis, seed + 8, 330) + 30, 0) // 4
 
     ground = _along(kind.ground, radius, METRE) + _rough(axis, seed + 3, 260) * HILL_HEIGHT // ONE
     ground = np.maximum(ground, LOWEST_GROUND)
-    offshore = _ease(np.maximum(radius - 90, np.maximum(abs(x), abs(z))) - COAST, EDGE - COAST - 10)
+    outward = np.maximum(radius - 70 + _rough(axis, seed + 11, 300) // 4, np.maximum(abs(x), abs(z)))
+    offshore = _ease(outward - COAST, EDGE - COAST - 10)
     wetness = _along(kind.water, radius, 2 * ONE) // 100 - ONE + _rough(axis, seed + 4, 380)
     drowned = np.maximum(_ease(wetness + 70, 190) * _ease(wild, SHELF) // ONE, offshore)
 

@@ -83,7 +83,7 @@ def read_state(island: Island, fields: Mapping[str, object]) -> tuple[int, State
     if isinstance(tick, bool) or not isinstance(tick, int | np.integer) or not 0 <= tick <= LAST_TICK:
         raise ValueError(f"the field tick must be a whole number from 0 to {LAST_TICK}")
     state = blank_state(island)
-    limits = _limits(island)
+    limits = limits_of(island)
     for name, table in state._asdict().items():
         given = fields[name]
         if not isinstance(given, np.ndarray) or given.dtype.newbyteorder("=") != table.dtype:
@@ -97,7 +97,7 @@ def read_state(island: Island, fields: Mapping[str, object]) -> tuple[int, State
     return int(tick), state
 
 
-def _limits(island: Island) -> dict[str, list[tuple[int, int]]]:
+def limits_of(island: Island) -> dict[str, list[tuple[int, int]]]:
     """Return the lowest and highest value of each column of each field."""
     place = [(0, width_of(island) - 1)] * 2
     angle, byte, small, large = (-TURN // 2, TURN // 2 - 1), (-128, 127), (0, 127), (0, 2**31 - 1)

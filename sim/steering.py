@@ -22,11 +22,13 @@ REST_BEATS = 2  # between the decisions of a unit that is standing still
 SPACING = 15 * METRE // 8  # between the places of a formation
 ELBOW_ROOM = 7 * METRE // 4  # less than SPACING, so that a formation at rest feels no push
 STIFFNESS = ONE // 4  # the part of an overlap that a unit tries to undo in a tick
+CAUTION = 11  # how sharply a unit slows for a friend in its way
+CRUSH = 150  # the sum of pushes at which there is no room left: six neighbours at about 1.25 m
 FIGHT_SPEED = 3 * MARCH_SPEED // 4
 BACKING_SPEED = MARCH_SPEED // 2
 PRESSING_SPEED = 3 * MARCH_SPEED // 4  # what a marching unit keeps up through a crowd
 START_SPEED = MARCH_SPEED // 4  # a standing unit ignores any weaker urge, which is what keeps crowds still
-STOP_SPEED = MARCH_SPEED // 8
+STOP_SPEED = MARCH_SPEED // 6
 AGILITY = ONE // 2  # the part of the way to the wished velocity that one decision makes up
 STEADINESS = 3  # a unit does not turn for a smaller angle
 TOO_CLOSE = 19 * METRE
@@ -67,16 +69,17 @@ def steer(island: Island, state: State, grid: Grid, distances: Ints, row: int, t
             speed, sidestep = _join_line(gap, int(state.duty[unit, FILE]))
             firing, aim = gap <= LASER_RANGE, bearing(to_x, to_z)
 
-    push_x, push_z, blocked = _jostle(grid, row, way_x, way_z)
+    push_x, push_z, blocked, room = _jostle(grid, row, way_x, way_z)
     if speed > 0:
-        speed = max(share(speed, ONE - blocked), urgency)
-    sidestep = share(sidestep, blocked)
+        speed = max(share(speed, ONE - blocked), share(urgency, max(room, ONE // 3)))
+    sidestep = share(share(sidestep, blocked), room)
     clear_x, clear_z = _avoid_tower(island, cell, x, z)
     wish_x = share(way_x, speed) - share(way_z, sidestep) + push_x + clear_x
     wish_z = share(way_z, speed) + share(way_x, sidestep) + push_z + clear_z
     move_x, move_z = _accelerate(state, unit, wish_x, wish_z)
-    if not firing and move_x * move_x + move_z * move_z > START_SPEED * START_SPEED:
-        aim = bearing(move_x, move_z)
+    if not firing and speed > 0 and length(move_x, move_z) > START_SPEED:
+        # Leaning toward the way that it means to go keeps a jostled unit from wagging its head.
+        aim = bearing(move_x + share(way_x, speed), move_z + share(way_z, speed))
     if abs(wrap(aim - int(state.heading[unit, AIM]))) >= STEADINESS:
         state.heading[unit, AIM] = aim
 
@@ -93,9 +96,9 @@ def _follow_order(island: Island, state: State, distances: Ints, unit: int, cell
         return way_x, way_z, MARCH_SPEED, PRESSING_SPEED
     goal_x, goal_z = int(state.orders[order, X]) + off_x, int(state.orders[order, Z]) + off_z
     way_x, way_z, gap = split(goal_x - x, goal_z - z)
-    if gap < METRE // 3 or distances[order, cell_at(island, goal_x, goal_z)] > reach:
+    if gap < METRE // 2 or distances[order, cell_at(island, goal_x, goal_z)] > reach:
         return 0, 0, 0, 0
-    return way_x, way_z, min(gap >> 2, MARCH_SPEED), PRESSING_SPEED if gap > 3 * SPACING else 0
+    return way_x, way_z, min(STOP_SPEED + (gap >> 3), MARCH_SPEED), PRESSING_SPEED if gap > 3 * SPACING else 0
 
 
 @rule
@@ -116,21 +119,21 @@ def _march(island: Island, distances: Ints, order: int, cell: int, leader: int) 
 def _join_line(gap: int, file: int) -> tuple[int, int]:
     """Return a unit's speed toward its enemy, and its speed to the right if it is blocked."""
     if gap < TOO_CLOSE:
-        return -min((TOO_CLOSE - gap) >> 3, BACKING_SPEED), 0
-    speed = clamp((gap - STANDOFF) >> 3, 0, FIGHT_SPEED if gap <= LASER_RANGE else MARCH_SPEED)
+        return -min((TOO_CLOSE - gap) >> 4, BACKING_SPEED), 0
+    speed = clamp((gap - STANDOFF) >> 4, 0, FIGHT_SPEED if gap <= LASER_RANGE else MARCH_SPEED)
     sidestep = clamp((gap - STANDOFF - LINE_DEPTH) >> 2, 0, MARCH_SPEED)
     return speed, sidestep if file >= 0 else -sidestep
 
 
 @rule
-def _jostle(grid: Grid, row: int, way_x: int, way_z: int) -> tuple[int, int, int]:
-    """Return the push from a unit's neighbours, and how far they block its way, from 0 to ONE."""
+def _jostle(grid: Grid, row: int, way_x: int, way_z: int) -> tuple[int, int, int, int]:
+    """Return the neighbours' push, and as fractions how far they block the way and what room they leave."""
     x, z = int(grid.sorted[row, X]), int(grid.sorted[row, Z])
     home = bin_at(grid, x, z)
     above, above_end = _strip(grid, home - grid.bins)
     beside, beside_end = _strip(grid, home)
     below, below_end = _strip(grid, home + grid.bins)
-    push_x, push_z, blocked = 0, 0, 0
+    push_x, push_z, ahead, crush = 0, 0, 0, -int(_PUSHES[0])  # the unit itself is among them
     # One loop hops through all three strips, since the end of a short loop costs more than its work.
     other = above
     for _ in range(above_end - above + beside_end - beside + below_end - below):
@@ -140,9 +143,11 @@ def _jostle(grid: Grid, row: int, way_x: int, way_z: int) -> tuple[int, int, int
         push = int(_PUSHES[((off_x * off_x + off_z * off_z) >> _STEP_BITS) & (len(_PUSHES) - 1)])
         push_x -= push * off_x
         push_z -= push * off_z
-        blocked += push * max(off_x * way_x + off_z * way_z, 0)
+        ahead += push * max(off_x * way_x + off_z * way_z, 0)
+        crush += push
         other += 1
-    return share(push_x, 1), share(push_z, 1), min((blocked * 10) >> 2 * ONE_BITS, ONE)
+    blocked = min((ahead * CAUTION) >> 2 * ONE_BITS, ONE)
+    return share(push_x, 1), share(push_z, 1), blocked, clamp(5 * (CRUSH - crush) // 2, 0, ONE)
 
 
 @rule

@@ -7,7 +7,7 @@ from .grid import BEAT_TICKS, Grid, fill_grid
 from .island import Island
 from .jit import kernel, rule
 from .movement import walk
-from .points import contest
+from .points import award_scores, contest
 from .reinforcements import reinforce
 from .state import AIR_LEFT, HEALTH, NONE, SURRENDERED, WAIT, State
 from .steering import steer
@@ -31,6 +31,8 @@ def advance(island: Island, state: State, grid: Grid, distances: Ints, log: Ints
         attack(island, state, log, turn if turn < units else turn - units, tick)
     for team in range(island.players if playing else 0):
         reinforce(island, state, distances, log, team, tick)
+    if playing and tick % SECOND == 0:
+        award_scores(island, state, tick)
 
 
 @rule
