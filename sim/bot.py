@@ -40,8 +40,8 @@ HOPELESS_ODDS = 3
 FLANK_ANGLE = TURN // 5
 
 # What counts for and against an objective.
-WHIM = 120
-BATTLE_WORTH = 220  # once half an army is there
+WHIM = 170
+BATTLE_WORTH = 190  # once half an army is there
 PRIZE_WORTH = 70
 CROWDING_COST = 150  # for a whole army of one's own
 DISTANCE_COST = 1200  # for the width of the map
@@ -181,7 +181,8 @@ class General:
         counts = np.zeros((SECTORS + 2, SECTORS + 2), np.int64)
         counts[1:-1, 1:-1] = np.bincount(self.sectors[units], minlength=SECTORS**2).reshape(SECTORS, -1)
         rows = counts[:-2] + counts[1:-1] + counts[2:]
-        return (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]).ravel()
+        near: Ints = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+        return near.ravel()
 
     def _crowd(self, units: np.typing.NDArray[np.bool_]) -> Ints:
         """Return those of some units that stand in or near the sector with the most of them."""

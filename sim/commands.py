@@ -85,7 +85,8 @@ def obey(island: Island, state: State, log: Ints, tick: int, command: rk.Command
     elif command.kind == "rally":
         goal = _place(island, args, "x", "z")
         set_rally(island, state, args["point"], goal)
-        note_path(log, ORDERED, team, (*island.sites[args["point"]], *goal), 0, NONE)
+        x, z = island.sites[args["point"]].tolist()
+        note_path(log, ORDERED, team, (x, z, *goal), 0, NONE)
     elif command.kind == "airstrike":
         _call_airstrike(island, state, team, args, tick)
     else:

@@ -91,10 +91,11 @@ def roll(seed: int, what: Whole) -> Whole:
 
     The multipliers are under 2**31, so no product overflows.
     """
-    bits = ((what & 0xFFFFFFFF) * 0x3779B1A7 + seed) & 0xFFFFFFFF
+    bits: Whole = ((what & 0xFFFFFFFF) * 0x3779B1A7 + seed) & 0xFFFFFFFF
     bits = ((bits ^ (bits >> 16)) * 0x21F0AAAD) & 0xFFFFFFFF
     bits = ((bits ^ (bits >> 15)) * 0x735A2D97) & 0xFFFFFFFF
-    return (bits ^ (bits >> 15)) & 0x7FFFFFFF
+    bits ^= bits >> 15
+    return bits & 0x7FFFFFFF
 
 
 def lengths(x: Ints, z: Ints) -> Ints:

@@ -116,7 +116,7 @@ def build_island(options: Options) -> tuple[Island, Plan]:
 def _grid_for(units: int) -> tuple[int, int]:
     """Return the cells along a side and their size. Cells grow once there are enough of them to draw."""
     metres = max(isqrt(units * SQUARE_METRES_A_UNIT), SMALLEST_METRES)
-    cells = min(2 * (metres // 9), isqrt(metres * 29) // 2 * 2, MOST_CELLS)
+    cells = min(-(-metres // 9) * 2, isqrt(metres * 29) // 2 * 2, MOST_CELLS)
     return cells, -(-2 * metres // cells) * METRE // 2
 
 

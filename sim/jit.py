@@ -7,6 +7,7 @@ Compiled and interpreted rules agree as long as every array is signed and every 
 import gc
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -75,8 +76,16 @@ def _find_cache() -> Path | None:
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
+            _drop_stale(folder)
             return folder
     return None
+
+
+def _drop_stale(folder: Path) -> None:
+    """Remove what earlier sources left in the package. Other homes may be shared with other installations."""
+    for old in (PACKAGE / "__pycache__").glob("skirmish-*"):
+        if old.name != folder.name:
+            shutil.rmtree(old, ignore_errors=True)
 
 
 class _Notice(event.Listener):

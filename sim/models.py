@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 import replaykit as rk
 
 Triangles = NDArray[np.float64]  # [triangle, corner, axis]
+Sheet = list[Sequence[Sequence[float]]]  # the same, written out
 
 
 class Finish(NamedTuple):
@@ -61,9 +62,9 @@ def _aircraft() -> rk.Model:
     """A dart with swept wings, lit along their leading edges."""
     nose, spine, keel, tail = (0, 0, 5.0), (0, 0.9, -1.2), (0, -0.6, -1.2), (0, 0.1, -2.8)
     root, heel, tip = (0.9, 0, 1.2), (1.1, 0, -2.4), (4.2, -0.3, -3.4)
-    hull = [(nose, root, spine), (root, heel, spine), (heel, tail, spine)]
+    hull: Sheet = [(nose, root, spine), (root, heel, spine), (heel, tail, spine)]
     hull += [(nose, keel, root), (root, keel, heel), (heel, keel, tail)]
-    sheets = [
+    sheets: list[tuple[Sheet, Finish]] = [
         ([(root, tip, heel)], PAINT),
         ([(nose, (1.25, 0, 1.3), root), (root, (1.25, 0, 1.3), (4.6, -0.3, -3.3))], LIGHT),
         ([(root, (4.6, -0.3, -3.3), tip)], LIGHT),
@@ -100,7 +101,7 @@ def _spun(triangles: Triangles, angle: float) -> Triangles:
     return triangles @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]], np.float64)
 
 
-def _two_sided(sheet: ArrayLike) -> Triangles:
+def _two_sided(sheet: Sheet) -> Triangles:
     triangles = np.array(sheet, np.float64)
     return np.concatenate([triangles, triangles[:, ::-1]])
 

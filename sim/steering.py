@@ -73,9 +73,11 @@ def steer(island: Island, state: State, grid: Grid, distances: Ints, row: int, t
     if speed > 0:
         speed = max(share(speed, ONE - blocked), share(urgency, max(room, ONE // 3)))
     sidestep = share(share(sidestep, blocked), room)
-    clear_x, clear_z = _avoid_tower(island, cell, x, z)
-    wish_x = share(way_x, speed) - share(way_z, sidestep) + push_x + clear_x
-    wish_z = share(way_z, speed) + share(way_x, sidestep) + push_z + clear_z
+    wish_x = share(way_x, speed) - share(way_z, sidestep) + push_x
+    wish_z = share(way_z, speed) + share(way_x, sidestep) + push_z
+    off_x, off_z, too_near = _from_tower(island, cell, x, z)
+    if too_near:
+        wish_x, wish_z = _avoid_tower(off_x, off_z, wish_x, wish_z)
     move_x, move_z = _accelerate(state, unit, wish_x, wish_z)
     if not firing and speed > 0 and length(move_x, move_z) > START_SPEED:
         # Leaning toward the way that it means to go keeps a jostled unit from wagging its head.
@@ -96,7 +98,9 @@ def _follow_order(island: Island, state: State, distances: Ints, unit: int, cell
         return way_x, way_z, MARCH_SPEED, PRESSING_SPEED
     goal_x, goal_z = int(state.orders[order, X]) + off_x, int(state.orders[order, Z]) + off_z
     way_x, way_z, gap = split(goal_x - x, goal_z - z)
-    if gap < METRE // 2 or distances[order, cell_at(island, goal_x, goal_z)] > reach:
+    goal = cell_at(island, goal_x, goal_z)
+    near_enough = 2 * TOWER_RADIUS if _from_tower(island, goal, goal_x, goal_z)[2] else METRE // 2
+    if gap < near_enough or distances[order, goal] > reach:
         return 0, 0, 0, 0
     return way_x, way_z, min(STOP_SPEED + (gap >> 3), MARCH_SPEED), PRESSING_SPEED if gap > 3 * SPACING else 0
 
@@ -157,13 +161,21 @@ def _strip(grid: Grid, middle: int) -> tuple[int, int]:
 
 
 @rule
-def _avoid_tower(island: Island, cell: int, x: int, z: int) -> tuple[int, int]:
+def _from_tower(island: Island, cell: int, x: int, z: int) -> tuple[int, int, bool]:
+    """Return the offset of a place from the nearest tower, and whether it is too near to stand there."""
     point = int(island.zones[cell])
     off_x, off_z = x - int(island.sites[point, X]), z - int(island.sites[point, Z])
-    if off_x * off_x + off_z * off_z >= TOWER_RADIUS * TOWER_RADIUS:
-        return 0, 0
-    way_x, way_z, gap = split(off_x, off_z)
-    return share(way_x, (TOWER_RADIUS - gap) >> 2), share(way_z, (TOWER_RADIUS - gap) >> 2)
+    return off_x, off_z, off_x * off_x + off_z * off_z < TOWER_RADIUS * TOWER_RADIUS
+
+
+@rule
+def _avoid_tower(off_x: int, off_z: int, wish_x: int, wish_z: int) -> tuple[int, int]:
+    """Turn the part of a wish that leads into a tower along its side, and push away from it."""
+    out_x, out_z, gap = split(off_x, off_z)
+    inward = max(-share(wish_x, out_x) - share(wish_z, out_z), 0)
+    along = inward if wish_z * out_x >= wish_x * out_z else -inward
+    away = inward // 2 + ((TOWER_RADIUS - gap) >> 3)
+    return wish_x + share(out_x, away) - share(out_z, along), wish_z + share(out_z, away) + share(out_x, along)
 
 
 @rule
