@@ -1,8 +1,10 @@
 """Play a replay from tick 0, and say whether it is still the same match."""
 
 import os
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from traceback import format_exception
 from typing import Any, Literal
 
@@ -104,3 +106,12 @@ def _play(run: Run) -> None:
             while run.divergence and not run.divergence.fields and run.tick < last and run.step():
                 pass
         raise run.divergence or first from None
+
+
+def find_replays(paths: Iterable[Path]) -> list[Path]:
+    """Expand folders. One with no replays stands for itself, and fails, so that CI cannot pass on nothing."""
+    found: list[Path] = []
+    for path in paths:
+        inside = sorted(each for each in path.rglob("*") if each.suffix.lower() == ".rkr") if path.is_dir() else []
+        found += inside or [path]
+    return list(dict.fromkeys(found))

@@ -13,6 +13,8 @@ def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a name that cannot be written, or that would destroy an input."""
     if not out.parent.is_dir():
         raise UsageError(f"{out}: there is no folder {out.parent}; make it first")
+    if not os.access(out.parent, os.W_OK):
+        raise MachineError(f"{out}: the folder {out.parent} is not writable; choose another")
     if os.path.isdir(out):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         raise UsageError(f"{out} is a folder; give a file's name")
     if os.path.exists(out) and any(path and path.exists() and out.samefile(path) for path in inputs):  # noqa: PTH110

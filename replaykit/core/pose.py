@@ -41,7 +41,7 @@ class Pose:
         sy, cy, sp, cp = math.sin(self.yaw), math.cos(self.yaw), math.sin(self.pitch), math.cos(self.pitch)
         sr, cr = math.sin(self.roll), math.cos(self.roll)
         level = np.array([(-cy, 0, sy), (-sy * sp, cp, -cy * sp), (sy * cp, sp, cy * cp)])
-        return np.array([(cr, -sr, 0), (sr, cr, 0), (0, 0, 1)]) @ level
+        return np.asarray(np.array([(cr, -sr, 0), (sr, cr, 0), (0, 0, 1)]) @ level)
 
     @property
     def target(self) -> Floats:

@@ -126,6 +126,11 @@ class Playback:
         """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
         return self._run.sim
 
+    @property
+    def seeks_quickly(self) -> bool:
+        """Whether there are keyframes, and a `restore` that has not been caught out."""
+        return self._trusts_keyframes and len(self._replay.summary.index) > 0
+
     def step(self) -> bool:
         """Play one tick. At the end, do nothing and return False."""
         if self.tick >= self.ticks:

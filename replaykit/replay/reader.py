@@ -182,7 +182,11 @@ class Replay:
         try:
             with self.path.open("rb") as file:
                 yield file
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
+        except IsADirectoryError:
+            raise CorruptError(
+                f"{self.name}: no replay: it is a folder" + " with no .rkr file" * (not any(self.path.rglob("*.rkr")))
+            ) from None
+        except (FileNotFoundError, NotADirectoryError) as error:
             raise CorruptError(f"{self.name}: no replay: {error.strerror}") from None
         except OSError as error:
             raise MachineError(f"{self.name}: cannot read: {error.strerror}") from None

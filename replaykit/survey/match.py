@@ -65,7 +65,7 @@ class Match:
         playback, seen = self.playback(), list[Actors]()
         if self.flat:
             return Setting.fitted(self.scenery, seen)
-        last = self.ticks if len(self.replay.summary.index) else min(self.ticks, _FITTING_TICKS)
+        last = self.ticks if playback.seeks_quickly else min(self.ticks, _FITTING_TICKS)
         # Uneven steps, which a game's own rhythm cannot fall in with.
         for tick in sorted({round(last * share**1.5) for share in np.linspace(0, 1, _FITTING_SAMPLES)}):
             playback.seek(tick)

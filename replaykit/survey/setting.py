@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Floats, Ints, Vector, floats, fractions
 from replaykit.core.errors import ContractError, suggest
+from replaykit.core.options import LOOKS
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import ask, can
 from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
 
-LOOKS = ("day", "dusk", "night")
 # The lowest and highest y of each built-in model.
 BUILT_IN_MODELS = {**dict.fromkeys(["box", "sphere", "cone", "cylinder"], (-0.5, 0.5)), "figure": (0.0, 1.0)}
 _INTERESTS = {"shot": 1, "throw": 2, "hit": 0.5, "explosion": 25, "death": 3, "spawn": 0.1, "order": 0.5, "capture": 60}
@@ -56,10 +56,10 @@ class Scenery:
             raise ContractError("Stage.sun points below the horizon; give the direction toward the sun, with y above 0")
         self.models: Mapping[str, Model] = dict(stage.models)
         self.cue_styles: Mapping[str, CueStyle] = {**BUILT_IN_CUES, **stage.cues}
-        for kind, style in stage.cues.items():
-            for part, name in (("effect", style.effect), ("sound", style.sound)):
-                if isinstance(name, str) and name not in BUILT_IN_CUES:
-                    raise ContractError(f"Stage.cues[{kind!r}].{part} is {name!r}; {suggest(name, BUILT_IN_CUES)}")
+        for cue, style in stage.cues.items():
+            for part, like in (("effect", style.effect), ("sound", style.sound)):
+                if isinstance(like, str) and like not in BUILT_IN_CUES:
+                    raise ContractError(f"Stage.cues[{cue!r}].{part} is {like!r}; {suggest(like, BUILT_IN_CUES)}")
         teams = [team if isinstance(team, Team) else Team(str(team)) for team in stage.teams]
         self.team_names = [team.name for team in teams]
         self._team_colors = np.array([*TEAM_COLORS] * (len(teams) // len(TEAM_COLORS) + 1) + [NO_TEAM_COLOR], "f4")

@@ -16,6 +16,7 @@ from replaykit.core.columns import Floats
 from replaykit.core.errors import ContractError
 from replaykit.core.output import disk_errors
 from replaykit.core.simulation import ask, can
+from replaykit.core.stopwatch import Stopwatch
 from replaykit.survey.actors import Motion, Tableau
 from replaykit.survey.match import Match
 
@@ -44,8 +45,8 @@ class _Snapshot:
 class SceneSource:
     """Gives the scene at any time, and is quickest when times go forward."""
 
-    def __init__(self, match: Match, lane: int = 0) -> None:
-        self._match, self._lane = match, lane
+    def __init__(self, match: Match, stopwatch: Stopwatch, lane: int = 0) -> None:
+        self._match, self._stopwatch, self._lane = match, stopwatch, lane
         self._recent: dict[int, _Snapshot] = {}
         self._motion: tuple[int, Motion] | None = None
         self._spooled: dict[int, int] = {}
@@ -85,7 +86,8 @@ class SceneSource:
 
     def _take(self, tick: int) -> _Snapshot:
         playback = self._match.playback(self._lane)
-        playback.seek(tick)
+        with self._stopwatch("simulation"):
+            playback.seek(tick)
         sim = playback.sim
         if self._match.flat:
             return _Snapshot(None, _picture(sim, tick), _readouts(sim, tick))

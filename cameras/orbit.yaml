@@ -1,0 +1,3 @@
+# Circles the fiercest fighting, from start to end.
+shots:
+  - orbit: {around: action}

@@ -1,0 +1,3 @@
+# Keeps everyone in view, from start to end.
+shots:
+  - overview: {of: all}

@@ -1,0 +1,118 @@
+"""Mixes voices into stereo, a second at a time. Blocks lie on a fixed grid of film time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from replaykit.audio.placing import Voices
+from replaykit.audio.signals import RATE
+from replaykit.audio.synth import LOOP_SECONDS, RECIPES, built_in, distant_battle, room
+from replaykit.core.columns import Floats, Ints, floats
+from replaykit.core.errors import ContractError
+from replaykit.core.stage import CueStyle
+
+BLOCK = RATE
+MAX_SOUND_SECONDS = 10
+MEMORY_BLOCKS = MAX_SOUND_SECONDS + 3
+"""A voice and its echoes are over within this many blocks."""
+
+_SLOTS = 25
+_FFT_SIZE = 2**17
+_QUIETEST = 2e-3
+_BED_LEVEL = 0.022
+# How one folded voice swells and dies in the distant battle, slot by slot.
+_BED_SHAPE = np.hanning(9)[1:-1] / np.hanning(9).sum()
+
+
+class Instrument(NamedTuple):
+    """What plays one kind of cue."""
+
+    sound: Callable[[int], Floats]
+    variations: int
+    voices: int
+    carry: float
+    folds: bool
+
+
+def instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
+    band = {}
+    for kind, style in styles.items():
+        if isinstance(style.sound, str):
+            recipe = RECIPES[style.sound]
+            folds = style.sound in ("shot", "explosion")
+            band[kind] = Instrument(
+                partial(built_in, style.sound), recipe.variations, recipe.voices, recipe.carry, folds
+            )
+        elif style.sound is not None:
+            name = f"stage(): Stage.cues[{kind!r}].sound"
+            samples = floats(name, style.sound, None)
+            if not 0 < len(samples) <= MAX_SOUND_SECONDS * RATE or np.abs(samples).max() > 4:
+                raise ContractError(f"{name} must be up to {MAX_SOUND_SECONDS} s of samples from -1 to 1, at 48 kHz")
+            band[kind] = Instrument([samples.copy()].__getitem__, 1, 3, 1.5, False)
+    return band
+
+
+def mix(hear: Callable[[int], Mapping[str, Voices]], band: Mapping[str, Instrument], first: int) -> Iterator[Floats]:
+    """Yield blocks of shape (2, BLOCK) without end. `hear` gives the voices that start in a numbered block."""
+    buses = np.zeros((2, 2, (MAX_SOUND_SECONDS + 1) * BLOCK), np.float32)  # near and far; left and right
+    echoes = np.zeros((2, _FFT_SIZE))
+    crowd = np.zeros((2, _SLOTS + len(_BED_SHAPE)))
+    for block in count(first):
+        for kind, voices in hear(block).items():
+            offsets = np.clip(np.round(voices["time"] * RATE) - block * BLOCK, 0, BLOCK - 1).astype(np.intp)
+            slots = offsets * _SLOTS // BLOCK
+            sides = voices["gain"] * np.sqrt((1 + np.outer((-1, 1), voices["pan"])) / 2)
+            chosen = _loudest(voices["gain"], slots, band[kind].voices)
+            for voice, offset, gains in zip(voices[chosen], offsets[chosen], sides.T[chosen], strict=True):
+                sound = _sound(band[kind], float(voice["seed"]), float(voice["pitch"]))
+                shares = np.outer((1 - voice["far"], voice["far"]), gains).astype(np.float32)
+                buses[:, :, offset : offset + len(sound)] += shares[:, :, None] * sound
+            if band[kind].folds:
+                for energy, gains in zip(crowd, sides[:, ~chosen], strict=True):
+                    energy[1:] += np.convolve(np.bincount(slots[~chosen], gains**2, _SLOTS), _BED_SHAPE)
+        if buses[:, :, :BLOCK].any():
+            echoes += np.fft.irfft((np.fft.rfft(buses[:, :, :BLOCK], _FFT_SIZE) * _rooms()).sum(axis=0))
+        yield echoes[:, :BLOCK] + _bed(crowd[:, : _SLOTS + 1], block)
+        for buffer, length in ((buses, BLOCK), (echoes, BLOCK), (crowd, _SLOTS)):
+            buffer[..., :-length] = buffer[..., length:]
+            buffer[..., -length:] = 0
+
+
+def looped(loop: Floats, block: int) -> Floats:
+    start = block % LOOP_SECONDS * BLOCK
+    return loop[:, start : start + BLOCK]
+
+
+def ramp(levels: Floats) -> Floats:
+    """Join levels, spread evenly from a block's start to the next one's, into one for each sample."""
+    return np.interp(np.arange(BLOCK), np.linspace(0, BLOCK, len(levels)), levels)
+
+
+def _loudest(gains: Floats, slots: Ints, limit: int) -> NDArray[np.bool_]:
+    order = np.lexsort((-gains, slots))
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(slots[order], slots[order])
+    return np.asarray((ranks < limit) & (gains > _QUIETEST))
+
+
+def _sound(instrument: Instrument, seed: float, pitch: float) -> Floats:
+    sound = instrument.sound(int(seed * instrument.variations))
+    if pitch == 1:
+        return sound
+    places = np.arange(0, len(sound), pitch)[: MAX_SOUND_SECONDS * RATE]
+    return np.asarray(np.interp(places, np.arange(len(sound)), sound), np.float32)
+
+
+def _bed(energy: Floats, block: int) -> Floats | float:
+    if not energy.any():
+        return 0.0
+    return np.multiply(looped(distant_battle(), block), [_BED_LEVEL * ramp(np.sqrt(side)) for side in energy])
+
+
+@cache
+def _rooms() -> NDArray[np.complex128]:
+    return np.fft.rfft([room(muffled=False), room(muffled=True)], _FFT_SIZE)

@@ -1,0 +1,76 @@
+"""Replay time as a function of a shot's film time."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from replaykit.core.columns import Floats
+
+
+class Run(NamedTuple):
+    """A stretch of film time in which speed changes evenly and keeps its sign."""
+
+    start: Fraction
+    replay_time: Fraction
+    speed: Fraction
+    acceleration: Fraction
+
+    def at(self, time: Fraction) -> Fraction:
+        elapsed = time - self.start
+        return self.replay_time + (self.speed + self.acceleration * elapsed / 2) * elapsed
+
+    @property
+    def direction(self) -> int:
+        lead = self.speed or self.acceleration
+        return (lead > 0) - (lead < 0)
+
+    def passing(self, replay_times: Floats) -> tuple[Floats, Floats]:
+        """Return the film times at which this run passes some replay times, and how fast it does."""
+        distances = np.abs(replay_times - float(self.replay_time))
+        first, gain = abs(float(self.speed)), float(self.acceleration) * self.direction
+        speeds = np.sqrt(np.maximum(first**2 + 2 * gain * distances, 0))
+        return float(self.start) + 2 * distances / np.maximum(first + speeds, 1e-300), speeds
+
+
+class Clock:
+    """Integrates speed, which runs straight from key to key, in exact fractions so that nothing drifts."""
+
+    def __init__(self, replay_time: Fraction, keys: Sequence[tuple[Fraction, Fraction]]) -> None:
+        keys = [(Fraction(0), keys[0][1]), *keys] if keys[0][0] else keys
+        self.runs: list[Run] = []
+        for (start, speed), (end, last) in pairwise(keys):
+            run = Run(start, replay_time, speed, (last - speed) / (end - start))
+            self.runs.append(run)
+            if speed * last < 0:
+                turn = start - speed / run.acceleration
+                self.runs.append(Run(turn, run.at(turn), Fraction(0), run.acceleration))
+            replay_time = run.at(end)
+        self.runs.append(Run(keys[-1][0], replay_time, keys[-1][1], Fraction(0)))
+
+    def at(self, time: Fraction) -> Fraction:
+        return self.runs[max(bisect_right(self.runs, time, key=lambda run: run.start) - 1, 0)].at(time)
+
+    def between(self, start: Fraction, end: Fraction) -> Iterator[tuple[Run, Fraction, Fraction]]:
+        """Yield each run within a span of film time, and the replay times at which it enters and leaves."""
+        for run, until in zip(self.runs, [*(run.start for run in self.runs[1:]), end], strict=True):
+            if (entry := max(run.start, start)) <= (leaving := min(until, end)):
+                yield run, run.at(entry), run.at(leaving)
+
+    def span(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction]:
+        """Return the earliest and the latest replay time within a span of film time."""
+        times = [time for _, *ends in self.between(start, end) for time in ends]
+        return min(times), max(times)
+
+    def reaching(self, replay_time: Fraction) -> Fraction | None:
+        """Return the first film time, after 0, at which the clock shows a replay time."""
+        for run, following in zip(self.runs, [*self.runs[1:], None], strict=True):
+            distance = (replay_time - run.replay_time) * run.direction
+            if distance > 0 and (following is None or distance <= abs(following.replay_time - run.replay_time)):
+                if not run.acceleration:
+                    return run.start + distance / abs(run.speed)
+                return Fraction(float(run.passing(np.array([float(replay_time)]))[0][0])).limit_denominator(10**6)
+        return None

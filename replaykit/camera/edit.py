@@ -1,0 +1,169 @@
+"""The edit: what is on screen at each film time."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+
+from replaykit.camera import rigs
+from replaykit.camera.curves import short_way, smoothstep
+from replaykit.camera.loading import Draft
+from replaykit.camera.path import Crop, Flight, Pan
+from replaykit.camera.script import Overview
+from replaykit.camera.shake import shaken
+from replaykit.camera.steady import LOOK_AHEAD_SECONDS, Steadied, above_ground
+from replaykit.camera.targets import Whereabouts, named_targets, subject_of
+from replaykit.camera.timeline import Take, Timeline
+from replaykit.core.errors import UsageError
+from replaykit.core.pose import Pose
+from replaykit.survey.match import Match
+from replaykit.survey.survey import Need, Survey
+from replaykit.survey.tracks import Subject
+
+Stretch = tuple[Fraction, Fraction]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A take at its own film time. The weights of a frame's layers add up to 1, less what has faded to black."""
+
+    take: Take
+    time: Fraction
+    weight: float
+
+
+class Edit:
+    """A script, checked against a match. It knows the timing of everything before any survey."""
+
+    def __init__(self, draft: Draft, match: Match) -> None:
+        self.match, self.document = match, draft.document
+        self.timeline = timeline = Timeline(draft, match.tick_rate, match.named_times)
+        for take in timeline.takes:
+            if take.shot.pan and not match.flat:
+                self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
+            try:
+                self._subjects(take)
+            except UsageError as error:
+                self.document.fault(take.key, str(error))
+        self.script = draft.whole()
+        timeline.give_warnings()
+
+    def layers(self, time: Fraction) -> list[Layer]:
+        take = self.timeline.take_at(time)
+        local = time - take.start
+        before = self.outgoing(take, local)
+        weight = 1.0
+        if local < take.blend and not self.glides(take):
+            weight = smoothstep(float(local / take.blend))
+        if before is None or self.glides(take):
+            shares = [(take, weight)]
+        elif take.transition == "fade":
+            progress = float(2 * local / take.blend)
+            shares = [(before, smoothstep(1 - progress)), (take, smoothstep(progress - 1))]
+        else:
+            shares = [(before, 1 - weight), (take, weight)]
+        layers = [Layer(each, time - each.start, share * self._fade(each, time - each.start)) for each, share in shares]
+        return [layer for layer in layers if layer.weight > 0]
+
+    def outgoing(self, take: Take, time: Fraction) -> Take | None:
+        """Return the take before, while it runs on under this one."""
+        return self.timeline.takes[take.number - 1] if take.number and time < take.blend else None
+
+    def glides(self, take: Take) -> bool:
+        """A glide needs a camera at both ends, and is otherwise a dissolve."""
+        before = self.outgoing(take, Fraction(0))
+        return take.transition == "glide" and before is not None and not (before.shot.card or take.shot.card)
+
+    def needs(self, spans: list[Stretch]) -> list[Need]:
+        """Return what must be surveyed to show these spans of film time."""
+        margin, needs = Fraction(LOOK_AHEAD_SECONDS), []
+        for take in self.timeline.takes:
+            for start, end in spans:
+                if (
+                    not take.shot.card
+                    and take.within(start, end)
+                    and (part := take.within(start - margin, end + margin))
+                ):
+                    first, last = (float(self.timeline.held(time)) for time in take.clock.span(*part))
+                    needs.append(Need(first, last, self._subjects(take)))
+        return needs
+
+    def _subjects(self, take: Take) -> frozenset[Subject]:
+        targets = [] if self.match.flat else named_targets(take.shot)
+        return frozenset(subject_of(target, take, self.timeline, self.match.scenery) for target in targets)
+
+    def _fade(self, take: Take, time: Fraction) -> float:
+        rising, falling = (self.timeline.seconds(span) for span in (take.shot.fade_in, take.shot.fade_out))
+        up = smoothstep(float(time / rising)) if rising else 1.0
+        return up * (smoothstep(float((take.duration - time) / falling)) if falling else 1.0)
+
+
+class Cameras:
+    """The camera of each take, once the survey has found its targets."""
+
+    def __init__(self, edit: Edit, survey: Survey, aspect: float) -> None:
+        self._edit, self._survey, self._aspect = edit, survey, aspect
+        self._mounted: dict[int, tuple[Whereabouts, Steadied]] = {}
+
+    def pose(self, take: Take, time: Fraction, *, shake: bool = True) -> Pose:
+        pose = self._own_pose(take, float(time), shake)
+        if not (self._edit.glides(take) and (before := self._edit.outgoing(take, time))):
+            return pose
+        start = self._own_pose(before, float(before.duration + time), shake)
+        midway = take.blend / 2
+        turn = short_way(
+            self._own_pose(take, float(midway), False).yaw
+            - self._own_pose(before, float(before.duration + midway), False).yaw
+        )
+        return above_ground(_between(start, pose, turn, smoothstep(float(time / take.blend))), self._survey.setting)
+
+    def crop(self, take: Take, time: Fraction) -> Crop:
+        crop = Pan(take.shot.pan, self._edit.timeline).at(float(time)) if take.shot.pan else Crop()
+        if not (self._edit.glides(take) and (before := self._edit.outgoing(take, time))):
+            return crop
+        share, start = smoothstep(float(time / take.blend)), self.crop(before, before.duration + time)
+        return Crop(*(first + (last - first) * share for first, last in zip(start, crop, strict=True)))
+
+    def mount(self, take: Take) -> tuple[Whereabouts, Steadied]:
+        if take.number not in self._mounted:
+            where = Whereabouts(take, self._edit.timeline, self._survey)
+            self._mounted[take.number] = where, Steadied(self._rig(where), where.setting, float(take.shown))
+        return self._mounted[take.number]
+
+    def _rig(self, where: Whereabouts) -> Callable[[float], rigs.Framed]:
+        shot = where.take.shot
+        if keyed := shot.path or shot.fixed:
+            return Flight(keyed, where).at
+        if shot.orbit:
+            return partial(rigs.orbit, shot.orbit, where, self._aspect)
+        if shot.follow:
+            return partial(rigs.follow, shot.follow, where, self._aspect)
+        return partial(rigs.overview, shot.overview or Overview(), where, self._aspect)
+
+    def _own_pose(self, take: Take, time: float, shake: bool) -> Pose:
+        where, rig = self.mount(take)
+        pose, shot = rig.at(time), take.shot
+        if shot.roll:
+            pose = replace(pose, roll=pose.roll + math.radians(shot.roll))
+        if shot.focus is not None:
+            depth = float(pose.relative(where.spot(shot.focus, time).centre)[2])
+            pose = replace(pose, focus=max(depth, where.setting.actor_size))
+        if shake and shot.shake:
+            pose = shaken(pose, shot.shake, self._survey, time, where.replay_time(time))
+        return pose
+
+
+def _between(start: Pose, end: Pose, turn: float, share: float) -> Pose:
+    """Carry the point that is looked at straight across, and swing the camera round it by about `turn`."""
+
+    def mixed(first: float, last: float) -> float:
+        return first + (last - first) * share
+
+    yaw = mixed(start.yaw, start.yaw + turn + short_way(end.yaw - start.yaw - turn))
+    roll = mixed(start.roll, start.roll + short_way(end.roll - start.roll))
+    target = start.target + (end.target - start.target) * share
+    pose = Pose(
+        target, yaw, mixed(start.pitch, end.pitch), mixed(start.fov, end.fov), mixed(start.focus, end.focus), roll
+    )
+    return replace(pose, position=target - pose.axes[2] * pose.focus)

@@ -1,0 +1,185 @@
+"""The kinds of value in a script. Each reads the ways that people write it, and describes itself to editors."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from PIL import ImageColor
+from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+
+from replaykit.camera.curves import EASES
+from replaykit.core.columns import Vector
+from replaykit.core.errors import UsageError, suggest
+from replaykit.core.options import LOOKS, QUALITIES, Size, parse_choice, parse_fps, parse_size
+from replaykit.core.times import Span, parse_span
+
+_LARGEST = 1e9
+_NUMBER = {"type": "number"}
+_NUMBER_OR_TEXT = {"type": ["number", "string"]}
+_POINT = {"type": "array", "items": _NUMBER, "minItems": 3, "maxItems": 3}
+
+
+class Named(NamedTuple):
+    """A target that moves: `all`, `action`, a `team` by number or name, or a `unit` by id."""
+
+    kind: str
+    which: str = ""
+
+
+def _kind(read: Callable[[Any], Any], schema: dict[str, Any]) -> tuple[PlainValidator, WithJsonSchema]:
+    return PlainValidator(lambda value: read(_given(value))), WithJsonSchema(schema)
+
+
+def _given(value: Any) -> Any:
+    if value is None:
+        raise UsageError("it has no value; a # starts a comment, so put a value such as '#ff0000' in quotes")
+    return value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise UsageError(f"give one value here, not a {'list' if isinstance(value, list) else 'mapping'}")
+    return str(value)
+
+
+def number(value: Any, low: float = -_LARGEST, high: float = _LARGEST, units: str = "") -> float:
+    """Read a finite number. `units` is a pattern for what may follow it."""
+    text = re.sub(rf"\s*({units})$", "", _text(_given(value)).strip().lower()).replace("\u2212", "-")
+    if re.search(r"\d,\d", text):
+        raise UsageError(f"{value!r} has a comma; write decimals with a point, and no separator for thousands")
+    if re.fullmatch(r"[-+.]*(nan|inf|infinity)", text):
+        raise UsageError(f"{value} is not a finite number")
+    try:
+        top, slash, bottom = text.removesuffix("%").partition("/")
+        result = float(top) / (float(bottom) if slash else 1) / (100 if text.endswith("%") and "%" in units else 1)
+    except (ValueError, ZeroDivisionError):
+        result = math.nan
+    if not math.isfinite(result) or (text.endswith("%") and "%" not in units):
+        unit = re.fullmatch(r"[-+]?[\d.]+\s*([^\d\s.]+)", text)
+        raise UsageError(
+            f"{value!r} " + (f"has the unknown unit {unit[1]!r}; give a plain number" if unit else "is not a number")
+        )
+    if not low <= result <= high:
+        raise UsageError(f"{value} is out of range; give from {low:g} to {high:g}")
+    return result
+
+
+def ranged(low: float, high: float, units: str = "") -> tuple[PlainValidator, WithJsonSchema]:
+    return _kind(lambda value: number(value, low, high, units), _NUMBER | {"minimum": low, "maximum": high})
+
+
+def sweeping(low: float, high: float, units: str = "") -> tuple[PlainValidator, WithJsonSchema]:
+    """A number, or the two that it goes between during a shot."""
+
+    def read(value: Any) -> tuple[float, float]:
+        ends = value if isinstance(value, list) else [value, value]
+        if len(ends) != 2:
+            raise UsageError("give one number, or [first, last] for one that changes during the shot")
+        return number(ends[0], low, high, units), number(ends[1], low, high, units)
+
+    return _kind(read, {"anyOf": [_NUMBER, _POINT | {"minItems": 2, "maxItems": 2}]})
+
+
+def choice(noun: str, choices: Collection[str]) -> tuple[PlainValidator, WithJsonSchema]:
+    return _kind(lambda value: parse_choice(_text(value), choices, noun), {"enum": list(choices)})
+
+
+def _coordinates(value: Any, names: str) -> tuple[float, ...]:
+    if not isinstance(value, list | tuple) or len(value) != len(names):
+        hint = "; write decimals with a point" if isinstance(value, list) and len(value) > len(names) else ""
+        raise UsageError(f"give {len(names)} numbers, as in [{', '.join(names)}]{hint}")
+    return tuple(number(each, units="m") for each in value)
+
+
+def _target(value: Any) -> Named | tuple[float, ...]:
+    if isinstance(value, list | tuple):
+        return _coordinates(value, "xyz")
+    if isinstance(value, str) and value.strip().lower() in ("all", "action"):
+        return Named(value.strip().lower())
+    if isinstance(value, dict) and len(value) == 1 and (kind := next(iter(value))) in ("team", "unit"):
+        which = _text(_given(value[kind])).strip()
+        if kind == "unit" and not re.fullmatch(r"-?\d{1,18}", which):
+            raise UsageError(f"a unit's id is a whole number, not {which!r}")
+        return Named(kind, which)
+    word = str(next(iter(value), "") if isinstance(value, dict) else value)
+    near = suggest(word, ["team", "unit"] if isinstance(value, dict) else ["all", "action"])
+    hint = "put a space after the colon" if ":" in word else near if near.endswith("?") else ""
+    raise UsageError(f"a target is [x, y, z], {{unit: id}}, {{team: name}}, all or action{'; ' * bool(hint)}{hint}")
+
+
+def _color(value: Any) -> tuple[int, ...]:
+    if isinstance(value, list):
+        return tuple(round(255 * number(each, 0, 1)) for each in _coordinates(value, "rgb"))
+    try:
+        red, green, blue, *alpha = ImageColor.getrgb(_text(value).strip())
+    except ValueError:
+        near = suggest(_text(value), ImageColor.colormap)
+        raise UsageError(
+            f"{value!r} is not a colour; {near if near.endswith('?') else 'give a name, or #rrggbb in quotes'}"
+        ) from None
+    if alpha not in ([], [255]) or max(red, green, blue) > 255:
+        raise UsageError(f"{value!r} is not an opaque colour; give a name, or #rrggbb in quotes")
+    return red, green, blue
+
+
+def _switch(value: Any) -> bool:
+    return parse_choice(_text(value), ("true", "false", "yes", "no", "on", "off"), "setting") in ("true", "yes", "on")
+
+
+def _file(value: Any, info: ValidationInfo) -> Path:
+    path = Path((info.context or {}).get("folder", "")) / os.path.expanduser(_text(_given(value)).replace("\\", "/"))  # noqa: PTH111
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        raise UsageError(f"there is no file {path}; names are relative to the script")
+    return path.absolute()
+
+
+DEGREES, METRES, TIMES, SHARE = "\u00b0|deg|degrees?", "m|metres?|meters?", "x|\u00d7|(?=%)", "(?=%)"
+
+Text = Annotated[str, *_kind(_text, _NUMBER_OR_TEXT)]
+Switch = Annotated[bool, *_kind(_switch, {"type": "boolean"})]
+Moment = Annotated[str, *_kind(_text, _NUMBER_OR_TEXT)]
+"""A replay time, which may name a marker, and so is read when the replay is at hand."""
+Length = Annotated[Span, *_kind(lambda value: parse_span(_text(value)), _NUMBER_OR_TEXT)]
+Degrees = Annotated[float, *ranged(-1e6, 1e6, DEGREES)]
+Pitch = Annotated[float, *ranged(-90, 90, DEGREES)]
+Fov = Annotated[float, *ranged(1, 160, DEGREES)]
+Speed = Annotated[float, *ranged(-10_000, 10_000, TIMES)]
+Amount = Annotated[float, *ranged(0, 10, SHARE)]
+Distances = Annotated[tuple[float, float], *sweeping(0, _LARGEST, METRES)]
+Heights = Annotated[tuple[float, float], *sweeping(-_LARGEST, _LARGEST, METRES)]
+Pitches = Annotated[tuple[float, float], *sweeping(-90, 90, DEGREES)]
+Zooms = Annotated[tuple[float, float], *sweeping(0.01, 1000, TIMES)]
+Point = Annotated[Vector, *_kind(lambda value: _coordinates(value, "xyz"), _POINT)]
+Point2 = Annotated[
+    tuple[float, float], *_kind(lambda value: _coordinates(value, "xy"), _POINT | {"minItems": 2, "maxItems": 2})
+]
+Target = Annotated[
+    Named | Vector,
+    *_kind(
+        _target,
+        {
+            "anyOf": [
+                _POINT,
+                {"enum": ["all", "action"]},
+                {
+                    "type": "object",
+                    "properties": {"unit": {"type": "integer"}, "team": {"type": ["integer", "string"]}},
+                    "additionalProperties": False,
+                    "minProperties": 1,
+                    "maxProperties": 1,
+                },
+            ]
+        },
+    ),
+]
+Color = Annotated[tuple[int, int, int], *_kind(_color, {"anyOf": [{"type": "string"}, _POINT]})]
+File = Annotated[Path, PlainValidator(_file), WithJsonSchema({"type": "string"})]
+Ease = Annotated[str, *choice("ease", EASES)]
+Look = Annotated[str, *choice("look", LOOKS)]
+Quality = Annotated[str, *choice("quality", QUALITIES)]
+FrameSize = Annotated[Size, *_kind(parse_size, {"type": ["string", "array"]})]
+FrameRate = Annotated[Fraction, *_kind(parse_fps, _NUMBER_OR_TEXT)]

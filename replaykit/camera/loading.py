@@ -1,0 +1,130 @@
+"""Find a script, read it, and say all that is wrong with it at once."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from replaykit.camera.document import Document, Key, ScriptError
+from replaykit.camera.script import Part, Script, Shot
+from replaykit.core.errors import suggest
+
+CameraLike = str | os.PathLike[str] | Mapping[str, Any]
+
+_SPELLINGS = {"colour": "color", "centre": "center", "lookat": "look_at", "titles": "title"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A script as far as it could be read. A shot with faults is None, so that the others can still be checked."""
+
+    document: Document
+    script: Script | None
+    shots: list[Shot | None]
+
+    def overruled(self, flags: Mapping[str, object]) -> "Draft":
+        """Return this with flags in place of the same keys of `video`, and of each shot."""
+        if self.script is None:
+            return self
+        of_shots = {name: value for name, value in flags.items() if name in Shot.model_fields}
+        shots = [shot.model_copy(update=of_shots) for shot in self.script.shots]
+        script = self.script.model_copy(update={"video": self.script.video.model_copy(update=flags), "shots": shots})
+        return Draft(self.document, script, list(shots))
+
+    def whole(self) -> Script:
+        self.document.raise_problems()
+        assert self.script, "a script that did not validate has problems"
+        return self.script
+
+
+def ready_made() -> dict[str, Path]:
+    folder = Path(str(files("replaykit_cameras")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def read_script(camera: CameraLike) -> Draft:
+    """Read a file, a ready-made script by its name, or a script's data."""
+    document = Document("the camera script", dict(camera)) if isinstance(camera, Mapping) else _find(os.fspath(camera))
+    if not isinstance(document.data, dict):
+        raise ScriptError(f"{document.name}: a camera script is a mapping that has a list of `shots`")
+    context = {"folder": document.path.parent if document.path else Path()}
+    try:
+        script = Script.model_validate(document.data, context=context)
+    except ValidationError as error:
+        for detail in error.errors():
+            key = _as_typed(detail["loc"], document.data, missing=detail["type"] == "missing")
+            document.fault(key, _explain(detail))
+        shots = document.data.get("shots")
+        return Draft(document, None, [_shot(each, context) for each in shots] if isinstance(shots, list) else [])
+    return Draft(document, script, list(script.shots))
+
+
+def _find(camera: str) -> Document:
+    if os.path.isfile(camera):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        return Document.read(Path(camera), camera)
+    known = ready_made()
+    if path := known.get(camera.lower().replace("_", "-").replace(" ", "-")):
+        return Document.read(path, path.name)
+    raise ScriptError(
+        f"{camera}: there is no such file, and no ready-made camera of that name; {suggest(camera, known)}"
+    )
+
+
+def _shot(data: Any, context: Mapping[str, Path]) -> Shot | None:
+    try:
+        return Shot.model_validate(data, context=context)
+    except ValidationError:
+        return None
+
+
+def _as_typed(location: Key, data: Any, *, missing: bool) -> Key:
+    """Drop the steps that a short form left out."""
+    key: list[str | int] = []
+    for step in location[:-1] if missing else location:
+        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and isinstance(step, int)):
+            key.append(step)
+            data = data[step]  # type: ignore[index]
+    return tuple(key)
+
+
+def _explain(detail: ErrorDetails) -> str:
+    last = str(detail["loc"][-1]) if detail["loc"] else ""
+    match detail["type"]:
+        case "value_error":
+            return str(detail["ctx"]["error"])
+        case "missing":
+            return f"it needs `{last}`"
+        case "extra_forbidden":
+            return _unknown_key(last, detail["loc"][:-1])
+        case "model_type" | "dict_type":
+            return "give a mapping here, as in {key: value}"
+        case "list_type":
+            return "give a list here, with a dash before each item"
+        case "too_short":
+            return "the list is empty"
+    return detail["msg"]
+
+
+def _unknown_key(name: str, location: Key) -> str:
+    if ":" in name:
+        return "unknown key; put a space after the colon"
+    if name[:1].isdigit():
+        return "unknown key; a comma ends a value here, so write decimals with a point"
+    part: type[Part] = Script
+    for step in location:
+        if isinstance(step, str):
+            part = next(_parts(part.model_fields[step].annotation))
+    known = [field.alias or key for key, field in part.model_fields.items()]
+    return f"unknown key; {suggest(_SPELLINGS.get(name, name), known)}"
+
+
+def _parts(annotation: Any) -> Iterator[type[Part]]:
+    if isinstance(annotation, type) and issubclass(annotation, Part):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _parts(inner)

@@ -1,0 +1,140 @@
+"""The rigs that are given as keys: a path, of which `fixed` is the case with one key, and a pan."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from replaykit.camera.curves import EASES, Curve, eased, segment, short_way
+from replaykit.camera.fields import Target
+from replaykit.camera.rigs import Framed
+from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
+from replaykit.camera.targets import ALL, Whereabouts
+from replaykit.camera.timeline import Timeline
+from replaykit.core.columns import Floats
+from replaykit.core.pose import Pose
+
+_ARC_SAMPLES = 4096
+
+T = TypeVar("T")
+
+
+class _Gaze(NamedTuple):
+    """A key's aim, with what it left out filled in: a target, or else angles."""
+
+    target: Target | None
+    yaw: float = math.pi
+    pitch: float = 0.0
+
+
+def _kept(values: Sequence[T | None], first: T) -> list[T]:
+    return list(accumulate(values, lambda before, value: before if value is None else value, initial=first))[1:]
+
+
+class Flight:
+    """A camera that passes through keys."""
+
+    def __init__(self, rig: PathRig | Aim, where: Whereabouts) -> None:
+        self._where = where
+        self._rig = rig if isinstance(rig, PathRig) else None
+        keys: Sequence[Aim] = self._rig.keys if self._rig else [rig]  # type: ignore[list-item]
+        self._times = [float(where.timeline.seconds(key.at)) for key in self._rig.keys] if self._rig else [0.0]
+        self._eases = [key.ease for key in self._rig.keys] if self._rig else ["linear"]
+        self._turns = [key.turns for key in self._rig.keys] if self._rig else [0.0]
+        self._rests = {"first": self._times[0] > 0, "last": self._times[-1] < where.take.shown}
+        fovs = _kept([key.fov for key in keys], next((key.fov for key in keys if key.fov), USUAL_FOV))
+        rolls = np.unwrap(_kept([key.roll for key in keys], 0.0), period=360)
+        rows = [(*key.position, fov, roll) for key, fov, roll in zip(keys, fovs, rolls, strict=True)]
+        self._curve = Curve(self._times, rows).resting(**self._rests)
+        self._gazes = _gazes(keys)
+        self._arc = self._measure() if self._rig and self._rig.constant_speed and len(keys) > 1 else None
+
+    def at(self, time: float) -> Framed:
+        along = self._along(time)
+        *_, fov, roll = self._curve.at(along).tolist()
+        position = self._position(along, time)
+        # Each nearby key's aim is taken from where the camera is now, so a target that two keys share stays centred.
+        key = segment(self._times, along) if len(self._times) > 1 else 0
+        near = range(max(key - 1, 0), min(key + 3, len(self._times)))
+        aims = np.array([self._aim(each, position, time) for each in near])
+        for row, each in enumerate(near[1:], 1):
+            turn = self._turn(each, time)
+            aims[row, 0] = aims[row - 1, 0] + turn + short_way(aims[row, 0] - aims[row - 1, 0] - turn)
+        rests = {"first": self._rests["first"], "last": self._rests["last"]}
+        yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**rests).at(along).tolist()
+        aimed = any(self._gazes[each].target is not None for each in near)
+        return Framed(Pose(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
+
+    def _along(self, time: float) -> float:
+        """Return how far through the keys' own times the camera is."""
+        first, last = self._times[0], self._times[-1]
+        if self._rig is None or not first < time < last:
+            return time
+        progress = EASES[self._rig.ease]((time - first) / (last - first))
+        if self._arc is not None:
+            return float(np.interp(progress, *self._arc))
+        return eased(self._times, self._eases, first + progress * (last - first))
+
+    def _position(self, along: float, time: float) -> Floats:
+        point = self._curve.at(along)[:3]
+        if self._rig and self._rig.within is not None:
+            spot = self._where.spot(self._rig.within, time)
+            return np.asarray(spot.centre + point * spot.radius)
+        return point
+
+    def _aim(self, key: int, position: Floats, time: float) -> tuple[float, float, float]:
+        """Return a key's yaw, pitch and distance of focus, as seen from a position."""
+        gaze, setting = self._gazes[key], self._where.setting
+        if gaze.target is not None:
+            pose = Pose.toward(position, self._where.spot(gaze.target, time).centre, 0)
+            return pose.yaw, pose.pitch, pose.focus
+        above = max(float(position[1] - setting.centre[1]), 5 * setting.actor_size)
+        return gaze.yaw, gaze.pitch, above / max(-math.sin(gaze.pitch), 0.2)
+
+    def _turn(self, key: int, time: float) -> float:
+        """Return about how far yaw turns on the way to a key: the short way as seen from midway, and any turns."""
+        midway = self._position((self._times[key - 1] + self._times[key]) / 2, time)
+        turn = short_way(self._aim(key, midway, time)[0] - self._aim(key - 1, midway, time)[0])
+        return turn + math.tau * round(self._turns[key])
+
+    def _measure(self) -> tuple[Floats, Floats] | None:
+        """Return shares of the path's length, and the key times at which they are reached."""
+        count = max(_ARC_SAMPLES // len(self._times), 8)
+        times = np.concatenate([np.linspace(*ends, count) for ends in pairwise(self._times)])
+        points = np.array([self._curve.at(time)[:3] for time in times])
+        lengths = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
+        return (lengths / lengths[-1], times) if lengths[-1] else None
+
+
+def _gazes(keys: Sequence[Aim]) -> list[_Gaze]:
+    gaze, gazes = _Gaze(ALL), []
+    for key in keys:
+        if key.look_at is not None:
+            gaze = gaze._replace(target=key.look_at)
+        elif key.yaw is not None or key.pitch is not None:
+            yaw = gaze.yaw if key.yaw is None else math.radians(key.yaw)
+            gaze = _Gaze(None, yaw, gaze.pitch if key.pitch is None else math.radians(key.pitch))
+        gazes.append(gaze)
+    return gazes
+
+
+class Crop(NamedTuple):
+    """The part of a game's own picture that is shown."""
+
+    x: float = 0.5
+    y: float = 0.5
+    zoom: float = 1.0
+
+
+class Pan:
+    def __init__(self, keys: Sequence[PanKey], timeline: Timeline) -> None:
+        centres, zooms = _kept([key.center for key in keys], (0.5, 0.5)), _kept([key.zoom for key in keys], 1.0)
+        rows = [(*centre, math.log(zoom)) for centre, zoom in zip(centres, zooms, strict=True)]
+        self._curve = Curve([float(timeline.seconds(key.at)) for key in keys], rows)
+        self._eases = [key.ease for key in keys]
+
+    def at(self, time: float) -> Crop:
+        x, y, zoom = self._curve.at(eased(self._curve.times, self._eases, time)).tolist()
+        return Crop(x, y, math.exp(zoom))

@@ -1,0 +1,86 @@
+"""Keeps a rig's camera off the ground, and from flipping over as it passes above its target.
+
+Both look a second ahead and behind, on a fixed grid of film times. So the camera starts to climb before it
+meets a hill, and a frame does not depend on which others were drawn.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from replaykit.camera.curves import short_way, smoothstep
+from replaykit.camera.rigs import Framed
+from replaykit.core.columns import Floats
+from replaykit.core.pose import Pose
+from replaykit.survey.setting import Setting
+
+LOOK_AHEAD_SECONDS = 1.5
+
+_STEP_SECONDS = 0.1
+_REACH_STEPS = 12
+_STEEP, _SHEER = math.radians(60), math.radians(80)
+# Shares of the way from the target to the camera at which the ground must not block the view.
+_SIGHT_LINE = np.linspace(0.25, 1, 16)
+
+
+def clearance(setting: Setting) -> float:
+    return 0.4 * setting.actor_size
+
+
+def above_ground(pose: Pose, setting: Setting, lift: float = 0.0, *, aimed: bool = False) -> Pose:
+    """Raise a pose by `lift`, or by more if it would still be in the ground."""
+    x, y, z = pose.position.tolist()
+    lift = max(lift, float(setting.ground(x, z)) + clearance(setting) - y)
+    if lift <= 0:
+        return pose
+    position = np.array([x, y + lift, z])
+    if not aimed:
+        return replace(pose, position=position)
+    return replace(Pose.toward(position, pose.target, pose.fov, overhead_yaw=pose.yaw), roll=pose.roll)
+
+
+class Steadied:
+    """A rig, for a take that is on screen for `length` seconds."""
+
+    def __init__(self, rig: Callable[[float], Framed], setting: Setting, length: float) -> None:
+        self.rig, self._setting, self._length = rig, setting, length
+        self._probe = lru_cache(maxsize=128)(self._probe_at)
+        self._window = lru_cache(maxsize=4)(self._window_at)
+
+    def at(self, time: float) -> Pose:
+        pose, aimed, _ = self.rig(time)
+        place = time / _STEP_SECONDS
+        nearest = round(place)
+        offsets = np.arange(-_REACH_STEPS, _REACH_STEPS + 1) + (nearest - place)
+        lifts, yaws = self._window(nearest)
+        lift = float(_bell(offsets, _REACH_STEPS / 2) @ lifts) if lifts.any() else 0.0
+        pose = above_ground(pose, self._setting, lift, aimed=aimed)
+        if not aimed or abs(pose.pitch) <= _STEEP:
+            return pose
+        # Seen from above, yaw only turns the picture; so roll can spread a sudden turn over time.
+        slow_yaw = float(_bell(offsets, _REACH_STEPS) @ yaws)
+        yaw = yaws[_REACH_STEPS] + short_way(pose.yaw - yaws[_REACH_STEPS])
+        share = smoothstep((abs(pose.pitch) - _STEEP) / (_SHEER - _STEEP))
+        return replace(pose, roll=pose.roll + share * math.copysign(1, pose.pitch) * (slow_yaw - yaw))
+
+    def _window_at(self, middle: int) -> tuple[Floats, Floats]:
+        """Return, round a grid time, the most lift that is needed near each step, and the yaw unwrapped."""
+        lifts, yaws = np.array([self._probe(middle + step) for step in range(-_REACH_STEPS, _REACH_STEPS + 1)]).T
+        padded = np.pad(lifts, _REACH_STEPS // 2, mode="edge")
+        return sliding_window_view(padded, _REACH_STEPS + 1).max(axis=1), np.unwrap(yaws)
+
+    def _probe_at(self, step: int) -> tuple[float, float]:
+        pose, _, free = self.rig(min(max(step * _STEP_SECONDS, 0), self._length))
+        shares = _SIGHT_LINE if free and self._setting.scenery.terrain else _SIGHT_LINE[-1:]
+        x, y, z = (pose.target + (pose.position - pose.target) * shares[:, None]).T
+        short = (self._setting.ground(x, z) + clearance(self._setting) - y) / shares
+        return max(float(short.max()), 0.0), pose.yaw
+
+
+def _bell(offsets: Floats, reach: float) -> Floats:
+    weights = 1 + np.cos(np.pi * np.clip(offsets / (reach - 0.5), -1, 1))
+    return np.asarray(weights / weights.sum())

@@ -1,0 +1,69 @@
+"""What a take's targets are in one match, and where."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from replaykit.camera.fields import Named, Target
+from replaykit.camera.script import Aim, Orbit, Overview, Shot
+from replaykit.camera.timeline import Take, Timeline
+from replaykit.core.errors import UsageError, suggest
+from replaykit.survey.action import fight_radius
+from replaykit.survey.setting import Scenery
+from replaykit.survey.survey import Survey
+from replaykit.survey.tracks import Spot, Subject
+
+ALL = Named("all")
+
+
+def named_targets(shot: Shot) -> Iterator[Named]:
+    """Yield each target of a shot that has to be tracked."""
+    aims: list[Aim] = [*shot.path.keys] if shot.path else [shot.fixed] if shot.fixed else []
+    targets: list[Target | None] = [shot.focus, *(aim.look_at for aim in aims)]
+    if aims and aims[0].look_at is None and aims[0].yaw is None and aims[0].pitch is None:
+        targets.append(ALL)
+    if shot.path:
+        targets.append(shot.path.within)
+    elif not (shot.fixed or shot.card):
+        rig = shot.orbit or shot.follow or shot.overview or Overview()
+        targets.append(rig.around if isinstance(rig, Orbit) else rig.of if isinstance(rig, Overview) else rig.target)
+    yield from (target for target in targets if isinstance(target, Named))
+
+
+def subject_of(target: Named, take: Take, timeline: Timeline, scenery: Scenery) -> Subject:
+    if target.kind == "action":
+        start, end = (float(timeline.held(time)) for time in take.clock.span(Fraction(0), take.duration))
+        return Subject("action", start=start, end=end)
+    if target.kind == "team":
+        names = [name.casefold() for name in scenery.team_names]
+        if target.which.isascii() and target.which.isdecimal() and len(target.which) < 18:
+            return Subject("team", int(target.which))
+        if target.which.casefold() not in names:
+            raise UsageError(
+                f"there is no team {target.which!r}; give its number, or a name: {suggest(target.which, names)}"
+            )
+        return Subject("team", names.index(target.which.casefold()))
+    return Subject(target.kind, int(target.which or 0))
+
+
+class Whereabouts:
+    """Where a take's targets are at its own film times."""
+
+    def __init__(self, take: Take, timeline: Timeline, survey: Survey) -> None:
+        self.take, self.timeline, self.setting = take, timeline, survey.setting
+        self._survey = survey
+        self._subjects = {
+            target: subject_of(target, take, timeline, survey.setting.scenery) for target in named_targets(take.shot)
+        }
+
+    def replay_time(self, time: float) -> float:
+        return float(self.timeline.replay_time(self.take, Fraction(time)))
+
+    def spot(self, target: Target, time: float) -> Spot:
+        if not isinstance(target, Named):
+            return Spot(np.array(target, np.float64), fight_radius(self.setting))
+        spot = self._survey.spot(self._subjects[target], self.replay_time(time))
+        # One actor alone, filling the picture, would show nothing of what it is doing.
+        least = 5 * spot.radius if target.kind == "unit" else 2 * self.setting.actor_size
+        return spot._replace(radius=max(spot.radius, least, 1e-6))

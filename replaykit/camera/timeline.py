@@ -1,0 +1,199 @@
+"""A script's shots laid end to end in film time, against one replay."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+
+from replaykit.camera.clock import Clock
+from replaykit.camera.document import Document, Key
+from replaykit.camera.loading import Draft
+from replaykit.camera.script import Shot
+from replaykit.core.errors import UsageError, warn
+from replaykit.core.times import Span, format_time, parse_time
+
+MAX_FILM_SECONDS = 100 * 3600
+
+
+@dataclass(frozen=True)
+class Take:
+    """A shot in its place. The shot before runs on for its first `blend` seconds, and it runs on for `overrun`."""
+
+    number: int
+    shot: Shot
+    start: Fraction
+    duration: Fraction
+    clock: Clock
+    transition: str = "cut"
+    blend: Fraction = Fraction(0)
+    overrun: Fraction = Fraction(0)
+
+    @property
+    def key(self) -> Key:
+        return ("shots", self.number)
+
+    @property
+    def end(self) -> Fraction:
+        return self.start + self.duration
+
+    @property
+    def shown(self) -> Fraction:
+        """How long it is on screen."""
+        return self.duration + self.overrun
+
+    def within(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction] | None:
+        """Return the part of a span of film time in which this is on screen, counted from its own start."""
+        first, last = max(start - self.start, Fraction(0)), min(end - self.start, self.shown)
+        return (first, last) if first <= last else None
+
+
+class Timeline:
+    """Every fault goes to the draft's document; the timeline is whole only if there is none.
+
+    `names` holds the replay's `start`, `end` and markers. Without it, only what needs no replay is checked.
+    """
+
+    def __init__(self, draft: Draft, tick_rate: Fraction, names: Mapping[str, Fraction] | None) -> None:
+        self.tick_rate = tick_rate
+        self.takes: list[Take] = []
+        self._document: Document = draft.document
+        self._names = names
+        self._warnings: list[str] = []
+        resume = names["start"] if names else None
+        for number, shot in enumerate(draft.shots):
+            take = shot and self._lay(number, shot, resume)
+            resume = self.replay_time(take, take.duration) if take else None
+            if take:
+                if self.takes:
+                    self.takes[-1] = replace(self.takes[-1], overrun=take.blend)
+                self.takes.append(take)
+
+    @property
+    def length(self) -> Fraction:
+        return self.takes[-1].end if self.takes else Fraction(0)
+
+    def seconds(self, span: Span) -> Fraction:
+        return span.at_rate(self.tick_rate)
+
+    def take_at(self, time: Fraction) -> Take:
+        return self.takes[max(bisect_right(self.takes, time, key=lambda take: take.start) - 1, 0)]
+
+    def replay_time(self, take: Take, time: Fraction) -> Fraction:
+        """Return what a take shows at its own film time. Outside the replay, it holds the nearest tick."""
+        return self.held(take.clock.at(time))
+
+    def showing(self, replay_time: Fraction) -> Fraction | None:
+        """Return the first film time that shows a replay time, if any does."""
+        for take in self.takes:
+            time = Fraction(0) if take.clock.at(Fraction(0)) == replay_time else take.clock.reaching(replay_time)
+            if time is not None and time <= take.duration and not take.shot.card:
+                return take.start + time
+        return None
+
+    def held(self, replay_time: Fraction) -> Fraction:
+        return min(max(replay_time, Fraction(0)), self._names["end"]) if self._names else replay_time
+
+    def give_warnings(self) -> None:
+        for message in self._warnings:
+            warn(message)
+
+    def _lay(self, number: int, shot: Shot, resume: Fraction | None) -> Take | None:
+        key: Key = ("shots", number)
+        known = len(self._document.problems)
+        self._check_order((*key, "speed"), [each.at for each in shot.speed or ()])
+        self._check_order((*key, "pan"), [each.at for each in shot.pan or ()])
+        if shot.path:
+            long_form = (*key, "path", "keys") in self._document.lines
+            self._check_order((*key, "path", *["keys"] * long_form), [each.at for each in shot.path.keys])
+        start = resume if shot.start is None else self._moment((*key, "from"), shot.start)
+        to = None if shot.to is None else self._moment((*key, "to"), shot.to)
+        if len(self._document.problems) > known or start is None or (to is None and shot.to is not None):
+            return None
+        if self._names and not 0 <= start <= self._names["end"]:
+            end = format_time(self._names["end"])
+            message = f"the shot starts at {format_time(start)}, and the replay runs from 0:00 to {end}"
+            self._document.fault((*key, "from"), message)
+            return None
+        try:
+            timing = self._time(shot, start, to)
+        except UsageError as error:
+            self._document.fault(key, str(error))
+            return None
+        if timing is None:
+            return None
+        take = Take(number, shot, self.length, *timing)
+        if shot.transition:
+            take = replace(take, transition=shot.transition.kind, blend=self.seconds(shot.transition.length))
+        self._check_lengths(take)
+        return take
+
+    def _time(self, shot: Shot, start: Fraction, to: Fraction | None) -> tuple[Fraction, Clock] | None:
+        """Work out whichever of `to`, `duration` and `speed` is missing."""
+        duration = None if shot.duration is None else self.seconds(shot.duration)
+        if duration == 0:
+            raise UsageError("its duration is 0; to freeze the picture, give `speed: 0` and a duration")
+        keys = [(self.seconds(each.at), Fraction(each.speed).limit_denominator(10**6)) for each in shot.speed or ()]
+        if not keys:
+            speed = (
+                (to - start) / duration
+                if to is not None and duration
+                else Fraction(0 if shot.card and to is None else 1)
+            )
+            keys = [(Fraction(0), speed)]
+        clock = Clock(start, keys)
+        if duration:
+            if to is not None and abs(clock.at(duration) - to) > Fraction(1, 1000):
+                raise UsageError(
+                    f"`duration` and `speed` reach {format_time(clock.at(duration))}, not `to`; give two of the three"
+                )
+            return duration, clock
+        if to is None:
+            if not keys[-1][1]:
+                raise UsageError("it would never end; give it a duration")
+            if not self._names:
+                return None
+            to = self._names["end" if keys[-1][1] > 0 else "start"]
+        if not (duration := clock.reaching(to)):
+            hint = "give a negative speed to play backward" if to < start else "give it a duration"
+            raise UsageError(f"from {format_time(start)} it does not run to {format_time(to)}; {hint}")
+        return duration, clock
+
+    def _moment(self, key: Key, text: str) -> Fraction | None:
+        try:
+            return parse_time(text, self.tick_rate, self._names or {})
+        except UsageError as error:
+            if self._names or not text.strip()[:1].isalpha():  # it may be a marker of the replay to come
+                self._document.fault(key, str(error))
+            return None
+
+    def _check_order(self, key: Key, times: Sequence[Span]) -> None:
+        for place, (before, after) in enumerate(pairwise(map(self.seconds, times)), 1):
+            if after <= before:
+                message = f"the keys are out of order: {float(after):g}s is not later than {float(before):g}s"
+                self._document.fault((*key, place, "at"), message)
+
+    def _check_lengths(self, take: Take) -> None:
+        shot, length = take.shot, f"{float(take.duration):g}s"
+        if take.end > MAX_FILM_SECONDS:
+            self._document.fault(take.key, f"the film would pass the limit of {MAX_FILM_SECONDS // 3600} hours")
+        lengths = {
+            "transition": take.blend,
+            "fade_in": self.seconds(shot.fade_in),
+            "fade_out": self.seconds(shot.fade_out),
+        }
+        for name in (name for name, seconds in lengths.items() if seconds > take.duration):
+            self._document.fault((*take.key, name), f"it is longer than its shot, which lasts {length}")
+        if any(self.seconds(title.at) >= take.duration for title in shot.title):
+            self._document.fault(
+                (*take.key, "title"), f"`at` counts from the shot's start, and the shot lasts only {length}"
+            )
+        if shot.path and self.seconds(shot.path.keys[-1].at) > take.duration + 2:
+            message = f"the shot ends after {length}, before its last key; `at` counts film time from the shot's start"
+            self._warnings.append(self._document.describe((*take.key, "path"), message))
+        first, last = take.clock.span(Fraction(0), take.duration)
+        for time, edge, tick in ((last, "end", "last"), (first, "start", "first")):
+            beyond = float(time - self.held(time)) * (1 if edge == "end" else -1)
+            if beyond > 0.001 and not shot.card:
+                message = f"the shot runs {beyond:g}s past the replay's {edge}, and holds the {tick} tick"
+                self._warnings.append(self._document.describe(take.key, message))

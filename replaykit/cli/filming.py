@@ -1,0 +1,110 @@
+"""The commands that make pictures and sound."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from replaykit.cli import flags
+from replaykit.cli.terminal import print_table, progress_bar, say
+from replaykit.core.output import check_output
+from replaykit.core.stopwatch import Stopwatch
+from replaykit.core.times import format_time
+
+_SECTIONS = {
+    "simulation": "stepping the game and checking it",
+    "scene": "reading the scene and interpolating it",
+    "camera": "the edit and the rigs",
+    "culling": "choosing and uploading actors and cues",
+    "drawing": "OpenGL, with read-back",
+    "overlays": "scores, titles and transitions",
+    "encoder": "waiting for ffmpeg",
+    "survey": "the first pass",
+    "sound": "synthesis and mixing",
+    "baking": "the ground's mesh, light and shaders",
+}
+
+
+@click.command()
+@flags.replay
+@flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png.")
+@flags.picture
+@click.option("--from", "start", metavar="T", help="The film time to start at.")
+@click.option("--to", "end", metavar="T", help="The film time to stop at.")
+@click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]")
+@click.option("--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]")
+@click.option("--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]")
+@click.option("--hardware", is_flag=True, help="Encode on a GPU or a media chip.")
+@click.option("--profile", is_flag=True, help="Print where a frame's time went.")
+def render(file: Path, out: Path, **options: Any) -> None:
+    """Film a replay, with sound.
+
+    \b
+    Example:
+      replaykit render match.rkr --camera orbit --from 1:00 --to 1:20 -o match.mp4
+    """
+    _film(file, out, **options)
+
+
+def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
+    from replaykit.film.render import make_film
+
+    began = time.monotonic()
+    with progress_bar() as progress:
+        reel, stopwatch = make_film(file, out, progress=progress, **options)
+    say(f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s")
+    if profile:
+        _print_profile(stopwatch, reel.frames)
+
+
+@click.command()
+@flags.replay
+@flags.output("The PNG to write.")
+@click.option("--at", metavar="T", required=True, help="The film time.")
+@flags.picture
+def still(file: Path, out: Path, **options: Any) -> None:
+    """Save one frame.
+
+    \b
+    Example:
+      replaykit still match.rkr --at 1:10 --size 4k --quality high -o poster.png
+    """
+    from replaykit.film.render import still
+
+    with progress_bar() as progress:
+        still(file, out, progress=progress, **options)
+    say(str(out))
+
+
+@click.command()
+@flags.output("The film to write.", "demo.mp4")
+def demo(out: Path) -> None:
+    """Record a battle, and film some of it.
+
+    \b
+    Example:
+      replaykit demo -o demo.mp4
+    """
+    from replaykit.film.encoder import work_folder
+    from replaykit.replay.bots import play_bots
+    from replaykit.replay.recorder import Recorder
+
+    check_output(out)
+    with work_folder() as folder:
+        with Recorder(folder / "demo.rkr", "skirmish", seed=7, players=4) as recorder, progress_bar() as progress:
+            play_bots(recorder, 4, 900, progress)
+        _film(folder / "demo.rkr", out, camera="orbit", start="1:00", end="1:15", size="720p")
+
+
+def _print_profile(stopwatch: Stopwatch, frames: int) -> None:
+    def row(name: str, wall: int, cpu: int, meaning: str) -> list[str]:
+        return [name, f"{wall / frames / 1e6:10.2f}", f"{cpu / frames / 1e6:10.2f}", meaning]
+
+    rows = [row(name, stopwatch.wall[name], stopwatch.cpu[name], meaning) for name, meaning in _SECTIONS.items()]
+    wall, cpu = (sum(times[name] for name in _SECTIONS) for times in (stopwatch.wall, stopwatch.cpu))
+    total = row("total", wall, cpu, f"{frames * 1e9 / wall:.1f} frames a second")
+    print_table([["", "ms a frame", "own CPU ms", ""], *rows, total])
+
+
+COMMANDS = [render, still, demo]

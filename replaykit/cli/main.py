@@ -1,0 +1,67 @@
+"""The `replaykit` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+import warnings
+from typing import Any
+
+import click
+
+from replaykit.cli import checking, filming, machine, replays
+from replaykit.cli.terminal import complain
+from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
+
+INTERRUPTED = 128 + signal.SIGINT
+
+
+class _Commands(click.Group):
+    """Turns errors into messages and exit codes."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", ReplaykitWarning)
+                warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
+                return super().invoke(ctx)
+        except ReplaykitError as error:
+            if isinstance(error, CrashedError) and error.__cause__:
+                traceback.print_exception(error.__cause__)
+            complain("error", str(error))
+            ctx.exit(error.exit_code)
+        except MemoryError:
+            complain("error", "out of memory; try a smaller size or a smaller match")
+            ctx.exit(MachineError.exit_code)
+        except KeyboardInterrupt:
+            complain("error", "interrupted")
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="replaykit", message="replaykit %(version)s")
+def replaykit() -> None:
+    """Record deterministic simulations, prove that they still play the same, and film them.
+
+    \b
+    Example:
+      replaykit record -o match.rkr --seed 7 --players 4 --duration 3:00
+      replaykit verify match.rkr
+      replaykit render match.rkr --from 1:00 --to 1:20 -o match.mp4
+    """
+
+
+for _module in (replays, checking, filming, machine):
+    for _command in _module.COMMANDS:
+        replaykit.add_command(_command)
+
+
+def main() -> None:
+    # The kit's matrices are tiny, and BLAS threads would only spin on cores that drawing and encoding need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    replaykit(prog_name="replaykit")

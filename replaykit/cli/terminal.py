@@ -1,0 +1,98 @@
+"""What the commands print. Results go to stdout; progress and errors go to stderr."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from replaykit.core.progress import Progress
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LOG_EVERY_SECONDS = 10
+
+
+def inert(text: object, *, lines: bool = False) -> str:
+    """Spell out control characters, so that text from a file cannot drive the terminal."""
+    spelled = _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+    return spelled if lines else spelled.replace("\n", "\\n")
+
+
+def say(text: str) -> None:
+    click.echo(inert(text))
+
+
+def complain(level: str, message: str) -> None:
+    label = click.style(f"{level}:", fg="red" if level == "error" else "yellow", bold=True)
+    # Indented, a later line cannot pass for a message of its own.
+    click.echo(f"{label} " + inert(message, lines=True).replace("\n", "\n  "), file=sys.stderr)
+
+
+def print_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[inert(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_json(value: Any, *, indent: int | None = 2) -> None:
+    click.echo(json.dumps(jsonable(value), indent=indent))
+
+
+def jsonable(value: Any) -> Any:
+    """Spell out what JSON lacks: bytes in hex, arrays as lists, and NaN, infinities and vast integers as text."""
+    if isinstance(value, Mapping):
+        return {key: jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    if hasattr(value, "tolist"):
+        return jsonable(value.tolist()) if value.size else []
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, int):
+        return value if value.bit_length() < 4096 else hex(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None else str(value)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Show bars with the time left on a terminal, and elsewhere a line now and then."""
+    if not sys.stderr.isatty():
+        yield _ProgressLog()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = ("{task.description:8}", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn(), "left")
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
+    ) as display:
+        tasks: dict[str, bars.TaskID] = {}
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = display.add_task(stage, total=total)
+            display.update(tasks[stage], completed=done, total=total)
+
+        yield show
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._stage, self._began, self._logged = "", 0.0, 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._began, self._logged = stage, now, now
+        if now - self._logged >= _LOG_EVERY_SECONDS and 0 < done < total:
+            self._logged = now
+            minutes, seconds = divmod(round((now - self._began) * (total - done) / done), 60)
+            click.echo(f"{stage}: {done}/{total}, {minutes}:{seconds:02} left", err=True)

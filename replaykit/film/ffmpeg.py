@@ -1,0 +1,100 @@
+"""Runs ffmpeg, and reports its own reason when it fails."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import imageio_ffmpeg
+import numpy as np
+from numpy.typing import NDArray
+
+from replaykit.core.errors import MachineError
+
+_PIPE_BYTES = 2**20
+_ADVICE = "reinstall imageio-ffmpeg, or set IMAGEIO_FFMPEG_EXE to a working ffmpeg"
+
+
+def executable() -> str:
+    try:
+        return str(imageio_ffmpeg.get_ffmpeg_exe())
+    except RuntimeError:
+        raise MachineError(f"there is no ffmpeg; {_ADVICE}") from None
+
+
+def url(path: Path) -> str:
+    """Name a file so that ffmpeg cannot take it for an option or a protocol."""
+    return f"file:{path.absolute()}"
+
+
+class Ffmpeg:
+    """One run of ffmpeg. Leaving its `with` block stops it, if it has not finished. `job` is for messages."""
+
+    def __init__(self, arguments: Sequence[str], job: str) -> None:
+        command = [executable(), "-hide_banner", "-nostdin", "-loglevel", "error", "-y", *arguments]
+        self._job = job
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill, and stall ffmpeg)
+        try:
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=self._log, stderr=self._log, bufsize=0, pipesize=_PIPE_BYTES
+            )
+        except OSError as error:
+            self._log.close()
+            raise MachineError(f"cannot run ffmpeg at {command[0]}: {error.strerror}; {_ADVICE}") from None
+        assert self._process.stdin
+        self._input = self._process.stdin
+
+    def feed(self, array: NDArray[np.generic]) -> None:
+        data = array.data.cast("B")
+        try:
+            while data:
+                data = data[self._input.write(data) :]
+        except OSError:
+            self._process.wait()
+            raise self._failure() from None
+
+    def finish(self) -> str:
+        """Wait for the end, and return what ffmpeg printed."""
+        self._input.close()
+        if self._process.wait():
+            raise self._failure()
+        return self._said()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._input.close()
+        self._log.close()
+
+    def _said(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def _failure(self) -> MachineError:
+        lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in self._said().splitlines() if line.strip())
+        code = self._process.returncode
+        silence = (
+            f"it was killed by signal {-code}" if code < 0 else f"it exited with status {code}, and gave no reason"
+        )
+        return MachineError(f"ffmpeg could not {self._job}: " + ("\n  ".join(list(lines)[:6]) or silence))
+
+
+def run(arguments: Sequence[str], job: str) -> str:
+    with Ffmpeg(arguments, job) as ffmpeg:
+        return ffmpeg.finish()
+
+
+def listed_encoders() -> frozenset[str]:
+    """Return the encoders that ffmpeg was built with. One for hardware may still not open."""
+    names = re.findall(r"^ [VA][A-Z.]{5} (\w\S*)", run(["-encoders"], "list its encoders"), re.MULTILINE)
+    if not names:
+        raise MachineError(f"{executable()} does not answer as ffmpeg does; {_ADVICE}")
+    return frozenset(names)

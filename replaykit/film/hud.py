@@ -1,0 +1,75 @@
+"""The scores and the clock."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from replaykit.core.options import Size
+from replaykit.core.times import format_time
+from replaykit.film.lettering import font_at, stamp, typeface
+from replaykit.survey.setting import Scenery
+from replaykit.survey.source import Pixels
+
+_MAX_READOUTS = 8
+_MAX_NAME_CHARS = 16
+_PANEL = (8, 11, 20, 168)
+_WHITE, _GREY = (255, 255, 255), (178, 188, 205)
+
+
+class Hud:
+    """A row of panels along the top: the readouts, in their teams' colours, either side of the clock."""
+
+    def __init__(self, size: Size, scenery: Scenery) -> None:
+        self._size = size
+        colors = np.round(255 * scenery.team_colors(np.arange(len(scenery.team_names)))).astype(int).tolist()
+        self._colors = {name.casefold(): tuple(color) for name, color in zip(scenery.team_names, colors, strict=True)}
+
+    def draw(self, pixels: Pixels, time: float, readouts: Mapping[str, float]) -> None:
+        shown = list(readouts.items())[:_MAX_READOUTS]
+        cells = [
+            (name[:_MAX_NAME_CHARS].upper(), _figure(value), self._colors.get(name.casefold(), _GREY))
+            for name, value in shown
+        ]
+        cells.insert((len(cells) + 1) // 2, ("", format_time(int(time + 1e-9)), _GREY))
+        height = max(round(min(self._size) * 0.042), 12)
+        if (spread := sum(_panel(*cell, height).width for cell in cells) / (0.92 * self._size[0])) > 1:
+            height = max(int(height / spread), 6)
+        panels, gap = [_panel(*cell, height) for cell in cells], max(height // 12, 1)
+        left = (self._size[0] - sum(panel.width + gap for panel in panels) + gap) // 2
+        for panel in panels:
+            stamp(pixels, panel, left, round(0.025 * self._size[1]))
+            left += panel.width + gap
+
+
+def _figure(value: float) -> str:
+    return (
+        f"{value:,.0f}"
+        if value.is_integer() and abs(value) < 1e12
+        else f"{value:,.2f}"
+        if 0.1 <= abs(value) < 1e6
+        else f"{value:.3g}"
+    )
+
+
+@lru_cache(maxsize=64)
+def _panel(name: str, figure: str, color: tuple[int, ...], height: int) -> Image.Image:
+    """Its width allows for four digits, so that the row does not shuffle as numbers change."""
+    font = font_at(None, round(0.54 * height))
+    room = font.getlength("0") * max(len(figure), 5 if name else 4)
+    panel = _blank_panel(name, color, height, round(room)).copy()
+    x, anchor = (panel.width - 0.36 * height, "rs") if name else (panel.width / 2, "ms")
+    ImageDraw.Draw(panel).text((x, 0.66 * height), figure, _WHITE, font, anchor)
+    return panel
+
+
+@lru_cache(maxsize=64)
+def _blank_panel(name: str, color: tuple[int, ...], height: int, room: int) -> Image.Image:
+    font, name = font_at(typeface(name), round(0.33 * height)), " ".join(name.split())
+    panel = Image.new("RGBA", (round(font.getlength(name) + (0.95 if name else 0.72) * height) + room, height), _PANEL)
+    draw = ImageDraw.Draw(panel)
+    if name:
+        draw.rectangle((0, height - max(round(height / 11), 1), panel.width, height), color)
+        draw.text((0.36 * height, 0.6 * height), name, tuple((2 * each + 255) // 3 for each in color), font, "ls")
+    return panel

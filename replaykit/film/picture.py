@@ -1,0 +1,108 @@
+"""The picture pass: a frame as a function of its film time."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from replaykit.camera.edit import Cameras, Edit, Layer
+from replaykit.camera.timeline import Take
+from replaykit.core.pose import Pose
+from replaykit.core.stopwatch import Stopwatch
+from replaykit.film.flats import card_pixels, letterboxed
+from replaykit.film.hud import Hud
+from replaykit.film.titles import draw_titles
+from replaykit.survey.source import Pixels, Scene, SceneSource
+from replaykit.survey.survey import Survey
+
+if TYPE_CHECKING:
+    from replaykit.gl.renderer import Renderer
+
+
+class Picture:
+    """`renderer` is None for a game that draws itself."""
+
+    def __init__(
+        self, edit: Edit, survey: Survey, cameras: Cameras, renderer: "Renderer | None", stopwatch: Stopwatch
+    ) -> None:
+        self._edit, self._survey, self._cameras = edit, survey, cameras
+        self._video = video = edit.script.video
+        self._renderer, self._stopwatch = renderer, stopwatch
+        self._hud = Hud(video.size, edit.match.scenery)
+        # Under a dissolve two shots run at once, each with a playback of its own.
+        lanes = 2 if any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
+        self._sources = [SceneSource(edit.match, stopwatch, lane) for lane in range(lanes)]
+        self._shutter = Fraction(video.shutter) / 360 / video.fps if video.quality == "high" else Fraction(0)
+
+    def spool(self, times: Iterable[Fraction]) -> None:
+        """Before frames are drawn in order, put on disk the scenes that would mean a slow step back in time."""
+        match, timeline = self._edit.match, self._edit.timeline
+        quick = match.playback().seeks_quickly
+        backward = any(run.direction < 0 for take in timeline.takes for run in take.clock.runs)
+        if not backward and (quick or len(timeline.takes) == 1):
+            return
+        behind: dict[SceneSource, set[int]] = {source: set() for source in self._sources}
+        reached: dict[tuple[SceneSource, int], int] = {}
+        for layer in (layer for time in times for layer in self._edit.layers(time) if not layer.take.shot.card):
+            span = layer.take.clock.span(
+                max(layer.time - self._shutter / 2, Fraction(0)), layer.time + self._shutter / 2
+            )
+            first, last = (math.floor(timeline.held(time) * match.tick_rate) for time in span)
+            # With keyframes, a jump back between shots is cheap.
+            run = self._source(layer.take), layer.take.number if quick else 0
+            if first < reached.get(run, 0):
+                behind[run[0]].update(range(first, min(last + 1, match.ticks) + 1))
+            reached[run] = max(reached.get(run, 0), first)
+        for source, ticks in behind.items():
+            source.spool(ticks)
+
+    def frame(self, time: Fraction) -> Pixels:
+        with self._stopwatch("camera"):
+            layers = self._edit.layers(time)
+        if len(layers) == 1 and layers[0].weight == 1:
+            return self._layer(layers[0])
+        with self._stopwatch("overlays"):
+            mixed = Image.new("RGBA", self._video.size)
+            total = 1 - sum(layer.weight for layer in layers)
+            for layer in layers:
+                total += layer.weight
+                mixed = Image.blend(mixed, Image.fromarray(self._layer(layer)), layer.weight / total)
+            return np.array(mixed)
+
+    def _layer(self, layer: Layer) -> Pixels:
+        take, video, shot = layer.take, self._video, layer.take.shot
+        with self._stopwatch("overlays"):
+            if shot.card:
+                pixels = card_pixels(shot.card, video.size).copy()
+            else:
+                scene = self._scene(take, layer.time)
+                pixels = self._match(layer, scene)
+                # A game that draws itself has its own clock, or wants none.
+                if (video.hud if shot.hud is None else shot.hud) and (scene.readouts or not self._edit.match.flat):
+                    self._hud.draw(pixels, scene.time, scene.readouts)
+            draw_titles(pixels, take, layer.time, self._edit.timeline)
+        return pixels
+
+    def _match(self, layer: Layer, scene: Scene) -> Pixels:
+        take = layer.take
+        if scene.picture is not None:
+            return letterboxed(scene.picture, self._video.size, self._cameras.crop(take, layer.time))
+
+        def instant(moment: float) -> tuple[Scene, Pose]:
+            time = max(layer.time + Fraction(moment) * self._shutter, Fraction(0))
+            with self._stopwatch("camera"):
+                return scene if time == layer.time else self._scene(take, time), self._cameras.pose(take, time)
+
+        assert self._renderer
+        look = take.shot.look or self._video.look or self._edit.match.scenery.look
+        return self._renderer.draw(instant, self._survey, look, self._video.aperture)
+
+    def _scene(self, take: Take, time: Fraction) -> Scene:
+        with self._stopwatch("scene"):
+            return self._source(take).at(self._edit.timeline.replay_time(take, time))
+
+    def _source(self, take: Take) -> SceneSource:
+        return self._sources[take.number % len(self._sources)]

@@ -1,0 +1,102 @@
+"""A film's sound: each cue is heard when film time passes it, from where the camera then is."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+
+from replaykit.audio import master, mixer, placing, synth
+from replaykit.audio.mixer import BLOCK
+from replaykit.audio.placing import Voices
+from replaykit.audio.signals import RATE
+from replaykit.camera.clock import Run
+from replaykit.camera.edit import Cameras, Edit
+from replaykit.camera.timeline import Take
+from replaykit.core.columns import Floats
+from replaykit.core.simulation import can
+from replaykit.film.music import Score
+from replaykit.survey.survey import Survey
+
+_MASTER_BLOCKS = 3
+LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1
+"""How much film before and after a part bears on its sound. So a part sounds as it does in the whole."""
+
+_MATCH_LUFS, _MIX_LUFS = -15.0, -15.0
+_AMBIENCE_LEVEL = 0.005
+_POSES_PER_BLOCK = 5
+_LEVELS_PER_BLOCK = 50
+_EDGE_SAMPLES = RATE // 250
+
+
+class Soundtrack:
+    def __init__(self, edit: Edit, survey: Survey, cameras: Cameras, score: Score | None) -> None:
+        self._edit, self._survey, self._cameras, self._score = edit, survey, cameras, score
+        scenery = survey.setting.scenery
+        band = mixer.instruments(scenery.cue_styles)
+        self._band = {kind: band[kind] for kind in survey.cues.kinds if kind in band}
+        outdoors = scenery.terrain is not None or scenery.sea_level is not None
+        self._ambience = edit.script.audio.ambience if outdoors and can(edit.match.playback().sim, "cues") else 0
+
+    def blocks(self, start: Fraction, samples: int) -> Iterator[Floats]:
+        """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
+        first = round(start * RATE)
+        opening = max(first // BLOCK - LEAD_SECONDS + 1, 0)
+        match = master.levelled(mixer.mix(self._hear, self._band, opening), _MATCH_LUFS, knee=1)
+        whole = (self._finish(block, number) for number, block in enumerate(match, opening))
+        mastered = master.limited(master.levelled(whole, _MIX_LUFS, knee=4))
+        for number, block in enumerate(islice(mastered, math.ceil((first + samples) / BLOCK) - opening), opening):
+            places = np.arange(number * BLOCK, (number + 1) * BLOCK) - first
+            inside = (places >= 0) & (places < samples)
+            if inside.any():  # the film's own edges must not click either
+                yield (block * np.minimum(np.minimum(places, samples - 1 - places) / _EDGE_SAMPLES, 1))[:, inside]
+
+    def _finish(self, block: Floats, number: int) -> Floats:
+        """Add ambience, follow the shots' fades and volumes, and add music."""
+        levels = np.zeros((2, _LEVELS_PER_BLOCK + 1))
+        for step in range(_LEVELS_PER_BLOCK + 1):
+            for layer in self._edit.layers(number + Fraction(step, _LEVELS_PER_BLOCK)):
+                level = layer.weight * layer.take.shot.volume
+                levels[:, step] += level, 0 if layer.take.shot.card else level
+        block = block * mixer.ramp(levels[0]) * self._edit.script.audio.volume
+        if self._ambience:
+            wind = synth.ambience(self._survey.setting.scenery.sea_level is not None)
+            block += mixer.looped(wind, number) * mixer.ramp(levels[1]) * (_AMBIENCE_LEVEL * self._ambience)
+        return block + self._score.block(number) if self._score else block
+
+    def _hear(self, block: int) -> dict[str, Voices]:
+        heard: dict[str, list[Voices]] = {}
+        timeline = self._edit.timeline
+        for part in range(_POSES_PER_BLOCK if self._band else 0):
+            start, end = (block + Fraction(step, _POSES_PER_BLOCK) for step in (part, part + 1))
+            for take in timeline.takes[max(timeline.take_at(start).number - 1, 0) : timeline.take_at(end).number + 1]:
+                if not take.shot.card and (span := take.within(start, end)) and span[0] < span[1]:
+                    for kind, voices in self._voices(take, *span):
+                        heard.setdefault(kind, []).append(voices)
+        return {kind: np.concatenate(parts) for kind, parts in heard.items()}
+
+    def _voices(self, take: Take, start: Fraction, end: Fraction) -> Iterator[tuple[str, Voices]]:
+        middle = (start + end) / 2
+        layers = self._edit.layers(take.start + middle)
+        share = sum(layer.weight for layer in layers if layer.take is take)
+        if share and len(layers) == 1:  # a fade to black is applied to the whole mix
+            share = 1
+        pose = None if self._edit.match.flat else self._cameras.pose(take, middle, shake=False)
+        for run, entry, leaving in take.clock.between(start, end):
+            for kind, instrument in self._band.items():
+                cues = self._survey.cues.between(kind, *_passed(run, entry, leaving))
+                if len(cues) and share:
+                    voices = placing.voices(cues, pose, self._survey.setting.actor_size, instrument.carry)
+                    times, speeds = run.passing(cues["time"])
+                    voices["time"] = float(take.start) + times
+                    voices["gain"] *= math.sqrt(share)
+                    if take.shot.sound == "stretched":
+                        voices["pitch"] = np.clip(speeds, 0.25, 4)
+                    yield kind, voices
+
+
+def _passed(run: Run, entry: Fraction, leaving: Fraction) -> tuple[float, float]:
+    """Return the half-open span of replay time whose cues a run passes: those it enters on, not those it leaves on."""
+    nudge = 1e-9 if run.direction < 0 else -1e-9
+    return float(min(entry, leaving)) + nudge, float(max(entry, leaving)) + nudge

@@ -1,0 +1,168 @@
+"""Draws cues. The shaders make each particle from its cue and its age, so nothing is carried between frames."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import moderngl
+import numpy as np
+
+from replaykit.core.columns import Floats
+from replaykit.gl.meshes import ball
+from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
+from replaykit.gl.view import MAX_LIGHTS, View
+from replaykit.survey.cues import MAX_FLIGHT_SECONDS, CueLog
+from replaykit.survey.setting import Setting
+
+# A `CUE` row seen as floats, with its age written over its time.
+ROW_LAYOUT = "age:1 _:1 origin:3 strength:1 end:3 duration:1 color:3 seed:1"
+AGE, ORIGIN, STRENGTH, END, DURATION = 0, slice(2, 5), 5, slice(6, 9), 9
+ROW_FLOATS = 14
+
+_LIGHT_SECONDS = 0.9
+_FIRE_LIGHT = np.array([9.0, 3.6, 1.0])
+
+
+def _copies(corners: Floats, count: int) -> Floats:
+    """Repeat triangles, and number each copy in a fourth column."""
+    corners = corners.reshape(-1, 3)
+    return np.column_stack([np.tile(corners, (count, 1)), np.arange(count).repeat(len(corners))])
+
+
+def _quads(count: int) -> Floats:
+    return _copies(np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, -1, 0), (1, 1, 0), (-1, 1, 0)]), count)
+
+
+def _balls(count: int) -> Floats:
+    return _copies(ball(0), count)
+
+
+def _shards(count: int) -> Floats:
+    points = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)]) / math.sqrt(3)
+    return _copies(points[[[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]]], count)
+
+
+def _bands(sides: int, bands: int, count: int = 1) -> Floats:
+    """Return rings whose corners are a direction as x and z, and how far out they lie from 0 to 1."""
+    steps = np.array([(0, 0), (0, 1), (1, 1), (0, 0), (1, 1), (1, 0)])
+    side, band = (np.indices((sides, bands)).T[:, :, None] + steps).reshape(-1, 2).T
+    return _copies(
+        np.column_stack([np.sin(side * math.tau / sides), np.cos(side * math.tau / sides), band / bands]), count
+    )
+
+
+class Layer(NamedTuple):
+    """One draw call's share of an effect.
+
+    Attributes:
+        stage: when in the frame it is drawn, and so how it blends.
+        seconds: how long it lasts, after any flight.
+        reach: how far it strays from its cue, in actor sizes at strength 1.
+        pixels: it fades away as an actor at its place shrinks to this size on screen.
+    """
+
+    effect: str
+    stage: str
+    shader: str
+    name: str
+    shape: Callable[[], Floats]
+    seconds: float
+    reach: float
+    pixels: float = 0.0
+
+
+LAYERS = (
+    Layer("explosion", "stain", "decal", "SCORCH", partial(_bands, 10, 2), 16.0, 3, 1.5),
+    Layer("explosion", "mark", "decal", "SHOCK", partial(_bands, 28, 1), 0.55, 6),
+    Layer("order", "mark", "decal", "ORDER", partial(_bands, 36, 1, 2), 1.8, 7),
+    Layer("capture", "mark", "decal", "CAPTURE", partial(_bands, 56, 1, 2), 2.6, 22),
+    Layer("explosion", "solid", "chunk", "FIRE", partial(_balls, 9), 0.95, 6),
+    Layer("explosion", "solid", "chunk", "DEBRIS", partial(_shards, 14), 1.5, 9, 4),
+    Layer("death", "solid", "chunk", "SHATTER", partial(_shards, 6), 0.8, 2, 9),
+    Layer("explosion", "smoke", "smoke", "PUFF", partial(_quads, 5), 3.2, 11),
+    Layer("death", "glow", "streak", "SOUL", partial(_quads, 1), 3.0, 6, 3),
+    Layer("spawn", "glow", "streak", "SPAWN", partial(_quads, 1), 0.6, 3, 3),
+    Layer("order", "glow", "streak", "BEACON", partial(_quads, 1), 1.8, 9),
+    Layer("capture", "glow", "streak", "PILLAR", partial(_quads, 13), 2.6, 45),
+    Layer("hit", "glow", "streak", "SPARKS", partial(_quads, 4), 0.3, 2, 7),
+    Layer("throw", "glow", "streak", "GRENADE", partial(_quads, 8), 0.0, 2),
+    Layer("shot", "glow", "streak", "BOLT", partial(_quads, 1), 0.06, 1),
+    Layer("shot", "glow", "streak", "MUZZLE", partial(_quads, 1), 0.0, 1, 12),
+    Layer("explosion", "glow", "streak", "FLASH", partial(_quads, 15), 0.8, 9),
+)
+
+
+class Effects:
+    def __init__(self, programs: Programs, setting: Setting, cues: CueLog) -> None:
+        self._programs, self._size, self._cues = programs, setting.actor_size, cues
+        self._kinds: dict[str, list[str]] = {}
+        for kind in cues.kinds:
+            if (style := setting.scenery.cue_styles.get(kind)) and style.effect:
+                self._kinds.setdefault(style.effect, []).append(kind)
+        self._arrays: dict[Layer, tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
+        self._counts: dict[Layer, int] = {}
+        self._second = math.nan
+        self._recent: dict[str, tuple[Floats, Floats]] = {}
+
+    def load(self, time: float, view: View) -> Floats:
+        """Upload the cues that show at a replay time, and return the lights that they cast."""
+        self._counts = {}
+        lights: Floats = np.zeros((0, 8))
+        for effect, (times, rows) in self._around(time).items():
+            if not len(rows):
+                continue
+            rows[:, AGE] = time - times
+            inside, depths = view.measure((rows[:, ORIGIN] + rows[:, END]) / 2)
+            inside += np.abs(rows[:, ORIGIN] - rows[:, END]) @ np.full(3, 0.5, np.float32)
+            scales = self._size * np.maximum(rows[:, STRENGTH], 1)
+            landed = np.where(rows[:, AGE] < 0, np.inf, rows[:, AGE] - rows[:, DURATION])
+            for layer in (layer for layer in LAYERS if layer.effect == effect):
+                shown = (landed < layer.seconds) & (inside > -layer.reach * scales)
+                if layer.pixels:
+                    shown &= depths * layer.pixels < scales * view.focal
+                if len(chosen := np.flatnonzero(shown)):
+                    stream(self._array(layer)[0], rows.take(chosen, axis=0))
+                    self._counts[layer] = len(chosen)
+            if effect == "explosion":
+                lights = self._lights(rows[(rows[:, AGE] >= 0) & (rows[:, AGE] < _LIGHT_SECONDS)], view)
+        return lights
+
+    def draw(self, stage: str) -> None:
+        for layer in LAYERS:
+            if layer.stage == stage and layer in self._counts:
+                self._arrays[layer][1].render(instances=self._counts[layer])
+
+    def _around(self, time: float) -> dict[str, tuple[Floats, Floats]]:
+        """Return each effect's times and rows. They are read from disk once for each half second."""
+        if (second := math.floor(2 * time) / 2) != self._second:
+            self._second = second
+            for effect, kinds in self._kinds.items():
+                seconds = max(layer.seconds for layer in LAYERS if layer.effect == effect)
+                start = second - seconds - MAX_FLIGHT_SECONDS
+                cues = np.concatenate([self._cues.between(kind, start, second + 0.5) for kind in kinds])
+                cues = cues[cues["time"] + cues["duration"] + seconds >= second]
+                self._recent[effect] = cues["time"].copy(), cues.view(np.float32).reshape(-1, ROW_FLOATS)
+        return self._recent
+
+    def _lights(self, blasts: Floats, view: View) -> Floats:
+        ages, radii = blasts[:, AGE] / _LIGHT_SECONDS, 3 * self._size * blasts[:, STRENGTH]
+        power = np.minimum(ages * 25, 1) * (1 - ages) ** 3
+        lights = np.zeros((len(blasts), 8))
+        lights[:, :3], lights[:, 3], lights[:, 4:7] = (
+            blasts[:, ORIGIN],
+            4.5 * radii + 1e-9,
+            power[:, None] * _FIRE_LIGHT,
+        )
+        lights[:, 1] += 0.6 * radii
+        # The choice must not depend on the tile, or tiles would differ at their seams.
+        worth = power * radii / (np.linalg.norm(lights[:, :3] - view.pose.target, axis=1) + view.pose.focus)
+        return lights[np.argsort(-worth, kind="stable")[:MAX_LIGHTS]]
+
+    def _array(self, layer: Layer) -> tuple[moderngl.Buffer, moderngl.VertexArray]:
+        if layer not in self._arrays:
+            context, program = self._programs.context, self._programs.get(layer.shader, layer.name)
+            set_uniforms(program, lifetime=layer.seconds, least_pixels=layer.pixels)
+            rows, shape = context.buffer(reserve=64, dynamic=True), context.buffer(layer.shape().astype(np.float32))
+            self._arrays[layer] = rows, vertex_array(program, (shape, "corner:3 part:1"), (rows, ROW_LAYOUT + " /i"))
+        return self._arrays[layer]

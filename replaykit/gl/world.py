@@ -1,0 +1,160 @@
+"""Draws one instant of a match, in one look, into the framebuffer in use.
+
+Surfaces are shaded in linear light and tone-mapped as they are drawn, so there is no floating-point buffer
+and no full-size pass to pay for. Alpha carries two things. Below a half, it is how much darker the ground would
+be in shadow; a shadow spends it, so that shadows never double up. Above a half, it is how much a pixel blooms.
+"""
+
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+import moderngl
+import numpy as np
+from moderngl import BLEND, CULL_FACE, DEPTH_TEST, ONE, ONE_MINUS_DST_ALPHA, ONE_MINUS_SRC_ALPHA, SRC_COLOR, ZERO
+
+from replaykit.core.pose import Pose
+from replaykit.core.stopwatch import Stopwatch
+from replaykit.gl.backdrop import Backdrop
+from replaykit.gl.cast import Cast
+from replaykit.gl.effects import Effects
+from replaykit.gl.looks import PALETTES
+from replaykit.gl.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, stream
+from replaykit.gl.relief import bake
+from replaykit.gl.view import FRAME_FLOATS, MAX_LIGHTS, View
+from replaykit.survey.cues import CueLog
+from replaykit.survey.setting import Setting
+from replaykit.survey.source import Scene
+
+_SHADOW_MAP_SIDE = 2048
+
+
+class Quality(NamedTuple):
+    """What a quality turns on.
+
+    Attributes:
+        samples: of multisampling, or 0.
+        exposures: sub-frames, each with its own instant, point on the lens and place within the pixel.
+        finish: whether there are shadows, bloom, waves and dither.
+        detail: see `Cast`.
+    """
+
+    samples: int
+    exposures: int
+    finish: bool
+    shadow_map: bool
+    detail: float
+
+
+QUALITIES = {
+    "draft": Quality(samples=0, exposures=1, finish=False, shadow_map=False, detail=0.7),
+    "standard": Quality(samples=4, exposures=1, finish=True, shadow_map=False, detail=1.0),
+    "high": Quality(samples=0, exposures=16, finish=True, shadow_map=True, detail=2.0),
+}
+
+
+class World:
+    def __init__(
+        self,
+        context: moderngl.Context,
+        setting: Setting,
+        cues: CueLog,
+        look: str,
+        quality: Quality,
+        stopwatch: Stopwatch,
+    ) -> None:
+        self._context: Any = context  # its stubs lack the forms that blend colour and alpha apart
+        self._setting, self._quality, self._stopwatch = setting, quality, stopwatch
+        self.look = PALETTES[look]
+        if (sun := setting.scenery.sun) is not None:
+            self.look = replace(self.look, sun=sun / np.linalg.norm(sun))
+        relief = bake(setting, self.look)
+        constants = {name: value for name, value in asdict(self.look).items() if name != "land"}
+        programs = Programs(
+            context,
+            constants
+            | {"finish": quality.finish, "shadow_mapped": quality.shadow_map, "detail": quality.detail}
+            | {"actor_size": setting.actor_size, "world_radius": setting.radius, "max_lights": MAX_LIGHTS}
+            | {"relief_window": relief.window, "grid": relief.grid, "hilly": setting.scenery.terrain is not None}
+            | {
+                "sea_level": setting.scenery.sea_level or 0.0,
+                "sea_depth": relief.sea_depth,
+                "ground_level": float(relief.field[..., 0].min()),
+            },
+        )
+        shadow_length = min(1 / float(self.look.sun[1]), 8) if quality.finish else 0
+        self._backdrop = Backdrop(programs, relief)
+        self._cast = Cast(programs, setting.scenery, detail=quality.detail, shadow_length=shadow_length)
+        self._effects = Effects(programs, setting, cues)
+        self._frame = context.buffer(reserve=4 * FRAME_FLOATS, dynamic=True)
+        if quality.shadow_map:
+            self._shadow_map = context.depth_texture((_SHADOW_MAP_SIDE, _SHADOW_MAP_SIDE))
+            self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
+
+    def near(self, pose: Pose) -> float:
+        """Return a near plane as far out as is safe, for the sake of depth precision."""
+        x, y, z = pose.position.tolist()
+        height = y - float(self._setting.ground(x, z))
+        return max(min(0.02 * pose.focus, 0.25 * height), 0.02 * self._setting.actor_size)
+
+    def draw(self, scene: Scene, view: View, target: moderngl.Framebuffer) -> None:
+        context, cast, effects = self._context, self._cast, self._effects
+        with self._stopwatch("culling"):
+            cast.load(scene.actors, view)
+            lights = effects.load(scene.time, view)
+        # Each exposure gets a slightly different shadow map, and their mean has no steps.
+        shadow_reach = max(0.8 * view.pose.focus, 6 * self._setting.actor_size) * (1 + 0.1 * view.jitter[0])
+        stream(self._frame, view.block(scene.time, lights, shadow_reach))
+        self._frame.bind_to_uniform_block(FRAME_BINDING)
+        self._backdrop.bind()
+        context.front_face, context.depth_func = "cw", "<="
+        if self._quality.shadow_map:
+            self._draw_shadow_map()
+
+        _write_depth(target, True)
+        target.clear()
+        self._backdrop.draw()
+
+        _write_depth(target, False)
+        context.enable_only(DEPTH_TEST | BLEND)
+        self._blend(ZERO, SRC_COLOR, ZERO, ONE)
+        effects.draw("stain")
+        if self._quality.finish and not self._quality.shadow_map:
+            context.enable(CULL_FACE)
+            self._blend(moderngl.DST_ALPHA, ONE_MINUS_DST_ALPHA, ZERO, ZERO)
+            cast.draw_meshes("GROUND_SHADOW")
+            context.disable(CULL_FACE)
+        self._blend_glowing()
+        effects.draw("mark")
+
+        _write_depth(target, True)
+        context.enable_only(DEPTH_TEST | CULL_FACE)
+        cast.draw_meshes("BODY")
+        effects.draw("solid")
+
+        _write_depth(target, False)
+        context.enable_only(DEPTH_TEST | BLEND | moderngl.PROGRAM_POINT_SIZE)
+        self._blend(ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA)
+        cast.draw_dots()
+        effects.draw("smoke")
+        self._blend_glowing()
+        effects.draw("glow")
+        context.blend_equation = moderngl.FUNC_ADD
+
+    def _draw_shadow_map(self) -> None:
+        self._shadow_target.use()
+        self._shadow_target.clear()
+        self._context.enable_only(DEPTH_TEST)
+        self._cast.draw_meshes("CASTER")
+        self._shadow_map.use(TEXTURE_UNITS["shadow_map"])
+
+    def _blend(self, *factors: int) -> None:
+        self._context.blend_func, self._context.blend_equation = factors, moderngl.FUNC_ADD
+
+    def _blend_glowing(self) -> None:
+        self._context.blend_func = ONE, ONE_MINUS_SRC_ALPHA
+        self._context.blend_equation = moderngl.FUNC_ADD, moderngl.MAX
+
+
+def _write_depth(target: moderngl.Framebuffer, on: bool) -> None:
+    target.depth_mask = on
+    target.use()

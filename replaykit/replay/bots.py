@@ -1,0 +1,38 @@
+"""Matches that play themselves."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from replaykit.core.errors import ContractError, ReplaykitError
+from replaykit.core.match import Command
+from replaykit.core.progress import Progress, unwatched
+from replaykit.core.simulation import ask, blame, can
+from replaykit.replay.recorder import Recorder
+
+
+def bot_commands(sim: Any, players: Iterable[int], tick: int) -> list[Command]:
+    """Ask these players' bots, and drop what the game refuses, as a host would."""
+    commands = []
+    for player in players if can(sim, "bot") else ():
+        given = ask(sim, "bot", tick, player)
+        for command in given if isinstance(given, Iterable) else [given]:
+            if not isinstance(command, Command):
+                raise ContractError(
+                    f"bot() at tick {tick} gave a {type(command).__name__}; return a list of rk.Command"
+                )
+            if not (can(sim, "refuse") and ask(sim, "refuse", tick, command)):
+                commands.append(command)
+    return commands
+
+
+def play_bots(recorder: Recorder, players: int, ticks: int, progress: Progress = unwatched) -> None:
+    """Record until a tick, or until the match ends itself."""
+    while recorder.ticks < ticks and not getattr(recorder.sim, "finished", False):
+        commands = bot_commands(recorder.sim, range(players), recorder.ticks)
+        try:
+            recorder.step(commands)
+        except ReplaykitError:
+            raise
+        except Exception as error:
+            raise blame(error, "step", recorder.ticks) from error
+        progress("record", recorder.ticks, ticks)

@@ -1,0 +1,66 @@
+"""A replay as plain data, for `info` and `dump`."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from replaykit.replay.frames import FORMAT_VERSION, PREAMBLE, TYPE_MASK
+from replaykit.replay.ledger import Ledger
+from replaykit.replay.reader import Replay
+from replaykit.replay.records import Checksums, Index, Keyframe, Letters
+
+
+def summarise(replay: Replay) -> dict[str, Any]:
+    header, summary = replay.header, replay.usable()
+    rate = header.tick_rate
+    return {
+        "path": replay.name,
+        "format_version": FORMAT_VERSION,
+        "simulation": header.simulation,
+        "rules_version": header.rules_version,
+        "ticks": summary.ticks,
+        "tick_rate": rate.numerator if rate.denominator == 1 else float(rate),
+        "seconds": float(summary.ticks / rate),
+        "start_tick": header.start_tick,
+        "players": header.setup.players,
+        "seed": header.setup.seed,
+        "options": header.setup.options,
+        "complete": summary.fault is None,
+        "end_reason": summary.reason,
+        "letters": summary.letters,
+        "commands": summary.commands,
+        "keyframes": len(summary.index),
+        "markers": [marker.encode() for marker in summary.index.markers],
+        "bytes": replay.path.stat().st_size,
+        "metadata": header.metadata,
+        "platform": header.platform,
+    }
+
+
+def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]:
+    """Yield a mapping for each record, and for each letter of a record that holds several."""
+    yield {"type": "header", "offset": len(PREAMBLE), **replay.header.encode()}
+    ledger, tick = Ledger(), 0
+    for frame, record in replay.records(ledger, thorough=True):
+        line = {"type": type(record).__name__.lower(), "offset": frame.offset}
+        match record:
+            case Letters():
+                for number, ticks, commands in record.letters:
+                    stored = [asdict(command) for command in commands]
+                    yield line | {"type": "letter", "number": number, "tick": tick, "ticks": ticks, "commands": stored}
+                    tick += ticks
+            case Checksums():
+                sums = [f"{checksum:016x}" for (checksum,) in struct.iter_unpack("<Q", record.sums)]
+                digests = record.digests_by_tick(len(ledger.fields or ()))
+                yield line | {"tick": record.first_tick, "checksums": sums, "fields": ledger.fields, "digests": digests}
+            case Keyframe():
+                facts = {"tick": record.tick, "checksum": f"{record.checksum:016x}", "bytes": frame.length}
+                yield line | facts | ({"state": record.state} if states else {})
+            case Index():
+                places = [record[number]._asdict() for number in range(len(record))]
+                yield line | record.encode() | {"keyframes": places}
+            case None:
+                yield line | {"type": "unknown", "code": frame.tag & TYPE_MASK, "bytes": frame.length}
+            case _:
+                yield line | record.encode()
