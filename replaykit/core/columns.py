@@ -1,4 +1,7 @@
-"""Turn what a simulation hands over into arrays, or say what is wrong with it."""
+"""Turn what a simulation hands over into arrays, or say what is wrong with it.
+
+In a shape, None stands for any length. Where the number of rows is known, one row may stand for all.
+"""
 
 from typing import Any
 
@@ -10,32 +13,33 @@ from replaykit.core.errors import ContractError
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Vector = tuple[float, float, float]
+Shape = tuple[int | None, ...]
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def floats(name: str, values: ArrayLike, *shape: int | None) -> Floats:
-    """Return finite float32s of the given shape, in which None stands for any length."""
-    with np.errstate(over="ignore"):
-        array = _shaped(name, values, shape, "biuf", "numbers").astype(np.float32, copy=False)
-    if not np.isfinite(array).all():
-        row = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0, 0]
+    """Return finite float32s."""
+    array = _checked(name, values, shape, "biuf", "numbers")
+    if array.size and not -_LARGEST <= float(array.min()) <= float(array.max()) <= _LARGEST:
+        row = np.argwhere(~(np.abs(np.atleast_1d(array), dtype=np.float64) <= _LARGEST))[0, 0]
         raise ContractError(f"{name} has NaN or infinity in row {row}; give finite numbers")
-    return array
+    return _spread(array.astype(np.float32, copy=False), shape)
 
 
 def ints(name: str, values: ArrayLike, *shape: int | None) -> Ints:
-    return _shaped(name, values, shape, "biu", "integers").astype(np.int64, copy=False)
+    return _spread(_checked(name, values, shape, "biu", "integers").astype(np.int64, copy=False), shape)
 
 
 def fractions(name: str, values: ArrayLike, *shape: int | None) -> Floats:
     """Return numbers from 0 to 1, such as colours."""
-    array = floats(name, values, *shape)
-    if array.size and not (array.min() >= 0 and array.max() <= 1):
+    array = _checked(name, values, shape, "biuf", "numbers").astype(np.float32, copy=False)
+    if array.size and not 0 <= array.min() <= array.max() <= 1:
         raise ContractError(f"{name} runs from {array.min():g} to {array.max():g}; give values from 0 to 1")
-    return array
+    return _spread(array, shape)
 
 
-def _shaped(name: str, values: ArrayLike, shape: tuple[int | None, ...], kinds: str, noun: str) -> NDArray[Any]:
-    """Check type and shape. Where the number of rows is known, one row may stand for all."""
+def _checked(name: str, values: ArrayLike, shape: Shape, kinds: str, noun: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)
     except ValueError:
@@ -44,12 +48,16 @@ def _shaped(name: str, values: ArrayLike, shape: tuple[int | None, ...], kinds: 
         return np.zeros([length or 0 for length in shape])
     if array.dtype.kind not in kinds:
         raise ContractError(f"{name} holds {array.dtype.name}; give {noun}")
-    if shape and shape[0] is not None and array.shape == shape[1:]:
-        return np.broadcast_to(array, (shape[0], *array.shape))
+    if array.shape == shape or (array.shape == shape[1:] and shape[0] is not None):
+        return array
     if array.ndim != len(shape) or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True)):
         raise ContractError(f"{name} has shape {array.shape}; give {_spell(shape)}")
     return array
 
 
-def _spell(shape: tuple[int | None, ...]) -> str:
+def _spread(array: NDArray[Any], shape: Shape) -> NDArray[Any]:
+    return array if array.ndim == len(shape) else array[None].repeat(shape[0] or 0, axis=0)
+
+
+def _spell(shape: Shape) -> str:
     return "shape " + str(tuple("n" if length is None else length for length in shape)).replace("'", "")

@@ -1,6 +1,7 @@
 """Runs ffmpeg, and reports its own reason when it fails."""
 
 import re
+import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -81,9 +82,7 @@ class Ffmpeg:
     def _failure(self) -> MachineError:
         lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in self._said().splitlines() if line.strip())
         code = self._process.returncode
-        silence = (
-            f"it was killed by signal {-code}" if code < 0 else f"it exited with status {code}, and gave no reason"
-        )
+        silence = f"it was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"
         return MachineError(f"ffmpeg could not {self._job}: " + ("\n  ".join(list(lines)[:6]) or silence))
 
 

@@ -1,0 +1,91 @@
+"""Frames a second from drawing to finished file, beside Panda3D: 1080p, x264 veryfast, CRF 18.
+
+Every run is a process of its own. As for the peer, imports and set-up are off the clock.
+"""
+
+import argparse
+import sys
+import tempfile
+import time
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import boxes
+from measuring import interleaved, replaykit, report, run
+
+from replaykit.film.codecs import Encoding
+from replaykit.film.encoder import encode
+from replaykit.film.film import open_film
+from replaykit.film.render import Reel
+
+HERE = Path(__file__).parent
+OURS = {
+    "boxes draft": ("boxes.rkr", "draft"),
+    "boxes standard": ("boxes.rkr", "standard"),
+    "encoder alone, draft frames": ("boxes.rkr", "draft"),
+    "encoder alone, standard frames": ("boxes.rkr", "standard"),
+    "skirmish standard": ("battle.rkr", "standard"),
+    "skirmish draft": ("battle.rkr", "draft"),
+    "131,072 units draft": ("horde.rkr", "draft"),
+}
+PEERS = {"Panda3D": [], "Panda3D aa shadows": ["--aa", "--shadows"]}
+RECORDINGS = {
+    "boxes.rkr": ["--sim", f"{HERE / 'boxes.py'}:Boxes", "--duration", "30"],
+    "battle.rkr": ["--seed", "7", "--players", "4", "--duration", "1:00"],
+    "horde.rkr": ["--seed", "7", "--players", "4", "--duration", "0:45", "--set", "units=131072"],
+}
+# The opening clash, when most shots are fired: the thick of it, and for the horde, everyone at once.
+CAMERAS = {"battle.rkr": "orbit", "horde.rkr": "overview"}
+BATTLE_START = 30
+
+
+def film(case: str, folder: Path, frames: int) -> float:
+    name, quality = OURS[case]
+    options = {"camera": CAMERAS[name]} if name in CAMERAS else {"camera": boxes.camera(frames), "sim": boxes.Boxes}
+    with open_film(folder / name, quality=quality, **options) as opened:
+        reel = Reel(BATTLE_START * (name in CAMERAS), frames, opened.video.fps)
+        encoding = Encoding.choose(folder / "out.mp4", opened.video.size, reel.fps, None, "veryfast", 18).tried()
+        opened.open_renderer()
+        picture = opened.picture(*opened.survey([(reel.start, reel.start + reel.seconds)]))
+        for moment in islice(reel.times(), 2):
+            picture.frame(moment)
+        pictures = map(picture.frame, reel.times())
+        if case.startswith("encoder"):
+            pictures = list(pictures)
+        began = time.perf_counter()
+        encode(folder / "out.mp4", encoding, pictures, [])
+        return frames / (time.perf_counter() - began)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"any of: {', '.join([*PEERS, *OURS])}")
+    parser.add_argument("--frames", type=int, default=120)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--child", type=Path, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.child:
+        print(film(args.cases[0], args.child, args.frames))
+        return
+    cases = args.cases or [*PEERS, *OURS]
+    with tempfile.TemporaryDirectory() as folder:
+        for name in {OURS[case][0] for case in cases if case in OURS}:
+            run(replaykit("record", "-o", Path(folder, name), *RECORDINGS[name]))
+
+        def measure(case: str) -> float:
+            peer = [str(HERE / "panda3d_video.py"), *PEERS.get(case, []), f"{folder}/out.mp4"]
+            command = peer if case in PEERS else [__file__, case, "--child", folder]
+            return float(run([sys.executable, *command, "--frames", str(args.frames)]).split()[-1])
+
+        report(
+            interleaved({case: partial(measure, case) for case in cases}, args.rounds),
+            "frames a second",
+            ("boxes draft", "Panda3D"),
+            ("boxes standard", "Panda3D aa shadows"),
+            ("skirmish standard", "Panda3D aa shadows"),
+        )
+
+
+if __name__ == "__main__":
+    main()

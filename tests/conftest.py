@@ -1,0 +1,55 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import games
+from replaykit.cli.main import replaykit
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(games.__file__).parent))
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process."""
+    return lambda *arguments: CliRunner().invoke(replaykit, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def spawn():
+    """Start a command in a process of its own, as a user does."""
+    started = []
+
+    def start(*arguments, **options):
+        command = [sys.executable, "-m", "replaykit", *map(str, arguments)]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(scope="session")
+def replay_of(tmp_path_factory):
+    """Return a shared, read-only recording of a game."""
+    made = {}
+
+    def replay(game, ticks=100):
+        if (game, ticks) not in made:
+            path = tmp_path_factory.mktemp("replays") / f"{game.name}.rkr"
+            made[game, ticks] = games.record(path, game, ticks, marks={"First blood": 40})
+        return made[game, ticks]
+
+    return replay
