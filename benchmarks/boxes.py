@@ -16,7 +16,13 @@ def height(x: np.ndarray, z: np.ndarray) -> np.ndarray:
 
 
 def camera(frames: int) -> dict[str, object]:
-    orbit = {"around": [0, 20, 0], "radius": 170, "height": 90, "degrees": np.degrees(0.003 * frames), "fov": np.degrees(0.9)}
+    orbit = {
+        "around": [0, 20, 0],
+        "radius": 170,
+        "height": 90,
+        "degrees": np.degrees(0.003 * frames),
+        "fov": np.degrees(0.9),
+    }
     return {"video": {"fps": FPS, "hud": False}, "shots": [{"duration": f"{frames} ticks", "orbit": orbit}]}
 
 
@@ -42,7 +48,11 @@ class Boxes:
 
     def stage(self) -> rk.Stage:
         ticks = np.linspace(-HALF_WIDTH, HALF_WIDTH, CELLS + 1)
-        return rk.Stage(terrain=rk.Terrain(height(*np.meshgrid(ticks, ticks)), 2 * HALF_WIDTH / CELLS), teams=TEAMS, sun=(0.5, 0.7, 0.3))
+        return rk.Stage(
+            terrain=rk.Terrain(height(*np.meshgrid(ticks, ticks)), 2 * HALF_WIDTH / CELLS),
+            teams=TEAMS,
+            sun=(0.5, 0.7, 0.3),
+        )
 
     def scene(self) -> list[rk.Actors]:
         heading = self.phase + 0.03 * self.tick

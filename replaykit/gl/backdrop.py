@@ -3,23 +3,23 @@
 import moderngl
 import numpy as np
 
-from replaykit.core.columns import Floats, Ints
+from replaykit.core.columns import Floats
 from replaykit.gl.programs import TEXTURE_UNITS, Programs, vertex_array
-from replaykit.gl.relief import VERTEX_LAYOUT, Relief
+from replaykit.gl.relief import LAND_LAYOUT, SEA_LAYOUT, Relief
+from replaykit.gl.view import View
 
 
 class Backdrop:
-    """The three meshes barely overlap, since a software driver pays for a hidden pixel nearly as for a seen one."""
+    """The meshes barely overlap, and go from near to far, so that a software driver shades few hidden pixels."""
 
     def __init__(self, programs: Programs, relief: Relief) -> None:
         context = self._context = programs.context
-        ground = context.buffer(relief.vertices), VERTEX_LAYOUT
-
-        def part(shader: str, triangles: Ints) -> moderngl.VertexArray:
-            return vertex_array(programs.get(shader), ground, indices=context.buffer(np.ascontiguousarray(triangles)))
-
         self._sky = vertex_array(programs.get("sky"), (context.buffer(_dome()), "toward:3"))
-        self._ground = [part(name, each) for name, each in (("land", relief.land), ("sea", relief.water)) if len(each)]
+        self._sheets = [
+            (sheet, vertex_array(programs.get(name), (context.buffer(sheet.vertices), layout)))
+            for name, sheet, layout in (("land", relief.land, LAND_LAYOUT), ("sea", relief.sea, SEA_LAYOUT))
+            if sheet
+        ]
         self._field = context.texture(relief.field.shape[1::-1], 2, relief.field, dtype="f4")
         self._field.repeat_x = self._field.repeat_y = False
 
@@ -27,12 +27,15 @@ class Backdrop:
         """Let shaders look up the ground's height and sunshine."""
         self._field.use(TEXTURE_UNITS["relief"])
 
-    def draw(self) -> None:
-        self._context.enable_only(moderngl.NOTHING)
-        self._sky.render()
+    def draw(self, view: View) -> None:
         self._context.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
-        for part in self._ground:
-            part.render()
+        for sheet, array in self._sheets:
+            inside, depths = view.measure(sheet.spheres[:, :3])
+            order, starts = np.argsort(depths + sheet.spheres[:, 3]), sheet.starts.tolist()
+            for chunk in order[(inside > -sheet.spheres[:, 3])[order]].tolist():
+                array.render(first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk])
+        self._context.enable_only(moderngl.DEPTH_TEST)
+        self._sky.render()
 
 
 def _dome() -> Floats:

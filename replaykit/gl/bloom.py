@@ -6,25 +6,13 @@ from itertools import pairwise
 import moderngl
 
 from replaykit.core.options import Size
-from replaykit.gl.programs import TEXTURE_UNITS, Programs, set_uniforms, vertex_array
+from replaykit.gl.canvas import canvas, sample
+from replaykit.gl.programs import Programs, set_uniforms, vertex_array
 from replaykit.gl.view import Tile
 
 _ROWS = 216
 _LEVELS = 4
 _PATCH_TEXELS = 8
-
-
-def canvas(context: moderngl.Context, size: Size, dtype: str = "f1") -> moderngl.Framebuffer:
-    """Return a framebuffer whose colour can be sampled."""
-    texture = context.texture(size, 4, dtype=dtype)
-    texture.repeat_x = texture.repeat_y = False
-    return context.framebuffer(texture)
-
-
-def sample(source: moderngl.Framebuffer, name: str = "source") -> None:
-    texture = source.color_attachments[0]
-    assert isinstance(texture, moderngl.Texture)
-    texture.use(TEXTURE_UNITS[name])
 
 
 class Bloom:

@@ -1,5 +1,9 @@
-"""Draws the actors: each in view, at the level of detail that its size on screen needs."""
+"""Draws the actors: each in view, as a mesh if it is large on screen and as a sprite if it is small.
 
+A sprite works out its own shape at each pixel. So it has no edges to flicker, and costs one vertex.
+"""
+
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,8 +11,8 @@ import moderngl
 import numpy as np
 
 from replaykit.core.columns import Floats
-from replaykit.gl.figure import figure_levels
-from replaykit.gl.meshes import VERTEX_LAYOUT, Level, model_levels, solid_levels
+from replaykit.gl.figure import figure_mesh
+from replaykit.gl.meshes import VERTEX_LAYOUT, Mesh, model_mesh, solid_meshes
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import View
 from replaykit.survey.actors import POSITION, SIZE
@@ -16,105 +20,125 @@ from replaykit.survey.setting import Scenery
 
 ROW_LAYOUT = "place:3 phase:1 rotation:4 scale:3 size:1 color:3 _:1"
 
+# The shape that sketches each built-in model, and the pixels up to which it passes for it.
+_SPRITES = {"figure": ("FIGURE", 42.0), "box": ("BOX", 48.0), "sphere": ("BLOB", 16.0)}
+_ANY_SPRITE = ("BLOB", 5.0)
+_BLEND_FROM = 0.86
+"""From this share of a sprite's largest size, it fades while the mesh grows out of it."""
+_LEAST_SHADED_PIXELS = 4.0
 
-class _Squad:
-    """The actors of one model that share a mesh."""
 
-    def __init__(self, programs: Programs, level: Level, walks: bool) -> None:
-        context = programs.context
-        self.low, self.high, self._grown = level.low, level.high, level.grown
-        self.count = 0
+class Detail(NamedTuple):
+    """`sprites` scales the sizes up to which sprites serve. `shadow_length` is for a height of 1, or 0 for none."""
+
+    sprites: float
+    shadow_length: float
+    shadow_map: bool
+
+
+class _Group:
+    """The actors of a model that are from `low` to `high` pixels across, and the ways to draw them."""
+
+    def __init__(self, troupe: "_Troupe", low: float, high: float, mesh: Mesh | None = None) -> None:
+        context = troupe.programs.context
+        self.low, self.high, self.count = low, high, 0
         self.rows = context.buffer(reserve=64, dynamic=True)
-        self._programs, self._switches = programs, ["WALKS"] * walks
-        self._mesh = context.buffer(level.mesh.vertices), context.buffer(level.mesh.triangles)
-        self._arrays: dict[str, moderngl.VertexArray] = {}
+        self._troupe = troupe
+        self._mesh = mesh and (context.buffer(mesh.vertices), context.buffer(mesh.triangles))
+        self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
-    def draw(self, role: str) -> None:
+    def draw(self, shader: str, *switches: str) -> None:
         if not self.count:
             return
-        if role not in self._arrays:
-            program = self._programs.get("actor", role, *self._switches)
-            streams = (self._mesh[0], VERTEX_LAYOUT), (self.rows, ROW_LAYOUT + " /i")
-            self._arrays[role] = vertex_array(program, *streams, indices=self._mesh[1])
-        set_uniforms(self._arrays[role].program, growth=(self.low, self._grown))
-        self._arrays[role].render(instances=self.count)
+        if (array := self._arrays.get((shader, *switches))) is None:
+            program = self._troupe.programs.get(shader, self._troupe.shape, *switches)
+            streams = [(self.rows, ROW_LAYOUT if shader == "sprite" else ROW_LAYOUT + " /i")]
+            streams += [(self._mesh[0], VERTEX_LAYOUT)] if self._mesh else []
+            array = self._arrays[shader, *switches] = vertex_array(
+                program, *streams, indices=self._mesh and self._mesh[1]
+            )
+        set_uniforms(array.program, **self._troupe.uniforms)
+        if self._mesh:
+            array.render(instances=self.count)
+        elif shader == "sprite":
+            array.render(moderngl.POINTS, vertices=self.count)
+        else:
+            array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=self.count)
 
 
-class _Dots:
-    """The actors of one model that are too small for a mesh. A soft dot has no edges to flicker."""
+class _Troupe:
+    """All the actors of one model."""
 
-    def __init__(self, programs: Programs, first: Level, girth: float) -> None:
-        self.count = 0
-        self.rows = programs.context.buffer(reserve=64, dynamic=True)
-        self._array = vertex_array(programs.get("dot"), (self.rows, ROW_LAYOUT))
-        vertices = first.mesh.vertices
-        self.low, self.high = 0.0, first.grown
-        self._uniforms = {
-            "growth": (first.low, first.grown),
-            "span": (float(vertices[:, 1].min()), float(vertices[:, 1].max())),
-            "girth": girth * float(np.ptp(vertices[:, 0:3:2], axis=0).mean()) / 2,
-            "paint": (*(vertices[:, 9:12] * (1 - vertices[:, 12:13])).mean(axis=0), vertices[:, 12].mean()),
+    def __init__(self, programs: Programs, scenery: Scenery, model: str, detail: Detail) -> None:
+        own = scenery.models.get(model)
+        meshes = (
+            {math.inf: model_mesh(own) if own else figure_mesh()} if own or model == "figure" else solid_meshes(model)
+        )
+        self.programs = programs
+        self.shape, pixels = _ANY_SPRITE if own else _SPRITES.get(model, _ANY_SPRITE)
+        pixels = max(pixels * detail.sprites, _ANY_SPRITE[1])
+        finest = meshes[math.inf]
+        self.glows = finest.glows
+        self.reach = float(np.linalg.norm(finest.positions, axis=1).max()) / (scenery.bounds(model)[2] or 1)
+        self.uniforms = {
+            "handover": (_BLEND_FROM * pixels, pixels),
+            "span": scenery.bounds(model)[:2],
+            "girth": 0.16 if self.shape == "FIGURE" else float(np.ptp(finest.positions[:, ::2], axis=0).mean()) / 2,
+            "mean_paint": finest.mean_paint,
+            "least_pixels": _LEAST_SHADED_PIXELS,
         }
-
-    def draw(self) -> None:
-        if self.count:
-            set_uniforms(self._array.program, **self._uniforms)
-            self._array.render(moderngl.POINTS, vertices=self.count)
-
-
-class _Troupe(NamedTuple):
-    dots: _Dots
-    squads: list[_Squad]
-    reach: float
-    """How far the model stretches from its origin, in its own longest sides."""
+        self.sprites = _Group(self, 0, pixels)
+        lows = [_BLEND_FROM * pixels, *meshes]
+        self.meshes = [_Group(self, low, high, mesh) for low, (high, mesh) in zip(lows, meshes.items(), strict=False)]
+        # A figure's sketched shadow is good at any size, and far cheaper than its mesh laid flat.
+        self.casts_mesh = self.shape != "FIGURE" or detail.shadow_map
+        self.shades = _Group(self, _LEAST_SHADED_PIXELS, lows[0] if self.casts_mesh else math.inf)
+        self.groups = [self.sprites, *self.meshes, *([self.shades] if detail.shadow_length else [])]
 
 
 class Cast:
-    """`detail` scales the pixel sizes at which levels change: above 1, finer meshes go further off."""
-
-    def __init__(self, programs: Programs, scenery: Scenery, *, detail: float, shadow_length: float) -> None:
-        self._programs, self._scenery = programs, scenery
-        self._detail, self._shadow_length = detail, shadow_length
+    def __init__(self, programs: Programs, scenery: Scenery, detail: Detail) -> None:
+        self._programs, self._scenery, self._detail = programs, scenery, detail
         self._troupes: dict[str, _Troupe] = {}
         self._present: list[_Troupe] = []
 
+    @property
+    def glows(self) -> bool:
+        return any(troupe.glows for troupe in self._present)
+
     def load(self, actors: Mapping[str, Floats], view: View) -> None:
         """Choose and upload what a view needs."""
-        self._present = [self._troupe(model) for model in actors]
+        for model in actors.keys() - self._troupes.keys():
+            self._troupes[model] = _Troupe(self._programs, self._scenery, model, self._detail)
+        self._present = [self._troupes[model] for model in actors]
         for troupe, rows in zip(self._present, actors.values(), strict=True):
             inside, depths = view.measure(rows[:, POSITION])
             sizes = np.ascontiguousarray(rows[:, SIZE])
             # An actor out of view may still cast its shadow into it.
-            seen = inside > sizes * np.float32(-troupe.reach - self._shadow_length) - depths * np.float32(
+            margins = sizes * np.float32(troupe.reach + self._detail.shadow_length) + depths * np.float32(
                 2 / view.focal
             )
-            pixels = np.where(seen, sizes * np.float32(view.focal * self._detail) / depths, 0)
-            groups: list[_Dots | _Squad] = [troupe.dots, *troupe.squads]
-            for group in groups:
-                chosen = np.flatnonzero((pixels > group.low) & (pixels <= group.high))
+            seen = np.flatnonzero(inside > -margins)
+            # Sprites blend, so they go from far to near. Keys of 16 bits sort fastest.
+            keys = np.minimum(np.log2(depths[seen] / np.float32(view.near)) * 3000, 65_535).astype(np.uint16)
+            seen = seen[np.argsort(~keys, kind="stable")]
+            pixels = sizes[seen] * np.float32(view.focal) / depths[seen]
+            for group in troupe.groups:
+                chosen = seen[(pixels > group.low) & (pixels <= group.high)]
                 group.count = len(chosen)
                 if group.count:
-                    stream(group.rows, rows.take(chosen, axis=0))
+                    stream(group.rows, rows.take(chosen if group is troupe.sprites else chosen[::-1], axis=0))
 
     def draw_meshes(self, role: str) -> None:
         """Draw as `BODY`, as `GROUND_SHADOW`, or into the shadow map as `CASTER`."""
         for troupe in self._present:
-            for squad in reversed(troupe.squads):
-                squad.draw(role)
+            for group in troupe.meshes if role == "BODY" or troupe.casts_mesh else ():
+                group.draw("actor", role)
 
-    def draw_dots(self) -> None:
+    def draw_shades(self) -> None:
         for troupe in self._present:
-            troupe.dots.draw()
+            troupe.shades.draw("shade")
 
-    def _troupe(self, model: str) -> _Troupe:
-        if model not in self._troupes:
-            own = self._scenery.models.get(model)
-            walks = own is None and model == "figure"
-            levels = model_levels(own) if own else figure_levels() if walks else solid_levels(model)
-            reach = float(np.linalg.norm(levels[-1].mesh.vertices[:, :3], axis=1).max())
-            self._troupes[model] = _Troupe(
-                _Dots(self._programs, levels[0], 0.7 if walks else 1.0),
-                [_Squad(self._programs, level, walks) for level in levels],
-                reach / (self._scenery.bounds(model)[2] or 1),
-            )
-        return self._troupes[model]
+    def draw_sprites(self) -> None:
+        for troupe in self._present:
+            troupe.sprites.draw("sprite")

@@ -128,6 +128,10 @@ class Effects:
                 lights = self._lights(rows[(rows[:, AGE] >= 0) & (rows[:, AGE] < _LIGHT_SECONDS)], view)
         return lights
 
+    @property
+    def showing(self) -> bool:
+        return bool(self._counts)
+
     def draw(self, stage: str) -> None:
         for layer in LAYERS:
             if layer.stage == stage and layer in self._counts:

@@ -10,27 +10,31 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.core.stage import Model
 from replaykit.gl.looks import linear
 
-VERTEX_LAYOUT = "position:3 coarse:3 normal:3 paint:3 tint:1 glow:1 gait:2"
+VERTEX_LAYOUT = "position:3 normal:3 paint:3 tint:1 glow:1 gait:2"
 
 
 class Mesh(NamedTuple):
     vertices: Floats
     triangles: Ints
 
+    @property
+    def positions(self) -> Floats:
+        return self.vertices[:, :3]
 
-class Level(NamedTuple):
-    """A mesh for actors from `low` to `high` pixels across. Up to `grown` it morphs out of its `coarse` positions."""
+    @property
+    def glows(self) -> bool:
+        return bool(self.vertices[:, 10].any())
 
-    mesh: Mesh
-    low: float
-    grown: float
-    high: float = math.inf
+    @property
+    def mean_paint(self) -> tuple[float, ...]:
+        """The colour that it has of its own, and the share that it takes from the actor."""
+        tints = self.vertices[:, 9:10]
+        return (*(self.vertices[:, 6:9] * (1 - tints)).mean(axis=0).tolist(), float(tints.mean()))
 
 
 def mesh(
     corners: Floats,
     *,
-    coarse: Floats | None = None,
     normals: Floats | None = None,
     paint: ArrayLike = (1, 1, 1),
     tint: ArrayLike = 1,
@@ -40,14 +44,14 @@ def mesh(
     """Build from triangles' corners. `paint`, `tint` and `glow` are by triangle, and the rest by corner."""
     faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(faces, axis=1)
-    rows = np.zeros((len(corners), 3, 16), np.float32)
-    rows[..., 0:3], rows[..., 3:6] = corners, 0 if coarse is None else coarse
-    rows[..., 6:9] = (faces / np.maximum(areas, 1e-30)[:, None])[:, None].round(5) if normals is None else normals
-    rows[..., 9:12] = np.broadcast_to(linear(paint), faces.shape)[:, None]
-    rows[..., 12], rows[..., 13] = (np.broadcast_to(each, areas.shape)[:, None] for each in (tint, glow))
-    rows[..., 14:] = gait
+    rows = np.zeros((len(corners), 3, 13), np.float32)
+    rows[..., 0:3] = corners
+    rows[..., 3:6] = (faces / np.maximum(areas, 1e-30)[:, None])[:, None].round(5) if normals is None else normals
+    rows[..., 6:9] = np.broadcast_to(linear(paint), faces.shape)[:, None]
+    rows[..., 9], rows[..., 10] = (np.broadcast_to(each, areas.shape)[:, None] for each in (tint, glow))
+    rows[..., 11:] = gait
     keep = areas > 1e-12 * areas.max() if areas.any() else slice(1)
-    vertices, corner = np.unique(rows[keep].reshape(-1, 16) + 0, axis=0, return_inverse=True)
+    vertices, corner = np.unique(rows[keep].reshape(-1, 13) + 0, axis=0, return_inverse=True)
     return Mesh(vertices, corner.reshape(-1, 3).astype(np.uint32))
 
 
@@ -89,26 +93,28 @@ def ball(splits: int) -> Floats:
     return corners
 
 
-def _round(sides: int, top_radius: float, coarse: bool) -> Mesh:
+def _round(sides: int, top_radius: float) -> Mesh:
     corners = prism(ring(sides, 0.5, -0.5), ring(sides, top_radius, 0.5))
     around = prism(ring(sides, 1, 0.5 - top_radius), ring(sides, 1, 0.5 - top_radius))
     normals = around / np.linalg.norm(around, axis=2, keepdims=True)
     normals[2 * sides :] = np.repeat([(0, 1, 0), (0, -1, 0)], sides - 2, axis=0)[:, None]
-    return mesh(corners, normals=normals, coarse=None if coarse else corners)
+    return mesh(corners, normals=normals)
 
 
-def solid_levels(name: str) -> list[Level]:
-    """Each finer level takes over where the coarser one is about to be half a pixel out of round."""
+def solid_meshes(name: str) -> dict[float, Mesh]:
+    """Return meshes by the most pixels that each may span, past which it would be half a pixel out of round."""
     if name == "box":
-        return [Level(mesh(prism(ring(4, math.sqrt(0.5), -0.5), ring(4, math.sqrt(0.5), 0.5))), 2.5, 4)]
+        return {math.inf: mesh(prism(ring(4, math.sqrt(0.5), -0.5), ring(4, math.sqrt(0.5), 0.5)))}
     if name == "sphere":
-        balls = [ball(splits) for splits in (1, 2, 3)]
-        meshes = [mesh(each / 2, normals=each, coarse=each / 2 * (each is not balls[0])) for each in balls]
-    else:
-        meshes = [_round(sides, 0.5 if name == "cylinder" else 0, sides == 10) for sides in (10, 24, 64)]
-    return [Level(meshes[0], 4, 6, 24), Level(meshes[1], 24, 25, 110), Level(meshes[2], 110, 111)]
+        return {
+            pixels: mesh(ball(splits) / 2, normals=ball(splits))
+            for splits, pixels in ((2, 70), (3, 300), (4, math.inf))
+        }
+    top_radius = 0.5 if name == "cylinder" else 0
+    return {pixels: _round(sides, top_radius) for sides, pixels in ((10, 22), (24, 120), (64, math.inf))}
 
 
-def model_levels(model: Model) -> list[Level]:
-    corners = model.vertices[model.triangles].astype(np.float64)
-    return [Level(mesh(corners, paint=model.colors, tint=model.tints, glow=model.glows), 2.5, 4)]
+def model_mesh(model: Model) -> Mesh:
+    return mesh(
+        model.vertices[model.triangles].astype(np.float64), paint=model.colors, tint=model.tints, glow=model.glows
+    )

@@ -9,16 +9,36 @@ from replaykit.core.stage import Terrain
 from replaykit.gl.looks import LAND_STOPS, Look, linear
 from replaykit.survey.setting import Setting
 
-VERTEX_LAYOUT = "position:3 sunshine:1 openness:1 normal:3 albedo:3"
+LAND_LAYOUT = "position:3 sunshine:1 openness:1 facing:1 albedo:3"
+SEA_LAYOUT = "position:3 sunshine:1 depth:1"
 
 _FLOOR_CELLS = 48
-_SKIRT_RINGS = 13
+_CHUNKS = 8
+_SKIRT_GROWTHS = (*(0.05 * 1.7 ** np.arange(12)), 40, 120, 500, 5000)
 _SHADOW_STEPS = 28
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """Triangles sorted into chunks, each with a sphere round it: x, y, z and radius."""
+
+    vertices: Floats
+    starts: Ints
+    spheres: Floats
+
+    @classmethod
+    def of(cls, corners: Floats, chunks: Ints) -> "Sheet":
+        order = np.argsort(chunks, kind="stable")
+        vertices = corners[order].reshape(-1, corners.shape[2]).astype(np.float32)
+        starts = 3 * np.unique(chunks[order], return_index=True)[1]
+        low, high = (bound.reduceat(vertices[:, :3], starts) for bound in (np.minimum, np.maximum))
+        spheres = np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2])
+        return cls(vertices, np.append(starts, len(vertices)), spheres)
+
+
+@dataclass(frozen=True)
 class Relief:
-    """`land` and `water` are triangles over the same vertices; the last vertex of each carries its flat values.
+    """The baked ground.
 
     Attributes:
         field: height and sunshine on a regular grid, for what stands on the ground.
@@ -26,75 +46,78 @@ class Relief:
         grid: the distance between grid lines, and the x and z of one crossing.
     """
 
-    vertices: Floats
-    land: Ints
-    water: Ints
+    land: Sheet | None
+    sea: Sheet | None
     field: Floats
     window: Floats
     grid: Floats
-    sea_depth: float
 
 
 def bake(setting: Setting, look: Look) -> Relief:
     scenery = setting.scenery
     terrain, origin = (scenery.terrain, np.zeros(2)) if scenery.terrain else (_floor(setting), setting.centre[::2])
     rows, columns = terrain.heights.shape
-    x, z = ((np.arange(count) - (count - 1) / 2) * terrain.cell_size for count in (columns, rows))
-    sea = -np.inf if scenery.sea_level is None else scenery.sea_level
-    sea_depth = 2 * min(terrain.cell_size, 3 * setting.actor_size)
-    surface = Terrain(np.maximum(terrain.heights, sea), terrain.cell_size)
-    sunshine = _sunshine(surface, x[None, :], z[:, None], look.sun)
+    x, z = np.meshgrid(*((np.arange(count) - (count - 1) / 2) * terrain.cell_size for count in (columns, rows)))
+    level = -np.inf if scenery.sea_level is None else scenery.sea_level
+    deep = 2 * min(terrain.cell_size, 3 * setting.actor_size)
+    surface = Terrain(np.maximum(terrain.heights, level), terrain.cell_size)
+    sunshine = _sunshine(surface, x, z, look.sun)
+    painted = np.broadcast_to(look.floor if terrain.colors is None else linear(terrain.colors), (rows, columns, 3))
+    grid = np.dstack([x, terrain.heights, z, sunshine, _openness(surface), painted]).astype(np.float32)
 
-    # Beyond the grid, ever larger cells carry the ground down to a plain or a sea bed, and on out of sight.
-    beyond = terrain.cell_size * np.cumsum(3.0 ** np.arange(_SKIRT_RINGS) * max(rows, columns) / 64)
-    wide_x, wide_z = (np.concatenate([each[0] - beyond[::-1], each, each[-1] + beyond]) for each in (x, z))
-    far_x, far_z = np.meshgrid(wide_x, wide_z)
-    outside = np.maximum(np.abs(far_x) - x[-1], np.abs(far_z) - z[-1]).clip(0) / (0.4 * setting.radius)
-    rim = np.concatenate([terrain.heights[[0, -1]].ravel(), terrain.heights[:, [0, -1]].ravel()])
-    plain = rim.min() if scenery.sea_level is None else sea - 2 * sea_depth
-
-    def widened(values: Floats, far: float | Floats) -> Floats:
-        padding = [(_SKIRT_RINGS, _SKIRT_RINGS)] * 2 + [(0, 0)] * (values.ndim - 2)
-        share = np.minimum(outside, 1).reshape(outside.shape + (1,) * (values.ndim - 2))
-        return np.asarray(np.pad(values, padding, mode="edge") * (1 - share) + far * share)
-
-    positions = np.stack([far_x + origin[0], widened(terrain.heights, plain), far_z + origin[1]], axis=-1).reshape(
-        -1, 3
+    cells, skirt = _cells(grid), _skirt(grid, None if scenery.sea_level is None else level - 2 * deep)
+    corners = np.concatenate([cells, skirt])
+    places = corners[..., :3].astype(np.float64)
+    normals = np.cross(places[:, 1] - places[:, 0], places[:, 2] - places[:, 0])
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    albedo = corners[..., 5:].mean(axis=1)
+    if terrain.colors is None and np.ptp(terrain.heights):
+        albedo = _paint(places[..., 1].mean(axis=1), normals, len(cells), setting, look)
+    corners[..., 0:3:2] += origin
+    flat = np.column_stack([normals @ look.sun, albedo])[:, None].repeat(3, axis=1)
+    land = np.concatenate([corners[..., :5], flat], axis=2)
+    sea = np.dstack(
+        [corners[..., 0], np.full(corners.shape[:2], level), corners[..., 2:4], (level - corners[..., 1]) / deep]
     )
-    smooth = np.column_stack([positions, widened(sunshine, 1).ravel(), widened(_openness(surface), 1).ravel()])
-    triangles = _triangles(*far_x.shape)
-    corners = positions[triangles % len(positions)]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    if terrain.colors is not None:
-        painted = linear(terrain.colors)
-        albedo = (
-            widened(painted, painted[[0, -1]].mean(axis=(0, 1))).reshape(-1, 3)[triangles % len(positions)].mean(axis=1)
-        )
-    elif np.ptp(terrain.heights):
-        albedo = _paint(
-            corners[..., 1].mean(axis=1),
-            normals,
-            outside.ravel()[triangles % len(positions)].max(axis=1),
-            setting,
-            look,
-        )
-    else:
-        albedo = np.broadcast_to(look.floor, normals.shape)
-    vertices = np.hstack([np.tile(smooth, (2, 1)), np.zeros((2 * len(smooth), 6))]).astype(np.float32)
-    vertices[triangles[:, 2], 5:] = np.hstack([normals, albedo])
 
+    across, down = (np.clip(places[:, 0, axis] / (2 * half.max()) + 0.5, 0, 0.999) for axis, half in ((0, x), (2, z)))
+    chunks = (across * _CHUNKS).astype(int) + _CHUNKS * (down * _CHUNKS).astype(int)
+    chunks[len(cells) :] = _CHUNKS**2
+    dry, wet = places[..., 1].max(axis=1) > level, places[..., 1].min(axis=1) <= level
     scale = 1 / (terrain.cell_size * np.array([columns, rows]))
     spacing = terrain.cell_size if scenery.terrain else _round_length(max(2 * setting.actor_size, setting.radius / 24))
     return Relief(
-        vertices,
-        land=triangles[corners[..., 1].max(axis=1) > sea],
-        water=triangles[corners[..., 1].min(axis=1) <= sea] % len(positions),
-        field=np.stack([surface.heights, sunshine], axis=-1).astype(np.float32),
+        Sheet.of(land[dry], chunks[dry]) if dry.any() else None,
+        Sheet.of(sea[wet], chunks[wet]) if wet.any() else None,
+        field=np.dstack([surface.heights, sunshine]).astype(np.float32),
         window=np.concatenate([scale, 0.5 - origin * scale]),
-        grid=np.array([spacing, *((x[0], z[0]) if scenery.terrain else (0, 0))]),
-        sea_depth=sea_depth,
+        grid=np.array([spacing, *((x.min(), z.min()) if scenery.terrain else (0, 0))]),
     )
+
+
+def _cells(grid: Floats) -> Floats:
+    """Split each cell in two, as `Terrain` says."""
+    here, south, east, beyond = grid[:-1, :-1], grid[1:, :-1], grid[:-1, 1:], grid[1:, 1:]
+    return np.stack([south, east, here, east, south, beyond], axis=2).reshape(-1, 3, grid.shape[2])
+
+
+def _skirt(grid: Floats, sea_bed: float | None) -> Floats:
+    """Return ever larger and coarser rings, which carry the ground down to a plain or a sea bed, and out of sight."""
+    rim = np.concatenate([grid[0, :-1], grid[:-1, -1], grid[-1, :0:-1], grid[:0:-1, 0]])
+    plain = rim.mean(axis=0)
+    plain[1], plain[3:5] = rim[:, 1].min() if sea_bed is None else sea_bed, 1
+    inner, triangles = rim, []
+    for growth in _SKIRT_GROWTHS:
+        step = 2 if len(rim) > 64 else 1
+        rim = rim[::step]
+        outer = rim + (plain - rim) * min(growth / 0.5, 1)
+        outer[:, 0:3:2] = rim[:, 0:3:2] * (1 + growth)
+        each, spokes = np.arange(len(inner)), np.arange(1, len(outer) + 1)
+        triangles.append(np.stack([inner, np.roll(inner, -1, axis=0), outer[each // step]], axis=1))
+        meeting = inner[np.minimum(spokes * step, len(inner)) % len(inner)]
+        triangles.append(np.stack([outer, meeting, np.roll(outer, -1, axis=0)], axis=1))
+        inner = outer
+    return np.concatenate(triangles)
 
 
 def _floor(setting: Setting) -> Terrain:
@@ -106,13 +129,6 @@ def _floor(setting: Setting) -> Terrain:
 def _round_length(length: float) -> float:
     decade = 10 ** float(np.floor(np.log10(length)))
     return min((step * decade for step in (1, 2, 5, 10)), key=lambda each: abs(np.log(each / length)))
-
-
-def _triangles(rows: int, columns: int) -> Ints:
-    """Split each cell as `Terrain` says. The second triangle ends in a second copy of the grid."""
-    corner = np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)[:-1, :-1].ravel()
-    south, east = corner + columns, corner + 1
-    return np.stack([south, east, corner, east, south, south + 1 + rows * columns], axis=1).reshape(-1, 3)
 
 
 def _sunshine(terrain: Terrain, x: Floats, z: Floats, sun: Floats) -> Floats:
@@ -139,7 +155,7 @@ def _openness(terrain: Terrain) -> Floats:
     return np.asarray(np.clip(1 - 1.3 * blocked, 0.3, 1))
 
 
-def _paint(heights: Floats, normals: Floats, outside: Floats, setting: Setting, look: Look) -> Floats:
+def _paint(heights: Floats, normals: Floats, on_grid: int, setting: Setting, look: Look) -> Floats:
     """Colour facets by height and slope, each a little unlike its neighbours."""
     assert setting.scenery.terrain
     sea, everywhere = setting.scenery.sea_level, setting.scenery.terrain.heights
@@ -147,7 +163,7 @@ def _paint(heights: Floats, normals: Floats, outside: Floats, setting: Setting, 
     # Low hills get no snow, and a land without a sea gets no beach.
     share = (heights - low) / max(float(everywhere.max()) - low, 0.2 * setting.radius)
     share = share if sea is not None else LAND_STOPS[2] + share * 0.6
-    noise = (np.arange(len(heights)) ** 2 * 0.7548776662 % 1 - 0.5) * (outside == 0)
+    noise = np.pad(np.arange(on_grid) ** 2 * 0.7548776662 % 1 - 0.5, (0, len(heights) - on_grid))
     share = share * (1 + 0.12 * noise)
     colors = np.stack([np.interp(share, LAND_STOPS, channel) for channel in np.transpose(look.land)], axis=1)
     steep = np.clip((0.88 - normals[:, 1:2]) / 0.16, 0, 1)

@@ -11,9 +11,11 @@ from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
 from replaykit.core.pose import Pose
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.gl.bloom import Bloom, canvas, sample
-from replaykit.gl.context import create_context
+from replaykit.gl.bloom import Bloom
+from replaykit.gl.canvas import canvas, sample
+from replaykit.gl.context import create_context, device_name, is_software
 from replaykit.gl.programs import Programs, set_uniforms, vertex_array
+from replaykit.gl.smoothing import Smoothing
 from replaykit.gl.view import Tile, View
 from replaykit.gl.world import QUALITIES, World
 from replaykit.survey.source import Pixels, Scene
@@ -55,7 +57,9 @@ class Renderer:
 
     def _allocate(self) -> None:
         context, size, programs = self._context, self._tile_size, Programs(self._context, {})
-        samples = min(self._quality.samples, context.max_samples)
+        software = is_software(device_name(context))
+        samples = min(4, context.max_samples) if self._quality.smooth and not software else 0
+        self._smoothing = Smoothing(programs, size) if self._quality.smooth and software else None
         self._finished = canvas(context, size)
         color = context.renderbuffer(size, samples=samples) if samples else self._finished.color_attachments[0]
         self._drawn = context.framebuffer(color, context.depth_renderbuffer(size, samples=samples))
@@ -81,7 +85,7 @@ class Renderer:
             pixels = np.empty((self.size[1], self.size[0], 4), np.uint8)
             for tile in self._tiles:
                 self._draw_tile(world, instant, tile, aperture)
-                if self._bloom:
+                if self._bloom and (world.glows or not whole):
                     if whole:
                         self._bloom.gather(self._finished)
                     self._bloom.add(self._finished, tile, world.look.bloom)
@@ -120,7 +124,7 @@ class Renderer:
         self._copy(self._develop, self._sum, self._finished)
 
     def _shoot(self, world: World, scene: Scene, view: View) -> None:
-        world.draw(scene, view, self._drawn)
+        world.draw(scene, view, self._drawn, self._smoothing)
         if self._multisampled:
             self._context.copy_framebuffer(self._finished, self._drawn)
 

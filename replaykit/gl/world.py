@@ -15,11 +15,12 @@ from moderngl import BLEND, CULL_FACE, DEPTH_TEST, ONE, ONE_MINUS_DST_ALPHA, ONE
 from replaykit.core.pose import Pose
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.gl.backdrop import Backdrop
-from replaykit.gl.cast import Cast
+from replaykit.gl.cast import Cast, Detail
 from replaykit.gl.effects import Effects
 from replaykit.gl.looks import PALETTES
 from replaykit.gl.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, stream
 from replaykit.gl.relief import bake
+from replaykit.gl.smoothing import Smoothing
 from replaykit.gl.view import FRAME_FLOATS, MAX_LIGHTS, View
 from replaykit.survey.cues import CueLog
 from replaykit.survey.setting import Setting
@@ -32,23 +33,23 @@ class Quality(NamedTuple):
     """What a quality turns on.
 
     Attributes:
-        samples: of multisampling, or 0.
         exposures: sub-frames, each with its own instant, point on the lens and place within the pixel.
-        finish: whether there are shadows, bloom, waves and dither.
-        detail: see `Cast`.
+        smooth: whether a single exposure is anti-aliased.
+        finish: whether there are grid lines, waves, shadows, bloom and dither.
+        sprites: see `Detail`.
     """
 
-    samples: int
     exposures: int
+    smooth: bool
     finish: bool
     shadow_map: bool
-    detail: float
+    sprites: float
 
 
 QUALITIES = {
-    "draft": Quality(samples=0, exposures=1, finish=False, shadow_map=False, detail=0.7),
-    "standard": Quality(samples=4, exposures=1, finish=True, shadow_map=False, detail=1.0),
-    "high": Quality(samples=0, exposures=16, finish=True, shadow_map=True, detail=2.0),
+    "draft": Quality(exposures=1, smooth=False, finish=False, shadow_map=False, sprites=1.3),
+    "standard": Quality(exposures=1, smooth=True, finish=True, shadow_map=False, sprites=1.0),
+    "high": Quality(exposures=16, smooth=False, finish=True, shadow_map=True, sprites=0.3),
 }
 
 
@@ -72,23 +73,24 @@ class World:
         programs = Programs(
             context,
             constants
-            | {"finish": quality.finish, "shadow_mapped": quality.shadow_map, "detail": quality.detail}
+            | {"finish": quality.finish, "shadow_mapped": quality.shadow_map}
             | {"actor_size": setting.actor_size, "world_radius": setting.radius, "max_lights": MAX_LIGHTS}
             | {"relief_window": relief.window, "grid": relief.grid, "hilly": setting.scenery.terrain is not None}
-            | {
-                "sea_level": setting.scenery.sea_level or 0.0,
-                "sea_depth": relief.sea_depth,
-                "ground_level": float(relief.field[..., 0].min()),
-            },
+            | {"ground_level": float(relief.field[..., 0].min())},
         )
         shadow_length = min(1 / float(self.look.sun[1]), 8) if quality.finish else 0
         self._backdrop = Backdrop(programs, relief)
-        self._cast = Cast(programs, setting.scenery, detail=quality.detail, shadow_length=shadow_length)
+        self._cast = Cast(programs, setting.scenery, Detail(quality.sprites, shadow_length, quality.shadow_map))
         self._effects = Effects(programs, setting, cues)
         self._frame = context.buffer(reserve=4 * FRAME_FLOATS, dynamic=True)
         if quality.shadow_map:
             self._shadow_map = context.depth_texture((_SHADOW_MAP_SIDE, _SHADOW_MAP_SIDE))
             self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
+
+    @property
+    def glows(self) -> bool:
+        """Whether anything in the last drawing could bloom."""
+        return self._cast.glows or self._effects.showing
 
     def near(self, pose: Pose) -> float:
         """Return a near plane as far out as is safe, for the sake of depth precision."""
@@ -96,7 +98,7 @@ class World:
         height = y - float(self._setting.ground(x, z))
         return max(min(0.02 * pose.focus, 0.25 * height), 0.02 * self._setting.actor_size)
 
-    def draw(self, scene: Scene, view: View, target: moderngl.Framebuffer) -> None:
+    def draw(self, scene: Scene, view: View, target: moderngl.Framebuffer, smoothing: Smoothing | None) -> None:
         context, cast, effects = self._context, self._cast, self._effects
         with self._stopwatch("culling"):
             cast.load(scene.actors, view)
@@ -112,29 +114,28 @@ class World:
 
         _write_depth(target, True)
         target.clear()
-        self._backdrop.draw()
-
-        _write_depth(target, False)
-        context.enable_only(DEPTH_TEST | BLEND)
-        self._blend(ZERO, SRC_COLOR, ZERO, ONE)
-        effects.draw("stain")
+        self._backdrop.draw(view)
         if self._quality.finish and not self._quality.shadow_map:
-            context.enable(CULL_FACE)
+            _write_depth(target, False)
+            context.enable_only(DEPTH_TEST | CULL_FACE | BLEND)
             self._blend(moderngl.DST_ALPHA, ONE_MINUS_DST_ALPHA, ZERO, ZERO)
             cast.draw_meshes("GROUND_SHADOW")
-            context.disable(CULL_FACE)
-        self._blend_glowing()
-        effects.draw("mark")
-
-        _write_depth(target, True)
+            _write_depth(target, True)
         context.enable_only(DEPTH_TEST | CULL_FACE)
         cast.draw_meshes("BODY")
         effects.draw("solid")
+        if smoothing:
+            smoothing.apply(target)
 
         _write_depth(target, False)
         context.enable_only(DEPTH_TEST | BLEND | moderngl.PROGRAM_POINT_SIZE)
+        self._blend(ZERO, SRC_COLOR, ZERO, ONE)
+        cast.draw_shades()
+        effects.draw("stain")
+        self._blend_glowing()
+        effects.draw("mark")
         self._blend(ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA)
-        cast.draw_dots()
+        cast.draw_sprites()
         effects.draw("smoke")
         self._blend_glowing()
         effects.draw("glow")

@@ -12,18 +12,15 @@ VARYING vec3 shaded, probe;
 #ifdef VERTEX
 #include "skin.glsl"
 
-in vec3 position, coarse, normal, paint;
+in vec3 position, normal, paint;
 in float tint, glow;
 in vec2 gait;
-in vec3 place, scale, color;
-in vec4 rotation;
-in float phase, size;
-uniform vec2 growth;
 
 vec3 posed() {
-    float pixels = size * pixels_per_metre(place) * DETAIL;
-    vec3 local = mix(coarse, position, saturate((pixels - growth.x) / (growth.y - growth.x)));
-#ifdef WALKS
+    // It starts out small enough to hide behind its sprite.
+    vec3 middle = vec3(0.0, 0.5 * (span.x + span.y), 0.0);
+    vec3 local = middle + (position - middle) * mix(vec3(0.75, 0.9, 0.75), vec3(1.0), saturate(2.0 * handed_over()));
+#ifdef FIGURE
     float stride = wave(vec4(phase)).x;
     float kick = max(-gait.y * stride, 0.0);
     local.z += gait.x * stride - 0.6 * kick;
@@ -44,13 +41,10 @@ void main() {
     vec3 facing = normalize(rotate(rotation, normal * scale.yzx * scale.zxy));
     vec3 albedo = mix(paint, to_linear(color), tint);
     vec2 below = ground(world);
-    // The ground hides the sky from what is close to it. Light from behind picks out the silhouette.
+    // The ground hides the sky from what is close to it.
     float open = 0.55 + 0.45 * saturate((world.y - below.x) / (0.6 * size));
-    float rim = square(1.0 - abs(dot(facing, normalize(eye - world))));
-    float frontal = saturate(-dot(facing, forward));
-    vec3 fill = (ambient(facing) + 0.22 * frontal + ACTOR_GLOW * tint) * open + firelight(world, facing);
-    vec3 dark = albedo * (fill + 3.0 * glow) + 0.08 * rim * open * SKY_LIGHT;
-    vec3 sun = albedo * SUN_LIGHT * (0.8 * max(dot(facing, SUN), 0.0) * sunshine_at(world, below));
+    vec3 dark = albedo * (fill_light(facing, tint) * open + firelight(world, facing) + 3.0 * glow);
+    vec3 sun = albedo * sun_light(facing) * sunshine_at(world, below);
     lit = vec4(display(through_air(dark + sun, world)), glow > 0.0 ? 0.5 + 0.5 * glow : 0.0);
 #if SHADOW_MAPPED
     shaded = display(through_air(dark, world));

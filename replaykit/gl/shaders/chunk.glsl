@@ -6,7 +6,6 @@ flat VARYING vec4 lit;
 
 #ifdef VERTEX
 #include "cue.glsl"
-#include "skin.glsl"
 
 void main() {
     float t = life();

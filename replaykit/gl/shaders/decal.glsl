@@ -33,7 +33,7 @@ void main() {
     outward = corner.z;
     vec3 world = centre + vec3(corner.x, 0.0, corner.y) * mix(radii.x, radii.y, corner.z);
     world.y = ground(world).x;
-    gl_Position = project_nearer(world, 0.8 * ACTOR_SIZE + 0.03 * length(world - eye));
+    gl_Position = project_lifted(world, 0.2 * ACTOR_SIZE);
 }
 #else
 

@@ -34,6 +34,11 @@ vec3 random3(float key) {
     return fract((x.xxy + x.yzz) * x.zyx);
 }
 
+vec3 rotate(vec4 quaternion, vec3 v) {
+    vec3 twist = cross(quaternion.xyz, v) * (2.0 / dot(quaternion, quaternion));
+    return v + quaternion.w * twist + cross(quaternion.xyz, twist);
+}
+
 vec3 to_linear(vec3 srgb) { return srgb * (srgb * (srgb * 0.305306 + 0.682171) + 0.012523); }
 
 // Linear light to the screen, in one root: close to sRGB's curve up to mid-grey, then a shoulder that reaches
@@ -49,6 +54,13 @@ vec4 project_nearer(vec3 world, float metres) {
     vec4 clip = project(world);
     if (clip.w > 2.0 * near) clip.z = clip.w * (1.0 - 1e-6 - 2.0 * near / max(clip.w - metres, 2.0 * near));
     return clip;
+}
+
+// Projects a point on the ground with the depth that it would have if it were lifted, to clear the ground's creases.
+vec4 project_lifted(vec3 world, float metres) {
+    vec3 offset = world - eye;
+    float distance = length(offset);
+    return project_nearer(world, (metres + 0.001 * distance) / max(abs(offset.y) / distance, 0.12));
 }
 
 float pixels_per_metre(vec3 world) { return focal / max(dot(world - eye, forward), near); }

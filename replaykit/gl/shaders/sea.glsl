@@ -1,18 +1,13 @@
+// The sea is shaded for each pixel where it has waves, and for each corner where it has none.
+
 #include "frame.glsl"
 
-VARYING vec3 world;
-VARYING vec2 bed;  // its depth, in SEA_DEPTHs, and how much of the sun gets past the hills
-
-#ifdef VERTEX
-in vec3 position;
-in float sunshine;
-
-void main() {
-    world = vec3(position.x, SEA_LEVEL, position.z);
-    bed = vec2((SEA_LEVEL - position.y) / SEA_DEPTH, sunshine);
-    gl_Position = project(world);
-}
+#if FINISH
+VARYING vec2 place;
+VARYING vec2 bed;  // its depth, from 0 at the shore to 1 in open water, and how much of the sun gets past the hills
 #else
+VARYING vec3 lit;
+#endif
 
 // The slope of eight trains of waves. Each flattens out before it gets too fine for a pixel.
 vec2 swell(vec2 at, float footprint) {
@@ -28,38 +23,55 @@ vec2 swell(vec2 at, float footprint) {
     );
 }
 
-void main() {
-    vec3 offset = world - eye;
+vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
+    vec3 offset = vec3(at.x, GROUND_LEVEL, at.y) - eye;
     float inverse = inversesqrt(dot(offset, offset));
     float distance = dot(offset, offset) * inverse;
     vec3 ray = offset * inverse;
     float footprint = distance / (focal * ACTOR_SIZE * max(-ray.y, 0.02));
-#if FINISH
-    vec2 slope = swell(world.xz / ACTOR_SIZE, footprint);
-#else
-    vec2 slope = vec2(0.0);
-#endif
+    vec2 slope = FINISH == 1 ? swell(at / ACTOR_SIZE, footprint) : vec2(0.0);
     vec3 normal = vec3(slope.x, 1.0, slope.y);
     float facing = saturate(-dot(ray, normal));
     vec3 mirrored = ray + 2.0 * facing * normal;
     vec3 horizon = horizon_color(ray);
 
-    float shallow = square(saturate(1.0 - bed.x));
-    vec3 color = mix(DEEP_SEA, SHALLOW_SEA, shallow) * (0.7 + 0.3 * bed.y + 1.5 * dot(slope, SUN.xz));
-    color = mix(color, mix(horizon, ZENITH, saturate(mirrored.y * 2.2)), 0.04 + 0.8 * square(square(1.0 - facing)));
+    float shallow = square(saturate(1.0 - depth));
+    vec3 color = mix(DEEP_SEA, SHALLOW_SEA, shallow) * (0.7 + 0.3 * sunshine + 1.5 * dot(slope, SUN.xz));
+    color = mix(color, mix(horizon, ZENITH, saturate(mirrored.y * 2.2)), 0.03 + 0.6 * square(square(1.0 - facing)));
 
     // Where waves are too fine to draw, their glitter spreads out into a sheen.
-    float rough = 0.002 + 0.02 * saturate(footprint * 0.6);
+    float rough = FINISH == 1 ? 0.002 + 0.02 * saturate(footprint * 0.6) : 0.022;
     vec3 miss = mirrored - SUN;
-    float glitter = bed.y * square(rough / (rough + 0.5 * dot(miss, miss))) * (0.25 + 0.0016 / rough);
-    color += SUN_LIGHT * glitter;
+    color += SUN_LIGHT * sunshine * square(rough / (rough + 0.5 * dot(miss, miss))) * (0.25 + 0.0016 / rough);
 
+#if FINISH
     // A line of foam on the shore, and fainter ones that roll in toward it.
-    float depth = bed.x + 0.35 * slope.x;
-    float soft = fwidth(bed.x) + 0.012;
-    float roller = saturate(1.0 - abs(fract(depth * 4.0 + time * 0.16) - 0.5) / (6.0 * soft)) * 0.012 / soft;
-    color = mix(color, FOAM * (0.6 + 0.4 * bed.y), saturate((0.045 - depth) / soft) * 0.8 + roller * square(shallow));
-
-    pixel = vec4(dithered(display(mix(color, horizon, haze(distance)))), 0.0);
+    depth += 0.35 * slope.x;
+    float sharpness = 1.0 / (shore_blur + 0.012);
+    float roller = saturate(1.0 - abs(fract(depth * 4.0 + time * 0.16) - 0.5) * sharpness / 6.0) * 0.012 * sharpness;
+    float foam = saturate((0.045 - depth) * sharpness) * 0.8 + roller * square(shallow);
+    color = mix(color, FOAM * (0.6 + 0.4 * sunshine), foam);
+#endif
+    return display(mix(color, horizon, haze(distance)));
 }
+
+#ifdef VERTEX
+in vec3 position;
+in float sunshine, depth;
+
+void main() {
+#if FINISH
+    place = position.xz;
+    bed = vec2(depth, sunshine);
+#else
+    lit = water(position.xz, depth, sunshine, 0.0);
+#endif
+    gl_Position = project(position);
+}
+#elif FINISH
+
+void main() { pixel = vec4(dithered(water(place, bed.x, bed.y, fwidth(bed.x))), 0.0); }
+#else
+
+void main() { pixel = vec4(lit, 0.0); }
 #endif

@@ -1,9 +1,20 @@
-// How an actor's surface takes the light, shared by meshes and dots so that one turns into the other unseen.
+// An actor, and how it takes the light. Meshes and sprites share this, so that one turns into the other unseen.
 
-vec3 rotate(vec4 quaternion, vec3 v) {
-    vec3 twist = cross(quaternion.xyz, v) * (2.0 / dot(quaternion, quaternion));
-    return v + quaternion.w * twist + cross(quaternion.xyz, twist);
+in vec3 place, scale, color;
+in vec4 rotation;
+in float phase, size;
+uniform vec2 handover;  // the sizes on screen over which a sprite gives way to a mesh
+uniform vec2 span;      // the model's lowest and highest y
+uniform float girth;
+
+float handed_over() { return saturate((size * pixels_per_metre(place) - handover.x) / (handover.y - handover.x)); }
+
+// A little light comes from the camera, and a little from within, so that a team's colour always reads.
+vec3 fill_light(vec3 facing, float tint) {
+    return ambient(facing) + 0.22 * saturate(-dot(facing, forward)) + ACTOR_GLOW * tint;
 }
+
+vec3 sun_light(vec3 facing) { return SUN_LIGHT * 0.8 * max(dot(facing, SUN), 0.0); }
 
 // A hill's shadow is baked for the ground, and reaches only so far above it.
 float sunshine_at(vec3 world, vec2 below) {

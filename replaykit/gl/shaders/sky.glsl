@@ -8,7 +8,7 @@ in vec3 toward;
 void main() {
     direction = toward;
     gl_Position = view_projection * vec4(toward, 0.0);
-    gl_Position.z = 0.0;
+    gl_Position.z = gl_Position.w * (1.0 - 2e-7);
 }
 #else
 
@@ -43,6 +43,6 @@ void main() {
     light = mix(light, CLOUD + GLARE * halo, 0.5 * cover);
     if (STARS > 0.0) light += 3.0 * STARS * stars(ray) * (1.0 - cover);
 #endif
-    pixel = vec4(dithered(display(light + 5.0 * SUN_LIGHT * disc)), disc);
+    pixel = vec4(dithered(display(light + 5.0 * SUN_LIGHT * disc)), 0.0);
 }
 #endif

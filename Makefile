@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: demo test bench gallery gl
+
+demo: .venv/installed gl
+	$(BIN)/replaykit demo -o demo.mp4
+
+test: .venv/installed-dev gl
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/replaykit verify sample_replays
+	$(BIN)/pytest --quiet --numprocesses auto
+
+bench: .venv/installed-bench gl
+	for name in film_speed film_costs replay_costs skirmish_scaling; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+gallery: .venv/installed gl
+	$(BIN)/python docs/gallery/make.py
+
+gl: .venv/installed
+	@sh scripts/install-gl.sh $(BIN)/python
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("replaykit needs Python 3.11 or newer: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: .venv/installed
+	$(INSTALL) '.[$*]'
+	@touch $@
