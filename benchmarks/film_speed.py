@@ -50,7 +50,7 @@ def film(case: str, folder: Path, frames: int) -> float:
         picture = opened.picture(*opened.survey([(reel.start, reel.start + reel.seconds)]))
         for moment in islice(reel.times(), 2):
             picture.frame(moment)
-        pictures = map(picture.frame, reel.times())
+        pictures = picture.frames(reel.times())
         if case.startswith("encoder"):
             pictures = list(pictures)
         began = time.perf_counter()

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from replaykit.audio.mixer import BLOCK, ramp
-from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats
 
 CEILING_DB = -2.6
 """Of true peaks. It leaves room under -1 dB for what a lossy codec adds."""
 
 _STEPS = 10
+_STEP = BLOCK // _STEPS
+_TAPER = np.minimum(8 * np.hanning(_STEP), 1).astype(np.float32)
 _PEAK_STEP = 48
 _PEAK_REACH = 12
 _MARGIN = 2 * _PEAK_REACH * _PEAK_STEP + 480
@@ -24,8 +25,8 @@ def levelled(blocks: Iterable[Floats], lufs: float, knee: float) -> Iterator[Flo
     most = 10 ** ((lufs + 0.691) / 10)
 
     def level(three: Floats) -> Floats:
-        weighted = np.fft.irfft(np.fft.rfft(three) * _k_weighting())
-        powers = np.square(weighted).sum(axis=0).reshape(3 * _STEPS, -1).mean(axis=1)
+        spectra = np.fft.rfft(three.reshape(2, 3 * _STEPS, -1) * _TAPER)
+        powers = np.square(np.abs(spectra)).sum(axis=0) @ _k_weighting()
         window = np.hanning(2 * _STEPS + 2)[1:-1]
         power = np.convolve(powers, window / window.sum(), "valid")
         return np.asarray(three[:, BLOCK:-BLOCK] * ramp((1 + (power / most) ** knee) ** (-0.5 / knee)))
@@ -39,6 +40,8 @@ def limited(blocks: Iterable[Floats]) -> Iterator[Floats]:
 
     def limit(three: Floats) -> Floats:
         near = three[:, BLOCK - _MARGIN : 2 * BLOCK + _MARGIN]
+        if np.abs(near).max() < ceiling / 2:
+            return three[:, BLOCK:-BLOCK]
         between = [np.convolve(side, taps, "same") for side in near for taps in _interpolators()]
         peaks = np.abs([*near, *between]).max(axis=0).reshape(-1, _PEAK_STEP).max(axis=1)
         allowed = ceiling / np.maximum(peaks, ceiling)
@@ -62,11 +65,12 @@ def _with_neighbours(blocks: Iterable[Floats], treat: Callable[[Floats], Floats]
 
 @cache
 def _k_weighting() -> Floats:
-    """Return the magnitude of ITU-R BS.1770's two filters at 48 kHz, for three blocks."""
-    z = np.exp(2j * np.pi * np.fft.rfftfreq(3 * BLOCK, 1 / RATE) / RATE)
+    """Return what turns a tapered step's power spectrum into its mean square, after ITU-R BS.1770's two filters."""
+    z = np.exp(2j * np.pi * np.fft.rfftfreq(_STEP))
     shelf = np.polyval([1.53512485958697, -2.69169618940638, 1.19839281085285], z)
     shelf /= np.polyval([1, -1.69065929318241, 0.73248077421585], z)
-    return np.asarray(np.abs(shelf * (z - 1) ** 2 / np.polyval([1, -1.99004745483398, 0.99007225036621], z)))
+    response = np.abs(shelf * (z - 1) ** 2 / np.polyval([1, -1.99004745483398, 0.99007225036621], z))
+    return np.asarray(2 * response**2 / (_STEP * np.square(_TAPER).sum()))
 
 
 @cache

@@ -1,5 +1,6 @@
 """Mixes voices into stereo, a second at a time. Blocks lie on a fixed grid of film time."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from itertools import count
@@ -23,7 +24,7 @@ MEMORY_BLOCKS = MAX_SOUND_SECONDS + 3
 _SLOTS = 25
 _FFT_SIZE = 2**17
 _QUIETEST = 2e-3
-_BED_LEVEL = 0.022
+_BED_LEVEL = 0.05
 # How one folded voice swells and dies in the distant battle, slot by slot.
 _BED_SHAPE = np.hanning(9)[1:-1] / np.hanning(9).sum()
 
@@ -56,10 +57,16 @@ def instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
     return band
 
 
+def memory_blocks(band: Mapping[str, Instrument]) -> int:
+    """Return `MEMORY_BLOCKS` for these instruments alone, at their natural pitch."""
+    longest = max((len(instrument.sound(0)) for instrument in band.values()), default=0)
+    return math.ceil((longest + len(room(muffled=False)[0])) / BLOCK)
+
+
 def mix(hear: Callable[[int], Mapping[str, Voices]], band: Mapping[str, Instrument], first: int) -> Iterator[Floats]:
     """Yield blocks of shape (2, BLOCK) without end. `hear` gives the voices that start in a numbered block."""
     buses = np.zeros((2, 2, (MAX_SOUND_SECONDS + 1) * BLOCK), np.float32)  # near and far; left and right
-    echoes = np.zeros((2, _FFT_SIZE))
+    echoes = np.zeros((2, _FFT_SIZE), np.float32)
     crowd = np.zeros((2, _SLOTS + len(_BED_SHAPE)))
     for block in count(first):
         for kind, voices in hear(block).items():
@@ -89,7 +96,9 @@ def looped(loop: Floats, block: int) -> Floats:
 
 def ramp(levels: Floats) -> Floats:
     """Join levels, spread evenly from a block's start to the next one's, into one for each sample."""
-    return np.interp(np.arange(BLOCK), np.linspace(0, BLOCK, len(levels)), levels)
+    return np.linspace(
+        levels[:-1], levels[1:], BLOCK // (len(levels) - 1), endpoint=False, axis=1, dtype=np.float32
+    ).ravel()
 
 
 def _loudest(gains: Floats, slots: Ints, limit: int) -> NDArray[np.bool_]:
@@ -114,5 +123,5 @@ def _bed(energy: Floats, block: int) -> Floats | float:
 
 
 @cache
-def _rooms() -> NDArray[np.complex128]:
-    return np.fft.rfft([room(muffled=False), room(muffled=True)], _FFT_SIZE)
+def _rooms() -> NDArray[np.complex64]:
+    return np.fft.rfft([room(muffled=False), room(muffled=True)], _FFT_SIZE).astype(np.complex64)

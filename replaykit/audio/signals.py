@@ -20,11 +20,17 @@ def white(seed: int, count: int) -> Floats:
     return (mixed >> np.uint64(40)) / 2**23 - 1.0
 
 
+def clicks(seed: int, count: int, per_second: float) -> Floats:
+    """Return scattered impulses of random sizes."""
+    dice, share = white(seed, count), per_second / RATE
+    return np.where(np.abs(dice) < share, dice / share, 0)
+
+
 def band(signal: Floats, low: float, high: float) -> Floats:
     """Keep what lies between two frequencies, falling 12 dB an octave outside. The signal is taken as a loop."""
     hertz = np.maximum(np.fft.rfftfreq(len(signal), 1 / RATE), 1e-3)
-    response = 1 / np.sqrt((1 + (low / hertz) ** 4) * (1 + (hertz / high) ** 4))
-    return np.fft.irfft(np.fft.rfft(signal) * response, len(signal))
+    response = 1 / np.sqrt((1 + np.square(np.square(low / hertz))) * (1 + np.square(np.square(hertz / high))))
+    return np.fft.irfft(np.fft.rfft(signal.astype(np.float32)) * response.astype(np.float32), len(signal))
 
 
 def noise(seed: int, count: int, low: float, high: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.audio.signals import RATE, band, finished, noise, strike, timebase, tone, unit, white
+from replaykit.audio.signals import RATE, band, clicks, finished, noise, strike, timebase, tone, unit, white
 from replaykit.core.columns import Floats
 
 LOOP_SECONDS = 12
@@ -29,7 +29,7 @@ def _shot(seed: int) -> Floats:
 def _throw(seed: int) -> Floats:
     """A hollow pop, and air."""
     time, (pitch, *_) = timebase(0.5), _luck(seed)
-    pop = tone((150 + 90 * pitch) * (1 + 1.5 * np.exp(-time / 0.012))) * strike(time, 0.001, 0.035)
+    pop = tone(130 * 2 ** (seed % 6 / 6 + 0.1 * pitch) * (1 + 1.5 * np.exp(-time / 0.012))) * strike(time, 0.001, 0.035)
     return pop + 0.2 * noise(seed, len(time), 700, 2200) * strike(time, 0.09, 0.11)
 
 
@@ -55,7 +55,7 @@ def _explosion(seed: int) -> Floats:
         + 0.8 * layer(2, 90, 420, 0.005, 0.25)
     )
     rumble = layer(3, 30, 130, 0.06, 0.6) * (1 + 0.4 * noise(8 * seed + 4, len(time), 2, 9))
-    stones = unit(band(white(8 * seed + 5, len(time)) ** 1501, 900, 4500)) * strike(time, 0.3, 0.33, delay=0.15)
+    stones = unit(band(clicks(8 * seed + 5, len(time), 70), 900, 4500)) * strike(time, 0.3, 0.33, delay=0.15)
     return np.asarray(np.tanh(0.7 * (1.7 * boom + roar + 0.5 * rumble)) + 0.035 * stones)
 
 
@@ -63,7 +63,7 @@ def _death(seed: int) -> Floats:
     """A pitch that drops in steps, and glass."""
     time, (pitch, pace, *_) = timebase(0.5), _luck(seed)
     hertz = (420 + 380 * pitch) * 0.84 ** np.floor(time * (22 + 14 * pace))
-    glass = unit(band(white(seed, len(time)) ** 201, 2500, 8000)) * strike(time, 0.002, 0.06)
+    glass = unit(band(clicks(seed, len(time), 400), 2500, 8000)) * strike(time, 0.002, 0.06)
     return np.asarray(tone(hertz, 1.2 * tone(2 * hertz)) * strike(time, 0.003, 0.1) + 0.2 * glass)
 
 
@@ -109,14 +109,14 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    "shot": Recipe(_shot, 32, 0.42, 2),
-    "throw": Recipe(_throw, 6, 0.35, 1),
-    "hit": Recipe(_hit, 12, 0.2, 1, 0.6),
-    "explosion": Recipe(_explosion, 6, 1.9, 2, 2.0),
-    "death": Recipe(_death, 10, 0.2, 1, 0.7),
-    "spawn": Recipe(_spawn, 5, 0.07, 1, 0.6),
-    "order": Recipe(_order, 3, 0.1, 1),
-    "capture": Recipe(_capture, 2, 0.9, 1, 4.0),
+    "shot": Recipe(_shot, 32, 0.9, 2),
+    "throw": Recipe(_throw, 6, 0.6, 1),
+    "hit": Recipe(_hit, 12, 0.4, 1, 0.6),
+    "explosion": Recipe(_explosion, 6, 2.4, 2, 1.3),
+    "death": Recipe(_death, 10, 0.4, 1, 0.7),
+    "spawn": Recipe(_spawn, 5, 0.12, 1, 0.6),
+    "order": Recipe(_order, 3, 0.16, 1),
+    "capture": Recipe(_capture, 2, 1.3, 1, 4.0),
 }
 
 
@@ -131,12 +131,13 @@ def distant_battle() -> Floats:
     """Return a stereo loop of muffled gunfire, with a root mean square of 1."""
     count, channels = LOOP_SECONDS * RATE, []
     for side in (0, 1):
-        spectrum = sum(
-            np.fft.rfft(white(50 + 4 * side + number, count) ** 4001) * np.fft.rfft(built_in("shot", number), count)
-            for number in range(4)
-        )
-        patter = unit(band(np.fft.irfft(spectrum, count), 110, 750))
-        channels.append(unit(patter + 0.45 * noise(60 + side, count, 40, 170)))
+        patter = np.zeros(count + RATE)
+        impulses = clicks(50 + side, count, 70)
+        for at in np.flatnonzero(impulses):
+            shot = built_in("shot", at % RECIPES["shot"].variations)
+            patter[at : at + len(shot)] += impulses[at] * shot
+        patter[:RATE] += patter[count:]
+        channels.append(unit(unit(band(patter[:count], 130, 900)) + 0.35 * noise(60 + side, count, 40, 170)))
     return np.array(channels, np.float32)
 
 

@@ -25,6 +25,8 @@ _REACH_STEPS = 12
 _STEEP, _SHEER = math.radians(60), math.radians(80)
 # Shares of the way from the target to the camera at which the ground must not block the view.
 _SIGHT_LINE = np.linspace(0.25, 1, 16)
+# A camera that only just cleared a hill would have half its picture full of it. This is a share of its distance.
+_HEADROOM = 0.16
 
 
 def clearance(setting: Setting) -> float:
@@ -75,12 +77,14 @@ class Steadied:
 
     def _probe_at(self, step: int) -> tuple[float, float]:
         pose, _, free = self.rig(min(max(step * _STEP_SECONDS, 0), self._length))
-        shares = _SIGHT_LINE if free and self._setting.scenery.terrain else _SIGHT_LINE[-1:]
+        roomy = free and self._setting.scenery.terrain is not None
+        shares = _SIGHT_LINE if roomy else _SIGHT_LINE[-1:]
         x, y, z = (pose.target + (pose.position - pose.target) * shares[:, None]).T
-        short = (self._setting.ground(x, z) + clearance(self._setting) - y) / shares
+        room = clearance(self._setting) + roomy * _HEADROOM * pose.focus * shares**2
+        short = (self._setting.ground(x, z) + room - y) / shares
         return max(float(short.max()), 0.0), pose.yaw
 
 
 def _bell(offsets: Floats, reach: float) -> Floats:
-    weights = 1 + np.cos(np.pi * np.clip(offsets / (reach - 0.5), -1, 1))
+    weights = 1 + np.cos(np.pi * np.minimum(np.abs(offsets) / (reach - 0.5), 1))
     return np.asarray(weights / weights.sum())

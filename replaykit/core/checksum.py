@@ -39,7 +39,7 @@ def fingerprint(state: Mapping[str, object]) -> Fingerprint:
         raise ContractError(f"it returned a {type(state).__name__}; return a mapping from field names to values")
     fields, prefix, layout = _layout(tuple(state))
     try:
-        hashes = layout.pack(*[xxh3_64_intdigest(canonical(state[name])) for name in fields])
+        hashes = layout.pack(*map(xxh3_64_intdigest, map(canonical, map(state.__getitem__, fields))))
     except UnstorableError:
         for name in fields:  # the slower walk knows the place
             plain(state[name], f"field {name!r}")

@@ -28,13 +28,13 @@ class Terrain:
     def height_at(self, x: ArrayLike, z: ArrayLike) -> Floats:
         """Return the height of the surface as it is drawn. Beyond the grid, its edge goes on."""
         rows, columns = self.heights.shape
-        u = np.clip(np.divide(x, self.cell_size) + (columns - 1) / 2, 0, columns - 1)
-        v = np.clip(np.divide(z, self.cell_size) + (rows - 1) / 2, 0, rows - 1)
+        u = np.minimum(np.maximum(np.divide(x, self.cell_size) + (columns - 1) / 2, 0), columns - 1)
+        v = np.minimum(np.maximum(np.divide(z, self.cell_size) + (rows - 1) / 2, 0), rows - 1)
         i, j = np.minimum(u.astype(np.intp), columns - 2), np.minimum(v.astype(np.intp), rows - 2)
         u, v, h = u - i, v - j, self.heights
-        near = h[j, i] * (1 - u - v) + h[j, i + 1] * u + h[j + 1, i] * v
-        far = h[j + 1, i + 1] * (u + v - 1) + h[j, i + 1] * (1 - v) + h[j + 1, i] * (1 - u)
-        return np.asarray(np.where(u + v <= 1, near, far))
+        here, east, south, beyond = h[j, i], h[j, i + 1], h[j + 1, i], h[j + 1, i + 1]
+        fold = (beyond + here - east - south) * np.maximum(u + v - 1, 0)
+        return np.asarray(here + (east - here) * u + (south - here) * v + fold)
 
 
 class Model:

@@ -23,6 +23,9 @@ ARRAY_KINDS = "biufcSUMm"
 _tagged_count = struct.Struct("<cQ").pack
 _tagged_int = struct.Struct("<cq").pack
 _tagged_double = struct.Struct("<cd").pack
+_hash_bytes = struct.Struct("<Q").pack
+# Arrays of these are hashed as they lie in memory.
+_READY = frozenset(np.dtype(f"<{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)) | {np.dtype(bool)}
 _QUIET_NANS = {2: b"e\0\x7e", 4: b"f\0\0\xc0\x7f", 8: b"d\0\0\0\0\0\0\xf8\x7f"}
 _SCALARS = frozenset({type(None), bool, int, float, bytes, np.float32, np.float16})
 
@@ -141,7 +144,9 @@ def _storable(dtype: np.dtype[Any]) -> np.dtype[Any]:
     raise UnstorableError(f"is an array of {dtype}, which cannot be stored; give it a numeric dtype")
 
 
-def _array(array: NDArray[Any]) -> bytes:
+def _array(array: Any) -> bytes:
+    if array.dtype in _READY and array.flags.c_contiguous:
+        return _array_prefix(array.dtype, array.shape) + _hash_bytes(xxh3_64_intdigest(array))
     if array.dtype.names:
         _storable(array.dtype)
         return b"r" + canonical([array.shape, {name: array[name] for name in array.dtype.names}])
@@ -154,7 +159,7 @@ def _array(array: NDArray[Any]) -> bytes:
             array[nans] = np.frombuffer(_QUIET_NANS[array.itemsize][1:], array.dtype)
     elif array.dtype.kind in "Mm":
         array = array.view("<i8")
-    return prefix + xxh3_64_intdigest(array.data).to_bytes(8, "little")
+    return prefix + _hash_bytes(xxh3_64_intdigest(array))
 
 
 @lru_cache(maxsize=1024)

@@ -23,24 +23,29 @@ class Hud:
 
     def __init__(self, size: Size, scenery: Scenery) -> None:
         self._size = size
+        self._strip = lru_cache(maxsize=2)(self._lay_out)
         colors = np.round(255 * scenery.team_colors(np.arange(len(scenery.team_names)))).astype(int).tolist()
         self._colors = {name.casefold(): tuple(color) for name, color in zip(scenery.team_names, colors, strict=True)}
 
     def draw(self, pixels: Pixels, time: float, readouts: Mapping[str, float]) -> None:
-        shown = list(readouts.items())[:_MAX_READOUTS]
+        strip = self._strip(int(time + 1e-9), tuple(readouts.items())[:_MAX_READOUTS])
+        stamp(pixels, strip, (self._size[0] - strip.width) // 2, round(0.025 * self._size[1]))
+
+    def _lay_out(self, second: int, readouts: tuple[tuple[str, float], ...]) -> Image.Image:
         cells = [
             (name[:_MAX_NAME_CHARS].upper(), _figure(value), self._colors.get(name.casefold(), _GREY))
-            for name, value in shown
+            for name, value in readouts
         ]
-        cells.insert((len(cells) + 1) // 2, ("", format_time(int(time + 1e-9)), _GREY))
-        height = max(round(min(self._size) * 0.042), 12)
+        cells.insert((len(cells) + 1) // 2, ("", format_time(second), _GREY))
+        height = max(round(min(self._size) * 0.04), 12)
         if (spread := sum(_panel(*cell, height).width for cell in cells) / (0.92 * self._size[0])) > 1:
             height = max(int(height / spread), 6)
         panels, gap = [_panel(*cell, height) for cell in cells], max(height // 12, 1)
-        left = (self._size[0] - sum(panel.width + gap for panel in panels) + gap) // 2
+        strip, left = Image.new("RGBA", (sum(panel.width + gap for panel in panels) - gap, height)), 0
         for panel in panels:
-            stamp(pixels, panel, left, round(0.025 * self._size[1]))
+            strip.paste(panel, (left, 0))
             left += panel.width + gap
+        return strip
 
 
 def _figure(value: float) -> str:

@@ -84,6 +84,6 @@ def stamp(pixels: Pixels, sprite: Image.Image, left: int, top: int, opacity: flo
         mask = (
             sprite if opacity >= 1 else sprite.getchannel("A").point([round(level * opacity) for level in range(256)])
         )
-        under = Image.fromarray(region).copy()
+        under = Image.frombytes("RGBA", region.shape[1::-1], region.tobytes())
         under.paste(sprite, (min(left, 0), min(top, 0)), mask)
         region[:] = np.asarray(under)

@@ -1,7 +1,7 @@
 """The picture pass: a frame as a function of its film time."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from PIL import Image
 
 from replaykit.camera.edit import Cameras, Edit, Layer
 from replaykit.camera.timeline import Take
+from replaykit.core.options import Size
 from replaykit.core.pose import Pose
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.flats import card_pixels, letterboxed
@@ -19,7 +20,7 @@ from replaykit.survey.source import Pixels, Scene, SceneSource
 from replaykit.survey.survey import Survey
 
 if TYPE_CHECKING:
-    from replaykit.gl.renderer import Renderer
+    from replaykit.gl.renderer import Pending, Renderer
 
 
 class Picture:
@@ -35,7 +36,9 @@ class Picture:
         # Under a dissolve two shots run at once, each with a playback of its own.
         lanes = 2 if any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
         self._sources = [SceneSource(edit.match, stopwatch, lane) for lane in range(lanes)]
-        self._shutter = Fraction(video.shutter) / 360 / video.fps if video.quality == "high" else Fraction(0)
+        self._shutter = (
+            Fraction(video.shutter) / 360 / video.fps if video.quality == "high" and renderer else Fraction(0)
+        )
 
     def spool(self, times: Iterable[Fraction]) -> None:
         """Before frames are drawn in order, put on disk the scenes that would mean a slow step back in time."""
@@ -60,45 +63,58 @@ class Picture:
             source.spool(ticks)
 
     def frame(self, time: Fraction) -> Pixels:
+        return self._begin(time)()
+
+    def frames(self, times: Iterable[Fraction]) -> Iterator[Pixels]:
+        """Begin each frame before collecting the one before, so that a GPU always has work."""
+        waiting: Pending | None = None
+        for time in times:
+            begun = self._begin(time)
+            if waiting:
+                yield waiting()
+            waiting = begun
+        if waiting:
+            yield waiting()
+
+    def _begin(self, time: Fraction) -> "Pending":
         with self._stopwatch("camera"):
-            layers = self._edit.layers(time)
-        if len(layers) == 1 and layers[0].weight == 1:
-            return self._layer(layers[0])
-        with self._stopwatch("overlays"):
-            mixed = Image.new("RGBA", self._video.size)
-            total = 1 - sum(layer.weight for layer in layers)
-            for layer in layers:
-                total += layer.weight
-                mixed = Image.blend(mixed, Image.fromarray(self._layer(layer)), layer.weight / total)
-            return np.array(mixed)
+            layers = [(layer, *self._begin_layer(layer)) for layer in self._edit.layers(time)]
 
-    def _layer(self, layer: Layer) -> Pixels:
-        take, video, shot = layer.take, self._video, layer.take.shot
-        with self._stopwatch("overlays"):
-            if shot.card:
-                pixels = card_pixels(shot.card, video.size).copy()
-            else:
-                scene = self._scene(take, layer.time)
-                pixels = self._match(layer, scene)
-                # A game that draws itself has its own clock, or wants none.
-                if (video.hud if shot.hud is None else shot.hud) and (scene.readouts or not self._edit.match.flat):
-                    self._hud.draw(pixels, scene.time, scene.readouts)
-            draw_titles(pixels, take, layer.time, self._edit.timeline)
-        return pixels
+        def collect() -> Pixels:
+            with self._stopwatch("overlays"):
+                return _mixed(
+                    [(layer.weight, self._overlaid(layer, scene, pending())) for layer, scene, pending in layers],
+                    self._video.size,
+                )
 
-    def _match(self, layer: Layer, scene: Scene) -> Pixels:
-        take = layer.take
-        if scene.picture is not None:
-            return letterboxed(scene.picture, self._video.size, self._cameras.crop(take, layer.time))
+        return collect
+
+    def _begin_layer(self, layer: Layer) -> "tuple[Scene | None, Pending]":
+        take, size = layer.take, self._video.size
+        if card := take.shot.card:
+            return None, lambda: card_pixels(card, size).copy()
+        # Scenes come quickest in order, so the scores and the clock are those of when the shutter opens.
+        opening = max(layer.time - self._shutter / 2, Fraction(0))
+        scene = self._scene(take, opening)
+        if (picture := scene.picture) is not None:
+            return scene, lambda: letterboxed(picture, size, self._cameras.crop(take, layer.time))
 
         def instant(moment: float) -> tuple[Scene, Pose]:
-            time = max(layer.time + Fraction(moment) * self._shutter, Fraction(0))
+            time = max(layer.time + Fraction(moment) * self._shutter, Fraction(0)) if moment else layer.time
             with self._stopwatch("camera"):
-                return scene if time == layer.time else self._scene(take, time), self._cameras.pose(take, time)
+                return scene if time == opening else self._scene(take, time), self._cameras.pose(take, time)
 
         assert self._renderer
         look = take.shot.look or self._video.look or self._edit.match.scenery.look
-        return self._renderer.draw(instant, self._survey, look, self._video.aperture)
+        return scene, self._renderer.draw(instant, self._survey, look, self._video.aperture)
+
+    def _overlaid(self, layer: Layer, scene: Scene | None, pixels: Pixels) -> Pixels:
+        wanted = self._video.hud if layer.take.shot.hud is None else layer.take.shot.hud
+        # A game that draws itself has its own clock, or wants none.
+        if wanted and scene and (scene.readouts or scene.picture is None):
+            self._hud.draw(pixels, scene.time, scene.readouts)
+        draw_titles(pixels, layer.take, layer.time, self._edit.timeline)
+        return pixels
 
     def _scene(self, take: Take, time: Fraction) -> Scene:
         with self._stopwatch("scene"):
@@ -106,3 +122,14 @@ class Picture:
 
     def _source(self, take: Take) -> SceneSource:
         return self._sources[take.number % len(self._sources)]
+
+
+def _mixed(layers: list[tuple[float, Pixels]], size: Size) -> Pixels:
+    """Return the weighted sum of pictures. What weight is missing is black."""
+    if len(layers) == 1 and layers[0][0] == 1:
+        return layers[0][1]
+    mixed, total = Image.new("RGBA", size), 1 - sum(weight for weight, _ in layers)
+    for weight, pixels in layers:
+        total += weight
+        mixed = Image.blend(mixed, Image.fromarray(pixels), weight / total)
+    return np.array(mixed)

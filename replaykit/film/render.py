@@ -144,6 +144,6 @@ def _frames(film: Film, reel: Reel, picture: Picture) -> Iterator[Pixels]:
     with film.stopwatch("survey"):
         picture.spool(reel.times())
     film.progress("picture", 0, reel.frames)
-    for number, time in enumerate(reel.times(), 1):
-        yield picture.frame(time)
+    for number, pixels in enumerate(picture.frames(reel.times()), 1):
+        yield pixels
         film.progress("picture", number, reel.frames)

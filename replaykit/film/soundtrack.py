@@ -23,7 +23,7 @@ _MASTER_BLOCKS = 3
 LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1
 """How much film before and after a part bears on its sound. So a part sounds as it does in the whole."""
 
-_MATCH_LUFS, _MIX_LUFS = -15.0, -15.0
+_MATCH_LUFS, _MIX_LUFS = -13.5, -14.8
 _AMBIENCE_LEVEL = 0.005
 _POSES_PER_BLOCK = 5
 _LEVELS_PER_BLOCK = 50
@@ -42,7 +42,9 @@ class Soundtrack:
     def blocks(self, start: Fraction, samples: int) -> Iterator[Floats]:
         """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
         first = round(start * RATE)
-        opening = max(first // BLOCK - LEAD_SECONDS + 1, 0)
+        stretched = any(take.shot.sound == "stretched" for take in self._edit.timeline.takes)
+        memory = mixer.MEMORY_BLOCKS if stretched else mixer.memory_blocks(self._band)
+        opening = max(first // BLOCK - memory - _MASTER_BLOCKS, 0)
         match = master.levelled(mixer.mix(self._hear, self._band, opening), _MATCH_LUFS, knee=1)
         whole = (self._finish(block, number) for number, block in enumerate(match, opening))
         mastered = master.limited(master.levelled(whole, _MIX_LUFS, knee=4))

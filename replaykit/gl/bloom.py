@@ -28,11 +28,13 @@ class Bloom:
             name: vertex_array(programs.get("bloom", name)) for name in ("GATHER", "SHRINK", "SPREAD", "ADD")
         }
 
-    def gather(self, picture: moderngl.Framebuffer) -> None:
-        """Take the glow of a whole picture, which may be smaller than the one that it will be added to."""
+    def gather(self, picture: moderngl.Framebuffer, size: Size) -> None:
+        """Take the glow of the whole picture, drawn at any size in a framebuffer's corner."""
         self._context.enable_only(moderngl.NOTHING)
-        taps = math.ceil(picture.height / self._down[0].height / 2.5)
-        self._pass("GATHER", picture, self._down[0], taps=taps)
+        taps = math.ceil(size[1] / self._down[0].height / 2.5)
+        self._pass(
+            "GATHER", picture, self._down[0], taps=taps, extent=(size[0] / picture.width, size[1] / picture.height)
+        )
         for source, target in pairwise(self._down):
             self._pass("SHRINK", source, target)
         source = self._down[-1]

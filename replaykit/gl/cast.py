@@ -4,19 +4,19 @@ A sprite works out its own shape at each pixel. So it has no edges to flicker, a
 """
 
 import math
-from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
-from replaykit.core.columns import Floats
 from replaykit.gl.figure import figure_mesh
 from replaykit.gl.meshes import VERTEX_LAYOUT, Mesh, model_mesh, solid_meshes
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import View
 from replaykit.survey.actors import POSITION, SIZE
 from replaykit.survey.setting import Scenery
+from replaykit.survey.source import Scene
 
 ROW_LAYOUT = "place:3 phase:1 rotation:4 scale:3 size:1 color:3 _:1"
 
@@ -106,28 +106,29 @@ class Cast:
     def glows(self) -> bool:
         return any(troupe.glows for troupe in self._present)
 
-    def load(self, actors: Mapping[str, Floats], view: View) -> None:
+    def load(self, scene: Scene, view: View) -> None:
         """Choose and upload what a view needs."""
-        for model in actors.keys() - self._troupes.keys():
+        for model in scene.spans.keys() - self._troupes.keys():
             self._troupes[model] = _Troupe(self._programs, self._scenery, model, self._detail)
-        self._present = [self._troupes[model] for model in actors]
-        for troupe, rows in zip(self._present, actors.values(), strict=True):
-            inside, depths = view.measure(rows[:, POSITION])
-            sizes = np.ascontiguousarray(rows[:, SIZE])
-            # An actor out of view may still cast its shadow into it.
-            margins = sizes * np.float32(troupe.reach + self._detail.shadow_length) + depths * np.float32(
-                2 / view.focal
-            )
-            seen = np.flatnonzero(inside > -margins)
-            # Sprites blend, so they go from far to near. Keys of 16 bits sort fastest.
-            keys = np.minimum(np.log2(depths[seen] / np.float32(view.near)) * 3000, 65_535).astype(np.uint16)
-            seen = seen[np.argsort(~keys, kind="stable")]
-            pixels = sizes[seen] * np.float32(view.focal) / depths[seen]
+        self._present = [self._troupes[model] for model in scene.spans]
+        inside, depths = view.measure(scene.actors[:, POSITION])
+        sizes = np.ascontiguousarray(scene.actors[:, SIZE])
+        # An actor out of view may still cast its shadow into it.
+        reach = max((troupe.reach for troupe in self._present), default=0) + self._detail.shadow_length
+        seen = np.flatnonzero(inside + sizes * reach + depths * (2 / view.focal) > 0)
+        depths = depths[seen]
+        pixels = sizes[seen] * view.focal / depths
+        # Sprites blend, so they go from far to near. Keys of 16 bits sort fastest.
+        keys = ~np.minimum(np.log2(depths / view.near) * 3000, 65_535).astype(np.uint16)
+        starts = seen.searchsorted([span.start for span in scene.spans.values()]).tolist()
+        for troupe, (start, end) in zip(self._present, pairwise([*starts, len(seen)]), strict=True):
+            order = start + keys[start:end].argsort(kind="stable")
+            rows, spans = seen[order], pixels[order]
             for group in troupe.groups:
-                chosen = seen[(pixels > group.low) & (pixels <= group.high)]
+                chosen = rows[(spans > group.low) & (spans <= group.high)]
                 group.count = len(chosen)
                 if group.count:
-                    stream(group.rows, rows.take(chosen if group is troupe.sprites else chosen[::-1], axis=0))
+                    stream(group.rows, scene.actors.take(chosen if group is troupe.sprites else chosen[::-1], axis=0))
 
     def draw_meshes(self, role: str) -> None:
         """Draw as `BODY`, as `GROUND_SHADOW`, or into the shadow map as `CASTER`."""
@@ -139,6 +140,11 @@ class Cast:
         for troupe in self._present:
             troupe.shades.draw("shade")
 
+    @property
+    def sprites_need_depth(self) -> bool:
+        """Sprites are sorted only within a model, so where several have large ones, depth must settle it."""
+        return sum(troupe.sprites.high > _ANY_SPRITE[1] for troupe in self._present) > 1
+
     def draw_sprites(self) -> None:
         for troupe in self._present:
-            troupe.sprites.draw("sprite")
+            troupe.sprites.draw("sprite", *["WRITES_DEPTH"] * self.sprites_need_depth)

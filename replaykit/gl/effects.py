@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
 
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.gl.meshes import ball
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import MAX_LIGHTS, View
-from replaykit.survey.cues import MAX_FLIGHT_SECONDS, CueLog
+from replaykit.survey.cues import CUE, MAX_FLIGHT_SECONDS, CueLog
 from replaykit.survey.setting import Setting
 
 # A `CUE` row seen as floats, with its age written over its time.
 ROW_LAYOUT = "age:1 _:1 origin:3 strength:1 end:3 duration:1 color:3 seed:1"
-AGE, ORIGIN, STRENGTH, END, DURATION = 0, slice(2, 5), 5, slice(6, 9), 9
+AGE, ORIGIN, STRENGTH = 0, slice(2, 5), 5
 ROW_FLOATS = 14
 
-_LIGHT_SECONDS = 0.9
-_FIRE_LIGHT = np.array([9.0, 3.6, 1.0])
+_BATCH_SECONDS = 0.5
+_FIRE_LIGHT = np.array([10.0, 3.4, 0.7])
 
 
 def _copies(corners: Floats, count: int) -> Floats:
@@ -89,69 +90,88 @@ LAYERS = (
     Layer("throw", "glow", "streak", "GRENADE", partial(_quads, 8), 0.0, 2),
     Layer("shot", "glow", "streak", "BOLT", partial(_quads, 1), 0.06, 1),
     Layer("shot", "glow", "streak", "MUZZLE", partial(_quads, 1), 0.0, 1, 12),
+    # The last layer's cues also light what is round them.
     Layer("explosion", "glow", "streak", "FLASH", partial(_quads, 15), 0.8, 9),
 )
+
+
+class _Batch(NamedTuple):
+    """Every showing of a cue in a layer during half a second, sorted by layer. `starts` has each layer's first."""
+
+    rows: Floats
+    starts: Ints
+    begins: Floats
+    ends: Floats
+    middles: Floats
+    reaches: Floats
+    ranges: Floats
 
 
 class Effects:
     def __init__(self, programs: Programs, setting: Setting, cues: CueLog) -> None:
         self._programs, self._size, self._cues = programs, setting.actor_size, cues
-        self._kinds: dict[str, list[str]] = {}
+        self._kinds: dict[str, list[str]] = {layer.effect: [] for layer in LAYERS}
         for kind in cues.kinds:
             if (style := setting.scenery.cue_styles.get(kind)) and style.effect:
-                self._kinds.setdefault(style.effect, []).append(kind)
-        self._arrays: dict[Layer, tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
-        self._counts: dict[Layer, int] = {}
-        self._second = math.nan
-        self._recent: dict[str, tuple[Floats, Floats]] = {}
+                self._kinds[style.effect].append(kind)
+        self._arrays: dict[int, tuple[moderngl.Buffer, moderngl.VertexArray]] = {}
+        self._shown: dict[str, list[tuple[moderngl.VertexArray, int]]] = {}
+        self._batch = lru_cache(maxsize=2)(self._gather)
 
     def load(self, time: float, view: View) -> Floats:
         """Upload the cues that show at a replay time, and return the lights that they cast."""
-        self._counts = {}
-        lights: Floats = np.zeros((0, 8))
-        for effect, (times, rows) in self._around(time).items():
-            if not len(rows):
-                continue
-            rows[:, AGE] = time - times
-            inside, depths = view.measure((rows[:, ORIGIN] + rows[:, END]) / 2)
-            inside += np.abs(rows[:, ORIGIN] - rows[:, END]) @ np.full(3, 0.5, np.float32)
-            scales = self._size * np.maximum(rows[:, STRENGTH], 1)
-            landed = np.where(rows[:, AGE] < 0, np.inf, rows[:, AGE] - rows[:, DURATION])
-            for layer in (layer for layer in LAYERS if layer.effect == effect):
-                shown = (landed < layer.seconds) & (inside > -layer.reach * scales)
-                if layer.pixels:
-                    shown &= depths * layer.pixels < scales * view.focal
-                if len(chosen := np.flatnonzero(shown)):
-                    stream(self._array(layer)[0], rows.take(chosen, axis=0))
-                    self._counts[layer] = len(chosen)
-            if effect == "explosion":
-                lights = self._lights(rows[(rows[:, AGE] >= 0) & (rows[:, AGE] < _LIGHT_SECONDS)], view)
-        return lights
+        self._shown = {}
+        batch = self._batch(math.floor(time / _BATCH_SECONDS))
+        if not len(batch.rows):
+            return np.zeros((0, 8))
+        batch.rows[:, AGE] = time - batch.begins
+        alive = (batch.begins <= time) & (time < batch.ends)
+        inside, depths = view.measure(batch.middles)
+        chosen = np.flatnonzero(alive & (inside > -batch.reaches) & (depths < batch.ranges * view.focal))
+        rows = batch.rows.take(chosen, axis=0)
+        for number, (start, end) in enumerate(pairwise(chosen.searchsorted(batch.starts).tolist())):
+            if end > start:
+                buffer, array = self._array(number)
+                stream(buffer, rows[start:end])
+                self._shown.setdefault(LAYERS[number].stage, []).append((array, end - start))
+        flashes = slice(batch.starts[-2], None)
+        return self._lights(batch.rows[flashes][alive[flashes]], view)
 
     @property
     def showing(self) -> bool:
-        return bool(self._counts)
+        return bool(self._shown)
 
     def draw(self, stage: str) -> None:
-        for layer in LAYERS:
-            if layer.stage == stage and layer in self._counts:
-                self._arrays[layer][1].render(instances=self._counts[layer])
+        for array, count in self._shown.get(stage, ()):
+            array.render(instances=count)
 
-    def _around(self, time: float) -> dict[str, tuple[Floats, Floats]]:
-        """Return each effect's times and rows. They are read from disk once for each half second."""
-        if (second := math.floor(2 * time) / 2) != self._second:
-            self._second = second
-            for effect, kinds in self._kinds.items():
-                seconds = max(layer.seconds for layer in LAYERS if layer.effect == effect)
-                start = second - seconds - MAX_FLIGHT_SECONDS
-                cues = np.concatenate([self._cues.between(kind, start, second + 0.5) for kind in kinds])
-                cues = cues[cues["time"] + cues["duration"] + seconds >= second]
-                self._recent[effect] = cues["time"].copy(), cues.view(np.float32).reshape(-1, ROW_FLOATS)
-        return self._recent
+    def _gather(self, number: int) -> _Batch:
+        opening, found = number * _BATCH_SECONDS, {}
+        for effect, kinds in self._kinds.items():
+            start = opening - max(layer.seconds for layer in LAYERS if layer.effect == effect) - MAX_FLIGHT_SECONDS
+            parts = [self._cues.between(kind, start, opening + 1.01 * _BATCH_SECONDS) for kind in kinds]
+            cues = np.concatenate([np.zeros(0, CUE), *parts])
+            found[effect] = cues, cues["time"] + cues["duration"]
+        parts = [found[layer.effect][0].compress(found[layer.effect][1] + layer.seconds >= opening) for layer in LAYERS]
+        cues, counts = np.concatenate(parts), [len(part) for part in parts]
+        seconds, reaches, pixels = np.repeat(
+            [(layer.seconds, layer.reach, layer.pixels) for layer in LAYERS], counts, axis=0
+        ).T
+        scales = self._size * np.maximum(cues["strength"], 1)
+        lengths = np.abs(cues["end"] - cues["position"]) @ np.full(3, 0.5)
+        return _Batch(
+            rows=cues.view(np.float32).reshape(-1, ROW_FLOATS),
+            starts=np.cumsum([0, *counts]),
+            begins=cues["time"].copy(),
+            ends=cues["time"] + cues["duration"] + seconds,
+            middles=(cues["position"] + cues["end"]) / 2,
+            reaches=lengths + reaches * scales,
+            ranges=scales / np.maximum(pixels, 1e-9),
+        )
 
     def _lights(self, blasts: Floats, view: View) -> Floats:
-        ages, radii = blasts[:, AGE] / _LIGHT_SECONDS, 3 * self._size * blasts[:, STRENGTH]
-        power = np.minimum(ages * 25, 1) * (1 - ages) ** 3
+        ages, radii = blasts[:, AGE] / LAYERS[-1].seconds, 3 * self._size * blasts[:, STRENGTH]
+        power = np.minimum(ages * 25, 1) * (1 - ages) ** 2
         lights = np.zeros((len(blasts), 8))
         lights[:, :3], lights[:, 3], lights[:, 4:7] = (
             blasts[:, ORIGIN],
@@ -163,10 +183,11 @@ class Effects:
         worth = power * radii / (np.linalg.norm(lights[:, :3] - view.pose.target, axis=1) + view.pose.focus)
         return lights[np.argsort(-worth, kind="stable")[:MAX_LIGHTS]]
 
-    def _array(self, layer: Layer) -> tuple[moderngl.Buffer, moderngl.VertexArray]:
-        if layer not in self._arrays:
+    def _array(self, number: int) -> tuple[moderngl.Buffer, moderngl.VertexArray]:
+        if number not in self._arrays:
+            layer = LAYERS[number]
             context, program = self._programs.context, self._programs.get(layer.shader, layer.name)
             set_uniforms(program, lifetime=layer.seconds, least_pixels=layer.pixels)
             rows, shape = context.buffer(reserve=64, dynamic=True), context.buffer(layer.shape().astype(np.float32))
-            self._arrays[layer] = rows, vertex_array(program, (shape, "corner:3 part:1"), (rows, ROW_LAYOUT + " /i"))
-        return self._arrays[layer]
+            self._arrays[number] = rows, vertex_array(program, (shape, "corner:3 part:1"), (rows, ROW_LAYOUT + " /i"))
+        return self._arrays[number]

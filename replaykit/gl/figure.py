@@ -21,9 +21,9 @@ class Finish(NamedTuple):
 
 ARMOUR = Finish((1, 1, 1), 1.0)
 TRIM = Finish((1, 1, 1), 0.93)
-SUIT = Finish((0.10, 0.11, 0.14), 0.36)
+SUIT = Finish((0.10, 0.11, 0.14), 0.17)
 STEEL = Finish((0.16, 0.17, 0.21), 0.03)
-VISOR = Finish((1, 1, 1), 0.45, 0.6)
+VISOR = Finish((1, 1, 1), 0.5, 0.8)
 
 
 class Part(NamedTuple):

@@ -74,7 +74,11 @@ def bake(setting: Setting, look: Look) -> Relief:
     if terrain.colors is None and np.ptp(terrain.heights):
         albedo = _paint(places[..., 1].mean(axis=1), normals, len(cells), setting, look)
     corners[..., 0:3:2] += origin
-    flat = np.column_stack([normals @ look.sun, albedo])[:, None].repeat(3, axis=1)
+    # Light falls as if slopes were steeper than they are, which brings out the facets of gentle ground.
+    bold = normals * (1.5, 1, 1.5)
+    flat = np.column_stack([bold @ look.sun / np.maximum(np.linalg.norm(bold, axis=1), 1e-30), albedo])[:, None].repeat(
+        3, axis=1
+    )
     land = np.concatenate([corners[..., :5], flat], axis=2)
     sea = np.dstack(
         [corners[..., 0], np.full(corners.shape[:2], level), corners[..., 2:4], (level - corners[..., 1]) / deep]
@@ -162,9 +166,9 @@ def _paint(heights: Floats, normals: Floats, on_grid: int, setting: Setting, loo
     low = float(everywhere.min()) if sea is None else sea
     # Low hills get no snow, and a land without a sea gets no beach.
     share = (heights - low) / max(float(everywhere.max()) - low, 0.2 * setting.radius)
-    share = share if sea is not None else LAND_STOPS[2] + share * 0.6
+    share = share if sea is not None else LAND_STOPS[2] + share * 0.4
     noise = np.pad(np.arange(on_grid) ** 2 * 0.7548776662 % 1 - 0.5, (0, len(heights) - on_grid))
     share = share * (1 + 0.12 * noise)
     colors = np.stack([np.interp(share, LAND_STOPS, channel) for channel in np.transpose(look.land)], axis=1)
     steep = np.clip((0.88 - normals[:, 1:2]) / 0.16, 0, 1)
-    return np.asarray((colors + (look.cliff - colors) * steep * 0.85) * (1 + 0.13 * noise[:, None]))
+    return np.asarray((colors + (look.cliff - colors) * steep * 0.85) * (1 + 0.2 * noise[:, None]))

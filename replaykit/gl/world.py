@@ -76,7 +76,7 @@ class World:
             | {"finish": quality.finish, "shadow_mapped": quality.shadow_map}
             | {"actor_size": setting.actor_size, "world_radius": setting.radius, "max_lights": MAX_LIGHTS}
             | {"relief_window": relief.window, "grid": relief.grid, "hilly": setting.scenery.terrain is not None}
-            | {"ground_level": float(relief.field[..., 0].min())},
+            | {"world_centre": setting.centre, "ground_level": float(relief.field[..., 0].min())},
         )
         shadow_length = min(1 / float(self.look.sun[1]), 8) if quality.finish else 0
         self._backdrop = Backdrop(programs, relief)
@@ -101,7 +101,7 @@ class World:
     def draw(self, scene: Scene, view: View, target: moderngl.Framebuffer, smoothing: Smoothing | None) -> None:
         context, cast, effects = self._context, self._cast, self._effects
         with self._stopwatch("culling"):
-            cast.load(scene.actors, view)
+            cast.load(scene, view)
             lights = effects.load(scene.time, view)
         # Each exposure gets a slightly different shadow map, and their mean has no steps.
         shadow_reach = max(0.8 * view.pose.focus, 6 * self._setting.actor_size) * (1 + 0.1 * view.jitter[0])
@@ -135,7 +135,9 @@ class World:
         self._blend_glowing()
         effects.draw("mark")
         self._blend(ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA)
+        _write_depth(target, cast.sprites_need_depth)
         cast.draw_sprites()
+        _write_depth(target, False)
         effects.draw("smoke")
         self._blend_glowing()
         effects.draw("glow")

@@ -70,7 +70,7 @@ class Tableau:
             teams[span], jumped[span] = batch.teams, batch.jumped
             spans[batch.model] = slice(spans.get(batch.model, span).start, span.stop)
             start = span.stop
-        by_id = np.argsort(ids)
+        by_id = np.argsort(ids, kind="stable")  # quick on the long sorted runs that ids usually have
         ordered = ids[by_id]
         if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
             raise ContractError(
@@ -107,10 +107,10 @@ class Motion:
         change[np.flatnonzero(~found | end.jumped[rows])] = 0
         self._change = change
 
-    def at(self, fraction: float) -> dict[str, Floats]:
+    def at(self, fraction: float) -> Floats:
         rows = self._change * np.float32(fraction)
         rows += self._start.rows
-        return {model: rows[span] for model, span in self._start.spans.items()}
+        return rows
 
 
 def _fill(rows: Floats, batch: Actors, scenery: Scenery) -> None:

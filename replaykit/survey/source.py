@@ -17,7 +17,7 @@ from replaykit.core.errors import ContractError
 from replaykit.core.output import disk_errors
 from replaykit.core.simulation import ask, can
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.survey.actors import Motion, Tableau
+from replaykit.survey.actors import ROW_FLOATS, Motion, Tableau
 from replaykit.survey.match import Match
 
 Pixels = NDArray[np.uint8]
@@ -27,10 +27,11 @@ _REMEMBERED_TICKS = 4
 
 @dataclass(frozen=True)
 class Scene:
-    """What there is to draw at one replay time: actors' rows by model, or the game's own picture."""
+    """What there is to draw at one replay time: actors' rows, with a span for each model; or the game's own picture."""
 
     time: float
-    actors: Mapping[str, Floats] = field(default_factory=dict)
+    actors: Floats = field(default_factory=lambda: np.zeros((0, ROW_FLOATS), np.float32))
+    spans: Mapping[str, slice] = field(default_factory=dict)
     readouts: Mapping[str, float] = field(default_factory=dict)
     picture: Pixels | None = None
 
@@ -61,7 +62,8 @@ class SceneSource:
         if self._motion is None or self._motion[0] != tick:
             following = self._snapshot(min(tick + 1, self._match.ticks)).tableau
             self._motion = tick, Motion(now.tableau, following or now.tableau)
-        return Scene(float(place / self._match.tick_rate), self._motion[1].at(float(place - tick)), now.readouts)
+        actors = self._motion[1].at(float(place - tick))
+        return Scene(float(place / self._match.tick_rate), actors, now.tableau.spans, now.readouts)
 
     def spool(self, ticks: Iterable[int]) -> None:
         """Take these ticks' scenes in one forward run and keep them on disk, so that any order is quick."""

@@ -23,7 +23,7 @@ def playing(scene):
 
 
 def test_actors_are_interpolated_by_id_but_not_into_a_death_or_a_jump(replay_of):
-    rows = scene_at(replay_of(Walkers), Walkers, Fraction(395, 100)).actors["figure"]
+    rows = scene_at(replay_of(Walkers), Walkers, Fraction(395, 100)).actors
     np.testing.assert_allclose(rows[:, POSITION], [(7.9, 0, 0), (-5, 0, 3.9), (10, 0, -10), (0, 0, 15)], atol=1e-5)
 
 
@@ -32,7 +32,7 @@ def test_rows_may_change_places_between_ticks():
         ids = np.roll([7, 3, 5], self.tick)
         return [rk.Actors("box", ids, [(unit, self.tick, 0) for unit in ids])]
 
-    rows = scene_at(*playing(scene), Fraction(1, 40)).actors["box"]
+    rows = scene_at(*playing(scene), Fraction(1, 40)).actors
     assert rows[:, :2].tolist() == [[7, 0.25], [3, 0.25], [5, 0.25]]
 
 
@@ -40,7 +40,7 @@ def test_a_heading_turns_the_short_way():
     def scene(self):
         return [rk.Actors("box", [0], [(0, 0, 0)], headings=math.radians(10 if self.tick else 350))]
 
-    x, y, z, w = scene_at(*playing(scene), Fraction(1, 20)).actors["box"][0, ROTATION]
+    x, y, z, w = scene_at(*playing(scene), Fraction(1, 20)).actors[0, ROTATION]
     assert (x, y, z, abs(w)) == pytest.approx((0, 0, 0, 1), abs=0.01)
 
 

@@ -43,11 +43,13 @@ void main() {
     vec2 below = ground(world);
     // The ground hides the sky from what is close to it.
     float open = 0.55 + 0.45 * saturate((world.y - below.x) / (0.6 * size));
-    vec3 dark = albedo * (fill_light(facing, tint) * open + firelight(world, facing) + 3.0 * glow);
+    vec3 dark = albedo * (fill_light(facing, tint) * open + firelight(world, facing));
     vec3 sun = albedo * sun_light(facing) * sunshine_at(world, below);
-    lit = vec4(display(through_air(dark + sun, world)), glow > 0.0 ? 0.5 + 0.5 * glow : 0.0);
+    // Glow goes round the tone curve, which would shift its hue.
+    vec3 neon = sqrt(albedo) * (0.85 + 0.15 * facing.y) + 0.18;
+    lit = vec4(mix(display(through_air(dark + sun, world)), neon, glow), glow > 0.0 ? 0.5 + 0.5 * glow : 0.0);
 #if SHADOW_MAPPED
-    shaded = display(through_air(dark, world));
+    shaded = mix(display(through_air(dark, world)), neon, glow);
     probe = world + (facing + SUN) * 0.004 * max(shadow_reach, length(world - shadow_centre));
 #endif
     gl_Position = project(world);

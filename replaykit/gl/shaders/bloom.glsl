@@ -45,11 +45,13 @@ vec3 around(float reach) {
 
 #if defined(GATHER)
 uniform int taps;
+uniform vec2 extent;
 
 void main() {
     vec3 sum = vec3(0.0);
     for (int i = 0; i < taps * taps; i++) {
-        vec4 seen = textureLod(source, at + ((vec2(i % taps, i / taps) + 0.5) / float(taps) - 0.5) * texel, 0.0);
+        vec2 offset = (vec2(i % taps, i / taps) + 0.5) / float(taps) - 0.5;
+        vec4 seen = textureLod(source, (at + offset * texel) * extent, 0.0);
         sum += seen.rgb * seen.rgb * seen.rgb * max(2.0 * seen.a - 1.02, 0.0);
     }
     pixel = vec4(sqrt(sum / float(taps * taps)), 1.0);
@@ -63,7 +65,7 @@ uniform float strength;
 
 void main() {
     vec3 root = max(textureLod(source, at, 0.0).rgb - FAINTEST, 0.0);
-    pixel = vec4(strength * root * (0.35 + 0.6 * root), 0.0);
+    pixel = vec4(strength * root * (0.55 + 0.3 * root), 0.0);
 }
 #endif
 #endif

@@ -24,7 +24,7 @@ void main() {
 #else
     vec3 speed = scatter(0.3, 0.9) * ACTOR_SIZE * (1.0 + 1.5 * luck.x);
     vec3 centre = origin + UP * ACTOR_SIZE * (0.2 + 0.11 * part);
-    float size = 0.17 * ACTOR_SIZE * (0.6 + 0.6 * luck.y);
+    float size = 0.12 * ACTOR_SIZE * (0.6 + 0.6 * luck.y);
 #endif
     centre += speed * age - UP * 0.5 * GRAVITY * age * age;
     centre.y = max(centre.y, ground(centre).x);
@@ -38,15 +38,16 @@ void main() {
     vec3 daylight = ambient(facing) + SUN_LIGHT * 0.7 * max(dot(facing, SUN), 0.0);
 #if defined(FIRE)
     // It cools from the rim inward: white, yellow, orange, red, soot.
-    float heat = saturate(1.12 - 1.25 * t - 0.22 * (1.0 - dot(facing, normalize(eye - world))) - 0.08 * facing.y);
-    vec3 light = SMOKE * 0.3 * daylight + vec3(9.0 * heat * heat, 4.0 * heat * square(square(heat)), 2.0 * square(square(square(heat))) * heat);
+    float heat = saturate(1.2 - 1.2 * t - 0.3 * (1.0 - dot(facing, normalize(eye - world))) - 0.1 * facing.y);
+    vec3 flame = heat * heat * vec3(9.0, 0.15 + 3.2 * heat * heat, 1.6 * square(square(square(heat))));
+    vec3 light = SMOKE * 0.12 * daylight * saturate(1.0 - 2.0 * heat) + flame;
     float glow = 0.5 + heat;
 #elif defined(DEBRIS)
     float glow = saturate(1.0 - 3.0 * t) * step(0.5, luck.z);
     vec3 light = CLIFF * 0.7 * (daylight + firelight(world, facing)) + vec3(4.0, 0.9, 0.1) * glow;
 #else
     float glow = square(1.0 - t);
-    vec3 light = to_linear(color) * (daylight + ACTOR_GLOW + 1.5 * glow) + square(square(glow));
+    vec3 light = to_linear(color) * (0.5 * daylight + ACTOR_GLOW + glow) + 0.3 * square(square(glow));
 #endif
     lit = vec4(display(through_air(light, world)), glow);
     gl_Position = project(world);

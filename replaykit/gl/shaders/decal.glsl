@@ -14,10 +14,10 @@ void main() {
 #if defined(SCORCH)
     float ragged = 0.75 + 0.4 * random3(seed + floor(corner.x * 9.0 + 0.5) * 0.37 + floor(corner.y * 9.0 + 0.5) * 0.11).x;
     vec2 radii = vec2(0.0, 0.75 * blast_radius() * burst(age / 0.25) * ragged);
-    tint = vec4(vec3(0.25, 0.22, 0.24), 0.8 * saturate(2.0 - 2.0 * t));
+    tint = vec4(vec3(0.42, 0.38, 0.42), 0.75 * saturate(2.0 - 2.0 * t));
 #elif defined(SHOCK)
     vec2 radii = blast_radius() * 1.9 * burst(0.8 * t) * vec2(0.7 + 0.2 * t, 1.0);
-    tint = vec4(1.0, 0.8, 0.5, 0.9 * square(1.0 - t));
+    tint = vec4(1.0, 0.82, 0.5, 1.0 - t);
 #elif defined(ORDER)
     centre = end;
     t = saturate(1.35 * t - 0.35 * part);

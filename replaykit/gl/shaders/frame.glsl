@@ -76,13 +76,13 @@ vec2 ground(vec3 world) {
 
 vec3 horizon_color(vec3 ray) {
     float sunward = 0.5 + 0.5 * dot(ray, SUN);
-    return mix(HORIZON, GLARE, square(square(square(sunward))));
+    return mix(HORIZON, GLARE, square(square(square(sunward) * sunward)));
 }
 
-// How much of a surface the air hides. The air thins as the camera climbs, so that a wide shot stays clear.
+// How much of a surface the air hides. The air thins as the camera draws back, so that a wide shot stays clear.
 float haze(float distance) {
-    float x = distance * (HAZE / (9.0 * WORLD_RADIUS + 3.0 * abs(eye.y - GROUND_LEVEL)));
-    return 1.0 - 1.0 / (1.0 + x * (0.35 + x * 3.0));
+    float x = distance * (HAZE / (7.0 * WORLD_RADIUS + 4.0 * length(eye - WORLD_CENTRE)));
+    return 1.0 - 1.0 / (1.0 + x * (0.08 + x * 3.0));
 }
 
 vec3 through_air(vec3 light, vec3 world) {

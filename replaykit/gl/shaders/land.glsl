@@ -18,14 +18,16 @@ in float sunshine, openness, facing;
 
 void main() {
     // Sky light comes mostly from the sun's side, which keeps facets apart in the shade too.
-    vec3 fill = albedo * (SKY_LIGHT * openness * (0.85 + 0.4 * facing) + firelight(position, vec3(0.0, 1.0, 0.0)));
+    vec3 fill = albedo * SKY_LIGHT * openness * (0.85 + 0.4 * facing);
+    fill += (0.5 * albedo + 0.09) * firelight(position, vec3(0.0, 1.0, 0.0));
     vec3 sun = albedo * SUN_LIGHT * max(facing, 0.0);
 #if FINISH
     lit.rgb = display(through_air(fill + sun, position));
     dark = vec4(display(through_air(fill, position)), sunshine);
     lit.a = min(1.0 - dark.g / (lit.g + 1e-4), 0.5);
     vec3 mean = fill + sun * sunshine;
-    line = display(through_air(mean * GRID_TINT + GRID_GLOW, position)) - display(through_air(mean, position));
+    vec3 glow = mix(GRID_GLOW, PEAK_GLOW, saturate((position.y - GROUND_LEVEL) / (0.14 * WORLD_RADIUS) - 0.2));
+    line = display(through_air(mean * GRID_TINT + glow, position)) - display(through_air(mean, position));
     cells = (position.xz - GRID.yz) / GRID.x;
 #else
     lit.rgb = display(through_air(fill + sun * smoothstep(0.15, 0.85, sunshine), position));

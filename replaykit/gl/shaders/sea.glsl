@@ -11,15 +11,15 @@ VARYING vec3 lit;
 
 // The slope of eight trains of waves. Each flattens out before it gets too fine for a pixel.
 vec2 swell(vec2 at, float footprint) {
-    const vec4 X = vec4(0.031, -0.047, 0.083, 0.019), Z = vec4(0.022, 0.039, -0.029, 0.131);
+    const vec4 X = vec4(0.0093, -0.023, 0.061, 0.019), Z = vec4(0.0127, 0.017, -0.029, 0.113);
     const vec4 FINE_X = vec4(0.173, -0.269, 0.433, -0.121), FINE_Z = vec4(0.127, 0.097, -0.211, 0.683);
-    vec4 broad = wave(at.x * X + at.y * Z + time * vec4(0.11, 0.14, 0.17, 0.2));
+    vec4 broad = wave(at.x * X + at.y * Z + time * vec4(0.07, 0.11, 0.15, 0.2));
     vec4 fine = wave(at.x * FINE_X + at.y * FINE_Z + time * vec4(0.26, 0.31, 0.38, 0.45) + 0.3 * broad.yzwx);
-    broad *= clamp(1.0 - footprint * vec4(0.15, 0.24, 0.35, 0.53), 0.0, 1.0);
+    broad *= clamp(1.0 - footprint * vec4(0.05, 0.1, 0.24, 0.4), 0.0, 1.0);
     fine *= clamp(1.0 - footprint * vec4(0.9, 1.2, 1.9, 2.8), 0.0, 1.0);
     return vec2(
-        dot(broad, vec4(0.02, -0.02, 0.022, 0.004)) + dot(fine, vec4(0.024, -0.026, 0.022, -0.004)),
-        dot(broad, vec4(0.015, 0.017, -0.008, 0.022)) + dot(fine, vec4(0.018, 0.009, -0.011, 0.02))
+        dot(broad, vec4(0.008, -0.015, 0.022, 0.004)) + dot(fine, vec4(0.024, -0.026, 0.022, -0.004)),
+        dot(broad, vec4(0.01, 0.011, -0.01, 0.022)) + dot(fine, vec4(0.018, 0.009, -0.011, 0.02))
     );
 }
 
@@ -37,7 +37,7 @@ vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
 
     float shallow = square(saturate(1.0 - depth));
     vec3 color = mix(DEEP_SEA, SHALLOW_SEA, shallow) * (0.7 + 0.3 * sunshine + 1.5 * dot(slope, SUN.xz));
-    color = mix(color, mix(horizon, ZENITH, saturate(mirrored.y * 2.2)), 0.03 + 0.6 * square(square(1.0 - facing)));
+    color = mix(color, mix(horizon, ZENITH, saturate(mirrored.y * 2.2)), 0.03 + 0.4 * square(square(1.0 - facing)));
 
     // Where waves are too fine to draw, their glitter spreads out into a sheen.
     float rough = FINISH == 1 ? 0.002 + 0.02 * saturate(footprint * 0.6) : 0.022;
@@ -52,7 +52,8 @@ vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
     float foam = saturate((0.045 - depth) * sharpness) * 0.8 + roller * square(shallow);
     color = mix(color, FOAM * (0.6 + 0.4 * sunshine), foam);
 #endif
-    return display(mix(color, horizon, haze(distance)));
+    // The sea stays darker than the sky to the last, which draws the horizon.
+    return display(mix(color, horizon * mix(0.35, 0.8, haze(0.04 * distance)), haze(0.7 * distance)));
 }
 
 #ifdef VERTEX

@@ -27,14 +27,13 @@ void main() {
     spot = (2.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0) * 1.1;
     vec3 world = middle;
     world.xz += away * (height * stretch + spot.y * half_size.y) + across * spot.x * half_size.x;
-    vec2 below = ground(world);
-    world.y = below.x;
+    world.y = ground(world).x;
 
     vec3 sun = SUN_LIGHT * SUN.y * smoothstep(0.15, 0.85, ground(middle).y);
     float presence = saturate(size * pixels_per_metre(place) / least_pixels - 1.0);
     // Even out of the sun, something is left to show that it stands on the ground.
-    shade = vec4((1.0 - 0.86 * sqrt(SKY_LIGHT / (SKY_LIGHT + sun))) * 0.8 * presence, wave(vec4(phase)).x);
-    gl_Position = project_lifted(world, 0.08 * size);
+    shade = vec4(vec3(1.1, 1.0, 0.85) * (1.0 - 0.88 * sqrt(SKY_LIGHT.g / (SKY_LIGHT.g + sun.g))) * 0.68 * presence, wave(vec4(phase)).x);
+    gl_Position = project_lifted(world, 0.12 * size);
 }
 #else
 

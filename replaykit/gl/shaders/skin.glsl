@@ -11,10 +11,11 @@ float handed_over() { return saturate((size * pixels_per_metre(place) - handover
 
 // A little light comes from the camera, and a little from within, so that a team's colour always reads.
 vec3 fill_light(vec3 facing, float tint) {
-    return ambient(facing) + 0.22 * saturate(-dot(facing, forward)) + ACTOR_GLOW * tint;
+    return ambient(facing) + 0.12 * saturate(-dot(facing, forward)) + 0.3 * SKY_LIGHT.g * max(facing.y, 0.0) + ACTOR_GLOW * tint;
 }
 
-vec3 sun_light(vec3 facing) { return SUN_LIGHT * 0.8 * max(dot(facing, SUN), 0.0); }
+// A low sun is strong so that it lights the ground, and would bleach what stands square to it.
+vec3 sun_light(vec3 facing) { return SUN_LIGHT * min(1.7 / SUN_LIGHT.r, 0.8) * max(dot(facing, SUN), 0.0); }
 
 // A hill's shadow is baked for the ground, and reaches only so far above it.
 float sunshine_at(vec3 world, vec2 below) {

@@ -34,7 +34,7 @@ void main() {
     vec3 ray = normalize(direction);
     float height = max(ray.y, 0.0);
     float off_sun = 1.0 - dot(ray, SUN);
-    vec3 light = mix(horizon_color(ray), ZENITH, 1.0 - 1.0 / (1.0 + height * (2.0 + height * 34.0)));
+    vec3 light = mix(horizon_color(ray), ZENITH, 1.0 - 1.0 / (1.0 + height * (5.0 + height * 30.0)));
     float halo = saturate(height * 12.0) / (1.0 + 110.0 * off_sun);
     light += GLARE * 0.7 * halo;
     float disc = saturate((0.026 - sqrt(2.0 * max(off_sun, 0.0))) * focal);

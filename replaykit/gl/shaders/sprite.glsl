@@ -12,6 +12,7 @@ flat VARYING vec4 axes;  // half its length, and the way toward the sun, in pixe
 flat VARYING vec3 lit, dark;
 #ifdef FIGURE
 flat VARYING vec4 feet, gun;
+flat VARYING vec2 shoulder;
 #endif
 #endif
 
@@ -47,7 +48,7 @@ vec2 sketch(vec3 toward) {
     face_b = shaded(turned[1] * near_side.y, 1.0);
     face_c = shaded(turned[2] * near_side.z, 0.85);
     anchor.w = 0.0;
-    return abs(a) + abs(b) + abs(c) + 0.6;
+    return abs(a) + abs(b) + abs(c);
 }
 #else
 vec2 sketch(vec3 toward) {
@@ -55,8 +56,8 @@ vec2 sketch(vec3 toward) {
     vec3 upright = rotate(rotation, vec3(0.0, 0.5 * (span.y - span.x) * scale.y, 0.0));
     vec3 sunward = SUN - toward * dot(SUN, toward);
     axes.zw = vec2(dot(sunward, right), -dot(sunward, up));
-    lit = shaded(normalize(0.6 * toward + sunward), 1.0);
-    dark = shaded(normalize(0.6 * toward - sunward), 0.8);
+    lit = shaded(normalize(0.6 * toward + sunward), 0.9);
+    dark = shaded(normalize(0.6 * toward - sunward), 0.7);
     // A speck is drawn larger than life, and fainter, but not so faint that an army loses its colour.
     anchor.w = max(wide, 0.8);
     anchor.z *= sqrt(sqrt(wide / anchor.w));
@@ -67,8 +68,8 @@ vec2 sketch(vec3 toward) {
     vec2 apart = 0.08 * side + 0.26 * ahead * wave(vec4(phase)).x;
     feet = vec4(apart, -apart) - 0.9 * axes.xyxy;
     gun = vec4(0.1 * ahead - 0.07 * side, 0.35 * ahead) + vec4(0.33 * axes.xy, 0.0, 0.0);
-    anchor.w *= 0.72 + 0.28 * length(side) / (length(side) + length(ahead) + 1e-6) * 1.4;
-    return max(max(abs(feet.xy), abs(feet.zw)) + 0.45 * anchor.w, max(abs(gun.xy + gun.zw), abs(axes.xy) + 0.5 * anchor.w));
+    shoulder = 0.15 * side;
+    return max(max(abs(feet.xy), abs(feet.zw)) + 0.45 * anchor.w, max(abs(gun.xy + gun.zw), abs(axes.xy) + max(abs(shoulder), 0.5 * anchor.w)));
 #else
     axes.xy *= saturate(1.0 - wide / (length(upright) * pixels_per_metre(middle) + 1e-6));
     return abs(axes.xy) + anchor.w;
@@ -83,12 +84,12 @@ void main() {
     to_pixels = pixels_per_metre(middle) * transpose(mat2x3(right - forward * dot(seen, right), forward * dot(seen, up) - up));
     albedo = mean_paint.rgb + to_linear(color) * mean_paint.a;
 #ifdef FIGURE
-    albedo = to_linear(color) * 0.9;
+    albedo = to_linear(color) * 0.85;
 #endif
     fire = firelight(middle, toward);
     sunshine = sunshine_at(middle, ground(middle));
     anchor.z = saturate(2.0 - 2.0 * handed_over());
-    vec2 reach = sketch(toward) + 0.5;
+    vec2 reach = sketch(toward) + 0.9;
 
     vec4 clip = project_nearer(middle, 0.6 * size);
     vec2 centre = clip.xy / clip.w;
@@ -98,13 +99,12 @@ void main() {
     gl_PointSize = 2.0 * max(reach.x + shift.x, reach.y + shift.y);
     gl_Position = all(lessThan(shift, reach)) ? vec4(held * clip.w, clip.zw) : vec4(0.0, 0.0, 2.0, 1.0);
 }
-#elif defined(BOX)
-
-void main() {
-    vec2 offset = gl_FragCoord.xy - anchor.xy;
+#else
+#ifdef BOX
+void paint(vec2 offset) {
     vec3 across = strip_x * offset.x + strip_y * offset.y;
     vec3 inside = strip_reach - abs(across);
-    float cover = saturate(min(inside.x, min(inside.y, inside.z))) * anchor.z;
+    float cover = saturate(min(inside.x, min(inside.y, inside.z)));
     vec3 side = clamp(across - strip_corner + 0.5, 0.0, 1.0);
     vec3 share = side.zxy * (1.0 - side.yzx) + 1e-3;
     pixel = vec4((face_a * share.x + face_b * share.y + face_c * share.z) / (share.x + share.y + share.z), 1.0) * cover;
@@ -114,24 +114,35 @@ void main() {
 // The offset from the nearest point of a line.
 vec2 off_line(vec2 offset, vec2 line) { return offset - line * saturate(dot(offset, line) / (dot(line, line) + 1e-4)); }
 
-vec4 over(vec4 under, vec3 color, float cover) { return mix(under, vec4(color, 1.0), saturate(cover + 0.5)); }
+// A speck gets a softer edge, or its brightness would depend on where it fell among the pixels.
+vec4 over(vec4 under, vec3 color, float inside) {
+    return mix(under, vec4(color, 1.0), saturate(0.5 + inside * min(0.25 + 0.35 * anchor.w, 1.0)));
+}
 
-void main() {
-    vec2 offset = gl_FragCoord.xy - anchor.xy;
+void paint(vec2 offset) {
     float radius = anchor.w;
 #ifdef FIGURE
     float legs = min(length(off_line(offset, feet.xy)), length(off_line(offset, feet.zw)));
     float rise = dot(offset, axes.xy) / (dot(axes.xy, axes.xy) + 1.0);
-    vec2 chest = off_line(offset - 0.15 * axes.xy, 0.27 * axes.xy), head = offset - 0.83 * axes.xy;
-    pixel = over(vec4(0.0), mix(dark, lit, 0.4) * (0.92 + 0.4 * rise), 0.42 * radius - legs);
-    pixel = over(pixel, vec3(0.13, 0.14, 0.17), min(0.2 * radius, 0.6 * radius - 0.8) - length(off_line(offset - gun.xy, gun.zw)));
+    vec2 chest = off_line(offset - 0.12 * axes.xy, 0.26 * axes.xy), head = offset - 0.83 * axes.xy;
+    float shoulders = 0.42 * radius - length(off_line(offset - 0.48 * axes.xy + shoulder, 2.0 * shoulder));
+    pixel = over(vec4(0.0), mix(dark, lit, 0.5) * (1.0 + 0.42 * rise), 0.38 * radius - legs);
+    pixel = over(pixel, 0.15 * dark + 0.14, 0.3 * radius - 0.5 - length(off_line(offset - gun.xy, gun.zw)));
     vec3 color = mix(dark, lit, saturate(0.5 + 1.6 * dot(chest, axes.zw) / radius));
-    pixel = over(pixel, color * (0.8 + 0.4 * rise), radius * (0.68 + 0.6 * saturate(rise)) - length(chest));
-    pixel = over(pixel, mix(dark, lit, saturate(0.6 + 2.0 * dot(head, axes.zw) / radius)) * 1.08, 0.62 * radius - length(head));
+    pixel = over(pixel, color * (0.8 + 0.45 * rise), max(0.75 * radius - length(chest), shoulders));
+    pixel = over(pixel, mix(dark, lit, saturate(0.6 + 2.0 * dot(head, axes.zw) / radius)) * 1.1, 0.6 * radius - length(head));
 #else
     vec2 outward = off_line(offset + axes.xy, 2.0 * axes.xy);
     pixel = over(vec4(0.0), mix(dark, lit, saturate(0.5 + 0.6 * dot(outward, axes.zw) / radius)), radius - length(outward));
 #endif
+}
+#endif
+
+void main() {
+    paint(gl_FragCoord.xy - anchor.xy);
     pixel *= anchor.z;
+#ifdef WRITES_DEPTH
+    if (pixel.a < 0.1) discard;
+#endif
 }
 #endif

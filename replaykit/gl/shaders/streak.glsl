@@ -17,8 +17,8 @@ const vec3 EMBER = vec3(1.0, 0.62, 0.2);
 Streak streak() {
     float span = length(end - origin) + 1e-6;
     float head = age / duration;
-    float tail = head - min(2.4 * ACTOR_SIZE / span, 0.6);
-    float radius = 0.085 * ACTOR_SIZE * sqrt(strength);
+    float tail = head - min(3.0 * ACTOR_SIZE / span, 0.6);
+    float radius = 0.1 * ACTOR_SIZE * sqrt(strength);
     return Streak(mix(origin, end, saturate(tail)), mix(origin, end, saturate(head)), radius, color, 1.0 - life(), 0.9, 0.75);
 }
 #elif defined(MUZZLE)
@@ -49,7 +49,7 @@ Streak streak() {
     float radius = blast_radius();
     if (part == 0.0) {
         vec3 centre = origin + UP * 0.25 * radius;
-        return Streak(centre, centre, radius * (0.7 + 1.2 * burst(age / 0.2)) * step(age, 0.3), EMBER, square(saturate(1.0 - age / 0.3)), 1.4, 0.0);
+        return Streak(centre, centre, radius * (0.7 + 0.9 * burst(age / 0.2)) * step(age, 0.3), EMBER, square(saturate(1.0 - age / 0.3)), 1.4, 0.0);
     }
     vec3 way = scatter(0.2, 0.95) * radius * (1.2 + 1.2 * chance(0.0).x);
     float t = life(), before = max(t - 0.07, 0.0);
@@ -93,7 +93,8 @@ void main() {
     vec3 along = normalize(seen);
     // Thinner than a pixel and a half it would sparkle, so it gets fainter instead.
     float radius = max(it.radius, 1.5 / pixels_per_metre(middle));
-    float opacity = it.opacity * presence() * sqrt(it.radius / radius);
+    // One that brushes the lens would fill the picture, so it fades first.
+    float opacity = it.opacity * presence() * sqrt(sqrt(it.radius / radius)) * saturate(dot(middle - eye, forward) / (2.0 * ACTOR_SIZE) - 0.6);
     shape = vec3(length(seen) / radius, it.heat * sqrt(it.radius / radius), it.taper);
     place = corner.xy * vec2(shape.x + 1.0, 1.0);
     tint = vec4(it.color / max(max(it.color.r, it.color.g), max(it.color.b, 0.2)), opacity);
