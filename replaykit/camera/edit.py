@@ -1,13 +1,14 @@
 """The edit: what is on screen at each film time."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 
 from replaykit.camera import rigs
 from replaykit.camera.curves import short_way, smoothstep
+from replaykit.camera.document import ScriptError
 from replaykit.camera.loading import Draft
 from replaykit.camera.path import Crop, Flight, Pan
 from replaykit.camera.script import Overview
@@ -17,8 +18,9 @@ from replaykit.camera.targets import Whereabouts, named_targets, subject_of
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.pose import Pose
+from replaykit.core.progress import Progress
 from replaykit.survey.match import Match
-from replaykit.survey.survey import Need, Survey
+from replaykit.survey.survey import Need, NeverSeenError, Survey
 from replaykit.survey.tracks import Subject
 
 Stretch = tuple[Fraction, Fraction]
@@ -34,11 +36,11 @@ class Layer:
 
 
 class Edit:
-    """A script, checked against a match. It knows the timing of everything before any survey."""
+    """A script, checked against a match. It knows all its timing before any survey. `names` is as for `Timeline`."""
 
-    def __init__(self, draft: Draft, match: Match) -> None:
+    def __init__(self, draft: Draft, match: Match, names: Mapping[str, Fraction]) -> None:
         self.match, self.document = match, draft.document
-        self.timeline = timeline = Timeline(draft, match.tick_rate, match.named_times)
+        self.timeline = timeline = Timeline(draft, match.tick_rate, names)
         for take in timeline.takes:
             if take.shot.pan and not match.flat:
                 self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
@@ -75,8 +77,15 @@ class Edit:
         before = self.outgoing(take, Fraction(0))
         return take.transition == "glide" and before is not None and not (before.shot.card or take.shot.card)
 
-    def needs(self, spans: list[Stretch]) -> list[Need]:
-        """Return what must be surveyed to show these spans of film time."""
+    def survey(self, spans: Sequence[Stretch], progress: Progress) -> Survey:
+        """Survey what is needed to show these spans of film time."""
+        try:
+            return Survey(self.match, self._needs(spans), progress)
+        except NeverSeenError as error:
+            take = next(take for take in self.timeline.takes if error.subject in self._subjects(take))
+            raise ScriptError(self.document.describe(take.key, str(error))) from None
+
+    def _needs(self, spans: Sequence[Stretch]) -> list[Need]:
         margin, needs = Fraction(LOOK_AHEAD_SECONDS), []
         for take in self.timeline.takes:
             for start, end in spans:

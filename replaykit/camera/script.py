@@ -12,7 +12,8 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     model_validator,
 )
-from pydantic_core import CoreSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import CoreSchema, WithDefaultSchema
 
 from replaykit.camera.fields import (
     DEGREES,
@@ -303,6 +304,10 @@ class Shot(Part):
         self._either(*((rig,) for rig in RIGS))
         return self
 
+    @property
+    def rig(self) -> str:
+        return next((rig for rig in RIGS if getattr(self, rig)), "overview")
+
 
 class Video(Part):
     """The film's settings. Flags win over these."""
@@ -344,3 +349,14 @@ class Script(Part):
     audio: Audio = Field(default_factory=Audio)
     anchors: Any = None
     shots: list[Shot] = Field(min_length=1)
+
+
+class _Schema(GenerateJsonSchema):
+    """Leaves out defaults, which are held in their read form and not as they are typed."""
+
+    def default_schema(self, schema: WithDefaultSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": _Schema.schema_dialect, **Script.model_json_schema(schema_generator=_Schema)}

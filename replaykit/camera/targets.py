@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from replaykit.camera.fields import Named, Target
-from replaykit.camera.script import Aim, Orbit, Overview, Shot
+from replaykit.camera.script import Aim, Overview, Shot
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError, suggest
 from replaykit.survey.action import fight_radius
@@ -17,18 +17,28 @@ from replaykit.survey.tracks import Spot, Subject
 ALL = Named("all")
 
 
+def main_target(shot: Shot) -> Target | None:
+    """Return what a shot should keep in view throughout, if there is one such thing."""
+    return next(iter(targets)) if len(targets := {shot.focus} - {None} or set(_aims(shot))) == 1 else None
+
+
 def named_targets(shot: Shot) -> Iterator[Named]:
     """Yield each target of a shot that has to be tracked."""
-    aims: list[Aim] = [*shot.path.keys] if shot.path else [shot.fixed] if shot.fixed else []
-    targets: list[Target | None] = [shot.focus, *(aim.look_at for aim in aims)]
-    if aims and aims[0].look_at is None and aims[0].yaw is None and aims[0].pitch is None:
-        targets.append(ALL)
-    if shot.path:
-        targets.append(shot.path.within)
-    elif not (shot.fixed or shot.card):
-        rig = shot.orbit or shot.follow or shot.overview or Overview()
-        targets.append(rig.around if isinstance(rig, Orbit) else rig.of if isinstance(rig, Overview) else rig.target)
-    yield from (target for target in targets if isinstance(target, Named))
+    targets = [shot.focus, *_aims(shot), shot.path.within if shot.path else None]
+    return (target for target in targets if isinstance(target, Named))
+
+
+def _aims(shot: Shot) -> list[Target | None]:
+    """Return what a rig looks at. A key that gives angles looks at None."""
+    keys: list[Aim] = [*shot.path.keys] if shot.path else [shot.fixed] if shot.fixed else []
+    if keys:
+        aiming = [key for key in keys if (key.look_at, key.yaw, key.pitch) != (None, None, None)]
+        return [*([] if aiming and aiming[0] is keys[0] else [ALL]), *(key.look_at for key in aiming)]
+    if shot.card:
+        return []
+    return [
+        shot.orbit.around if shot.orbit else shot.follow.target if shot.follow else (shot.overview or Overview()).of
+    ]
 
 
 def subject_of(target: Named, take: Take, timeline: Timeline, scenery: Scenery) -> Subject:
@@ -64,6 +74,4 @@ class Whereabouts:
         if not isinstance(target, Named):
             return Spot(np.array(target, np.float64), fight_radius(self.setting))
         spot = self._survey.spot(self._subjects[target], self.replay_time(time))
-        # One actor alone, filling the picture, would show nothing of what it is doing.
-        least = 5 * spot.radius if target.kind == "unit" else 2 * self.setting.actor_size
-        return spot._replace(radius=max(spot.radius, least, 1e-6))
+        return spot._replace(radius=max(spot.radius, 2 * self.setting.actor_size))

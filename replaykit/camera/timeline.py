@@ -60,7 +60,7 @@ class Timeline:
         self._document: Document = draft.document
         self._names = names
         self._warnings: list[str] = []
-        resume = names["start"] if names else None
+        resume: Fraction | None = names["start"] if names else Fraction(0)
         for number, shot in enumerate(draft.shots):
             take = shot and self._lay(number, shot, resume)
             resume = self.replay_time(take, take.duration) if take else None
@@ -108,9 +108,11 @@ class Timeline:
             self._check_order((*key, "path", *["keys"] * long_form), [each.at for each in shot.path.keys])
         start = resume if shot.start is None else self._moment((*key, "from"), shot.start)
         to = None if shot.to is None else self._moment((*key, "to"), shot.to)
+        if start is None and shot.to is None and shot.duration:  # its lengths can be checked all the same
+            start = Fraction(0)
         if len(self._document.problems) > known or start is None or (to is None and shot.to is not None):
             return None
-        if self._names and not 0 <= start <= self._names["end"]:
+        if self._names and start > self._names["end"]:
             end = format_time(self._names["end"])
             message = f"the shot starts at {format_time(start)}, and the replay runs from 0:00 to {end}"
             self._document.fault((*key, "from"), message)
@@ -163,7 +165,9 @@ class Timeline:
         try:
             return parse_time(text, self.tick_rate, self._names or {})
         except UsageError as error:
-            if self._names or not text.strip()[:1].isalpha():  # it may be a marker of the replay to come
+            if self._names or not (
+                text.strip()[:1].isalpha() or "%" in text
+            ):  # it may be a marker of the replay to come
                 self._document.fault(key, str(error))
             return None
 

@@ -1,6 +1,7 @@
 """The commands that make pictures and sound."""
 
 import time
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,17 @@ _SECTIONS = {
     "sound": "synthesis and mixing",
     "baking": "the ground's mesh, light and shaders",
 }
+_part = flags.together(
+    click.option("--from", "start", metavar="T", help="The film time to start at."),
+    click.option("--to", "end", metavar="T", help="The film time to stop at."),
+)
 
 
 @click.command()
 @flags.replay
 @flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png.")
 @flags.picture
-@click.option("--from", "start", metavar="T", help="The film time to start at.")
-@click.option("--to", "end", metavar="T", help="The film time to stop at.")
+@_part
 @click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]")
 @click.option("--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]")
 @click.option("--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]")
@@ -78,23 +82,49 @@ def still(file: Path, out: Path, **options: Any) -> None:
 
 
 @click.command()
+@flags.replay
+@flags.output("The PNG to write.")
+@flags.picture
+@_part
+def storyboard(file: Path, out: Path, **options: Any) -> None:
+    """Save the middle frame of every shot, on one sheet.
+
+    \b
+    Example:
+      replaykit storyboard match.rkr --camera trailer.yaml -o board.png
+    """
+    from replaykit.film.storyboard import storyboard
+
+    with progress_bar() as progress:
+        storyboard(file, out, progress=progress, **options)
+    say(str(out))
+
+
+@click.command()
 @flags.output("The film to write.", "demo.mp4")
 def demo(out: Path) -> None:
-    """Record a battle, and film some of it.
+    """Record a battle, and film a directed reel of it.
 
     \b
     Example:
       replaykit demo -o demo.mp4
     """
+    from replaykit.director.direct import direct
+    from replaykit.director.outline import outline
     from replaykit.film.encoder import work_folder
     from replaykit.replay.bots import play_bots
     from replaykit.replay.recorder import Recorder
+    from replaykit.survey.match import Match
 
     check_output(out)
     with work_folder() as folder:
-        with Recorder(folder / "demo.rkr", "skirmish", seed=7, players=4) as recorder, progress_bar() as progress:
-            play_bots(recorder, 4, 900, progress)
-        _film(folder / "demo.rkr", out, camera="orbit", start="1:00", end="1:15", size="720p")
+        replay = folder / "demo.rkr"
+        with progress_bar() as progress:
+            with Recorder(replay, "skirmish", seed=7, players=4, options={"length": 60}) as recorder:
+                play_bots(recorder, 4, 600, progress)
+            with Match(replay) as match:
+                plan = direct(match, outline(match, progress), 16 / 9, Fraction(18))
+        _film(replay, out, camera={"shots": [shot for shot, _ in plan]}, size="720p", look="dusk")
 
 
 def _print_profile(stopwatch: Stopwatch, frames: int) -> None:
@@ -107,4 +137,4 @@ def _print_profile(stopwatch: Stopwatch, frames: int) -> None:
     print_table([["", "ms a frame", "own CPU ms", ""], *rows, total])
 
 
-COMMANDS = [render, still, demo]
+COMMANDS = [render, still, storyboard, demo]

@@ -37,7 +37,9 @@ allow_divergence = click.option(
 )
 
 picture = together(
-    click.option("--camera", metavar="NAME|FILE", help="A camera script, or one from `replaykit camera list`."),
+    click.option(
+        "--camera", metavar="NAME|FILE", help="A camera script, or one of `replaykit camera list`.  [default: directed]"
+    ),
     size,
     fps,
     click.option("--quality", metavar="draft|standard|high", help="[default: standard]"),

@@ -83,7 +83,7 @@ class CueStyle:
     Args:
         sound: the built-in kind to sound like, or mono samples at 48 kHz from -1 to 1; None for silence.
         effect: the built-in kind to look like; None for nothing.
-        interest: its weight as action. A shot is 1, and an explosion 25.
+        interest: its weight as action. A shot is 1, and an explosion 60.
     """
 
     sound: str | ArrayLike | None = None

@@ -61,7 +61,7 @@ def parse_span(time: TimeLike) -> Span:
 
 
 def parse_time(time: TimeLike, tick_rate: Fraction, names: Mapping[str, Fraction]) -> Fraction:
-    """Read a time in seconds. It may also be one of `names`, plus or minus a span, as in `end - 8s`."""
+    """Read a time in seconds. It may also be one of `names`, or a share such as `25%`, plus or minus a span."""
     try:
         return parse_span(time).at_rate(tick_rate)
     except UsageError:
@@ -81,6 +81,9 @@ def parse_time(time: TimeLike, tick_rate: Fraction, names: Mapping[str, Fraction
 def _named(text: str, names: Mapping[str, Fraction]) -> Fraction | None:
     if text in names:
         return names[text]
+    if (share := re.fullmatch(rf"({_NUMBER})\s*%", text)) and "end" in names:
+        start = names.get("start", Fraction(0))
+        return start + (names["end"] - start) * Fraction(share[1]) / 100
     matches = [name for name in names if name.casefold() == text.casefold()]
     if len(matches) > 1:
         raise UsageError(f"{text!r} could be any of the markers {', '.join(map(repr, matches))}")

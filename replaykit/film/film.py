@@ -1,9 +1,10 @@
 """A replay, a script and settings, which together fix every frame and sample."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
@@ -15,6 +16,8 @@ from replaykit.core.progress import Progress, unwatched
 from replaykit.core.simulation import Factory
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, format_time, parse_time
+from replaykit.director.direct import direct
+from replaykit.director.outline import Outline, outline
 from replaykit.film.flats import open_image
 from replaykit.film.picture import Picture
 from replaykit.film.titles import title_typeface
@@ -24,13 +27,16 @@ from replaykit.survey.survey import Survey
 if TYPE_CHECKING:
     from replaykit.gl.renderer import Renderer
 
+PEAK = "peak"
+"""The name of a match's strongest moment, unless a marker has it."""
+
 
 class Options(TypedDict, total=False):
     """What `render` and `still` share. One that is None or left out comes from the script, or is the default.
 
     Attributes:
         sim: as for `Playback`.
-        camera: a script's file, the name of a ready-made one, or a script's data.
+        camera: a script's file, the name of a ready-made one, or a script's data. By default, the director's.
         size: `(1920, 1080)`, `"1920x1080"`, or a name such as `"720p"`, `"4k"` or `"vertical"`.
         fps: a number, a Fraction, or text such as `"30000/1001"`.
         quality: `draft`, `standard` or `high`.
@@ -52,37 +58,53 @@ class Options(TypedDict, total=False):
 
 
 class Film:
-    """Nothing here runs the survey until asked, so that bad input is found first."""
+    """Nothing here plays the match until asked, so that bad input is found first.
 
-    def __init__(self, match: Match, draft: Draft | None, flags: dict[str, object], progress: Progress) -> None:
+    Without a script, one plain shot of the same length stands in until `direct`.
+    """
+
+    def __init__(self, match: Match, draft: Draft | None, flags: Mapping[str, object], progress: Progress) -> None:
         self.match, self.progress, self.stopwatch = match, progress, Stopwatch()
-        self.edit = Edit((draft or read_script("orbit")).overruled(flags), match)
-        self.video = self.edit.script.video
+        self._flags, self._undirected = flags, draft is None
+        self._origin = match.start if draft is None else Fraction(0)
+        self._names = dict(match.named_times)
         self._renderer: Renderer | None = None
-        self._check_assets()
+        if draft:
+            check_assets(draft)
+            if PEAK not in map(str.casefold, self._names) and _mentions_peak(draft):
+                best = max(self._outline.moments, key=lambda moment: moment.strength, default=None)
+                self._names[PEAK] = round(Fraction(best.time), 3) if best else (match.start + match.end) / 2
+        self.edit = self._edited(draft or read_script({"shots": [{}]}))
+        self.video = self.edit.script.video
+        self.aspect = self.video.size[0] / self.video.size[1]
 
     @property
     def inputs(self) -> list[Path | None]:
         shots, music = self.edit.script.shots, self.edit.script.audio.music
         assets = [shot.card.image for shot in shots if shot.card] + [each.font for shot in shots for each in shot.title]
-        return [self.match.replay.path, self.edit.document.path, music.file if music else None, *assets]
+        return [self.match.replay.path, self.edit.document.path, music.file if music else None, *filter(None, assets)]
 
     def time(self, flag: str, time: TimeLike) -> Fraction:
         """Read a film time. A shot's name is its start, and a marker's is when the film first passes it."""
-        timeline = self.edit.timeline
-        names = {
-            name: at for name, moment in self.match.named_times.items() if (at := timeline.showing(moment)) is not None
-        }
+        timeline, origin = self.edit.timeline, self._origin
+        names = {name: at for name, moment in self._names.items() if (at := timeline.showing(moment)) is not None}
         names |= {take.shot.name: take.start for take in reversed(timeline.takes) if take.shot.name}
+        names |= {"start": Fraction(0), "end": timeline.length}
         try:
-            moment = parse_time(time, self.match.tick_rate, names | {"start": Fraction(0), "end": timeline.length})
+            moment = parse_time(time, self.match.tick_rate, {name: at + origin for name, at in names.items()})
         except UsageError as error:
             raise UsageError(f"{flag}: {error}") from None
-        if moment < 0 or (moment > timeline.length and flag != "--to"):
-            raise UsageError(
-                f"{flag} is {format_time(moment)}, and the film runs from 0:00 to {format_time(timeline.length)}"
-            )
-        return moment
+        if moment < origin or (moment > origin + timeline.length and flag != "--to"):
+            extent = f"{format_time(origin)} to {format_time(origin + timeline.length)}"
+            raise UsageError(f"{flag} is {format_time(moment)}, and the film runs from {extent}")
+        return moment - origin
+
+    def direct(self) -> None:
+        """Let the director cut a film that has no script."""
+        if self._undirected and not self.match.flat:
+            plan = direct(self.match, self._outline, self.aspect)
+            self.edit = self._edited(read_script({"shots": [shot for shot, _ in plan]}))
+        self._undirected = False
 
     def open_renderer(self) -> None:
         if not self.match.flat and self._renderer is None:
@@ -94,23 +116,36 @@ class Film:
     def survey(self, spans: Sequence[Stretch]) -> tuple[Survey, Cameras]:
         """Run the first pass for some spans of film time."""
         with self.stopwatch("survey"):
-            survey = Survey(self.match, self.edit.needs(list(spans)), self.progress)
-        return survey, Cameras(self.edit, survey, self.video.size[0] / self.video.size[1])
+            self.direct()
+            survey = self.edit.survey(spans, self.progress)
+        return survey, Cameras(self.edit, survey, self.aspect)
 
     def picture(self, survey: Survey, cameras: Cameras) -> Picture:
-        return Picture(self.edit, survey, cameras, self._renderer, self.stopwatch)
+        return Picture(self.edit, survey, cameras, self.video, self._renderer, self.stopwatch)
 
-    def _check_assets(self) -> None:
-        document = self.edit.document
-        for take in self.edit.timeline.takes:
-            try:
-                for title in take.shot.title:
-                    title_typeface(title)
-                if take.shot.card and take.shot.card.image:
-                    open_image(take.shot.card.image)
-            except UsageError as error:
-                document.fault(take.key, str(error))
-        document.raise_problems()
+    @cached_property
+    def _outline(self) -> Outline:
+        return outline(self.match, self.progress)
+
+    def _edited(self, draft: Draft) -> Edit:
+        return Edit(draft.overruled(self._flags), self.match, self._names)
+
+
+def check_assets(draft: Draft) -> None:
+    """Open each font and image, and note faults in the draft's document."""
+    for number, shot in enumerate(draft.shots):
+        try:
+            for title in shot.title if shot else ():
+                title_typeface(title)
+            if shot and shot.card and shot.card.image:
+                open_image(shot.card.image)
+        except UsageError as error:
+            draft.document.fault(("shots", number), str(error))
+
+
+def _mentions_peak(draft: Draft) -> bool:
+    times = [time for shot in draft.shots if shot for time in (shot.start, shot.to) if time]
+    return any(time.strip().casefold().startswith(PEAK) for time in times)
 
 
 @contextmanager

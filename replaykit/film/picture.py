@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from replaykit.camera.edit import Cameras, Edit, Layer
+from replaykit.camera.script import Video
 from replaykit.camera.timeline import Take
 from replaykit.core.options import Size
 from replaykit.core.pose import Pose
@@ -27,10 +28,16 @@ class Picture:
     """`renderer` is None for a game that draws itself."""
 
     def __init__(
-        self, edit: Edit, survey: Survey, cameras: Cameras, renderer: "Renderer | None", stopwatch: Stopwatch
+        self,
+        edit: Edit,
+        survey: Survey,
+        cameras: Cameras,
+        video: Video,
+        renderer: "Renderer | None",
+        stopwatch: Stopwatch,
     ) -> None:
         self._edit, self._survey, self._cameras = edit, survey, cameras
-        self._video = video = edit.script.video
+        self._video = video
         self._renderer, self._stopwatch = renderer, stopwatch
         self._hud = Hud(video.size, edit.match.scenery)
         # Under a dissolve two shots run at once, each with a playback of its own.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.survey.actors import POSITION, Tableau
 from replaykit.survey.cues import CUE, CueLog, CueRows
 from replaykit.survey.setting import Setting
@@ -18,7 +18,7 @@ STRETCH_SECONDS = 20.0
 """A shot stays with one fight for up to this long, so that it does not flit between two."""
 
 _STEP_SECONDS = 0.5
-_MOTION_INTEREST = 0.02
+MOTION_INTEREST = 0.02
 _MOVERS = 24
 
 
@@ -46,9 +46,7 @@ def motion_rows(before: Tableau, now: Tableau, time: float, setting: Setting) ->
 def heat(log: CueLog, setting: Setting, start: float, end: float) -> Heat:
     styles = setting.scenery.cue_styles
     found = [(np.zeros(0, CUE), 0.0)]
-    found += [
-        (log.between(kind, start, end), styles[kind].interest if kind else _MOTION_INTEREST) for kind in log.kinds
-    ]
+    found += [(log.between(kind, start, end), styles[kind].interest if kind else MOTION_INTEREST) for kind in log.kinds]
     rows = np.concatenate([rows for rows, _ in found])
     weights = np.concatenate([rows["strength"] * interest for rows, interest in found]).astype(np.float64)
     keep = weights > 0
@@ -62,7 +60,7 @@ def fight_radius(setting: Setting) -> float:
 
 def hottest(points: Floats, weights: Floats, reach: float) -> Floats:
     """Return the place with the most weight within about `reach`."""
-    _, cell = np.unique(np.floor(points / (reach / 2)).astype(np.int64) @ (1, 2**21, 2**42), return_inverse=True)
+    cell = cells_of(points, reach / 2)
     mass = np.bincount(cell, weights)
     centres = np.stack([np.bincount(cell, weights * axis) for axis in points.T], axis=1) / mass[:, None]
     heaviest = np.argsort(-mass, kind="stable")[:256]
@@ -70,6 +68,11 @@ def hottest(points: Floats, weights: Floats, reach: float) -> Floats:
     pull = nearness(centres[:, None], centres, reach) * mass
     best = pull[pull.sum(axis=1).argmax()]
     return np.asarray(best @ centres / best.sum())
+
+
+def cells_of(points: Floats, size: float) -> Ints:
+    """Number the cubes of a grid that hold points, and return each point's."""
+    return np.unique(np.floor(points / size).astype(np.int64) @ (1, 2**21, 2**42), return_inverse=True)[1]
 
 
 def nearness(points: Floats, place: Floats, reach: float) -> Floats:

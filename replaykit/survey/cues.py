@@ -3,7 +3,7 @@
 import tempfile
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from replaykit.core.errors import ContractError, suggest
 from replaykit.core.output import disk_errors
 from replaykit.core.scene import Cues
+from replaykit.core.simulation import can
+from replaykit.survey.actors import batches
 from replaykit.survey.setting import Scenery
 
 CUE = np.dtype(
@@ -33,7 +35,15 @@ MAX_FLIGHT_SECONDS = 4.0
 _FLIGHT_SECONDS = {"shot": 0.18, "throw": 1.0}
 
 
-def cue_rows(batch: Cues, scenery: Scenery, tick: int, tick_rate: float, first: int = 0) -> CueRows:
+def cues_of(sim: Any, scenery: Scenery, tick: int, tick_rate: float) -> Iterator[tuple[str, CueRows]]:
+    """Yield the cues of the step that led to a tick, by kind."""
+    count = 0
+    for batch in batches(sim, "cues", Cues, tick) if tick and can(sim, "cues") else []:
+        yield batch.kind, _rows(batch, scenery, tick, tick_rate, count)
+        count += len(batch)
+
+
+def _rows(batch: Cues, scenery: Scenery, tick: int, tick_rate: float, first: int) -> CueRows:
     """Copy a batch. `first` is how many cues of the same tick came before it."""
     if batch.kind not in scenery.cue_styles:
         raise ContractError(

@@ -18,7 +18,16 @@ from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
 
 # The lowest and highest y of each built-in model.
 BUILT_IN_MODELS = {**dict.fromkeys(["box", "sphere", "cone", "cylinder"], (-0.5, 0.5)), "figure": (0.0, 1.0)}
-_INTERESTS = {"shot": 1, "throw": 2, "hit": 0.5, "explosion": 25, "death": 3, "spawn": 0.1, "order": 0.5, "capture": 60}
+_INTERESTS = {
+    "shot": 1,
+    "throw": 2,
+    "hit": 0.5,
+    "explosion": 60,
+    "death": 3,
+    "spawn": 0.1,
+    "order": 0.5,
+    "capture": 300,
+}
 BUILT_IN_CUES = {kind: CueStyle(sound=kind, effect=kind, interest=weight) for kind, weight in _INTERESTS.items()}
 
 # The first four differ in lightness as well as hue, so they stay apart under each kind of colour blindness.

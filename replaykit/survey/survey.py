@@ -9,21 +9,24 @@ import numpy as np
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
 from replaykit.core.progress import Progress, unwatched
-from replaykit.core.scene import Cues
-from replaykit.core.simulation import can
 from replaykit.survey import action, tracks
-from replaykit.survey.actors import Tableau, batches
-from replaykit.survey.cues import CueLog, cue_rows
+from replaykit.survey.actors import Tableau
+from replaykit.survey.cues import CueLog, cues_of
 from replaykit.survey.match import Match
-from replaykit.survey.tracks import Spot, Subject, Track
+from replaykit.survey.tracks import REACH_SECONDS, Spot, Subject, Track
 
 LINGER_SECONDS = 20.0
 """No cue shows or sounds for longer."""
 
 _SAMPLES_PER_SECOND = 10
 _MOTION_SAMPLES = 5
-_MARGIN_SECONDS = tracks.SIZE_SMOOTHING_SECONDS + 1
 _EVERYONE = Subject("all")
+
+
+class NeverSeenError(UsageError):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(f"{subject} is never in the scene of this replay")
+        self.subject = subject
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,11 @@ class Need:
     @property
     def tracked(self) -> tuple[float, float]:
         """The replay times whose samples bear on the tracks."""
-        start, end = self.start - _MARGIN_SECONDS, self.end + _MARGIN_SECONDS
+        start, end = self.start - REACH_SECONDS, self.end + REACH_SECONDS
         parts = [part for each in self.subjects if each.kind == "action" for part in action.stretches(each, start, end)]
         if not parts:
             return start, end
-        return min(start, min(parts)[0] - _MARGIN_SECONDS), max(end, max(parts)[1] + _MARGIN_SECONDS)
+        return min(start, min(parts)[0] - REACH_SECONDS), max(end, max(parts)[1] + REACH_SECONDS)
 
 
 class Survey:
@@ -84,7 +87,8 @@ class Survey:
         for tick in window:
             if tick:
                 playback.step()
-            self._log_cues(tick)
+            for kind, rows in cues_of(playback.sim, scenery, tick, self._rate):
+                self.cues.add(kind, tick, rows)
             watchers = [need for need in needs if tick in spans[need]] if tick % self._stride == 0 else []
             if watchers:
                 tableau = Tableau.of(playback.sim, scenery, tick)
@@ -102,12 +106,6 @@ class Survey:
         for need in needs:
             self._bake(need, spans[need], samples[need])
 
-    def _log_cues(self, tick: int) -> None:
-        sim, count = self._match.playback().sim, 0
-        for batch in batches(sim, "cues", Cues, tick) if tick and can(sim, "cues") else []:
-            self.cues.add(batch.kind, tick, cue_rows(batch, self.setting.scenery, tick, self._rate, count))
-            count += len(batch)
-
     def _bake(self, need: Need, span: range, samples: dict[Subject, list[Floats | None]]) -> None:
         baked = {}
         for subject, taken in samples.items():
@@ -117,7 +115,7 @@ class Survey:
             baked[subject] = Track.smoothed(span.start / self._rate, self._stride / self._rate, filled, seconds)
         for subject in need.subjects:
             if subject.kind == "action":
-                start, end = need.start - _MARGIN_SECONDS, need.end + _MARGIN_SECONDS
+                start, end = need.start - REACH_SECONDS, need.end + REACH_SECONDS
                 baked[subject] = action.action_track(subject, start, end, self.cues, self.setting, baked[_EVERYONE])
             self._tracks.setdefault(subject, []).append((need.start, need.end, baked[subject]))
 
@@ -134,8 +132,8 @@ class Survey:
         if found is not None:
             return found
         if subject == _EVERYONE:
-            return np.array([*self.setting.centre, self.setting.radius, 0, 1])
-        raise UsageError(f"the camera's target, {subject}, is never in the scene of {self._match.replay.name}")
+            return np.array([*self.setting.centre, self.setting.radius, 0])
+        raise NeverSeenError(subject)
 
 
 def _merged(spans: Iterable[range]) -> list[range]:

@@ -16,11 +16,16 @@ from replaykit.survey.actors import POSITION, ROTATION, SIZE, Tableau
 
 UNIT_SMOOTHING_SECONDS = 0.8
 GROUP_SMOOTHING_SECONDS = 2.5
+JUMP_SMOOTHING_SECONDS = 2.5
 SIZE_SMOOTHING_SECONDS = 4.0
+REACH_SECONDS = JUMP_SMOOTHING_SECONDS + SIZE_SMOOTHING_SECONDS + 1
+"""No sample further off than this bears on a track."""
 
-# A sample: the centre, the radius, and the direction faced as x and z.
-CENTRE, RADIUS, FACING = slice(0, 3), 3, slice(4, 6)
-SAMPLE_FLOATS = 6
+CROWD = 32
+
+# A sample: the centre, the radius, and for one actor the heading that it faces.
+CENTRE, RADIUS, HEADING = slice(0, 3), 3, 4
+SAMPLE_FLOATS = 5
 
 
 class Subject(NamedTuple):
@@ -53,15 +58,17 @@ def sample(subject: Subject, tableau: Tableau) -> Floats | None:
         rows = rows[(tableau.ids if subject.kind == "unit" else tableau.teams) == subject.number]
     if not len(rows):
         return None
+    if subject.kind == "unit":  # one actor alone, filling the picture, would show nothing of what it is doing
+        x, y, z, w = rows[0, ROTATION].tolist()
+        heading = math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
+        return np.array([*rows[0, POSITION], 2.5 * rows[0, SIZE], heading])
     rows = rows[:: len(rows) // 1024 + 1]
     positions = rows[:, POSITION].astype(np.float64)
     # The mean of a crowd moves smoothly as its members come and go, which its bounds would not.
-    crowd = len(rows) > 32
+    crowd = len(rows) > CROWD
     centre = positions.mean(axis=0) if crowd else (positions.min(axis=0) + positions.max(axis=0)) / 2
     reaches = np.sort(np.linalg.norm(positions - centre, axis=1) + rows[:, SIZE] / 2)
-    x, y, z, w = rows[0, ROTATION].tolist()
-    facing = (2 * (x * z + w * y), w * w + z * z - x * x - y * y)
-    return np.array([*centre, reaches[int(len(rows) * 0.95) if crowd else -1], *facing])
+    return np.array([*centre, reaches[int(len(rows) * 0.95) if crowd else -1], 0])
 
 
 @dataclass(frozen=True)
@@ -74,13 +81,19 @@ class Track:
 
     @classmethod
     def smoothed(cls, start: float, step: float, samples: Floats, seconds: float) -> "Track":
-        """Smooth the centre over `seconds` each way, and the size and facing over longer."""
-        centre = _smooth(samples[:, CENTRE], seconds / step)
-        rest = _smooth(samples[:, RADIUS:], SIZE_SMOOTHING_SECONDS / step)
-        return cls(start, step, np.hstack([centre, rest]))
+        """Smooth the centre over `seconds` each way, and jumps, size and heading over longer.
 
-    def covers(self, time: float) -> bool:
-        return self.start <= time <= self.start + self.step * len(self.samples)
+        Where the smoothed centre strays from the true one, the radius grows to keep that in view.
+        """
+        raw = samples[:, CENTRE]
+        moves = np.diff(raw, axis=0, prepend=raw[:1])
+        lengths = np.pad(np.linalg.norm(moves, axis=1), 1)
+        leaps = lengths[1:-1] > 5 * np.maximum(lengths[:-2], lengths[2:]) + samples[:, RADIUS]
+        leapt = np.cumsum(moves * leaps[:, None], axis=0)
+        centre = _smooth(raw - leapt, seconds / step) + _smooth(leapt, JUMP_SMOOTHING_SECONDS / step)
+        strayed = 3 * np.linalg.norm(raw - centre, axis=1)
+        rest = np.column_stack([np.maximum(samples[:, RADIUS], strayed), np.unwrap(samples[:, HEADING])])
+        return cls(start, step, np.hstack([centre, _smooth(rest, SIZE_SMOOTHING_SECONDS / step)]))
 
     def at(self, time: float) -> Spot:
         """Evaluate the quadratic B-spline of the samples, whose velocity is continuous even in slow motion."""
@@ -89,7 +102,7 @@ class Track:
         t = place - nearest
         weights = np.array([(0.5 - t) ** 2 / 2, 0.75 - t * t, (0.5 + t) ** 2 / 2])
         value = weights @ self.samples.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")
-        return Spot(value[CENTRE], float(value[RADIUS]), math.atan2(*value[FACING]))
+        return Spot(value[CENTRE], float(value[RADIUS]), float(value[HEADING]))
 
 
 def fill_gaps(samples: Iterable[Floats | None], before: Floats) -> Floats:

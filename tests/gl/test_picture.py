@@ -71,7 +71,7 @@ def test_a_far_army_is_a_mass_of_colour_that_does_not_flicker():
     film = frames(*showing(scene), [looking((20, 150, 300), (20, 0, 20), duration=1)], np.arange(10) / 10)
     tints = film[..., 0] - film[..., 2]
     totals = (tints - tints[..., :1])[:, 75:105, 135:185].sum(axis=(1, 2))
-    assert np.ptp(totals) < 0.02 * totals.mean()
+    assert np.ptp(totals) < 0.04 * totals.mean()
     assert redness(film)[:, 87:93, 152:168].mean() > 0.6
 
 

@@ -69,6 +69,7 @@ vec2 sketch(vec3 toward) {
     feet = vec4(apart, -apart) - 0.9 * axes.xyxy;
     gun = vec4(0.1 * ahead - 0.07 * side, 0.35 * ahead) + vec4(0.33 * axes.xy, 0.0, 0.0);
     shoulder = 0.15 * side;
+    anchor.w = max(anchor.w * (0.8 + 0.2 * length(side) / (length(side) + length(ahead) + 1e-6)), 0.8);
     return max(max(abs(feet.xy), abs(feet.zw)) + 0.45 * anchor.w, max(abs(gun.xy + gun.zw), abs(axes.xy) + max(abs(shoulder), 0.5 * anchor.w)));
 #else
     axes.xy *= saturate(1.0 - wide / (length(upright) * pixels_per_metre(middle) + 1e-6));

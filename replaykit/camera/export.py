@@ -1,0 +1,111 @@
+"""The camera at every frame, for other programs."""
+
+import base64
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from replaykit.camera.edit import Cameras, Edit
+from replaykit.core.columns import Floats
+from replaykit.core.errors import UsageError
+from replaykit.core.pose import Pose
+
+_FLOAT = 5126
+_POINTER = "KHR_animation_pointer"
+
+
+def poses(edit: Edit, cameras: Cameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Pose]]:
+    """Yield replay times and poses. Under a card, the camera waits where the nearest shot before or after has it."""
+    filmed = [take for take in edit.timeline.takes if not take.shot.card]
+    if edit.match.flat or not filmed:
+        raise UsageError(f"{edit.document.name}: there is no camera to export, since no shot shows a 3D scene")
+    for time in times:
+        take = edit.timeline.take_at(time)
+        if take.shot.card:
+            take = next((each for each in reversed(filmed) if each.start <= time), filmed[0])
+        local = min(max(time - take.start, Fraction(0)), take.duration)
+        yield edit.timeline.replay_time(take, local), cameras.pose(take, local)
+
+
+def as_json(replay_time: Fraction, pose: Pose) -> dict[str, Any]:
+    _, up, forward = pose.axes.tolist()
+    return {
+        "replay_time": float(replay_time),
+        "position": pose.position.tolist(),
+        "forward": forward,
+        "up": up,
+        "fov": math.degrees(pose.fov),
+    }
+
+
+def as_gltf(frames: Sequence[Pose], fps: Fraction, aspect: float) -> dict[str, Any]:
+    """Return one animated camera. It steps from frame to frame, so that cuts stay cuts."""
+    fovs = [2 * math.atan(pose.half_extents(aspect)[1]) for pose in frames]
+    columns: list[tuple[str, Floats]] = [
+        ("SCALAR", np.arange(len(frames)) / float(fps)),
+        ("VEC3", np.array([pose.position for pose in frames])),
+        ("VEC4", np.array([_quaternion(pose) for pose in frames])),
+        ("SCALAR", np.array(fovs)),
+    ]
+    blobs = [values.astype("<f4").tobytes() for _, values in columns]
+    accessors = [
+        {"bufferView": view, "componentType": _FLOAT, "count": len(frames), "type": kind}
+        for view, (kind, _) in enumerate(columns)
+    ]
+    accessors[0] |= {"min": [0.0], "max": [float(np.float32(columns[0][1][-1]))]}
+    targets: list[dict[str, Any]] = [{"node": 0, "path": "translation"}, {"node": 0, "path": "rotation"}]
+    targets.append({"path": "pointer", "extensions": {_POINTER: {"pointer": "/cameras/0/perspective/yfov"}}})
+    data = b"".join(blobs)
+    return {
+        "asset": {"version": "2.0", "generator": "replaykit"},
+        "extensionsUsed": [_POINTER],
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [
+            {
+                "name": "camera",
+                "camera": 0,
+                "translation": columns[1][1][0].tolist(),
+                "rotation": columns[2][1][0].tolist(),
+            }
+        ],
+        "cameras": [
+            {
+                "type": "perspective",
+                "perspective": {
+                    "yfov": fovs[0],
+                    "aspectRatio": aspect,
+                    "znear": min(pose.focus for pose in frames) / 100,
+                },
+            }
+        ],
+        "animations": [
+            {
+                "samplers": [{"input": 0, "output": output, "interpolation": "STEP"} for output in (1, 2, 3)],
+                "channels": [{"sampler": sampler, "target": target} for sampler, target in enumerate(targets)],
+            }
+        ],
+        "accessors": accessors,
+        "bufferViews": [
+            {"buffer": 0, "byteOffset": sum(map(len, blobs[:view])), "byteLength": len(blob)}
+            for view, blob in enumerate(blobs)
+        ],
+        "buffers": [
+            {"byteLength": len(data), "uri": "data:application/octet-stream;base64," + base64.b64encode(data).decode()}
+        ],
+    }
+
+
+def _quaternion(pose: Pose) -> tuple[float, float, float, float]:
+    """A glTF camera looks along its -z. Turn it about y, then its own x, then its own z."""
+    halves = ((pose.yaw - math.pi) / 2, pose.pitch / 2, -pose.roll / 2)
+    (sy, sx, sz), (cy, cx, cz) = map(math.sin, halves), map(math.cos, halves)
+    return (
+        cy * sx * cz + sy * cx * sz,
+        sy * cx * cz - cy * sx * sz,
+        cy * cx * sz - sy * sx * cz,
+        cy * cx * cz + sy * sx * sz,
+    )

@@ -1,0 +1,155 @@
+"""The commands that write and check camera scripts."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import click
+
+from replaykit.cli import flags
+from replaykit.cli.terminal import complain, print_json, print_table, progress_bar, say
+from replaykit.core.errors import ReplaykitWarning, UsageError
+from replaykit.core.output import check_output, disk_errors, whole_file
+from replaykit.core.times import format_time, parse_span
+
+_script = click.argument("script", metavar="SCRIPT")
+
+
+@click.command()
+@flags.replay
+@flags.output("The script to write.")
+@click.option("--highlights", metavar="T", help="Cut a reel of exactly this length, with slow motion.")
+@flags.size
+@flags.sim
+@flags.allow_divergence
+@flags.force
+def direct(
+    file: Path,
+    out: Path,
+    highlights: str | None,
+    size: str | None,
+    sim: str | None,
+    allow_divergence: bool,
+    force: bool,
+) -> None:
+    """Write a camera script for a replay, for you to edit.
+
+    \b
+    Example:
+      replaykit direct match.rkr --highlights 45s -o reel.yaml
+    """
+    from replaykit.core.options import SIZE_NAMES, parse_size
+    from replaykit.director.direct import as_yaml, direct
+    from replaykit.director.outline import outline
+    from replaykit.survey.match import Match
+
+    check_output(out, [file])
+    if out.exists() and not force:
+        raise UsageError(f"{out} exists, and may hold your edits; choose another name, or give --force")
+    span, (width, height) = highlights and parse_span(highlights), parse_size(size) if size else SIZE_NAMES["1080p"]
+    with Match(file, sim, allow_divergence=allow_divergence) as match, progress_bar() as progress:
+        length = span.at_rate(match.tick_rate) if span else None
+        plan = direct(match, outline(match, progress), width / height, length)
+    heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
+    with whole_file(out) as draft, disk_errors(out):
+        draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
+    say(f"{out}: {len(plan)} shots, {format_time(length or match.end - match.start)}")
+
+
+@click.group()
+def camera() -> None:
+    """List, check and export camera scripts."""
+
+
+@camera.command("list")
+@flags.as_json
+def list_(as_json: bool) -> None:
+    """List the ready-made scripts.
+
+    \b
+    Example:
+      replaykit camera list
+    """
+    from replaykit.camera.loading import ready_made
+
+    scripts = [
+        {
+            "name": name,
+            "description": path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# "),
+            "path": str(path),
+        }
+        for name, path in ready_made().items()
+    ]
+    if as_json:
+        print_json(scripts)
+    else:
+        print_table((each["name"], each["description"]) for each in scripts)
+
+
+@camera.command()
+def schema() -> None:
+    """Print the scripts' JSON Schema, for editors.
+
+    \b
+    Example:
+      replaykit camera schema > camera.schema.json
+    """
+    from replaykit.camera.script import json_schema
+
+    print_json(json_schema())
+
+
+@camera.command()
+@_script
+@click.option("--replay", type=flags.PATH, metavar="FILE", help="Check times, targets and views against this too.")
+@click.option("--strict", is_flag=True, help="Exit with 2 on a warning.")
+@flags.size
+@flags.sim
+@flags.allow_divergence
+@flags.as_json
+def check(script: str, replay: Path | None, strict: bool, as_json: bool, **options: Any) -> None:
+    """Find what is wrong with a script, with no GL.
+
+    \b
+    Example:
+      replaykit camera check trailer.yaml --replay match.rkr
+    """
+    from replaykit.film.rehearsal import check_script
+
+    with warnings.catch_warnings(record=True) as caught, progress_bar() as progress:
+        warnings.simplefilter("always", ReplaykitWarning)
+        shots, length = check_script(script, replay, progress=progress, **options)
+    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+    for message in messages:
+        complain("warning", message)
+    if as_json:
+        print_json({"shots": shots, "seconds": None if length is None else float(length), "warnings": messages})
+    else:
+        facts = [f"{shots} shot{'s' * (shots != 1)}", *([] if length is None else [format_time(length)])]
+        say(f"{script}: {', '.join(facts)}, {len(messages) or 'no'} warning{'s' * (len(messages) != 1)}")
+    raise SystemExit(UsageError.exit_code if strict and messages else 0)
+
+
+@camera.command()
+@_script
+@click.option("--replay", type=flags.PATH, metavar="FILE", required=True)
+@flags.output("The .json or .gltf file to write.")
+@flags.size
+@flags.fps
+@flags.sim
+@flags.allow_divergence
+def export(script: str, replay: Path, out: Path, **options: Any) -> None:
+    """Write the camera at every frame, for another renderer.
+
+    \b
+    Example:
+      replaykit camera export orbit --replay match.rkr -o camera.gltf
+    """
+    from replaykit.film.rehearsal import export_camera
+
+    with progress_bar() as progress:
+        frames = export_camera(replay, out, camera=script, progress=progress, **options)
+    say(f"{out}: {frames:,} frames")
+
+
+COMMANDS = [direct, camera]

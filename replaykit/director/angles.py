@@ -1,0 +1,164 @@
+"""Where to put the camera for a shot: try many places, and take the one that sees most and cuts best."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from replaykit.camera.rigs import fitting_distance
+from replaykit.camera.script import USUAL_FOV
+from replaykit.core.columns import Floats
+from replaykit.director.cuts import Cut
+from replaykit.director.outline import AXIS, PLACE, WEIGHT, Outline
+from replaykit.survey.action import fight_radius, hottest, nearness
+from replaykit.survey.sight import unblocked
+
+# For each size: the radius that it frames, in fights, and the pitches to try, of which the first looks best.
+SIZES = {"close": (0.42, (11, 22, 38)), "mid": (0.85, (17, 28, 45)), "wide": (1.9, (22, 34, 50))}
+_RHYTHM = ("wide", "mid", "close", "mid", "close")
+_BEARINGS = np.radians(np.arange(0, 360, 20))
+_FRONT_BEARINGS = np.radians([-32, -16, 0, 16, 32])
+_DEGREES_PER_SECOND = 3.2
+_PUSH = 0.06
+_MEMORY_SHOTS = 8
+_LEAST_TURN = math.radians(30)
+_FOV = math.radians(USUAL_FOV)
+
+
+@dataclass(frozen=True)
+class Angle:
+    """A short arc round a point. `bearings` and `reaches` are at its start and end; `line` is that of the action."""
+
+    size: str
+    centre: Floats
+    bearings: tuple[float, float]
+    reaches: tuple[float, float]
+    height: float
+    line: float | None
+
+
+class _Subject(NamedTuple):
+    """What a shot is of: weighted points, of which the moments come first."""
+
+    centre: Floats
+    points: Floats
+    weights: Floats
+    least_radius: float
+    line: float | None
+
+
+def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], aspect: float) -> Angle | None:
+    """Choose the angle that follows the `earlier` ones. Return None if nothing happens in the shot."""
+    number, before = len(earlier) + 1, earlier[-1] if earlier else None
+    if (subject := _subject(outline, cut)) is None:
+        return None
+    setting, glance = outline.setting, outline.glance(float(cut.start))
+    reach = fight_radius(setting)
+    wanted = ("close", "mid")[number % 3 == 2] if cut.ramp else _RHYTHM[number % len(_RHYTHM)]
+    turn = math.radians(_DEGREES_PER_SECOND * float(cut.duration) * (2 if cut.ramp else 1)) * (-1) ** (number // 2)
+    turn /= 2 if setting.upright else 1
+    push = _PUSH * (1, 1, -1)[number % 3]
+
+    rows = []
+    for place, (size, (fights, pitches)) in enumerate(SIZES.items()):
+        radius = max(min(fights * reach, glance.everyone.radius), subject.least_radius * (1 + 0.2 * place))
+        for rank, pitch in enumerate(np.radians((6,) if setting.upright else pitches)):
+            distance = fitting_distance(radius, _FOV, pitch, aspect, upright=setting.upright)
+            taste = -0.12 * rank - 0.3 * (size != wanted) - 0.25 * (before is not None and size == before.size)
+            bearings = _FRONT_BEARINGS if setting.upright else _BEARINGS
+            rows += [
+                (place, bearing, distance * math.cos(pitch), distance * math.sin(pitch), taste) for bearing in bearings
+            ]
+    places, bearings, reaches, heights, scores = np.array(rows).T
+    # Each candidate is judged at the start, middle and end of its arc.
+    arcs, outs = (
+        bearings[:, None] + turn * np.array([-0.5, 0, 0.5]),
+        reaches[:, None] * (1 + push * np.array([1, 0, -1])),
+    )
+    eyes = subject.centre + np.stack([outs * np.sin(arcs), heights[:, None] + 0 * outs, outs * np.cos(arcs)], axis=-1)
+
+    seen = _framed(eyes, subject.centre, subject.points, aspect) & unblocked(setting, eyes[:, :, None], subject.points)
+    scores = (
+        scores + 4 * (seen @ subject.weights).mean(axis=1) - _cramped(outline, eyes, subject.centre, glance.landmarks)
+    )
+    if subject.line is not None and not setting.upright:
+        # A slant across the line of fire shows both sides. Close up, that takes looking over one side's shoulders.
+        scores -= 0.5 * np.abs(np.abs(np.sin(bearings - subject.line)) - np.where(places == 0, 0.45, 0.8))
+    for used in filter(None, earlier[-_MEMORY_SHOTS:]):
+        if math.dist(used.centre, subject.centre) < reach:
+            scores -= (
+                0.2 * (places == list(SIZES).index(used.size)) * np.maximum(np.cos(bearings - used.bearings[0]), 0) ** 4
+            )
+    if before and math.dist(before.centre, subject.centre) < 2 * reach:
+        alike = np.abs(np.log(reaches / before.reaches[1])) < math.log(1.5)
+        scores -= 6 * (alike & (np.cos(arcs[:, 0] - before.bearings[1]) > math.cos(_LEAST_TURN)))
+        if before.line is not None and not setting.upright:
+            scores -= 6 * (np.sin(arcs[:, 0] - before.line) * math.sin(before.bearings[1] - before.line) <= 0.02)
+    best = int(scores.round(6).argmax())
+    ends = (float(arcs[best, 0]), float(arcs[best, 2])), (float(outs[best, 0]), float(outs[best, 2]))
+    return Angle(list(SIZES)[int(places[best])], subject.centre, *ends, float(heights[best]), subject.line)
+
+
+def _subject(outline: Outline, cut: Cut) -> _Subject | None:
+    setting, heat = outline.setting, outline.between(float(cut.start), float(cut.end))
+    if not len(heat):
+        return None
+    reach = fight_radius(setting)
+    peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
+    shares = np.array([moment.strength**2 for moment in cut.moments])
+    anchor = shares @ peaks / shares.sum() if cut.moments else hottest(heat[:, PLACE], heat[:, WEIGHT], reach)
+    near = nearness(heat[:, PLACE], anchor, 1.2 * reach) + 1e-12
+    weights = heat[:, WEIGHT] * near
+    centre = 0.6 * anchor + 0.4 * weights @ heat[:, PLACE] / weights.sum()
+    centre[1] = max(centre[1], float(setting.ground(centre[0], centre[2])) + 0.6 * setting.actor_size)
+    top = np.argsort(-weights, kind="stable")[:10]
+    least = 2 * setting.actor_size
+    if not (glance := outline.glance(float(cut.start))).crowded:  # among a few actors, each matters
+        centre = (centre + glance.everyone.centre) / 2
+        least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + setting.actor_size, least)
+    cosine, sine = near @ heat[:, AXIS]
+    return _Subject(
+        centre,
+        np.vstack([peaks, heat[top, PLACE]]),
+        np.concatenate([0.75 * shares / (shares.sum() or 1), 0.25 * weights[top] / weights[top].sum()]),
+        least,
+        math.atan2(sine, cosine) / 2 if cosine or sine else None,
+    )
+
+
+def _framed(eyes: Floats, centre: Floats, points: Floats, aspect: float) -> NDArray[np.bool_]:
+    """Return which points lie well inside the picture from each eye."""
+    forward = centre - eyes
+    right = np.cross(forward, (0, 1, 0))
+    axes = np.stack([right, np.cross(right, forward), forward], axis=-1)
+    seen = (points - eyes[..., None, :]) @ (axes / np.linalg.norm(axes, axis=-2, keepdims=True))
+    half = 0.8 * math.tan(_FOV / 2) * np.maximum((aspect, 1 / aspect), 1)
+    return np.asarray((np.abs(seen[..., :2]) < half * seen[..., 2:]).all(axis=-1))
+
+
+def _cramped(outline: Outline, eyes: Floats, centre: Floats, landmarks: Floats) -> Floats:
+    """Return a penalty for each candidate whose foreground is ground or a landmark."""
+    setting = outline.setting
+    way = centre - eyes
+    distances = np.linalg.norm(way, axis=-1, keepdims=True)
+    aside = np.cross(way, (0, 1, 0))
+    probes = np.stack(
+        [
+            eyes + way * ahead + aside * side
+            for ahead, side in ((0, 0), (0.2, -0.12), (0.2, 0.12), (0.4, -0.2), (0.4, 0.2))
+        ],
+        axis=-2,
+    )
+    rooms = probes[..., 1] - setting.ground(probes[..., 0], probes[..., 2])
+    penalty = 2 * np.maximum(1 - rooms / (0.09 * distances), 0).mean(axis=-1) + 20 * (
+        rooms[..., 0] < setting.actor_size / 2
+    )
+    offsets = landmarks[:, :3] - eyes[..., None, :]
+    along = (offsets * way[..., None, :]).sum(axis=-1) / distances**2
+    apart = np.linalg.norm((offsets - along[..., None] * way[..., None, :])[..., ::2], axis=-1)
+    in_front = (along > -0.1) & (along < 0.9) & (apart < 0.4 * landmarks[:, 3] + 0.25 * along * distances)
+    looming = np.minimum(landmarks[:, 3] / (np.maximum(along, 0.05) * distances), 1)
+    return np.asarray((penalty + 1.5 * (in_front * looming).sum(axis=-1)).max(axis=1))

@@ -1,0 +1,163 @@
+"""Writes the script: the map, the fights, and the result."""
+
+import io
+import math
+from copy import deepcopy
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from replaykit.core.errors import UsageError
+from replaykit.core.times import format_time
+from replaykit.director import cuts
+from replaykit.director.angles import Angle, choose_angle
+from replaykit.director.cuts import Cut
+from replaykit.director.outline import Outline
+from replaykit.survey.action import fight_radius
+from replaykit.survey.match import Match
+
+_BOOKEND_SECONDS = Fraction(3)
+_SHORTEST_REEL_SECONDS = 1
+_NOUNS = dict.fromkeys(("shot", "hit", "death", "throw"), "fighting")
+
+
+class Planned(NamedTuple):
+    """A shot as a script has it, and why it is there."""
+
+    shot: dict[str, Any]
+    reason: str
+
+
+def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[Planned]:
+    """Plan the whole match in real time, or a reel of exactly the length of `highlights`."""
+    start, end = match.start, match.end
+    length = end - start if highlights is None else highlights
+    if highlights is not None and not _SHORTEST_REEL_SECONDS <= highlights <= end - start:
+        raise UsageError(
+            f"--highlights is {format_time(highlights)}; give from 1s to the match's {format_time(end - start)}"
+        )
+    if highlights is None and (match.flat or length < 3 * _BOOKEND_SECONDS):
+        return [
+            Planned({"name": "the match"} | ({} if match.flat else {"orbit": {"around": "all"}}), "From start to end.")
+        ]
+    bookend = _BOOKEND_SECONDS if length >= 3 * _BOOKEND_SECONDS else Fraction(0)
+    reach = fight_radius(outline.setting)
+    if highlights is None:
+        middle = cuts.in_real_time(outline.moments, start + bookend, end - bookend, reach)
+    else:
+        middle = cuts.highlights(outline.moments, start + bookend, end - bookend, length - 2 * bookend, reach)
+
+    rate, plan = match.tick_rate, []
+    angles: list[Angle | None] = []
+    for number, cut in enumerate(middle, 1):
+        angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
+        rig = (
+            {}
+            if match.flat
+            else {
+                "orbit": _orbit(angle)
+                if angle
+                else {"around": "all", "start": 0 if outline.setting.upright else 70 * number % 360}
+            }
+        )
+        shake = {"shake": {"blasts": 1}} if angle and angle.size == "close" else {}
+        plan.append(
+            Planned({"name": angle.size if angle else "lull", **_timing(cut, rate), **rig, **shake}, _reason(cut))
+        )
+    if not bookend:
+        return plan
+    opening: dict[str, Any] = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), rate)}
+    closing: dict[str, Any] = {"name": "the result", "from": f"end - {bookend}s", "duration": f"{bookend}s"}
+    names = outline.setting.scenery.team_names
+    if outline.winner is not None and 0 <= outline.winner < len(names):
+        closing["title"] = {"text": f"{names[outline.winner]} wins", "at": "0.5s", "size": 0.09}
+    if not match.flat:
+        pitch = {} if outline.setting.upright else {"pitch": [-15, -22]}
+        opening["orbit"] = {"around": "all", "zoom": [0.8, 0.95], **pitch}
+        closing["orbit"] = {"around": "all", "zoom": [1.1, 0.85], "ease": "out", **pitch} | (
+            {"start": 200} if pitch else {}
+        )
+    if highlights is not None:
+        opening["fade_in"] = closing["fade_out"] = "0.5s"
+    return [Planned(opening, "Where it all happens."), *plan, Planned(closing, "How it ends.")]
+
+
+def as_yaml(plan: list[Planned], heading: str, video: dict[str, str]) -> str:
+    """Write a script with a comment over each shot, and each rig on one line."""
+    yaml = YAML()
+    yaml.width = 4096
+    yaml.indent(sequence=4, offset=2)
+    shots = CommentedSeq(
+        CommentedMap((key, _inline(deepcopy(value))) for key, value in shot.items()) for shot, _ in plan
+    )
+    for number, (_, reason) in enumerate(plan):
+        shots.yaml_set_comment_before_after_key(number, before=_one_line(reason), indent=2)
+    script = CommentedMap(({"video": _inline(video)} if video else {}) | {"shots": shots})
+    script.yaml_set_start_comment(_one_line(heading))
+    yaml.dump(script, text := io.StringIO())
+    return text.getvalue()
+
+
+def _timing(cut: Cut, tick_rate: Fraction) -> dict[str, Any]:
+    def spelled(time: Fraction, plain: str) -> str:
+        """Milliseconds cannot hold every tick, and a film's length must be exact."""
+        ticks = time * tick_rate
+        return (
+            plain
+            if (time * 1000).denominator == 1
+            else f"{ticks} ticks"
+            if ticks.denominator == 1
+            else f"{float(time):.9f}s"
+        )
+
+    timing: dict[str, Any] = {
+        "from": spelled(cut.start, format_time(cut.start)),
+        "duration": spelled(cut.duration, f"{float(cut.duration):g}s"),
+    }
+    if cut.ramp:
+        timing["speed"] = [{"at": f"{float(at):g}s", "speed": float(speed)} for at, speed in cut.ramp]
+    return timing
+
+
+def _orbit(angle: Angle) -> dict[str, Any]:
+    digits = 2 - math.floor(math.log10(angle.reaches[0]))
+
+    def metres(length: float) -> float:
+        return round(float(length), digits) + 0.0 if digits > 0 else round(length)
+
+    first, last = map(math.degrees, angle.bearings)
+    return {
+        "around": [metres(each) for each in angle.centre],
+        "radius": [metres(each) for each in angle.reaches],
+        "height": metres(angle.height),
+        "start": round(first),
+        "degrees": round(last) - round(first),
+    }
+
+
+def _reason(cut: Cut) -> str:
+    if not cut.moments:
+        return "Between the peaks."
+    return (
+        "For "
+        + " and ".join(
+            f"the {_NOUNS.get(moment.kind, moment.kind)} at {format_time(round(moment.time, 1))}"
+            for moment in cut.moments
+        )
+        + "."
+    )
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    node.fa.set_flow_style()
+    return node
+
+
+def _one_line(text: str) -> str:
+    """Names come from files, and must not end a comment."""
+    return "".join(each if each.isprintable() else " " for each in text)

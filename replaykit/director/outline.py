@@ -1,0 +1,158 @@
+"""A whole match in brief: how much happened where and when, and its strongest moments."""
+
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from replaykit.core.columns import Floats
+from replaykit.core.progress import Progress, unwatched
+from replaykit.survey import action, tracks
+from replaykit.survey.actors import POSITION, SIZE, Tableau
+from replaykit.survey.cues import CueRows, cues_of
+from replaykit.survey.match import Match
+from replaykit.survey.setting import Setting
+from replaykit.survey.tracks import Spot, Subject
+
+BEAT_SECONDS = 0.5
+# A row of heat sums up one beat in one cell. AXIS is the line of fire, as a vector at twice its bearing, so that
+# shots both ways along a line add up.
+TIME, PLACE, WEIGHT, AXIS = 0, slice(1, 4), 4, slice(5, 7)
+
+_GLANCE_BEATS = 8
+_MOMENT_BEATS = 2
+_APART_BEATS = 4
+_MAX_LANDMARKS = 32
+
+
+class Moment(NamedTuple):
+    """A peak of the action, and the kind of cue that counted most in its beat."""
+
+    time: float
+    place: Floats
+    strength: float
+    kind: str
+
+
+class Glance(NamedTuple):
+    """Everyone at one time, and the actors that are big enough to block a view: rows of x, y, z and size."""
+
+    everyone: Spot
+    landmarks: Floats
+    crowded: bool
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`heat` and `moments` are in order of time. `winner` is a team's number, if the game names one."""
+
+    setting: Setting
+    heat: Floats
+    moments: list[Moment]
+    glances: list[tuple[float, Glance]]
+    winner: int | None
+
+    def between(self, start: float, end: float) -> Floats:
+        first, last = (bisect_right(self.heat[:, TIME], time) for time in (start, end))
+        return self.heat[first:last]
+
+    def glance(self, time: float) -> Glance:
+        return self.glances[max(bisect_right(self.glances, time, key=lambda each: each[0]) - 1, 0)][1]
+
+
+def outline(match: Match, progress: Progress = unwatched) -> Outline:
+    """Play the match through. A beat with no cues is judged by its motion."""
+    setting, rate, playback = match.setting, float(match.tick_rate), match.playback()
+    styles, reach = setting.scenery.cue_styles, action.fight_radius(setting)
+    first, stride = round(match.start * match.tick_rate), max(round(rate * BEAT_SECONDS), 1)
+    beats, kinds, glances = [], [], []
+    earlier: Tableau | None = None
+    playback.seek(first)
+    for beat, opening in enumerate(range(first, match.ticks + 1, stride)):
+        found: list[tuple[str, CueRows, float]] = []
+        while playback.tick < opening:
+            playback.step()
+            found += [
+                (kind, rows, styles[kind].interest)
+                for kind, rows in cues_of(playback.sim, setting.scenery, playback.tick, rate)
+            ]
+        glancing = beat % _GLANCE_BEATS == 0
+        tableau = None if match.flat or (found and not glancing) else Tableau.of(playback.sim, setting.scenery, opening)
+        if tableau and earlier and not found:
+            found = [("motion", action.motion_rows(earlier, tableau, opening / rate, setting), action.MOTION_INTEREST)]
+        if glancing:
+            glances.append((opening / rate, _glance(tableau, setting)))
+        earlier = tableau
+        totals: Counter[str] = Counter()
+        for kind, rows, interest in found:
+            totals[kind] += np.square(interest * rows["strength"]).sum()
+        beats.append(_condensed(found, reach / 2))
+        kinds.append(max(totals, key=totals.__getitem__, default=""))
+        progress("outline", opening - first, match.ticks - first)
+    playback.seek(match.ticks)
+    winner = getattr(playback.sim, "winner", None)
+    heat = np.concatenate(beats)
+    return Outline(
+        setting,
+        heat[np.argsort(heat[:, TIME], kind="stable")],
+        _moments(beats, kinds, 0.7 * reach),
+        glances,
+        int(winner) if isinstance(winner, int | np.integer) and not isinstance(winner, bool) else None,
+    )
+
+
+def _glance(tableau: Tableau | None, setting: Setting) -> Glance:
+    everyone = tracks.sample(Subject("all"), tableau) if tableau else None
+    if tableau is None or everyone is None:
+        return Glance(Spot(setting.centre, setting.radius), np.zeros((0, 4)), crowded=False)
+    large = tableau.rows[tableau.rows[:, SIZE] > 3 * setting.actor_size][:_MAX_LANDMARKS]
+    spot = Spot(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * setting.actor_size))
+    return Glance(spot, np.column_stack([large[:, POSITION], large[:, SIZE]]), len(tableau.ids) > tracks.CROWD)
+
+
+def _condensed(found: list[tuple[str, CueRows, float]], cell_size: float) -> Floats:
+    """Sum cues by cell. A cell's time leans toward its heaviest cue, so that a moment falls on its blast."""
+    if not found:
+        return np.zeros((0, AXIS.stop))
+    weights = np.concatenate([rows["strength"].astype(np.float64) * interest for _, rows, interest in found])
+    keep = weights > 0
+    times, starts, ends = (
+        np.concatenate([rows[name] for _, rows, _ in found])[keep] for name in ("time", "position", "end")
+    )
+    weights, points = weights[keep], (starts.astype(np.float64) + ends) / 2
+    bearings = 2 * np.arctan2(*(ends - starts).T[::2])
+    aimed = weights * (ends != starts).any(axis=1)
+    cells = action.cells_of(points, cell_size)
+    mass, heavy, timed, *sums = (
+        np.bincount(cells, each)
+        for each in (
+            weights,
+            weights**3,
+            weights**3 * times,
+            *(points.T * weights),
+            aimed * np.cos(bearings),
+            aimed * np.sin(bearings),
+        )
+    )
+    return np.column_stack([timed / np.maximum(heavy, 1e-300), *(each / mass for each in sums[:3]), mass, *sums[3:]])
+
+
+def _moments(beats: list[Floats], kinds: list[str], reach: float) -> list[Moment]:
+    """Find each beat's strongest place, counting the beats round it, and keep the peaks."""
+    candidates = {}
+    for number, rows in enumerate(beats):
+        if len(rows):
+            rows = rows[np.argsort(-rows[:, WEIGHT], kind="stable")[:8]]
+            around = np.concatenate(beats[max(number - _MOMENT_BEATS, 0) : number + _MOMENT_BEATS + 1])
+            strengths = (
+                action.nearness(rows[:, None, PLACE], around[:, PLACE], reach) @ around[:, WEIGHT] + rows[:, WEIGHT]
+            )
+            best = rows[strengths.argmax()]
+            candidates[number] = Moment(float(best[TIME]), best[PLACE], float(strengths.max()), kinds[number])
+    peaks: set[int] = set()
+    for number in sorted(candidates, key=lambda each: -candidates[each].strength):
+        if peaks.isdisjoint(range(number - _APART_BEATS, number + _APART_BEATS + 1)):
+            peaks.add(number)
+    return [candidates[number] for number in sorted(peaks)]

@@ -1,0 +1,95 @@
+import json
+import math
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+import replaykit as rk
+from games import Restorable, Swatches, Walkers, record
+from judging import judge, plain_orbit, strongest_moments
+from replaykit.director import angles, cuts
+from replaykit.director.outline import outline
+from replaykit.film.film import open_film
+from replaykit.replay.bots import play_bots
+from replaykit.survey.match import Match
+
+HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(seed):
+    options = {"units": 1200, "length": 90, "map": ("highlands", "caldera", "atoll")[seed % 3]}
+    with rk.Recorder("a.rkr", "skirmish", seed=seed, players=4, options=options) as recorder:
+        play_bots(recorder, 4, 900)
+    moments = strongest_moments("a.rkr")
+    directed = judge("a.rkr", None, moments)
+    assert (directed.underground, directed.empty) == (0, 0)
+    assert directed.seen >= 16
+    assert judge("a.rkr", plain_orbit("all", directed.distance), moments).seen < directed.seen
+
+
+def test_shots_vary_keep_to_one_side_of_the_line_and_never_jump():
+    with Match(HIGHLANDS) as match:
+        brief = outline(match)
+        plan = cuts.in_real_time(brief.moments, match.start + 3, match.end - 3, 36)
+    chosen = []
+    for cut in plan:
+        chosen.append(angles.choose_angle(brief, cut, chosen, 16 / 9))
+    assert all(3 <= cut.duration <= 8 for cut in plan)
+    assert all(cut.start + 0.3 <= moment.time for cut in plan for moment in cut.moments)
+    assert min([angle.size for angle in chosen].count(size) for size in angles.SIZES) >= 3
+    same_fight = [(a, b) for a, b in pairwise(chosen) if math.dist(a.centre, b.centre) < 50]
+    assert len(same_fight) >= 3
+    for a, b in same_fight:
+        assert math.sin(a.bearings[1] - a.line) * math.sin(b.bearings[0] - a.line) > 0
+        turned = abs(math.remainder(b.bearings[0] - a.bearings[1], math.tau))
+        assert turned >= math.radians(29.9) or not 1 / 1.5 < b.reaches[0] / a.reaches[1] < 1.5
+
+
+@pytest.mark.parametrize(("length", "seconds"), [("45s", 45), ("7.3", 7.3), ("1:59.999", 119.999)])
+def test_a_reel_is_exactly_as_long_as_asked(length, seconds, cli):
+    assert cli("direct", HIGHLANDS, "--highlights", length, "-o", "reel.yaml").exit_code == 0
+    with open_film(HIGHLANDS, camera="reel.yaml") as film:
+        assert float(film.edit.timeline.length) == seconds
+        assert any(key.speed < 0.5 for shot in film.edit.script.shots for key in shot.speed or ())
+
+
+def test_the_same_replay_gives_the_same_commented_script_which_render_uses(spawn, monkeypatch):
+    for hash_seed in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", hash_seed)
+        assert spawn("direct", HIGHLANDS, "-o", f"{hash_seed}.yaml").wait() == 0
+    text = Path("1.yaml").read_text()
+    assert text == Path("2.yaml").read_text()
+    assert text.count("  # ") == text.count("- name:") and "Red wins" in text
+    with open_film(HIGHLANDS, camera="1.yaml") as written, open_film(HIGHLANDS) as unscripted:
+        unscripted.direct()
+        assert unscripted.edit.script.shots == written.edit.script.shots
+        timeline = written.edit.timeline
+        assert all(timeline.replay_time(take, 0) == take.start for take in timeline.takes)
+
+
+def test_without_cues_it_follows_motion(cli):
+    class Runner(Restorable):
+        def scene(self):
+            return [rk.Actors("box", range(50), [(200 + self.tick % 20, 0, 0), *((-n, 0, n % 7) for n in range(49))])]
+
+    with Match(record("a.rkr", Runner, 200), Runner) as match:
+        moments = outline(match).moments
+    assert len(moments) >= 4
+    assert all(moment.kind == "motion" and moment.place[0] >= 200 for moment in moments)
+
+
+@pytest.mark.parametrize(("game", "ticks"), [(Walkers, 1), (Walkers, 95), (Walkers, 333), (Swatches, 200)])
+def test_any_match_gets_a_script_of_its_own_length(game, ticks, cli):
+    record("a.rkr", game, ticks)
+    sim = ("--sim", f"games:{game.__name__}")
+    assert cli("direct", "a.rkr", "-o", "a.yaml", *sim).exit_code == 0
+    report = json.loads(cli("camera", "check", "a.yaml", "--replay", "a.rkr", "--json", *sim).stdout)
+    assert (report["seconds"], report["warnings"]) == (ticks / 10, [])
+
+
+def test_a_script_that_may_hold_edits_is_kept(cli, replay_of):
+    Path("a.yaml").write_text("mine")
+    assert cli("direct", replay_of(Walkers), "-o", "a.yaml", "--sim", "games:Walkers").exit_code == 2
+    assert Path("a.yaml").read_text() == "mine"
