@@ -15,9 +15,9 @@ MAPS = ("highlands", "caldera", "atoll")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, nargs=2, default=(10, 20), metavar=("FIRST", "STOP"))
     print("seed  map        directed  orbit of all  orbit of action  frames underground  empty shots")
-    for seed in range(parser.parse_args().seeds):
+    for seed in range(*parser.parse_args().seeds):
         with tempfile.TemporaryDirectory() as folder:
             replay, kind = Path(folder, "a.rkr"), MAPS[seed % 3]
             run(replaykit("record", "-o", replay, "--seed", seed, "--players", 4, "--set", f"map={kind}"))

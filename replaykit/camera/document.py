@@ -118,6 +118,8 @@ def _compose(source: bytes, name: str) -> Node | None:
         cause = f"{error.context}, {error.problem}" if error.context else str(error.problem)
         if "'\\t'" in cause:
             cause = "there is a tab here, and YAML allows only spaces; replace it"
+        elif "\u00a0" in (getattr(error.problem_mark, "buffer", None) or ""):
+            cause += "; the file has a no-break space, which YAML does not take for a space"
         elif "mapping values are not allowed" in cause:
             cause += "; check the indentation, and put text that holds a colon in quotes"
         raise ScriptError(f"{name}:{error.problem_mark.line + 1}: {cause}") from None

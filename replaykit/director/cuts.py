@@ -41,7 +41,6 @@ def in_real_time(moments: list[Moment], start: Fraction, end: Fraction, reach: f
             if end > start
             else []
         )
-    # Squared against a typical moment, one great blast outweighs several skirmishes.
     typical = sorted(moment.strength for moment in moments)[len(moments) // 2] if moments else 1.0
     best: dict[int, tuple[float, int, list[Moment]]] = {0: (0.0, 0, [])}
     for step in range(lengths.start, steps + 1):
@@ -49,7 +48,7 @@ def in_real_time(moments: list[Moment], start: Fraction, end: Fraction, reach: f
         for before in (step - length for length in lengths if step - length in best):
             opening, closing = (float(start) + each * float(_STEP) for each in (before, step))
             worth, company = _best_company(moments, opening, closing, reach)
-            score = best[before][0] + worth / typical**2 - 0.04 * (closing - opening - _USUAL_SECONDS) ** 2 - 0.3
+            score = best[before][0] + worth / typical - 0.01 * (closing - opening - _USUAL_SECONDS) ** 2 - 0.3
             options.append((score, before, company))
         best[step] = max(options, key=lambda option: option[0])
     cuts, step, closes = [], steps, end
@@ -66,8 +65,9 @@ def _best_company(moments: list[Moment], start: float, end: float, reach: float)
     first, last = (bisect_left(moments, time, key=lambda moment: moment.time) for time in (start + 0.3, end - 0.2))
 
     def worth(moment: Moment) -> float:
+        """The eye goes to the greatest thing going on, and needs a moment to settle after a cut."""
         room = min((moment.time - start) / _LEAD_SECONDS, (end - moment.time) / _TAIL_SECONDS, 1)
-        return moment.strength**2 * math.sqrt(room)
+        return moment.strength * moment.standing**4 * math.pow(room, 0.25)
 
     inside = moments[first:last]
     groups = [[each for each in inside if math.dist(each.place, lead.place) < 1.5 * reach] for lead in inside]

@@ -79,6 +79,8 @@ def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction |
         closing["orbit"] = {"around": "all", "zoom": [1.1, 0.85], "ease": "out", **pitch} | (
             {"start": 200} if pitch else {}
         )
+    if highlights is None and outline.glance(float(end)).crowded:  # the fighting goes on to the last tick
+        closing["orbit"] |= {"around": "action", "zoom": [0.9, 0.4], "ease": "in"}
     if highlights is not None:
         opening["fade_in"] = closing["fade_out"] = "0.5s"
     return [Planned(opening, "Where it all happens."), *plan, Planned(closing, "How it ends.")]

@@ -1,5 +1,6 @@
 """A whole match in brief: how much happened where and when, and its strongest moments."""
 
+import math
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
@@ -24,15 +25,24 @@ TIME, PLACE, WEIGHT, AXIS = 0, slice(1, 4), 4, slice(5, 7)
 _GLANCE_BEATS = 8
 _MOMENT_BEATS = 2
 _APART_BEATS = 4
+_MOMENT_REACH = 0.6
+_PLACES_A_BEAT = 8
+_LEAST_STANDING = 0.5
 _MAX_LANDMARKS = 32
 
 
 class Moment(NamedTuple):
-    """A peak of the action, and the kind of cue that counted most in its beat."""
+    """A peak of the action.
+
+    Attributes:
+        standing: its strength against that of the strongest peak at about the same time.
+        kind: of the cues that counted most in its beat.
+    """
 
     time: float
     place: Floats
     strength: float
+    standing: float
     kind: str
 
 
@@ -97,7 +107,7 @@ def outline(match: Match, progress: Progress = unwatched) -> Outline:
     return Outline(
         setting,
         heat[np.argsort(heat[:, TIME], kind="stable")],
-        _moments(beats, kinds, 0.7 * reach),
+        _moments(beats, kinds, _MOMENT_REACH * reach),
         glances,
         int(winner) if isinstance(winner, int | np.integer) and not isinstance(winner, bool) else None,
     )
@@ -140,19 +150,22 @@ def _condensed(found: list[tuple[str, CueRows, float]], cell_size: float) -> Flo
 
 
 def _moments(beats: list[Floats], kinds: list[str], reach: float) -> list[Moment]:
-    """Find each beat's strongest place, counting the beats round it, and keep the peaks."""
-    candidates = {}
+    """Weigh each beat's busiest places with what happens round them in space and time, and keep the peaks."""
+    candidates = []
     for number, rows in enumerate(beats):
         if len(rows):
-            rows = rows[np.argsort(-rows[:, WEIGHT], kind="stable")[:8]]
+            rows = rows[np.argsort(-rows[:, WEIGHT], kind="stable")[:_PLACES_A_BEAT]]
             around = np.concatenate(beats[max(number - _MOMENT_BEATS, 0) : number + _MOMENT_BEATS + 1])
-            strengths = (
-                action.nearness(rows[:, None, PLACE], around[:, PLACE], reach) @ around[:, WEIGHT] + rows[:, WEIGHT]
-            )
-            best = rows[strengths.argmax()]
-            candidates[number] = Moment(float(best[TIME]), best[PLACE], float(strengths.max()), kinds[number])
-    peaks: set[int] = set()
-    for number in sorted(candidates, key=lambda each: -candidates[each].strength):
-        if peaks.isdisjoint(range(number - _APART_BEATS, number + _APART_BEATS + 1)):
-            peaks.add(number)
-    return [candidates[number] for number in sorted(peaks)]
+            pull = action.nearness(rows[:, None, PLACE], around[:, PLACE], reach) * around[:, WEIGHT]
+            # A blast of its own counts for a little more, so that a moment falls on it and not beside it.
+            strengths = pull.sum(axis=1) + 0.1 * rows[:, WEIGHT]
+            candidates += [(strength, number, row) for strength, row in zip(strengths.tolist(), rows, strict=True)]
+    peaks: dict[int, list[Moment]] = {}
+    for strength, number, row in sorted(candidates, key=lambda each: -each[0]):
+        rivals = [
+            each for beat in range(number - _APART_BEATS, number + _APART_BEATS + 1) for each in peaks.get(beat, ())
+        ]
+        standing = strength / max((each.strength for each in rivals), default=strength)
+        if standing > _LEAST_STANDING and all(math.dist(each.place, row[PLACE]) > 1.5 * reach for each in rivals):
+            peaks.setdefault(number, []).append(Moment(float(row[TIME]), row[PLACE], strength, standing, kinds[number]))
+    return sorted((moment for found in peaks.values() for moment in found), key=lambda moment: moment.time)

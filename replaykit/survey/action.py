@@ -110,4 +110,5 @@ def action_track(subject: Subject, start: float, end: float, log: CueLog, settin
             row[CENTRE] = (recent @ points + anchor * fight) / (recent.sum() + anchor)
         spread = math.sqrt(np.average(np.square(points - fight).sum(axis=1), weights=weights))
         part[:, RADIUS] = max(1.3 * spread, 0.6 * reach)
-    return Track.smoothed(parts[0][0] + step / 2, step, np.concatenate(samples), GROUP_SMOOTHING_SECONDS)
+    track = Track.smoothed(parts[0][0] + step / 2, step, np.concatenate(samples), GROUP_SMOOTHING_SECONDS)
+    return track.above(setting.ground)

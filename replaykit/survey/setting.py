@@ -26,7 +26,7 @@ _INTERESTS = {
     "death": 3,
     "spawn": 0.1,
     "order": 0.5,
-    "capture": 300,
+    "capture": 200,
 }
 BUILT_IN_CUES = {kind: CueStyle(sound=kind, effect=kind, interest=weight) for kind, weight in _INTERESTS.items()}
 

@@ -5,7 +5,7 @@ not depend on how much of the match was surveyed.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,6 +94,15 @@ class Track:
         strayed = 3 * np.linalg.norm(raw - centre, axis=1)
         rest = np.column_stack([np.maximum(samples[:, RADIUS], strayed), np.unwrap(samples[:, HEADING])])
         return cls(start, step, np.hstack([centre, _smooth(rest, SIZE_SMOOTHING_SECONDS / step)]))
+
+    def above(self, ground: Callable[[Floats, Floats], Floats]) -> "Track":
+        """Carry the centre in an arc from one fight to the next, and over any hill between them."""
+        x, y, z = self.samples[:, CENTRE].T
+        samples = self.samples.copy()
+        travel = np.hypot(np.gradient(x), np.gradient(z)) / self.step
+        lift = np.maximum(ground(x, z) - y, 0) + 0.5 * np.maximum(travel - 0.3 * samples[:, RADIUS], 0)
+        samples[:, 1:2] += _smooth(lift[:, None], 0.5 / self.step)
+        return Track(self.start, self.step, samples)
 
     def at(self, time: float) -> Spot:
         """Evaluate the quadratic B-spline of the samples, whose velocity is continuous even in slow motion."""

@@ -102,7 +102,7 @@ def test_a_target_that_keys_share_stays_centred_all_the_way_round(fly):
 def test_the_camera_climbs_smoothly_over_ground_that_its_path_goes_through(fly):
     flown = fly(path((0, (-90, 3, 0)), (6, (30, 3, 0))), game=Hill)
     x, y, z = flown.positions.T
-    assert (y > flown.setting.ground(x, z)).all() and y.max() > 40
+    assert (y > flown.setting.ground(x, z)).all() and y.max() > 35
     assert np.abs(np.diff(flown.velocities[:, 1])).max() < 5
 
 

@@ -65,6 +65,7 @@ def test_a_script_as_it_is_really_saved_reads_as_the_clean_one(text, encoding):
         ("title: {text: a, colour: red}", "did you mean 'color'"),
         ("orbit: {radius:3}", "put a space after the colon"),
         ("\torbit: all", "a.yaml:3: there is a tab"),
+        ("from:\u00a01\n    to: 2", "no-break space"),
         ("Duration: 2s", "a.yaml:3: .*duplicates the key on line 2"),
         ("card:\n      color: #ff0000", "a.yaml:4: .*a # starts a comment"),
         ("speed: 0,5", "has a comma"),

@@ -20,7 +20,7 @@ void main() {
 #ifdef DEBRIS
     vec3 speed = scatter(0.45, 0.97) * sqrt(GRAVITY * blast_radius()) * (0.9 + 1.1 * luck.x);
     vec3 centre = origin;
-    float size = 0.06 * blast_radius() * (0.4 + luck.y);
+    float size = 0.055 * blast_radius() * (0.4 + luck.y) * saturate(age * 6.0);
 #else
     vec3 speed = scatter(0.3, 0.9) * ACTOR_SIZE * (1.0 + 1.5 * luck.x);
     vec3 centre = origin + UP * ACTOR_SIZE * (0.2 + 0.11 * part);

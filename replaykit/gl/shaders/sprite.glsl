@@ -58,9 +58,12 @@ vec2 sketch(vec3 toward) {
     axes.zw = vec2(dot(sunward, right), -dot(sunward, up));
     lit = shaded(normalize(0.6 * toward + sunward), 0.9);
     dark = shaded(normalize(0.6 * toward - sunward), 0.7);
-    // A speck is drawn larger than life, and fainter, but not so faint that an army loses its colour.
-    anchor.w = max(wide, 0.8);
-    anchor.z *= sqrt(sqrt(wide / anchor.w));
+    // A speck is drawn larger and brighter than life, so that an army closes up into a mass of its colour.
+    float speck = saturate(1.0 - wide / 2.4);
+    dark = mix(dark, lit, speck) * (1.0 + 0.15 * speck);
+    lit *= 1.0 + 0.15 * speck;
+    anchor.w = max(wide * (1.0 + 0.9 * speck), 0.8);
+    anchor.z *= min(sqrt(sqrt(2.0 * wide / anchor.w)), 1.0);
     axes.xy = to_pixels * upright;
 #ifdef FIGURE
     vec2 side = to_pixels * rotate(rotation, vec3(scale.x, 0.0, 0.0));
