@@ -24,7 +24,7 @@ _STEP_SECONDS = 0.1
 _REACH_STEPS = 12
 _STEEP, _SHEER = math.radians(60), math.radians(80)
 # Shares of the way from the target to the camera at which the ground must not block the view.
-_SIGHT_LINE = np.linspace(0.25, 1, 16)
+_SIGHT_LINE = np.linspace(0.1, 1, 19)
 # A camera that only just cleared a hill would have half its picture full of it. This is a share of its distance.
 _HEADROOM = 0.16
 
@@ -81,8 +81,9 @@ class Steadied:
         shares = _SIGHT_LINE if roomy else _SIGHT_LINE[-1:]
         x, y, z = (pose.target + (pose.position - pose.target) * shares[:, None]).T
         room = clearance(self._setting) + roomy * _HEADROOM * pose.focus * shares**2
-        short = (self._setting.ground(x, z) + room - y) / shares
-        return max(float(short.max()), 0.0), pose.yaw
+        # The line need only reach the head of what stands at the target.
+        short = (self._setting.ground(x, z) + room - y - self._setting.actor_size * (1 - shares)) / shares
+        return max(min(float(short.max()), 2 * pose.focus), float(short[-1]), 0.0), pose.yaw
 
 
 def _bell(offsets: Floats, reach: float) -> Floats:

@@ -1,12 +1,11 @@
 """Play a replay from tick 0, and say whether it is still the same match."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from traceback import format_exception
-from typing import Any, Literal
+from typing import Literal
 
 from replaykit.core.errors import (
     ContractError,
@@ -64,16 +63,24 @@ class Verdict:
         return self.status == "ok"
 
 
-def verify(path: str | os.PathLike[str], sim: Factory | str | None = None) -> Verdict:
+def verify(path: str | os.PathLike[str], sim: Factory | str | None = None, *, any_rules: bool = False) -> Verdict:
     """Check a replay's bytes, and every tick against the simulation. The earliest fault wins.
 
     `sim` is as for `Playback`. A fault in the replay or the simulation is returned, not raised.
+    With `any_rules`, a replay of another rules version is played under the newest.
     """
+    return judge(lambda tick: None, path, sim, any_rules)
+
+
+def judge(
+    pulse: Callable[[int], None], path: str | os.PathLike[str], sim: Factory | str | None, any_rules: bool
+) -> Verdict:
+    """Verify, calling `pulse` with each tick before it is played."""
     run = None
     try:
         replay = Replay(path)
-        with closing(Run(replay, factory_for(replay, sim))) as run:
-            _play(run)
+        with closing(Run(replay, factory_for(replay, sim), any_rules=any_rules)) as run:
+            _play(run, pulse)
     except tuple(_STATUSES) as error:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         cause = error.__cause__ if status == "crashed" else None
@@ -89,16 +96,12 @@ def verify(path: str | os.PathLike[str], sim: Factory | str | None = None) -> Ve
     return Verdict(os.fspath(path), "ok", run.checked_ticks)
 
 
-def as_json(verdict: Verdict) -> dict[str, Any]:
-    keys = ["path", "status", "ticks", *([] if verdict else ["tick", "fields", "message"])]
-    return {key: getattr(verdict, key) for key in keys}
-
-
-def _play(run: Run) -> None:
+def _play(run: Run, pulse: Callable[[int], None]) -> None:
     try:
         run.begin(thorough=True)
+        pulse(1)
         while run.step():
-            pass
+            pulse(run.tick + 1)
     except DivergedError as first:
         # Fast games have digests only on some ticks, but always within a second.
         last = run.tick + run.replay.header.tick_rate
@@ -106,12 +109,3 @@ def _play(run: Run) -> None:
             while run.divergence and not run.divergence.fields and run.tick < last and run.step():
                 pass
         raise run.divergence or first from None
-
-
-def find_replays(paths: Iterable[Path]) -> list[Path]:
-    """Expand folders. One with no replays stands for itself, and fails, so that CI cannot pass on nothing."""
-    found: list[Path] = []
-    for path in paths:
-        inside = sorted(each for each in path.rglob("*") if each.suffix.lower() == ".rkr") if path.is_dir() else []
-        found += inside or [path]
-    return list(dict.fromkeys(found))

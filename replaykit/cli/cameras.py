@@ -28,7 +28,7 @@ def direct(
     out: Path,
     highlights: str | None,
     size: str | None,
-    sim: str | None,
+    sim: Any,
     allow_divergence: bool,
     force: bool,
 ) -> None:

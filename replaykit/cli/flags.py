@@ -1,17 +1,23 @@
 """The arguments that several commands share."""
 
+import functools
+import json
+import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
+
+from replaykit.core.errors import UsageError
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
+from replaykit.core.times import parse_span
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 
 replay = click.argument("file", type=PATH)
-sim = click.option("--sim", metavar="S", help="The simulation: an installed name, module:Class or file.py:Class.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 
@@ -30,6 +36,68 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
+def _options(_context: click.Context, _parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
+        if not (key and equals):
+            raise UsageError(f"--set {setting}: write it as key=value, such as units=5000")
+        if key in options:
+            raise UsageError(f"--set gives {key} twice")
+        if re.fullmatch(r"-?\d+(,\d+)+", text):
+            raise UsageError(f"--set {setting}: write a number without commas, or a list in brackets")
+        try:
+            options[key] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        except (ValueError, RecursionError):
+            options[key] = text
+    return options
+
+
+def _seconds(_context: click.Context, _parameter: click.Parameter, text: str) -> float:
+    if (span := parse_span(text)).ticks or not span.seconds:
+        raise UsageError(f"--timeout is {text}; give a time above 0, such as 30s")
+    return float(span.seconds)
+
+
+def sim(command: F) -> F:
+    """Add --sim and --sim-command, which reach the command as one argument, `sim`."""
+
+    @click.option("--sim", metavar="S", help="The simulation: an installed name, module:Class or file.py:Class.")
+    @click.option("--sim-command", metavar="'PROGRAM'", help="A simulation in another process, in any language.")
+    @functools.wraps(command)
+    def choosing(*, sim: str | None, sim_command: str | None, **others: Any) -> Any:
+        if sim_command is None:
+            return command(sim=sim, **others)
+        if sim:
+            raise UsageError("give either --sim or --sim-command, not both")
+        from replaykit.adapters.remote import Program
+
+        # A little sooner than a worker's own limit, so that the error can include the program's stderr.
+        return command(sim=Program(sim_command, 0.8 * others.get("timeout", USUAL_TIMEOUT_SECONDS)), **others)
+
+    return cast(F, choosing)
+
+
+setup = together(
+    click.option("--seed", type=int, default=0, show_default=True),
+    click.option("--players", type=int, default=2, show_default=True),
+    click.option(
+        "--set",
+        "options",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_options,
+        help="An option of the game; JSON, or else text.",
+    ),
+)
+timeout = click.option(
+    "--timeout",
+    metavar="T",
+    default=f"{USUAL_TIMEOUT_SECONDS:g}s",
+    show_default=True,
+    callback=_seconds,
+    help="The longest that one tick may take.",
+)
 size = click.option("--size", metavar="WxH", help="Or 720p, 1080p, 4k, 8k, vertical, square.  [default: 1080p]")
 fps = click.option("--fps", metavar="F", help="Such as 60 or 30000/1001.  [default: 30]")
 allow_divergence = click.option(

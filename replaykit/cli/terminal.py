@@ -40,6 +40,10 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
+def kilobytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.1f} KB"
+
+
 def print_json(value: Any, *, indent: int | None = 2) -> None:
     click.echo(json.dumps(jsonable(value), indent=indent))
 

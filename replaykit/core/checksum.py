@@ -1,13 +1,14 @@
 """State checksums: a hash of each field, and one hash over them all."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 from replaykit.core.errors import ContractError
+from replaykit.core.simulation import ask, blame
 from replaykit.core.values import UnstorableError, canonical, plain
 
 HASH_METHOD = "xxh3-64"
@@ -28,10 +29,22 @@ class Fingerprint(NamedTuple):
         """The low two bytes of each field's hash."""
         return memoryview(self.hashes).cast("H")[::4].tobytes()
 
-    def differing_fields(self, fields: tuple[str, ...], digests: bytes) -> list[str]:
-        """Name the fields whose digests differ from these, or which only one side has."""
-        ours, theirs = _by_name(self.fields, self.digests), _by_name(fields, digests)
-        return sorted(name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name))
+    def fields_unlike(self, other: "Fingerprint") -> list[str]:
+        return differing_fields(self.fields, self.hashes, other.fields, other.hashes)
+
+
+def differing_fields(ours: Sequence[str], our_hashes: bytes, theirs: Sequence[str], their_hashes: bytes) -> list[str]:
+    """Name the fields whose hashes or digests differ, or which only one side has."""
+    a, b = _by_name(ours, our_hashes), _by_name(theirs, their_hashes)
+    return sorted(name for name in a.keys() | b.keys() if a.get(name) != b.get(name))
+
+
+def fingerprint_of(sim: object, tick: int) -> Fingerprint:
+    state = ask(sim, "state", tick)
+    try:
+        return fingerprint(state)
+    except ContractError as error:
+        raise blame(error, "state", tick) from None
 
 
 def fingerprint(state: Mapping[str, object]) -> Fingerprint:
@@ -58,5 +71,6 @@ def _layout(names: tuple[str, ...]) -> tuple[tuple[str, ...], bytes, struct.Stru
     return fields, canonical(fields), struct.Struct(f"<{len(fields)}Q")
 
 
-def _by_name(fields: tuple[str, ...], digests: bytes) -> dict[str, int]:
-    return dict(zip(fields, memoryview(digests).cast("H"), strict=True))
+def _by_name(fields: Sequence[str], hashes: bytes) -> dict[str, bytes]:
+    width = len(hashes) // max(len(fields), 1)
+    return {name: hashes[row * width : (row + 1) * width] for row, name in enumerate(fields)}

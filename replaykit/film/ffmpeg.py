@@ -1,7 +1,6 @@
 """Runs ffmpeg, and reports its own reason when it fails."""
 
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.errors import MachineError
+from replaykit.core.processes import how_it_ended
 
 _PIPE_BYTES = 2**20
 _ADVICE = "reinstall imageio-ffmpeg, or set IMAGEIO_FFMPEG_EXE to a working ffmpeg"
@@ -81,9 +81,8 @@ class Ffmpeg:
 
     def _failure(self) -> MachineError:
         lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in self._said().splitlines() if line.strip())
-        code = self._process.returncode
-        silence = f"it was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"
-        return MachineError(f"ffmpeg could not {self._job}: " + ("\n  ".join(list(lines)[:6]) or silence))
+        reason = "\n".join(list(lines)[:6]) or f"it {how_it_ended(self._process.returncode)}"
+        return MachineError(f"ffmpeg could not {self._job}: {reason}")
 
 
 def run(arguments: Sequence[str], job: str) -> str:

@@ -28,11 +28,15 @@ def bot_commands(sim: Any, players: Iterable[int], tick: int) -> list[Command]:
 def play_bots(recorder: Recorder, players: int, ticks: int, progress: Progress = unwatched) -> None:
     """Record until a tick, or until the match ends itself."""
     while recorder.ticks < ticks and not getattr(recorder.sim, "finished", False):
-        commands = bot_commands(recorder.sim, range(players), recorder.ticks)
-        try:
-            recorder.step(commands)
-        except ReplaykitError:
-            raise
-        except Exception as error:
-            raise blame(error, "step", recorder.ticks) from error
+        play_letter(recorder, bot_commands(recorder.sim, range(players), recorder.ticks))
         progress("record", recorder.ticks, ticks)
+
+
+def play_letter(recorder: Recorder, commands: Iterable[Command], ticks: int = 1) -> None:
+    """Step a recorder, and report the game's own exception as a crash."""
+    try:
+        recorder.step(commands, ticks=ticks)
+    except ReplaykitError:
+        raise
+    except Exception as error:
+        raise blame(error, "step", recorder.ticks) from error

@@ -58,7 +58,7 @@ def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]
                 facts = {"tick": record.tick, "checksum": f"{record.checksum:016x}", "bytes": frame.length}
                 yield line | facts | ({"state": record.state} if states else {})
             case Index():
-                places = [record[number]._asdict() for number in range(len(record))]
+                places = [place._asdict() for place in record]
                 yield line | record.encode() | {"keyframes": places}
             case None:
                 yield line | {"type": "unknown", "code": frame.tag & TYPE_MASK, "bytes": frame.length}

@@ -19,6 +19,8 @@ HEAD_BYTES, TAIL_BYTES = 7, 4
 _HEAD = struct.Struct("<BIH")
 _BLOCK_BYTES = 2**20
 _WORTH_COMPRESSING_BYTES = 128
+# A body unpacks to no more than its share, so a small file cannot ask for much. One that packs better is padded.
+_FREE_BYTES, _MAX_EXPANSION = 2**20, 256
 
 
 class Frame(NamedTuple):
@@ -36,7 +38,7 @@ class Frame(NamedTuple):
 def framed(tag: int, body: bytes, *, level: int = 3) -> bytes:
     """Return a whole frame, compressed at zstd's `level` if that is not 0 and makes it smaller."""
     if level and len(body) >= _WORTH_COMPRESSING_BYTES:
-        packed = zstandard.compress(body, level)
+        packed = zstandard.compress(body, level).ljust((len(body) - _FREE_BYTES) // _MAX_EXPANSION + 1, b"\0")
         if len(packed) < len(body):
             tag, body = tag | COMPRESSED, packed
     head = struct.pack("<BI", tag, len(body))
@@ -122,8 +124,8 @@ def _decompress(frame: Frame, body: bytes, limit: int) -> bytes:
         size = zstandard.frame_content_size(body)
         if size < 0:
             raise CorruptError(f"the record at byte {frame.offset} does not state its unpacked size")
-        _check_size(frame, size, limit)
-        return zstandard.ZstdDecompressor().decompress(body, allow_extra_data=False)
+        _check_size(frame, size, min(limit, _FREE_BYTES + _MAX_EXPANSION * len(body)))
+        return zstandard.ZstdDecompressor().decompress(body)
     except zstandard.ZstdError as error:
         raise CorruptError(f"the record at byte {frame.offset} does not unpack: {error}") from None
 

@@ -6,6 +6,7 @@ from replaykit.core.checksum import DIGEST_BYTES
 from replaykit.replay.records import (
     CHECKSUM_BYTES,
     MAX_UNCHECKED_BYTES,
+    MAX_UNCHECKED_TICKS,
     Checksums,
     End,
     Index,
@@ -26,7 +27,6 @@ class Ledger:
     checked: int = 0
     """How many ticks have a checksum, tick 0 among them."""
     last_checksum: int | None = None
-    last_letter_ticks: int = 0
     unchecked_bytes: int = 0
     fields: tuple[str, ...] | None = None
     places: bytearray = field(default_factory=bytearray)
@@ -46,14 +46,15 @@ class Ledger:
             raise ValueError(f"it holds letter {record.letters[0].number} where letter {self.letters} is due")
         if not self.checked:
             raise ValueError("it comes before the checksum of tick 0")
-        self.unchecked_bytes += size
-        if self.unchecked_bytes > MAX_UNCHECKED_BYTES:
-            raise ValueError("it comes after too many letters without checksums")
+        ticks, commands = self.ticks, self.commands
         for letter in record.letters:
-            self.ticks += letter.ticks
-            self.commands += len(letter.commands)
+            ticks += letter.ticks
+            commands += len(letter.commands)
+        self.unchecked_bytes += size
+        if self.unchecked_bytes > MAX_UNCHECKED_BYTES or ticks - self.checked >= MAX_UNCHECKED_TICKS:
+            raise ValueError("it runs too far ahead of the checksums")
+        self.ticks, self.commands = ticks, commands
         self.letters += len(record.letters)
-        self.last_letter_ticks = letter.ticks
 
     def add_checksums(self, record: Checksums) -> None:
         if record.first_tick != self.checked or record.ticks[-1] > self.ticks:
@@ -86,5 +87,5 @@ class Ledger:
     def add_end(self, end: End) -> None:
         if (end.ticks, end.letters) != (self.ticks, self.letters):
             raise ValueError(f"it counts {end.ticks} ticks in {end.letters} letters, not what came before it")
-        if self.ticks + 1 - self.checked > (self.last_letter_ticks if end.reason in End.ABRUPT else 0):
+        if self.checked <= self.ticks and end.reason not in End.ABRUPT:
             raise ValueError(f"it comes before the checksum of tick {self.checked}")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Generator
 from typing import Any, Self
 
-from replaykit.core.checksum import fingerprint
+from replaykit.core.checksum import differing_fields, fingerprint_of
 from replaykit.core.errors import (
     ContractError,
     CorruptError,
@@ -70,15 +70,15 @@ class Run:
         first = self.divergence
         if expected is None or (first and (first.fields or expected.digests is None)):
             return
-        state = ask(self.sim, "state", self.tick)
-        try:
-            actual = fingerprint(state)
-        except ContractError as error:
-            raise blame(error, "state", self.tick) from None
+        actual = fingerprint_of(self.sim, self.tick)
         if not first and actual.checksum == expected.checksum:
             self.checked_ticks = self.tick
             return
-        fields = [] if expected.digests is None else actual.differing_fields(expected.fields, expected.digests)
+        fields = (
+            []
+            if expected.digests is None
+            else differing_fields(actual.fields, actual.digests, expected.fields, expected.digests)
+        )
         self.divergence = _divergence(self.replay, first.tick if first else self.tick, fields, self.tick)
         if not first:
             raise self.divergence

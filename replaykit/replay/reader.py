@@ -1,7 +1,6 @@
 """Reads a replay file, a record at a time, checking each."""
 
 import os
-import stat
 import struct
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -65,9 +64,9 @@ class Replay:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
         self.path = Path(path).absolute()
+        if os.path.exists(path) and not (self.path.is_file() or self.path.is_dir()):  # noqa: PTH110
+            raise CorruptError(f"{self.name}: no replay: it is not a regular file")
         with self._open() as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                raise CorruptError("no replay: it is not a regular file")
             frames.read_preamble(file)
             try:
                 self.header = _read_one(file, len(frames.PREAMBLE), Header)
@@ -114,12 +113,18 @@ class Replay:
             return keyframe
 
     def records(
-        self, ledger: Ledger, start: Place | None = None, *, thorough: bool = False
+        self,
+        ledger: Ledger,
+        start: Place | None = None,
+        *,
+        thorough: bool = False,
+        skipped: list[DamagedError] | None = None,
     ) -> Iterator[tuple[Frame, Record | None]]:
         """Yield every record after the header or from `start`, entering each in the ledger.
 
         The record is None for one of unknown type. So it is for a keyframe, unless `thorough`, which opens
-        keyframes and checks them and the index against the rest.
+        keyframes and checks them and the index against the rest. Given `skipped`, a damaged record that the
+        match can do without is None too, and its fault goes there.
         """
         offset = (start or self.beginning).offset
         with self._open() as file:
@@ -127,8 +132,18 @@ class Replay:
             while frame := frames.read_head(file, offset):
                 try:
                     record = _enter(file, frame, ledger, thorough)
-                except (ValueError, MemoryError) as error:
-                    raise _malformed(frame, error) from None
+                except (ValueError, MemoryError, CorruptError) as error:
+                    fault = error if isinstance(error, CorruptError) else _malformed(frame, error)
+                    if skipped is None or frame.tag & REQUIRED:
+                        raise fault from None
+                    # An index that lists what has been left out is no further fault.
+                    skipped += (
+                        []
+                        if skipped and frame.tag & TYPE_MASK == Index.TAG
+                        else [CorruptError(f"{self.name}: {fault}")]
+                    )
+                    record = None
+                    file.seek(frame.end)
                 yield frame, record
                 offset = frame.end
                 if type(record) is End:
@@ -239,7 +254,7 @@ def _enter(file: BinaryIO, frame: Frame, ledger: Ledger, thorough: bool) -> Reco
 
 
 def _malformed(frame: Frame, error: Exception) -> CorruptError:
-    name = _KINDS[frame.tag & TYPE_MASK].__name__.lower()
+    name = kind.__name__.lower() if (kind := _KINDS.get(frame.tag & TYPE_MASK)) else "unknown"
     cause = "it does not fit in memory" if isinstance(error, MemoryError) else error
     return CorruptError(f"the {name} record at byte {frame.offset} is wrong: {cause}")
 

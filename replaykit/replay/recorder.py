@@ -16,7 +16,7 @@ from replaykit.core.loading import locate
 from replaykit.core.match import Command, Letter, Setup
 from replaykit.core.simulation import Factory, Simulation, blame, build_newest, can, close, identify
 from replaykit.core.values import plain
-from replaykit.replay.records import MAX_PLAYERS, Header, Keyframe, Letters, Marker
+from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Keyframe, Letters, Marker
 from replaykit.replay.writer import Writer, encode, encode_body
 
 KEYFRAME_BYTES_PER_SECOND = 1_000_000 / 60
@@ -109,11 +109,16 @@ class Recorder:
         """How many ticks have been recorded."""
         return self._writer.ledger.ticks
 
-    def step(self, commands: Iterable[Command] = ()) -> None:
-        """Store a letter, then step the simulation with it."""
-        stored = self._begin(commands)
+    def step(self, commands: Iterable[Command] = (), *, ticks: int = 1) -> None:
+        """Store a letter, then step the simulation with it. Its commands apply on the first of its `ticks`."""
+        if type(ticks) is not int or not 1 <= ticks <= MAX_LETTER_TICKS:
+            raise UsageError(f"a letter covers from 1 to {MAX_LETTER_TICKS:,} ticks, not {ticks!r}")
+        stored = self._begin(commands, ticks)
         try:
             self.sim.step(stored)
+            for tick in range(self.ticks - ticks + 1, self.ticks):
+                self._writer.checksum(_fingerprint(self.sim.state(), tick))
+                self.sim.step([])
             self._finish()
         except BaseException as error:
             self._abandon(error)
@@ -157,12 +162,12 @@ class Recorder:
             self._reason = self._reason or "interrupted"
         self.close()
 
-    def _begin(self, commands: Iterable[Command]) -> list[Command]:
+    def _begin(self, commands: Iterable[Command], ticks: int = 1) -> list[Command]:
         self._check_open()
         if self._mid_tick:
             raise UsageError(f"{self._writer.path}: tick {self.ticks} never finished, so the recording cannot go on")
         stored = [self._as_stored(command) for command in commands]
-        record = Letters([Letter(self._writer.ledger.letters, 1, tuple(stored))])
+        record = Letters([Letter(self._writer.ledger.letters, ticks, tuple(stored))])
         self._writer.letters(record, encode_body(record))
         self._mid_tick = True
         return stored
@@ -174,7 +179,9 @@ class Recorder:
         writer.checksum(reached)
         self._mid_tick = False
         if tick >= self._keyframe_due:
-            self._keyframe(Keyframe(tick, reached.checksum, plain(state, "the state")))
+            self._keyframe(
+                Keyframe(tick, reached.checksum, {name: plain(value, name) for name, value in state.items()})
+            )
         if (now := time.monotonic()) - self._synced >= 1:
             writer.sync()
             self._synced = now

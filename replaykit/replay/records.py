@@ -4,8 +4,8 @@ import platform
 import struct
 import sys
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
@@ -24,7 +24,7 @@ MAX_PLAYERS = 65_535
 MAX_TICK = 2**53
 CHECKSUM_BYTES = 8
 # How far checksums may trail letters, so that a reader needs little memory to pair them.
-MAX_UNCHECKED_BYTES = 4 * MIB
+MAX_UNCHECKED_BYTES, MAX_UNCHECKED_TICKS = 4 * MIB, 2**17
 
 T = TypeVar("T")
 
@@ -133,15 +133,14 @@ class Letters:
     @classmethod
     def decode(cls, body: Any) -> Self:
         first, rows = _items(body, 2, "body")
+        _whole(len(_typed(rows, list, "list of letters")), "count of letters", 1, MAX_UNCHECKED_TICKS)
         letters = []
-        for number, row in enumerate(_typed(rows, list, "list of letters"), _whole(first, "first number")):
+        for number, row in enumerate(rows, _whole(first, "first number")):
             commands: tuple[Command, ...] = ()
             if type(row) is list:
                 row, stored = _items(row, 2, "letter")
                 commands = tuple([_command(each) for each in _typed(stored, list, "list of commands")])
             letters.append(Letter(number, _whole(row, "count of ticks", 1, MAX_LETTER_TICKS), commands))
-        if not letters:
-            raise ValueError("it holds no letter")
         return cls(letters)
 
 
@@ -177,6 +176,11 @@ class Checksums:
     def digests_by_tick(self, field_count: int) -> dict[int, bytes]:
         width = field_count * DIGEST_BYTES
         return {tick: self.digests[row * width : (row + 1) * width] for row, tick in enumerate(self.digested_ticks)}
+
+    def up_to(self, last_tick: int) -> "Checksums":
+        cut = replace(self, sums=self.sums[: (last_tick + 1 - self.first_tick) * CHECKSUM_BYTES])
+        width = len(self.digests) // max(len(self.digested_ticks), 1)
+        return replace(cut, digests=self.digests[: width * len(cut.digested_ticks)])
 
     def encode(self) -> list[Any]:
         return [self.first_tick, self.sums, self.stride, self.digests, self.fields]
@@ -253,6 +257,13 @@ class Index:
     def __getitem__(self, number: int) -> Place:
         return Place(*self.PLACE.unpack_from(self.places, range(len(self))[number] * self.PLACE.size))
 
+    def __iter__(self) -> Iterator[Place]:
+        return map(Place._make, self.PLACE.iter_unpack(self.places))
+
+    def from_tick(self, tick: int) -> Place | None:
+        """Return the place of the first keyframe at or after a tick."""
+        return next((place for place in self if place.tick >= tick), None)
+
     def before(self, tick: int) -> Place | None:
         """Return the place of the last keyframe at or before a tick."""
         count = bisect_right(self, tick, key=lambda place: place.tick)
@@ -273,8 +284,8 @@ class Index:
 class End:
     TAG: ClassVar = 7 | REQUIRED
     LIMIT: ClassVar = 512
-    # After these, the last letter was never stepped to its end, and so has no checksum.
-    ABRUPT: ClassVar = ("crashed", "interrupted")
+    # After these, the last ticks may have no checksums.
+    ABRUPT: ClassVar = ("crashed", "interrupted", "repaired")
 
     reason: str
     ticks: int

@@ -84,11 +84,13 @@ class Writer:
         if not self._sums:
             return
         fields = self._fields if self._stride and self._fields != self.ledger.fields else None
-        record = Checksums(self.ledger.checked, bytes(self._sums), self._stride, bytes(self._digests), fields)
-        self._append(encode(record))
-        self.ledger.add_checksums(record)
+        self.checksums(Checksums(self.ledger.checked, bytes(self._sums), self._stride, bytes(self._digests), fields))
         self._sums.clear()
         self._digests.clear()
+
+    def checksums(self, record: Checksums) -> None:
+        self._append(encode(record))
+        self.ledger.add_checksums(record)
 
     def keyframe(self, frame: bytes) -> None:
         """Append an encoded `Keyframe` of the present tick."""

@@ -51,14 +51,14 @@ def test_a_sprite_passes_for_its_mesh(model, monkeypatch):
     distance = 90 / math.tan(math.radians(5)) / pixels
     ways = [(0, 0.3, 0.95), (0.8, 0.6, 0), (-0.6, 0.1, -0.8), (-0.3, 0.9, 0.3)]
     shots = [looking(np.multiply(way, distance), (0, 0.2, 0), 10) for way in ways]
-    sprites = views(*showing(scene), shots)
-    monkeypatch.setitem(cast._SPRITES, model, (cast._SPRITES[model][0], 5.0))
-    meshes = views(*showing(scene), shots)
+    sprites = views(*showing(scene), shots, quality="draft")
+    monkeypatch.setitem(cast._SPRITES, model, (cast._SPRITES[model][0], 0))
+    meshes = views(*showing(scene), shots, quality="draft")
     for sprite, mesh in zip(sprites, meshes, strict=True):
-        body = (redness(sprite) > 0.2) | (redness(mesh) > 0.2)
-        areas = [(redness(frame) > 0.1).sum() for frame in (sprite, mesh)]
-        assert areas[0] == pytest.approx(areas[1], rel=0.35 if model == "figure" else 0.15)
-        assert 0 < np.abs(sprite - mesh)[body].mean() < (28 if model == "figure" else 12)
+        outlines = [np.abs(frame - frame[:, 110:111])[:, 120:200].max(axis=2) > 25 for frame in (sprite, mesh)]
+        assert outlines[0].sum() == pytest.approx(outlines[1].sum(), rel=0.35 if model == "figure" else 0.15)
+        off = np.abs(sprite - mesh)[:, 120:200][outlines[0] | outlines[1]].mean()
+        assert 0 < off < (32 if model == "figure" else 12)
 
 
 def test_a_far_army_is_a_mass_of_colour_that_does_not_flicker():

@@ -1,0 +1,116 @@
+"""A simulation in another process, behind the same contract as any other."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from replaykit.adapters import wire
+from replaykit.adapters.child import Child
+from replaykit.core.checksum import fingerprint
+from replaykit.core.errors import ContractError, ReplaykitError
+from replaykit.core.match import Command, Setup
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
+from replaykit.core.scene import Actors, Cues
+from replaykit.core.values import plain
+
+# For each optional method: what its request carries, and how its result is read.
+_OPTIONAL: dict[str, tuple[Callable[..., dict[str, Any]], Callable[[Any], Any]]] = {
+    "bot": (lambda player: {"player": player}, wire.commands_in),
+    "refuse": (lambda command: {"command": plain(wire.commands_out([command])[0], "a command")}, lambda reason: reason),
+    "readouts": (dict, dict),
+    "picture": (dict, lambda pixels: pixels),
+    "scene": (dict, lambda batches: [Actors(**batch) for batch in batches]),
+    "cues": (dict, lambda batches: [Cues(**batch) for batch in batches]),
+    "stage": (dict, wire.stage_in),
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    """Stands for a simulation's class: each instance is a run of a command that speaks the protocol.
+
+    Args:
+        command: a command line, split as a shell would but run without one.
+        timeout: the seconds that one call may take.
+    """
+
+    command: str
+    timeout: float = USUAL_TIMEOUT_SECONDS
+
+    def __call__(self, setup: Setup) -> "Remote":
+        return Remote(Child(self.command, self.timeout), setup)
+
+
+class Remote:
+    """It has just those optional methods that the program says it answers."""
+
+    def __init__(self, child: Child, setup: Setup, simulation: str | None = None) -> None:
+        self._child, self._tick, self.finished = child, 0, False
+        try:
+            given = {"seed": setup.seed, "players": setup.players, "options": plain(setup.options, "options")}
+            with self._reading("start"):
+                identity = self._call("start", simulation=simulation, rules_version=setup.rules_version, **given)
+                rate = identity["tick_rate"]
+                self.name, self.rules_version = identity["name"], identity["rules_version"]
+                self.tick_rate = Fraction(*rate) if isinstance(rate, list) else rate
+                if (oldest := identity.get("oldest_rules_version", self.rules_version)) != self.rules_version:
+                    self.oldest_rules_version = oldest
+                self._calls = frozenset(identity.get("calls", ()))
+        except BaseException:
+            child.close()
+            raise
+        for method in self._calls & _OPTIONAL.keys():
+            setattr(self, method, partial(self._optional, method))
+        self.restore = self._restore if "restore" in self._calls else None
+
+    def step(self, commands: Sequence[Command]) -> None:
+        self._tick += 1
+        self._call("step", commands=wire.commands_out(commands))
+
+    def state(self) -> Any:
+        return self._call("state")
+
+    def play(self, ticks: Sequence[tuple[Sequence[Command], int]]) -> int:
+        """Step until a checksum is not the one given, and return how many were. It takes one round trip if it can."""
+        if "play" in self._calls:
+            self._tick += len(ticks)
+            return int(
+                self._call("play", ticks=[[wire.commands_out(commands), checksum] for commands, checksum in ticks])
+            )
+        for count, (commands, checksum) in enumerate(ticks):
+            self.step(commands)
+            if fingerprint(self.state()).checksum != checksum:
+                return count
+        return len(ticks)
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        self._call("restore", state=state)
+
+    def _optional(self, method: str, *arguments: Any) -> Any:
+        request, read = _OPTIONAL[method]
+        result = self._call(method, **request(*arguments))
+        with self._reading(method):
+            return read(result)
+
+    def _call(self, method: str, **arguments: object) -> Any:
+        reply = self._child.call(method, self._tick, **arguments)
+        self.finished = bool(reply.get("finished", self.finished))
+        return reply.get("result")
+
+    @contextmanager
+    def _reading(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except ReplaykitError:
+            raise
+        except (TypeError, KeyError, ValueError, AttributeError, ZeroDivisionError) as error:
+            cause = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+            raise ContractError(
+                f"`{self._child.command}` answered {method} wrongly: {cause}; see docs/protocol.md"
+            ) from None

@@ -1,0 +1,97 @@
+"""Offers a Python simulation on stdin and stdout."""
+
+import os
+import sys
+import traceback
+from contextlib import suppress
+from io import BufferedIOBase
+from typing import Any, cast
+
+from replaykit.adapters import wire
+from replaykit.core.checksum import fingerprint
+from replaykit.core.errors import IncompatibleError, SetupError
+from replaykit.core.loading import installed, locate
+from replaykit.core.match import Setup
+from replaykit.core.simulation import build_newest, can, close, identify
+from replaykit.core.values import plain
+
+_OPTIONAL = ("restore", "bot", "refuse", "readouts", "picture", "scene", "cues", "stage")
+
+
+class Server:
+    """Answers requests. Without `sim`, it offers the installed simulation that a `start` names."""
+
+    def __init__(self, sim: str | None) -> None:
+        self._spec = sim
+        self.game: Any = None
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        method = request.get("call")
+        try:
+            result = self._start(request) if method == "start" else self._call(method, request)
+            return {
+                "result": plain(result, f"what {method}() gave"),
+                "finished": bool(getattr(self.game, "finished", False)),
+            }
+        except (SetupError, IncompatibleError) as error:
+            return {"error": str(error), "kind": "setup" if isinstance(error, SetupError) else "incompatible"}
+        except Exception as error:
+            traceback.print_exc()
+            return {"error": f"{method} raised {type(error).__name__}: {error}".encode(errors="replace").decode()}
+
+    def _start(self, request: dict[str, Any]) -> dict[str, Any]:
+        factory = locate(self._spec) if self._spec else installed(str(request.get("simulation")))
+        setup = Setup(request["seed"], request["players"], request["options"], request.get("rules_version"))
+        close(self.game)
+        self.game = build_newest(factory, setup) if setup.rules_version is None else factory(setup)
+        name, newest, oldest, rate = identify(self.game)
+        return {
+            "name": name,
+            "rules_version": newest,
+            "oldest_rules_version": oldest,
+            "tick_rate": [rate.numerator, rate.denominator],
+            "calls": ["play", *(method for method in _OPTIONAL if can(self.game, method))],
+        }
+
+    def _call(self, method: object, request: dict[str, Any]) -> Any:
+        match method:
+            case "step":
+                self.game.step(wire.commands_in(request["commands"]))
+            case "play":
+                return self._play(request["ticks"])
+            case "restore":
+                self.game.restore(request["state"])
+            case "bot":
+                return wire.commands_out(self.game.bot(request["player"]))
+            case "refuse":
+                return self.game.refuse(*wire.commands_in([request["command"]]))
+            case "state" | "readouts" | "picture":
+                return getattr(self.game, method)()
+            case "scene" | "cues":
+                return [vars(batch) for batch in getattr(self.game, method)()]
+            case "stage":
+                return wire.stage_out(self.game.stage())
+            case _:
+                raise IncompatibleError(f"there is no call {method!r}")
+        return None
+
+    def _play(self, ticks: list[list[Any]]) -> int:
+        """Step until a checksum is not the one given, and return how many were."""
+        for count, (commands, checksum) in enumerate(ticks):
+            self.game.step(wire.commands_in(commands))
+            if fingerprint(self.game.state()).checksum != checksum:
+                return count
+        return len(ticks)
+
+
+def serve(sim: str | None) -> None:
+    """Answer until stdin closes. Whatever the game prints goes to stderr."""
+    sys.stdout.flush()
+    server, inward = Server(sim), cast(BufferedIOBase, sys.stdin.buffer)
+    with os.fdopen(os.dup(1), "wb") as outward, suppress(EOFError, BrokenPipeError):
+        os.dup2(2, 1)
+        outward.write(wire.MAGIC)
+        wire.send(outward, {"protocol": wire.PROTOCOL_VERSION})
+        while True:
+            wire.send(outward, server.answer(wire.receive(inward)))
+    close(server.game)

@@ -1,0 +1,69 @@
+"""Verifies many replays at once, each in a child process."""
+
+import os
+import queue
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from replaykit.check.verify import Verdict, judge
+from replaykit.check.worker import Worker
+from replaykit.core.errors import CrashedError
+from replaykit.core.simulation import Factory
+
+
+def find_replays(paths: Iterable[Path]) -> list[Path]:
+    """Expand folders. One with no replays stands for itself, and fails, so that CI cannot pass on nothing."""
+    found: list[Path] = []
+    for path in paths:
+        inside = (
+            [each for each in path.rglob("*") if each.suffix.lower() == ".rkr" and not each.is_dir()]
+            if path.is_dir()
+            else []
+        )
+        found += sorted(inside) or [path]
+    return list(dict.fromkeys(found))
+
+
+def verify_apart(worker: Worker, path: Path, sim: Factory | str | None, any_rules: bool) -> Verdict:
+    """A worker is reused, since starting a game can cost more than playing it.
+
+    A game that leaks state could then fail for an earlier replay's sake, so only a fresh process may fail one.
+    """
+    reused = worker.used
+    try:
+        verdict = worker.run(judge, path, sim, any_rules)
+    except CrashedError as error:
+        verdict = Verdict(os.fspath(path), "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
+    if reused and verdict.status in ("diverged", "crashed"):
+        worker.stop()
+        return verify_apart(worker, path, sim, any_rules)
+    return verdict
+
+
+def verify_all(
+    paths: Sequence[Path], sim: Factory | str | None, *, jobs: int | None, timeout: float, any_rules: bool
+) -> Iterator[Verdict]:
+    """Yield verdicts in the order of the paths."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = [Worker(timeout) for _ in range(min(jobs or cores, len(paths)))]
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def verify_one(path: Path) -> Verdict:
+        worker = idle.get()
+        try:
+            return verify_apart(worker, path, sim, any_rules)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(len(workers))
+    try:
+        yield from threads.map(verify_one, paths)
+    finally:
+        for worker in workers:
+            worker.cancel()
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.stop()

@@ -1,0 +1,179 @@
+"""Finds where two runs of a match part: two recordings, a recording and this build, or two builds."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Any, Literal
+
+from replaykit.adapters.child import Child
+from replaykit.adapters.remote import Remote
+from replaykit.check.differences import Difference, differences
+from replaykit.core.checksum import differing_fields, fingerprint
+from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitError
+from replaykit.core.match import Command
+from replaykit.core.packing import pack, unpack
+from replaykit.core.simulation import Factory, ask
+from replaykit.core.values import canonical, plain
+from replaykit.replay.playback import Playback, Run, factory_for
+from replaykit.replay.reader import Replay, Step
+
+_RECENT_COMMANDS = 5
+_BATCH_TICKS, _BATCH_BYTES = 100, 2**26
+
+Sim = Factory | str | None
+
+
+@dataclass(frozen=True)
+class Parting:
+    """Where runs `a` and `b` part, or that they are the `same` up to `tick`.
+
+    Attributes:
+        values_tick: the tick that `values` are of, which is later than `tick` if they come from a keyframe.
+        counts: how many places differ in each field. `values` has only the first few.
+        commands: the last few up to `tick`, each with the tick that it led to.
+    """
+
+    a: str
+    b: str
+    kind: Literal["same", "setup", "commands", "state"]
+    tick: int
+    fields: Sequence[str] = ()
+    values_tick: int | None = None
+    values: Sequence[Difference] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    commands: Sequence[tuple[int, Command]] = ()
+
+    def with_values(self, tick: int, a: Mapping[str, Any], b: Mapping[str, Any], most: int) -> "Parting":
+        values, counts = differences(a, b, most)
+        return replace(self, fields=self.fields or list(counts), values_tick=tick, values=values, counts=counts)
+
+
+def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
+    """It needs no simulation, but with one it can give values where only one file has a keyframe."""
+    last = min(a.usable().ticks, b.usable().ticks)
+    setups = [
+        {key: each.header.encode()[key] for key in ("simulation", "tick_rate", "seed", "players", "options")}
+        for each in (a, b)
+    ]
+    if canonical(setups[0]) != canonical(setups[1]):
+        return Parting(a.name, b.name, "setup", 0).with_values(0, setups[0], setups[1], most)
+    pairs = enumerate(islice(zip(a.steps(), b.steps(), strict=False), last + 1))
+    for tick, ((ours, left), (theirs, right)) in pairs:
+        if (ours or theirs) and canonical(ours) != canonical(theirs):
+            values = [{"commands": plain(commands, "commands")} for commands in (ours, theirs)]
+            parting = Parting(a.name, b.name, "commands", tick, commands=_commands_up_to(a, tick - 1))
+            return parting.with_values(tick, values[0], values[1], most)
+        if left and right and left.checksum != right.checksum:
+            # Digests are not on every tick of a fast game.
+            later = islice(((x, y) for _, ((_, x), (_, y)) in pairs), int(a.header.tick_rate))
+            digested = (
+                (x, y)
+                for x, y in chain([(left, right)], later)
+                if x and y and x.digests is not None and y.digests is not None
+            )
+            fields = next(
+                (differing_fields(x.fields, x.digests or b"", y.fields, y.digests or b"") for x, y in digested), []
+            )
+            return _at_next_keyframe(
+                Parting(a.name, b.name, "state", tick, fields, commands=_commands_up_to(a, tick)), a, b, sim, most
+            )
+    return Parting(a.name, b.name, "same", last)
+
+
+def diff_with_recording(replay: Replay, sim: Sim, most: int) -> Parting:
+    """Play a replay on this build, and on past a divergence to the next keyframe."""
+    summary, names = replay.usable(), ("this build", "the recording")
+    with closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run:
+        try:
+            run.begin()
+            while run.tick < summary.ticks and run.step():
+                pass
+            return Parting(*names, "same", run.tick)
+        except DivergedError as first:
+            tick, place = first.tick, summary.index.from_tick(first.tick)
+        goal = place.tick if place else min(tick + int(replay.header.tick_rate), summary.ticks)
+        with suppress(ReplaykitError):
+            while run.tick < goal and run.step():
+                pass
+        parting = Parting(
+            *names,
+            "state",
+            tick,
+            run.divergence.fields if run.divergence else (),
+            commands=_commands_up_to(replay, tick),
+        )
+        if place is None or run.tick != place.tick:
+            return parting
+        return parting.with_values(place.tick, _state(run.sim, run.tick), replay.keyframe(place).state, most)
+
+
+def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: int) -> Parting:
+    """Give this build and another the same letters. What was recorded plays no part."""
+    last, header, names = replay.usable().ticks, replay.header, ("this build", "the other")
+    with (
+        closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run,
+        closing(Remote(Child(command, timeout), header.setup, header.simulation)) as other,
+    ):
+        if other.name != header.simulation:
+            raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
+        tick, ours = 0, _state(run.sim, 0)
+        if fingerprint(ours).checksum == fingerprint(other.state()).checksum:
+            for batch in _batches(run.sim, islice(replay.steps(), 1, last + 1)):
+                agreed = other.play([(commands, checksum) for commands, checksum, _ in batch])
+                if agreed < len(batch):
+                    tick, ours = tick + agreed + 1, unpack(batch[agreed][2])
+                    break
+                tick += agreed
+            else:
+                return Parting(*names, "same", tick)
+        return Parting(*names, "state", tick, commands=_commands_up_to(replay, tick)).with_values(
+            tick, ours, other.state(), most
+        )
+
+
+def _batches(sim: Any, steps: Iterable[Step]) -> Iterator[list[tuple[list[Command], int, bytes]]]:
+    """Play ahead, keeping states, so that a far machine need not be asked about each tick in turn."""
+    batch: list[tuple[list[Command], int, bytes]] = []
+    size = 0
+    for tick, (commands, _) in enumerate(steps, 1):
+        sent = deepcopy(list(commands))
+        try:
+            ask(sim, "step", tick, list(commands))
+        except ReplaykitError:
+            yield batch  # the builds may have parted before this crash
+            raise
+        state = _state(sim, tick)
+        batch.append((sent, fingerprint(state).checksum, pack(state)))
+        if (size := size + len(batch[-1][2])) > _BATCH_BYTES or len(batch) == _BATCH_TICKS:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _at_next_keyframe(parting: Parting, a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
+    ticks = [{place.tick for place in each.summary.index if place.tick >= parting.tick} for each in (a, b)]
+    for tick in sorted({min(each) for each in (*ticks, ticks[0] & ticks[1]) if each}):
+        with suppress(ReplaykitError):
+            return parting.with_values(tick, _recorded_state(a, tick, sim), _recorded_state(b, tick, sim), most)
+    return parting
+
+
+def _recorded_state(replay: Replay, tick: int, sim: Sim) -> Mapping[str, Any]:
+    """Take a state from a keyframe, or else from this build if that plays the replay as it was recorded."""
+    if (place := replay.summary.index.before(tick)) and place.tick == tick:
+        return replay.keyframe(place).state
+    with Playback(replay, sim) as playback:
+        playback.seek(tick)
+        return _state(playback.sim, tick)
+
+
+def _state(sim: Any, tick: int) -> dict[str, Any]:
+    return {name: plain(value, f"field {name!r}") for name, value in ask(sim, "state", tick).items()}
+
+
+def _commands_up_to(replay: Replay, last: int) -> list[tuple[int, Command]]:
+    steps = enumerate(islice(replay.steps(), last + 1))
+    return list(deque(((tick, command) for tick, (commands, _) in steps for command in commands), _RECENT_COMMANDS))

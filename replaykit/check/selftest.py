@@ -1,0 +1,119 @@
+"""Names the kind of fault that would make a game's replays diverge, by changing one thing at a time."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from replaykit.check import trials
+from replaykit.check.trials import Game, Slip
+from replaykit.check.worker import Worker
+from replaykit.core.errors import CrashedError
+from replaykit.core.progress import Progress, unwatched
+from replaykit.core.times import Span
+
+_HASH_SEEDS = ("1", "2", "3", "4")
+_CLOCK_GAP_SECONDS = 1.1
+
+HINTS = {
+    "unseeded": (
+        "unseeded randomness or the clock: two fresh processes played the same letters differently",
+        "draw from a generator made from setup.seed, count time in ticks, and do not sort or hash by id()",
+    ),
+    "hash_order": (
+        "dependence on hash order: the game played differently under another PYTHONHASHSEED",
+        "sort a set before you loop over it, and do not use hash() of text",
+    ),
+    "leak": (
+        "state leaked between instances: the game played differently after or beside another one",
+        "move class attributes, globals and mutable defaults into __init__, and do not use the global `random`",
+    ),
+    "restore": (
+        "an incomplete restore: a restored game played on differently",
+        "put all that step() reads into state(), the random generator too, and set it all in restore()",
+    ),
+    "observer": (
+        "a method that should only look changed the state",
+        "only step() and restore() may change anything, the game's random generator included",
+    ),
+    "crash": ("the game crashed", "mend that first"),
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    tick: int
+    fields: list[str]
+    method: str | None
+    message: str
+    hint: str
+
+    @classmethod
+    def of(cls, kind: str, slip: Slip, method: str | None = None) -> "Fault":
+        meaning, hint = HINTS[kind]
+        message = f"{method}() changed the state" if method else meaning
+        return cls(kind, slip.tick, slip.fields, method, f"{message} ({slip.detail})" if slip.detail else message, hint)
+
+
+@dataclass
+class Findings:
+    ticks: int = 0
+    passed: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def selftest(game: Game, duration: Span | None, timeout: float, progress: Progress = unwatched) -> Findings:
+    """Try a game on its own letters, or if it has none, on its bots'. Every run is in a fresh process."""
+    findings = Findings()
+
+    def apart(job: Callable[..., Any], *arguments: object, hash_seed: str = "0") -> Any:
+        with Worker(timeout, {"PYTHONHASHSEED": hash_seed}) as worker:
+            return worker.run(job, *arguments)
+
+    def checks() -> Iterator[tuple[str, str | None, Callable[[], Slip | None]]]:
+        yield "unseeded", None, lambda: apart(trials.plain_run, game, reference)
+        yield (
+            "hash_order",
+            None,
+            lambda: next(
+                filter(None, (apart(trials.plain_run, game, reference, hash_seed=seed) for seed in _HASH_SEEDS)), None
+            ),
+        )
+        yield "leak", None, lambda: apart(trials.run_in_company, game, reference)
+        for method in (method for method in trials.OBSERVERS if method in facts.methods):
+            yield "observer", method, partial(apart, trials.observed_run, game, reference, method)
+        if "restore" in facts.methods:
+            yield "restore", None, lambda: apart(trials.restored_runs, game, reference)
+
+    try:
+        game = game if game.letters else apart(trials.with_bots, game, duration)
+        facts = apart(trials.reference_run, game)
+        reference, findings.ticks = facts.trace, len(game.letters)
+        time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on
+        planned = list(checks())
+        for done, (kind, method, check) in enumerate(planned):
+            progress("selftest", done, len(planned))
+            if kind == "restore" and any(fault.kind == "leak" for fault in findings.faults):
+                findings.notes.append("restore was not tried, since that takes several instances")
+            elif slip := check():
+                findings.faults.append(Fault.of(kind, slip, method))
+                if kind == "unseeded":
+                    findings.notes.append("nothing else can be tried until the game repeats itself")
+                    break
+            else:
+                findings.passed.append(method or kind)
+    except CrashedError as error:
+        findings.faults.append(Fault.of("crash", Slip(error.tick, [], str(error))))
+        findings.notes += [str(error.__cause__)] if error.__cause__ else []
+        return findings
+    if facts.float_fields:
+        names = ", ".join(facts.float_fields)
+        findings.notes.append(
+            f"there are floats in {names}; they may round differently on another machine, and integers cannot"
+        )
+    if not any(game.letters):
+        findings.notes.append("no commands were played; give the game a bot(), or give --replay")
+    return findings

@@ -1,0 +1,142 @@
+"""The commands that make one replay from another."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from replaykit.cli import flags
+from replaykit.cli.terminal import complain, kilobytes, say
+from replaykit.core.errors import ReplaykitError, UsageError
+from replaykit.core.output import check_output, disk_errors
+from replaykit.core.times import format_time, parse_time
+
+if TYPE_CHECKING:
+    from replaykit.replay.reader import Replay
+
+_file_to_file = flags.together(flags.replay, flags.output("The replay to write."), flags.force)
+
+
+def _open(file: Path, out: Path, force: bool) -> "Replay":
+    from replaykit.replay.reader import Replay
+
+    check_output(out, [file])
+    if out.exists() and not force:
+        raise UsageError(f"{out} exists; choose another name, or give --force")
+    return Replay(file)
+
+
+@click.command()
+@_file_to_file
+def repair(file: Path, out: Path, force: bool) -> None:
+    """Save all that is sound of a truncated or damaged replay. It needs no simulation.
+
+    \b
+    Example:
+      replaykit repair crash.rkr -o whole.rkr
+    """
+    from replaykit.replay import rewrite
+
+    replay = _open(file, out, force)
+    ticks, faults = rewrite.repair(replay, out)
+    for fault in faults:
+        complain("warning", str(fault))
+    length = format_time(ticks / replay.header.tick_rate)
+    say(f"{out}: {length}, {ticks:,} ticks{'' if faults else '; nothing was wrong'}")
+
+
+@click.command()
+@_file_to_file
+@click.option("--start", metavar="T", default="start", help="The replay time at which films will begin.")
+@click.option("--end", metavar="T", default="end", help="The replay time to cut at.")
+def trim(file: Path, out: Path, force: bool, start: str, end: str) -> None:
+    """Cut a replay's tail, and set where it starts. Times in it stay as they were.
+
+    \b
+    Example:
+      replaykit trim match.rkr --start 1:00 --end 1:30 -o part.rkr
+    """
+    from replaykit.replay import rewrite
+
+    replay = _open(file, out, force)
+    ticks, rate = replay.usable().ticks, replay.header.tick_rate
+    first, last = (parse_time(time, rate, replay.named_times) * rate for time in (start, end))
+    if not 0 <= first < last <= ticks:
+        asked = f"{format_time(first / rate)} to {format_time(last / rate)}"
+        raise UsageError(f"{file} runs from 0:00 to {format_time(ticks / rate)}, so {asked} is no part of it")
+    rewrite.trim(replay, out, math.floor(first), math.ceil(last))
+    say(f"{out}: ticks {math.floor(first):,} to {math.ceil(last):,}, {kilobytes(out.stat().st_size)}")
+
+
+@click.command()
+@_file_to_file
+def strip(file: Path, out: Path, force: bool) -> None:
+    """Make a replay small, by dropping its keyframes and field digests. Every tick keeps its checksum.
+
+    \b
+    Example:
+      replaykit strip match.rkr -o small.rkr
+    """
+    from replaykit.replay import rewrite
+
+    replay = _open(file, out, force)
+    replay.usable()
+    rewrite.strip(replay, out)
+    say(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(file.stat().st_size)}")
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", type=flags.PATH, nargs=-1, required=True)
+@flags.output("The replay to write; for a folder or several replays, the folder to write them in.")
+@flags.sim
+@flags.force
+def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
+    """Checksum replays afresh after an intended change of rules, and say where each first changed.
+
+    \b
+    Example:
+      replaykit bless replays -o blessed
+    """
+    from replaykit.check.batch import find_replays
+    from replaykit.check.diff import diff_recordings
+    from replaykit.replay import rewrite
+    from replaykit.replay.reader import Replay
+
+    several = len(paths) > 1 or paths[0].is_dir()
+    sources = {
+        file: file.relative_to(path) if file != path else Path(file.name)
+        for path in paths
+        for file in find_replays([path])
+    }
+    if len(set(sources.values())) < len(sources):
+        raise UsageError("two of these replays have the same name; bless them apart")
+    worst = 0
+    for file, name in sources.items():
+        target = out / name if several else out
+        try:
+            if several:
+                with disk_errors(target.parent):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+            check_output(target, sources)
+            rewrite.bless(replay := _open(file, target, force), target, sim)
+            parting = diff_recordings(replay, Replay(target), sim, most=0)
+        except ReplaykitError as error:
+            if not several:
+                raise
+            complain("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
+            worst = max(worst, error.exit_code)
+            continue
+        change = f"first changed at tick {parting.tick} ({format_time(parting.tick / replay.header.tick_rate)})"
+        say(
+            f"{target}: "
+            + (
+                "unchanged"
+                if parting.kind == "same"
+                else change + f", in {', '.join(parting.fields)}" * bool(parting.fields)
+            )
+        )
+    raise SystemExit(worst)
+
+
+COMMANDS = [repair, trim, strip, bless]

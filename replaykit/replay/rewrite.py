@@ -1,0 +1,181 @@
+"""Makes one replay from another: repaired, trimmed, stripped, or checksummed afresh."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError
+from replaykit.core.match import Letter
+from replaykit.core.output import whole_file
+from replaykit.core.simulation import Factory
+from replaykit.replay.bots import play_letter
+from replaykit.replay.ledger import Ledger
+from replaykit.replay.playback import factory_for
+from replaykit.replay.reader import Replay
+from replaykit.replay.recorder import Recorder
+from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Marker, Record
+from replaykit.replay.writer import Writer, encode, encode_body
+
+_BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
+_LEAD_IN_SECONDS = 30
+
+
+class Salvage(NamedTuple):
+    ticks: int
+    faults: list[DamagedError]
+
+
+def repair(replay: Replay, out: Path) -> Salvage:
+    """Keep all up to the first fault that letters or checksums cannot get past. Damaged extras are left out."""
+    faults: list[DamagedError] = []
+
+    def records() -> Iterator[Record | None]:
+        try:
+            yield from (record for _, record in replay.records(Ledger(), thorough=True, skipped=faults))
+        except DamagedError as error:
+            faults.append(error)
+
+    return Salvage(_copy(records(), out, replay.header), faults)
+
+
+def trim(replay: Replay, out: Path, start: int, end: int) -> None:
+    """Cut the tail, and set the start. Letters must still run from tick 0, but early keyframes can go."""
+    needed = replay.summary.index.before(start - int(_LEAD_IN_SECONDS * replay.header.tick_rate))
+
+    def records() -> Iterator[Record | None]:
+        covered = 0
+        for record in _whole(replay):
+            match record:
+                case Letters():
+                    kept = []
+                    for letter in record.letters:
+                        kept += [letter._replace(ticks=min(letter.ticks, end - covered))] if covered < end else []
+                        covered += letter.ticks
+                    yield Letters(kept) if kept else None
+                case Checksums():
+                    yield record.up_to(end) if record.first_tick <= end else None
+                case Keyframe() | Marker():
+                    early = isinstance(record, Keyframe) and needed and record.tick < needed.tick
+                    yield None if early or record.tick > end else record
+                case End():
+                    yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
+
+    _copy(records(), out, dataclasses.replace(replay.header, start_tick=start))
+
+
+def strip(replay: Replay, out: Path) -> None:
+    _copy(_stripped(_whole(replay)), out, replay.header)
+
+
+def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
+    """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
+    header, summary = replay.header, replay.usable()
+    setup, digested = header.setup, False
+    with whole_file(out) as fresh:
+        with Recorder(
+            fresh,
+            factory_for(replay, sim),
+            seed=setup.seed,
+            players=setup.players,
+            options=setup.options,
+            metadata=header.metadata,
+            keyframes=len(summary.index) > 0,
+            overwrite=True,
+        ) as recorder:
+            if (recorder.sim.name, recorder.sim.tick_rate) != (header.simulation, header.tick_rate):
+                raise IncompatibleError(
+                    f"{replay.name}: it is of {header.simulation!r}, at {header.tick_rate} ticks a second"
+                )
+            for record in _whole(replay, thorough=False):
+                digested |= isinstance(record, Checksums) and record.stride > 0
+                for letter in record.letters if isinstance(record, Letters) else ():
+                    play_letter(recorder, letter.commands, letter.ticks)
+        blessed = Replay(fresh)
+
+        def records() -> Iterator[Record | None]:
+            for record in _whole(blessed):
+                yield from summary.index.markers if isinstance(record, End) else ()
+                yield record
+
+        keep = records() if digested else _stripped(records(), keyframes=True)
+        _copy(keep, fresh, dataclasses.replace(blessed.header, start_tick=header.start_tick))
+
+
+def _whole(replay: Replay, *, thorough: bool = True) -> Iterator[Record | None]:
+    with suppress(TruncatedError):
+        yield from (record for _, record in replay.records(Ledger(), thorough=thorough))
+
+
+def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> Iterator[Record | None]:
+    for record in records:
+        if isinstance(record, Checksums):
+            yield Checksums(record.first_tick, record.sums)
+        elif keyframes or not isinstance(record, Keyframe):
+            yield record
+
+
+def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
+    """Write records afresh, with letters packed together, and return the count of ticks."""
+    with whole_file(out) as draft:
+        writer, reason = Writer(draft, header, overwrite=True, digest_stride=0), None
+        batch = _Batch(writer)
+        try:
+            ending = "repaired"
+            for record in records:
+                match record:
+                    case Letters() | Checksums() | Marker():
+                        batch.add(record)
+                    case Keyframe():
+                        batch.write()
+                        writer.keyframe(encode(record))
+                    case End():
+                        ending = record.reason
+            batch.write()
+            reason = ending
+        finally:
+            writer.close(reason)
+    return writer.ledger.ticks
+
+
+class _Batch:
+    """A recorder writes each letter by itself, for safety. A copy is whole or absent, so it can pack them."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._letters: list[Letter] = []
+        self._checksums: list[Checksums] = []
+        self._markers: list[Marker] = []
+        self._bytes = self._covered = 0
+
+    def add(self, record: Letters | Checksums | Marker) -> None:
+        if isinstance(record, Marker):
+            self._markers.append(record)
+            return
+        size = len(encode_body(record))
+        if isinstance(record, Letters):
+            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.ledger.checked:
+                self.write()
+            self._letters += record.letters
+            self._covered += sum(letter.ticks for letter in record.letters)
+        elif (
+            self._checksums and not (record.stride or self._checksums[-1].stride) and size < _BATCH_BYTES > self._bytes
+        ):
+            self._checksums[-1] = Checksums(self._checksums[-1].first_tick, self._checksums[-1].sums + record.sums)
+        else:
+            self._checksums.append(record)
+        self._bytes += size
+        full = self._bytes > _BATCH_BYTES or self._covered - self._writer.ledger.ticks > _BATCH_TICKS
+        if full and isinstance(record, Checksums) and record.ticks[-1] == self._covered:
+            self.write()
+
+    def write(self) -> None:
+        if self._letters:
+            record = Letters(self._letters)
+            self._writer.letters(record, encode_body(record), level=19)
+        for checksums in self._checksums:
+            self._writer.checksums(checksums)
+        for marker in self._markers:
+            self._writer.marker(marker)
+        self._letters, self._checksums, self._markers, self._bytes = [], [], [], 0

@@ -1,0 +1,83 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import zoo
+from games import Counter, Restorable, record
+
+
+@pytest.mark.parametrize(
+    ("game", "cause"),
+    [("Segfaults", "Segmentation fault"), ("Hangs", "hung"), ("Exits", "status 0"), ("Raises", "ZeroDivisionError")],
+)
+def test_a_game_that_dies_or_hangs_is_crashed_and_the_rest_go_on(game, cause, cli):
+    Path("deep").mkdir()
+    for name, ticks in (("a.rkr", 50), ("b.rkr", 20), ("deep/c.RKR", 20)):
+        record(name, zoo.Sound, ticks)
+    result = cli("verify", ".", "--sim", f"zoo:{game}", "--timeout", "6s" if game == "Hangs" else "60s", "--json")
+    crashed, *others = json.loads(result.stdout)
+    assert (result.exit_code, crashed["status"], crashed["tick"], crashed["ticks"]) == (1, "crashed", 30, 29)
+    assert cause in crashed["message"]
+    assert [(each["path"], each["status"]) for each in others] == [("b.rkr", "ok"), ("deep/c.RKR", "ok")]
+
+
+def test_what_a_game_prints_stays_out_of_the_json(spawn):
+    out, err = spawn("verify", record("a.rkr", zoo.Sound, 5), "--sim", "zoo:Chatters", "--json").communicate()
+    assert json.loads(out)[0]["status"] == "ok" and "tick 5" in err
+
+
+def test_one_replay_cannot_fail_another(cli, spawn):
+    for name in "abc":
+        spawn("record", "-o", f"{name}.rkr", "--sim", "zoo:ClassAttribute", "--duration", "5s").wait()
+    assert cli("verify", ".", "--sim", "zoo:ClassAttribute", "--jobs", "1").exit_code == 0
+
+
+def test_another_rules_version_can_be_played_anyway(cli):
+    record("a.rkr", type("Old", (Counter,), {"rules_version": 0}))
+    assert [cli("verify", "a.rkr", "--sim", "games:Counter", *more).exit_code for more in ([], ["--any-rules"])] == [
+        4,
+        0,
+    ]
+
+
+def test_junit_and_github_reports_keep_names_as_text(cli, monkeypatch):
+    record("good.rkr", Restorable, 9)
+    record("a,b:<c>\x01%\n::error::.rkr", Restorable)
+    Path("empty.rkr").touch()
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    result = cli("verify", ".", "--sim", "games:Changed", "--junit", "report.xml")
+    suite = ElementTree.parse("report.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert "tick 57" in suite.find("testcase/failure").get("message")
+    annotations = [line for line in result.stdout.splitlines() if line.startswith("::")]
+    assert len(annotations) == 2
+    assert annotations[0].startswith(r"::error file=a%2Cb%3A<c>\x01%25%0A%3A%3Aerror%3A%3A.rkr,title=replay diverged::")
+
+
+def test_ctrl_c_stops_a_hung_game(spawn):
+    Path("stuck.py").write_text("import zoo\nclass Game(zoo.Hangs):\n def bot(self): ...\nopen('started', 'w').close()")
+    process = spawn("verify", record("a.rkr", zoo.Sound), "--sim", "stuck.py:Game")
+    while not Path("started").exists():
+        time.sleep(0.05)
+    os.kill(process.pid, signal.SIGINT)
+    process.communicate(timeout=20)  # it returns only when every child has let go of the pipes
+    assert process.returncode == 130
+
+
+def test_pytest_collects_replays_only_when_asked():
+    record("good.rkr", Restorable, 9)
+    record("bad.rkr", Restorable)
+
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "pytest", *arguments], capture_output=True, text=True).stdout
+
+    assert "no tests ran" in run()
+    said = run("--replays", "--replay-sim", "games:Changed")
+    assert "1 failed, 1 passed" in said and "diverged at tick 57" in said
