@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    pass
+    from replaykit.check.worker import Worker
 
 _WORKER: "pytest.StashKey[Worker]" = pytest.StashKey()
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from contextlib import closing
 from pathlib import Path
 
 from replaykit.core.checksum import Fingerprint
@@ -113,7 +114,7 @@ class Writer:
 
     def close(self, reason: str | None) -> None:
         """End the file for a reason, or with None leave it as it is."""
-        with self._file:
+        with closing(self._file):
             if self.failure or reason is None:
                 return
             self.flush()

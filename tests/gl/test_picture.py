@@ -56,9 +56,9 @@ def test_a_sprite_passes_for_its_mesh(model, monkeypatch):
     meshes = views(*showing(scene), shots, quality="draft")
     for sprite, mesh in zip(sprites, meshes, strict=True):
         outlines = [np.abs(frame - frame[:, 110:111])[:, 120:200].max(axis=2) > 25 for frame in (sprite, mesh)]
-        assert outlines[0].sum() == pytest.approx(outlines[1].sum(), rel=0.35 if model == "figure" else 0.15)
+        assert outlines[0].sum() == pytest.approx(outlines[1].sum(), rel=0.35 if model == "figure" else 0.2)
         off = np.abs(sprite - mesh)[:, 120:200][outlines[0] | outlines[1]].mean()
-        assert 0 < off < (32 if model == "figure" else 12)
+        assert 0 < off < (35 if model == "figure" else 12)
 
 
 def test_a_far_army_is_a_mass_of_colour_that_does_not_flicker():

@@ -6,7 +6,7 @@ flat VARYING vec4 anchor;  // its middle in pixels, its opacity, and its radius 
 #if defined(BOX)
 // A box's outline is where three strips cross, and the strips' own coordinates tell its faces apart.
 flat VARYING vec3 strip_x, strip_y, strip_reach, strip_corner;
-flat VARYING vec3 face_a, face_b, face_c;
+flat VARYING vec3 face_a, face_b, face_c;  // the last face's colour, and how the others' differ from it
 #else
 flat VARYING vec4 axes;  // half its length, and the way toward the sun, in pixels
 flat VARYING vec3 lit, dark;
@@ -44,9 +44,9 @@ vec2 sketch(vec3 toward) {
     vec3 by_a = strip_x * a.x + strip_y * a.y, by_b = strip_x * b.x + strip_y * b.y, by_c = strip_x * c.x + strip_y * c.y;
     strip_reach = max(abs(by_a) + abs(by_b) + abs(by_c), 0.6) + 0.5;
     strip_corner = by_a + by_b + by_c;
-    face_a = shaded(turned[0] * near_side.x, 0.85);
-    face_b = shaded(turned[1] * near_side.y, 1.0);
     face_c = shaded(turned[2] * near_side.z, 0.85);
+    face_a = shaded(turned[0] * near_side.x, 0.85) - face_c;
+    face_b = shaded(turned[1] * near_side.y, 1.0) - face_c;
     anchor.w = 0.0;
     return abs(a) + abs(b) + abs(c);
 }
@@ -73,10 +73,10 @@ vec2 sketch(vec3 toward) {
     gun = vec4(0.1 * ahead - 0.07 * side, 0.35 * ahead) + vec4(0.33 * axes.xy, 0.0, 0.0);
     shoulder = 0.15 * side;
     anchor.w = max(anchor.w * (0.8 + 0.2 * length(side) / (length(side) + length(ahead) + 1e-6)), 0.8);
-    return max(max(abs(feet.xy), abs(feet.zw)) + 0.45 * anchor.w, max(abs(gun.xy + gun.zw), abs(axes.xy) + max(abs(shoulder), 0.5 * anchor.w)));
+    return max(max(abs(feet.xy), abs(feet.zw)) + 0.45 * anchor.w, max(abs(gun.xy + gun.zw), abs(axes.xy) + max(abs(shoulder), 0.5 * anchor.w))) + 0.5;
 #else
     axes.xy *= saturate(1.0 - wide / (length(upright) * pixels_per_metre(middle) + 1e-6));
-    return abs(axes.xy) + anchor.w;
+    return abs(axes.xy) + anchor.w + 0.5;
 #endif
 }
 #endif
@@ -93,7 +93,7 @@ void main() {
     fire = firelight(middle, toward);
     sunshine = sunshine_at(middle, ground(middle));
     anchor.z = saturate(2.0 - 2.0 * handed_over());
-    vec2 reach = sketch(toward) + 0.9;
+    vec2 reach = sketch(toward) + 0.4;
 
     vec4 clip = project_nearer(middle, 0.6 * size);
     vec2 centre = clip.xy / clip.w;
@@ -110,8 +110,8 @@ void paint(vec2 offset) {
     vec3 inside = strip_reach - abs(across);
     float cover = saturate(min(inside.x, min(inside.y, inside.z)));
     vec3 side = clamp(across - strip_corner + 0.5, 0.0, 1.0);
-    vec3 share = side.zxy * (1.0 - side.yzx) + 1e-3;
-    pixel = vec4((face_a * share.x + face_b * share.y + face_c * share.z) / (share.x + share.y + share.z), 1.0) * cover;
+    vec2 share = side.zx * (1.0 - side.yz);
+    pixel = vec4(face_c + face_a * share.x + face_b * share.y, 1.0) * cover;
 }
 #else
 
