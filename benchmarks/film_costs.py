@@ -1,14 +1,13 @@
 """A render's peak memory, with ffmpeg's, and Python's own time a frame. It reads /proc, so it needs Linux."""
 
 import argparse
-import re
 import subprocess
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from measuring import replaykit, run
+from measuring import peak_megabytes, replaykit, run
 
 CASES = {
     "1080p, 4 s": ["--to", "0:34"],
@@ -16,10 +15,6 @@ CASES = {
     "4K, 2 s": ["--to", "0:32", "--size", "4k"],
 }
 PYTHONS_OWN = ("scene", "camera", "culling", "overlays")
-
-
-def peak_megabytes(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
 def measure(command: list[str]) -> tuple[float, float, str]:

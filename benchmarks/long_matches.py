@@ -9,17 +9,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measuring import interleaved, replaykit, report, run
+from measuring import interleaved, peak_megabytes, replaykit, report, run
 
 import replaykit as rk
 from replaykit.replay.describe import summarise
 from replaykit.replay.reader import Replay
 
-PEAK = """
-import resource, sys, replaykit
-assert replaykit.verify(sys.argv[1])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
 TRIVIAL_TICKS = 100_000
 
 
@@ -52,7 +47,12 @@ def seek(path: Path, dice: random.Random) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--units", type=int, default=5000)
-    units = parser.parse_args().units
+    parser.add_argument("--peak", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.peak:
+        assert rk.verify(args.peak)
+        print(peak_megabytes())
+        return
     with tempfile.TemporaryDirectory() as folder:
         paths = {length: Path(folder, f"{number}.rkr") for number, length in enumerate(("2:00:00", "10:00"))}
         for length, path in paths.items():
@@ -68,14 +68,14 @@ def main() -> None:
                     "--set",
                     "length=3:00:00",
                     "--set",
-                    f"units={units}",
+                    f"units={args.units}",
                 )
             )
         seek(paths["10:00"], dice := random.Random(0))
         measures = {
             "info, ms": (5, lambda path: milliseconds(lambda: summarise(Replay(path)), 200)),
             "open and seek, ms": (3, lambda path: milliseconds(partial(seek, path, dice), 10)),
-            "verify's peak memory, MB": (1, lambda path: int(run([sys.executable, "-c", PEAK, str(path)])) / 1024),
+            "verify's peak memory, MB": (1, lambda path: float(run([sys.executable, __file__, "--peak", str(path)]))),
         }
         for name, (rounds, measure) in measures.items():
             report(

@@ -1,9 +1,11 @@
 """What the benchmarks share. A machine's speed drifts, so rivals take turns and ratios are taken within a round."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from statistics import median
 
 Rounds = dict[str, list[float]]
@@ -28,6 +30,11 @@ def report(results: Rounds, unit: str, *ratios: tuple[str, str]) -> None:
         if top in results and bottom in results:
             quotients = [a / b for a, b in zip(results[top], results[bottom], strict=True)]
             print(f"{f'{top} / {bottom}':52}{spread(quotients)}")
+
+
+def peak_megabytes(pid: int | str = "self") -> float:
+    """Read from Linux's /proc, since getrusage would count the memory of the process that started this one."""
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
 def replaykit(*arguments: object) -> list[str]:

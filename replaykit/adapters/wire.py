@@ -1,5 +1,6 @@
 """Messages between the kit and a simulation in another process. docs/protocol.md specifies them."""
 
+import os
 from collections.abc import Iterable
 from io import BufferedIOBase
 from typing import Any
@@ -52,6 +53,10 @@ def commands_in(rows: Iterable[list[Any]]) -> list[Command]:
     return [Command(*row[:3]) for row in rows]
 
 
+def _named(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _exactly(stream: BufferedIOBase, count: int) -> bytes:
     if len(data := stream.read(count)) < count:
         raise EOFError
@@ -59,8 +64,8 @@ def _exactly(stream: BufferedIOBase, count: int) -> bytes:
 
 
 def stage_out(stage: Stage) -> dict[str, Any]:
-    models = {name: vars(model) for name, model in stage.models.items()}
-    cues = {kind: vars(style) for kind, style in stage.cues.items()}
+    models = {name: vars(model) if isinstance(model, Model) else _named(model) for name, model in stage.models.items()}
+    cues = {kind: vars(style) | {"sound": _named(style.sound)} for kind, style in stage.cues.items()}
     return vars(stage) | {"terrain": stage.terrain and vars(stage.terrain), "models": models, "cues": cues}
 
 
@@ -68,7 +73,9 @@ def stage_in(data: dict[str, Any]) -> Stage:
     parts: dict[str, Any] = {
         "terrain": Terrain(**data["terrain"]) if data.get("terrain") else None,
         "teams": [Team(**team) if isinstance(team, dict) else team for team in data.get("teams", ())],
-        "models": {name: Model(**model) for name, model in data.get("models", {}).items()},
+        "models": {
+            name: Model(**model) if isinstance(model, dict) else model for name, model in data.get("models", {}).items()
+        },
         "cues": {kind: CueStyle(**style) for kind, style in data.get("cues", {}).items()},
     }
     return Stage(**data | parts)

@@ -50,7 +50,7 @@ def instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
             )
         elif style.sound is not None:
             name = f"stage(): Stage.cues[{kind!r}].sound"
-            samples = floats(name, style.sound, None)
+            samples = floats(name, np.asarray(style.sound), None)
             if not 0 < len(samples) <= MAX_SOUND_SECONDS * RATE or np.abs(samples).max() > 4:
                 raise ContractError(f"{name} must be up to {MAX_SOUND_SECONDS} s of samples from -1 to 1, at 48 kHz")
             band[kind] = Instrument([samples.copy()].__getitem__, 1, 3, 1.5, False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,12 +82,12 @@ class CueStyle:
     """How a kind of cue sounds and looks, and how much it draws the camera.
 
     Args:
-        sound: the built-in kind to sound like, or mono samples at 48 kHz from -1 to 1; None for silence.
+        sound: the built-in kind to sound like, an audio file, or mono samples at 48 kHz; None for silence.
         effect: the built-in kind to look like; None for nothing.
         interest: its weight as action. A shot is 1, and an explosion 60.
     """
 
-    sound: str | ArrayLike | None = None
+    sound: str | PathLike[str] | ArrayLike | None = None
     effect: str | None = None
     interest: float = 1.0
 
@@ -101,7 +102,7 @@ class Stage:
         sky: the look that suits the game: `day`, `dusk` or `night`. A script may choose another.
         sun: the direction toward the sun. By default, the look's.
         teams: a `Team` or a name for each team.
-        models: the game's own models, by the name that `Actors` gives.
+        models: the game's own models or glTF files, by the name that `Actors` gives.
         cues: the game's own kinds of cue, or other styles for built-in ones.
     """
 
@@ -110,5 +111,5 @@ class Stage:
     sky: str | None = None
     sun: Vector | None = None
     teams: Sequence[Team | str] = ()
-    models: Mapping[str, Model] = field(default_factory=dict)
+    models: Mapping[str, Model | str | PathLike[str]] = field(default_factory=dict)
     cues: Mapping[str, CueStyle] = field(default_factory=dict)

@@ -1,38 +1,40 @@
-"""A script's music, decoded once to disk and read back a block at a time."""
+"""Sound from files: a script's music, and a game's own cues."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
-from replaykit.audio.mixer import BLOCK
+from replaykit.audio.mixer import BLOCK, MAX_SOUND_SECONDS
 from replaykit.audio.signals import RATE
 from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
 from replaykit.core.columns import Floats
-from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.errors import ContractError, MachineError, UsageError
+from replaykit.core.stage import CueStyle
 from replaykit.film import ffmpeg
+from replaykit.film.encoder import work_folder
+from replaykit.survey.setting import sound_file
 
 _FRAME_BYTES = 8
 _SHORTEST_FADE = RATE // 200
 
 
 class Score:
+    """Music, decoded once to disk and read back a block at a time."""
+
     def __init__(self, music: Music, edit: Edit, folder: Path) -> None:
         timeline, self._volume, self._path = edit.timeline, music.volume, folder / "music"
         skip, at, rise, fall = (
             timeline.seconds(span) for span in (music.start, music.at, music.fade_in, music.fade_out)
         )
         wanted = max(timeline.length - at, Fraction(1, 10))
-        # With only the file protocol, a playlist that poses as music can fetch nothing.
-        source = ["-protocol_whitelist", "file", "-i", ffmpeg.url(music.file), "-ss", f"{float(skip):.6f}"]
-        raw = ["-t", f"{float(wanted):.6f}", "-map", "0:a:0", "-ac", "2", "-ar", str(RATE), "-f", "f32le"]
         key = ("audio", "music")
         try:
-            ffmpeg.run([*source, *raw, ffmpeg.url(self._path)], f"read sound from {music.file}")
-        except MachineError as error:
-            if "No space left" in str(error):
-                raise
+            _decode(music.file, self._path, 2, skip, wanted)
+        except UsageError as error:
             raise UsageError(edit.document.describe(key, str(error))) from None
         self._length = self._path.stat().st_size // _FRAME_BYTES
         if not self._length:
@@ -54,3 +56,29 @@ class Score:
         times = np.arange(start, start + BLOCK)
         fades = np.clip((times - self._first) / self._rise, 0, 1) * np.clip((self._last - times) / self._fall, 0, 1)
         return np.asarray(samples.T * fades**2 * self._volume)
+
+
+def with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
+    """Return cue styles with their sound files decoded."""
+    decoded = dict(styles)
+    for kind, style in styles.items():
+        if file := sound_file(style):
+            with work_folder() as folder:
+                try:
+                    _decode(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
+                except UsageError as error:
+                    raise ContractError(f"stage(): Stage.cues[{kind!r}].sound: {error}") from None
+                decoded[kind] = replace(style, sound=np.fromfile(folder / "sound", "<f4"))
+    return decoded
+
+
+def _decode(file: Path, raw: Path, channels: int, skip: Fraction, seconds: Fraction) -> None:
+    # With only the file protocol, a playlist that poses as sound can fetch nothing.
+    source = ["-protocol_whitelist", "file", "-i", ffmpeg.url(file), "-ss", f"{float(skip):.6f}"]
+    form = ["-t", f"{float(seconds):.6f}", "-map", "0:a:0", "-ac", str(channels), "-ar", str(RATE), "-f", "f32le"]
+    try:
+        ffmpeg.run([*source, *form, ffmpeg.url(raw)], f"read sound from {file}")
+    except MachineError as error:
+        if "No space left" in str(error):
+            raise
+        raise UsageError(str(error)) from None

@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from replaykit.audio.mixer import instruments
 from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError, warn
@@ -17,7 +18,7 @@ from replaykit.core.times import TimeLike, format_time
 from replaykit.film.codecs import Encoding
 from replaykit.film.encoder import encode, frame_path, save_png, work_folder
 from replaykit.film.film import Film, Options, open_film
-from replaykit.film.music import Score
+from replaykit.film.music import Score, with_samples
 from replaykit.film.picture import Picture
 from replaykit.film.soundtrack import LEAD_SECONDS, TRAIL_SECONDS, Soundtrack
 from replaykit.survey.source import Pixels
@@ -122,11 +123,12 @@ def _shoot(film: Film, reel: Reel, out: Path, encoding: Encoding) -> None:
     with ExitStack() as stack:
         music = film.edit.script.audio.music if has_sound else None
         score = Score(music, film.edit, stack.enter_context(work_folder())) if music else None
+        band = instruments(with_samples(film.match.scenery.cue_styles)) if has_sound else {}
         if encoding.ending != ".wav":
             film.open_renderer()
         span = reel.start - LEAD_SECONDS * has_sound, reel.start + reel.seconds + TRAIL_SECONDS * has_sound
         survey, cameras = film.survey([span])
-        sound = _sound(film, reel, Soundtrack(film.edit, survey, cameras, score))
+        sound = _sound(film, reel, Soundtrack(film.edit, survey, cameras, band, score))
         with film.stopwatch("encoder"):
             encode(out, encoding, _frames(film, reel, film.picture(survey, cameras)), sound)
 

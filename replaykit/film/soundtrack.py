@@ -1,7 +1,7 @@
 """A film's sound: each cue is heard when film time passes it, from where the camera then is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
 
@@ -31,10 +31,11 @@ _EDGE_SAMPLES = RATE // 250
 
 
 class Soundtrack:
-    def __init__(self, edit: Edit, survey: Survey, cameras: Cameras, score: Score | None) -> None:
+    def __init__(
+        self, edit: Edit, survey: Survey, cameras: Cameras, band: Mapping[str, mixer.Instrument], score: Score | None
+    ) -> None:
         self._edit, self._survey, self._cameras, self._score = edit, survey, cameras, score
         scenery = survey.setting.scenery
-        band = mixer.instruments(scenery.cue_styles)
         self._band = {kind: band[kind] for kind in survey.cues.kinds if kind in band}
         outdoors = scenery.terrain is not None or scenery.sea_level is not None
         self._ambience = edit.script.audio.ambience if outdoors and can(edit.match.playback().sim, "cues") else 0

@@ -69,6 +69,11 @@ def strip(replay: Replay, out: Path) -> None:
     _copy(_stripped(_whole(replay)), out, replay.header)
 
 
+def compact(path: Path) -> None:
+    """Pack a finished recording's letters together, in place, losing nothing."""
+    _copy(_whole(replay := Replay(path)), path, replay.header)
+
+
 def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
     """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
     header, summary = replay.header, replay.usable()
@@ -159,16 +164,20 @@ class _Batch:
                 self.write()
             self._letters += record.letters
             self._covered += sum(letter.ticks for letter in record.letters)
-        elif (
-            self._checksums and not (record.stride or self._checksums[-1].stride) and size < _BATCH_BYTES > self._bytes
-        ):
-            self._checksums[-1] = Checksums(self._checksums[-1].first_tick, self._checksums[-1].sums + record.sums)
+        elif self._runs_on(record) and max(size, self._bytes) < _BATCH_BYTES:
+            last = self._checksums[-1]
+            self._checksums[-1] = dataclasses.replace(
+                last, sums=last.sums + record.sums, digests=last.digests + record.digests
+            )
         else:
             self._checksums.append(record)
         self._bytes += size
         full = self._bytes > _BATCH_BYTES or self._covered - self._writer.ledger.ticks > _BATCH_TICKS
         if full and isinstance(record, Checksums) and record.ticks[-1] == self._covered:
             self.write()
+
+    def _runs_on(self, record: Checksums) -> bool:
+        return bool(self._checksums) and (record.stride, record.fields) == (self._checksums[-1].stride, None)
 
     def write(self) -> None:
         if self._letters:

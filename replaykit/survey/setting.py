@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from replaykit.core.options import LOOKS
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import ask, can
 from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
+from replaykit.survey.gltf import load_model
 
 # The lowest and highest y of each built-in model.
 BUILT_IN_MODELS = {**dict.fromkeys(["box", "sphere", "cone", "cylinder"], (-0.5, 0.5)), "figure": (0.0, 1.0)}
@@ -52,7 +55,6 @@ class Scenery:
             raise ContractError(f"it returned a {type(stage).__name__}; return an rk.Stage")
         for name, values, kind in (
             ("terrain", [stage.terrain] if stage.terrain is not None else [], Terrain),
-            ("models", stage.models.values(), Model),
             ("cues", stage.cues.values(), CueStyle),
         ):
             if not all(isinstance(value, kind) for value in values):
@@ -63,11 +65,11 @@ class Scenery:
         self.sun = None if stage.sun is None else floats("Stage.sun", stage.sun, 3)
         if self.sun is not None and self.sun[1] <= 0:
             raise ContractError("Stage.sun points below the horizon; give the direction toward the sun, with y above 0")
-        self.models: Mapping[str, Model] = dict(stage.models)
+        self.models = {name: _model(name, model) for name, model in stage.models.items()}
         self.cue_styles: Mapping[str, CueStyle] = {**BUILT_IN_CUES, **stage.cues}
         for cue, style in stage.cues.items():
             for part, like in (("effect", style.effect), ("sound", style.sound)):
-                if isinstance(like, str) and like not in BUILT_IN_CUES:
+                if isinstance(like, str) and like not in BUILT_IN_CUES and not (part == "sound" and sound_file(style)):
                     raise ContractError(f"Stage.cues[{cue!r}].{part} is {like!r}; {suggest(like, BUILT_IN_CUES)}")
         teams = [team if isinstance(team, Team) else Team(str(team)) for team in stage.teams]
         self.team_names = [team.name for team in teams]
@@ -150,6 +152,18 @@ class Setting:
             return np.full(np.shape(x), self.floor if sea is None else sea)
         land = terrain.height_at(x, z)
         return land if sea is None else np.maximum(land, sea)
+
+
+def sound_file(style: CueStyle) -> Path | None:
+    """A file is told from a built-in kind by its ending."""
+    sound = style.sound
+    return Path(sound) if isinstance(sound, PathLike) or (isinstance(sound, str) and "." in sound) else None
+
+
+def _model(name: str, model: object) -> Model:
+    if not isinstance(model, Model | str | PathLike):
+        raise ContractError(f"Stage.models[{name!r}] is a {type(model).__name__}; give an rk.Model or a glTF file")
+    return model if isinstance(model, Model) else load_model(model)
 
 
 def _choice(name: str, value: str, choices: Sequence[str]) -> str:
