@@ -163,7 +163,7 @@ class Halite:
         return {name: player.bank for name, player in zip(self.names, self.players, strict=True)}
 
     def stage(self) -> rk.Stage:
-        return look.stage(self.names)
+        return look.stage(self.names, self.size)
 
     def scene(self) -> list[rk.Actors]:
         return look.scene(self)

@@ -42,10 +42,10 @@ def _lathe(sides: int, profile: Sequence[tuple[float, float]], **bands: Sequence
     )
 
 
-def stage(names: Sequence[str]) -> rk.Stage:
+def stage(names: Sequence[str], size: int) -> rk.Stage:
     dark = (0.1, 0.1, 0.16)
     column = _lathe(
-        6, [(0.5, 0), (0.5, 0.88), (0.42, 1), (0, 1)], tints=(0.75, 1, 1), glows=(0, 0.25, 0), colors=[dark] * 3
+        6, [(0.5, 0), (0.5, 0.88), (0.42, 1), (0, 1)], tints=(0.75, 1, 1), glows=(0, 0.5, 0), colors=[dark] * 3
     )
     yard = _lathe(
         8,
@@ -59,7 +59,9 @@ def stage(names: Sequence[str]) -> rk.Stage:
         [(0, 4, 1), (0, 3, 4), (1, 4, 2), (2, 4, 3), (0, 1, 5), (0, 5, 3), (1, 2, 5), (2, 3, 5)],
         glows=(0.25, 0.25, 1, 1, 0, 0, 1, 1),
     )
-    return rk.Stage(teams=names, sky="night", models={"column": column, "yard": yard, "ship": ship}, cues=STYLES)
+    board = rk.Terrain(np.pad(np.zeros((size + 1, size + 1)), 1, constant_values=-14), CELL_METRES)
+    models = {"column": column, "yard": yard, "ship": ship}
+    return rk.Stage(terrain=board, sea_level=-4, teams=names, sky="night", models=models, cues=STYLES)
 
 
 def _places(game: "Halite", cells: Sequence[int], y: object) -> np.ndarray:
@@ -75,9 +77,9 @@ def _id(name: str) -> int:
 
 def scene(game: "Halite") -> list[rk.Actors]:
     cells, share = range(len(game.cells)), np.array(game.cells) / game.rules["maxCellHalite"]
-    widths = 1.5 + 3.5 * np.sqrt(share)
-    scales = np.column_stack([widths, 0.15 + TALLEST_METRES * share, widths])
-    colors = (0.2, 0.2, 0.38) + np.sqrt(share)[:, None] * (0.42, 0.4, 0.5)
+    widths = 3.6 + 3 * np.sqrt(share)
+    scales = np.column_stack([widths, 0.15 + TALLEST_METRES * share**0.7, widths])
+    colors = (0.13, 0.13, 0.3) + np.sqrt(share)[:, None] * (0.7, 0.55, 0.7)
     batches = [rk.Actors("column", cells, _places(game, cells, 0), scales=scales, colors=colors.clip(0, 1))]
     for team, player in enumerate(game.players):
         yards, ships = player.yards.values(), player.ships.values()
