@@ -15,7 +15,7 @@ MAPS = ("highlands", "caldera", "atoll")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(10, 20), metavar=("FIRST", "STOP"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(20, 30), metavar=("FIRST", "STOP"))
     print("seed  map        directed  orbit of all  orbit of action  frames underground  empty shots")
     for seed in range(*parser.parse_args().seeds):
         with tempfile.TemporaryDirectory() as folder:

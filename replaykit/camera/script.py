@@ -134,35 +134,34 @@ class Framing(Part):
     ease: Ease = "linear"
 
 
-class Orbit(Framing):
+class Raised(Framing):
+    """A rig that may be given a `height` above its target, in place of a pitch."""
+
+    height: Heights | None = None
+
+    @model_validator(mode="after")
+    def _one_height(self) -> Self:
+        self._either(("height",), ("pitch",))
+        return self
+
+
+class Orbit(Raised):
     """Circles a target. At a `start` of 0 the camera is on its +z side."""
 
     SHORT = "around"
     around: Target = Named("action")
     radius: Distances | None = None
-    height: Heights | None = None
     start: Degrees | None = None
     degrees: Degrees | None = None
 
-    @model_validator(mode="after")
-    def _one_height(self) -> Self:
-        self._either(("height",), ("pitch",))
-        return self
 
-
-class Follow(Framing):
+class Follow(Raised):
     """Rides with a target. At an `angle` of 0 the camera is behind it."""
 
     SHORT = "target"
     target: Target = Named("action")
     distance: Distances | None = None
-    height: Heights | None = None
     angle: Degrees = 20
-
-    @model_validator(mode="after")
-    def _one_height(self) -> Self:
-        self._either(("height",), ("pitch",))
-        return self
 
 
 class Overview(Framing):

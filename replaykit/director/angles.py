@@ -22,6 +22,7 @@ _RHYTHM = ("wide", "mid", "close", "mid", "close")
 _BEARINGS = np.radians(np.arange(0, 360, 20))
 _FRONT_BEARINGS = np.radians([-32, -16, 0, 16, 32])
 _DEGREES_PER_SECOND = 3.2
+_SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 _PUSH = 0.06
 _MEMORY_SHOTS = 8
 _LEAST_TURN = math.radians(30)
@@ -109,7 +110,8 @@ def _subject(outline: Outline, cut: Cut) -> _Subject | None:
     reach = fight_radius(setting)
     peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
     shares = np.array([moment.strength**2 for moment in cut.moments])
-    anchor = shares @ peaks / shares.sum() if cut.moments else hottest(heat[:, PLACE], heat[:, WEIGHT], reach)
+    shares /= shares.sum() or 1
+    anchor = shares @ peaks if cut.moments else hottest(heat[:, PLACE], heat[:, WEIGHT], reach)
     near = nearness(heat[:, PLACE], anchor, 1.2 * reach) + 1e-12
     weights = heat[:, WEIGHT] * near
     centre = 0.6 * anchor + 0.4 * weights @ heat[:, PLACE] / weights.sum()
@@ -122,8 +124,8 @@ def _subject(outline: Outline, cut: Cut) -> _Subject | None:
     cosine, sine = near @ heat[:, AXIS]
     return _Subject(
         centre,
-        np.vstack([peaks, heat[top, PLACE]]),
-        np.concatenate([0.75 * shares / (shares.sum() or 1), 0.25 * weights[top] / weights[top].sum()]),
+        np.vstack([peaks, (peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), heat[top, PLACE]]),
+        np.concatenate([0.6 * shares, 0.05 * shares.repeat(4), 0.2 * weights[top] / weights[top].sum()]),
         least,
         math.atan2(sine, cosine) / 2 if cosine or sine else None,
     )

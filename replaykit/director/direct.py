@@ -2,7 +2,7 @@
 
 import io
 import math
-from copy import deepcopy
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -45,45 +45,44 @@ def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction |
     bookend = _BOOKEND_SECONDS if length >= 3 * _BOOKEND_SECONDS else Fraction(0)
     reach = fight_radius(outline.setting)
     if highlights is None:
-        middle = cuts.in_real_time(outline.moments, start + bookend, end - bookend, reach)
+        middle = cuts.in_real_time(outline.moments, start + bookend, end, reach)
     else:
         middle = cuts.highlights(outline.moments, start + bookend, end - bookend, length - 2 * bookend, reach)
-
-    rate, plan = match.tick_rate, []
-    angles: list[Angle | None] = []
-    for number, cut in enumerate(middle, 1):
-        angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
-        rig = (
-            {}
-            if match.flat
-            else {
-                "orbit": _orbit(angle)
-                if angle
-                else {"around": "all", "start": 0 if outline.setting.upright else 70 * number % 360}
-            }
-        )
-        shake = {"shake": {"blasts": 1}} if angle and angle.size == "close" else {}
-        plan.append(
-            Planned({"name": angle.size if angle else "lull", **_timing(cut, rate), **rig, **shake}, _reason(cut))
-        )
+    plan = list(_fights(match, outline, middle, aspect))
     if not bookend:
         return plan
-    opening: dict[str, Any] = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), rate)}
-    closing: dict[str, Any] = {"name": "the result", "from": f"end - {bookend}s", "duration": f"{bookend}s"}
+
+    opening = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), match.tick_rate)}
+    opening |= _over_all(match, outline, zoom=[0.8, 0.95])
+    if highlights is None:  # the fighting goes on to the last tick, so the result is shown over it
+        closing, reason = plan.pop()
+    else:
+        opening["fade_in"] = "0.5s"
+        closing = {"name": "", "from": f"end - {bookend}s", "duration": f"{bookend}s", "fade_out": "0.5s"}
+        closing, reason = closing | _over_all(match, outline, zoom=[1.1, 0.85], ease="out"), "How it ends."
+    closing["name"] = "the result"
     names = outline.setting.scenery.team_names
     if outline.winner is not None and 0 <= outline.winner < len(names):
-        closing["title"] = {"text": f"{names[outline.winner]} wins", "at": "0.5s", "size": 0.09}
-    if not match.flat:
-        pitch = {} if outline.setting.upright else {"pitch": [-15, -22]}
-        opening["orbit"] = {"around": "all", "zoom": [0.8, 0.95], **pitch}
-        closing["orbit"] = {"around": "all", "zoom": [1.1, 0.85], "ease": "out", **pitch} | (
-            {"start": 200} if pitch else {}
-        )
-    if highlights is None and outline.glance(float(end)).crowded:  # the fighting goes on to the last tick
-        closing["orbit"] |= {"around": "action", "zoom": [0.9, 0.4], "ease": "in"}
-    if highlights is not None:
-        opening["fade_in"] = closing["fade_out"] = "0.5s"
-    return [Planned(opening, "Where it all happens."), *plan, Planned(closing, "How it ends.")]
+        last_seconds = 0 if highlights else math.floor(middle[-1].duration - _BOOKEND_SECONDS)
+        closing["title"] = {"text": f"{names[outline.winner]} wins", "at": f"{last_seconds + 0.5}s", "size": 0.09}
+    return [Planned(opening, "Where it all happens."), *plan, Planned(closing, reason)]
+
+
+def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[Planned]:
+    angles: list[Angle | None] = []
+    for cut in middle:
+        angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
+        shot = {"name": angle.size if angle else "lull", **_timing(cut, match.tick_rate)}
+        if angle is None:
+            shot |= _over_all(match, outline, start=0 if outline.setting.upright else 70 * len(angles) % 360)
+        else:
+            shot |= {"orbit": _orbit(angle)} | ({"shake": {"blasts": 1}} if angle.size == "close" else {})
+        yield Planned(shot, _reason(cut))
+
+
+def _over_all(match: Match, outline: Outline, **keys: object) -> dict[str, Any]:
+    pitch = {} if outline.setting.upright else {"pitch": [-15, -22]}
+    return {} if match.flat else {"orbit": {"around": "all", **keys, **pitch}}
 
 
 def as_yaml(plan: list[Planned], heading: str, video: dict[str, str]) -> str:
@@ -91,9 +90,7 @@ def as_yaml(plan: list[Planned], heading: str, video: dict[str, str]) -> str:
     yaml = YAML()
     yaml.width = 4096
     yaml.indent(sequence=4, offset=2)
-    shots = CommentedSeq(
-        CommentedMap((key, _inline(deepcopy(value))) for key, value in shot.items()) for shot, _ in plan
-    )
+    shots = CommentedSeq(CommentedMap((key, _inline(value)) for key, value in shot.items()) for shot, _ in plan)
     for number, (_, reason) in enumerate(plan):
         shots.yaml_set_comment_before_after_key(number, before=_one_line(reason), indent=2)
     script = CommentedMap(({"video": _inline(video)} if video else {}) | {"shots": shots})
