@@ -32,7 +32,7 @@ def review(edit: Edit, cameras: Cameras, aspect: float) -> None:
                 faults.setdefault(fault, []).append(time)
         for fault, when in faults.items():
             if fault == _UNDERGROUND or len(when) * _STEP > min(_PATIENCE_SECONDS, take.duration / 2):
-                span = f"between {float(min(when)):g}s and {float(max(when)):g}s of the shot"
+                span = f"at times between {float(min(when)):g}s and {float(max(when)):g}s of the shot"
                 warn(edit.document.describe(take.key, f"{span}, {fault}"))
 
 

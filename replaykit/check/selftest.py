@@ -9,7 +9,7 @@ from typing import Any
 from replaykit.check import trials
 from replaykit.check.trials import Game, Slip
 from replaykit.check.worker import Worker
-from replaykit.core.errors import CrashedError
+from replaykit.core.errors import CrashedError, UsageError
 from replaykit.core.progress import Progress, unwatched
 from replaykit.core.times import Span
 
@@ -90,6 +90,8 @@ def selftest(game: Game, duration: Span | None, timeout: float, progress: Progre
 
     try:
         game = game if game.letters else apart(trials.with_bots, game, duration)
+        if not game.letters:
+            raise UsageError("there is no tick to try: the duration is 0, or the game is `finished` from the start")
         facts = apart(trials.reference_run, game)
         reference, findings.ticks = facts.trace, len(game.letters)
         time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on

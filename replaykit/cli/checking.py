@@ -45,6 +45,8 @@ def verify(paths: tuple[Path, ...], junit: Path | None, github: bool | None, as_
     replays, verdicts = batch.find_replays(paths), []
     if junit:
         check_output(junit, replays)
+        if junit.suffix.lower() == ".rkr":
+            raise UsageError(f"--junit {junit} would replace a replay; give the report's name, such as replays.xml")
     with progress_bar() as progress:
         for verdict in batch.verify_all(replays, **options):
             verdicts.append(verdict)
@@ -159,14 +161,22 @@ def selftest(
 
     from replaykit.check.selftest import selftest
     from replaykit.check.trials import Game
-    from replaykit.core.loading import installed
     from replaykit.core.match import Setup
+    from replaykit.replay.playback import Run, factory_for
     from replaykit.replay.reader import Replay
 
     if replay:
-        opened = Replay(replay)
+        opened, source = Replay(replay), click.get_current_context().get_parameter_source
+        if any(
+            source(name) is click.core.ParameterSource.COMMANDLINE
+            for name in ("seed", "players", "options", "duration")
+        ):
+            raise UsageError(
+                "--replay gives the setup and the length; leave out --seed, --players, --set and --duration"
+            )
+        Run(opened, factory_for(opened, sim)).close()  # refuses another game, or other rules
         letters = [commands for commands, _ in islice(opened.steps(), 1, opened.usable().ticks + 1)]
-        game = Game(sim or installed(opened.header.simulation), opened.header.setup, letters)
+        game = Game(sim or opened.header.simulation, opened.header.setup, letters)
     elif sim:
         game = Game(sim, Setup(seed, players, options))
     else:

@@ -34,6 +34,11 @@ class _Commands(click.Group):
         except MemoryError:
             complain("error", "out of memory; try a smaller size or a smaller match")
             ctx.exit(MachineError.exit_code)
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):  # click knows that a reader such as `head` has had enough
+                raise
+            complain("error", str(error))
+            ctx.exit(MachineError.exit_code)
         except KeyboardInterrupt:
             complain("error", "interrupted")
             ctx.exit(INTERRUPTED)

@@ -10,6 +10,7 @@ import click
 from replaykit.cli import flags
 from replaykit.cli.terminal import jsonable, kilobytes, print_json, print_table, progress_bar, say
 from replaykit.core.errors import warn
+from replaykit.core.output import check_output
 from replaykit.core.times import format_time, parse_span
 
 
@@ -33,6 +34,8 @@ def record(
     from replaykit.replay.recorder import Recorder
 
     length, sim = parse_span(duration), sim or "skirmish"
+    if isinstance(sim, str) and ":" in sim:
+        check_output(out, [Path(sim.rpartition(":")[0])])
     with (
         Recorder(
             out, sim, seed=seed, players=players, options=options, keyframes=keyframes, overwrite=force

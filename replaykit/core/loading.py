@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import cast
 
 from replaykit.core.errors import CrashedError, IncompatibleError
-from replaykit.core.simulation import Factory
+from replaykit.core.simulation import GAME_FAULTS, Factory
 
 ENTRY_POINT_GROUP = "replaykit.simulations"
 
@@ -45,7 +45,7 @@ def locate(sim: Factory | str) -> Factory:
         module = _load_file(Path(source)) if source.lower().endswith(".py") else _load_module(source)
     except IncompatibleError:
         raise
-    except Exception as error:
+    except GAME_FAULTS as error:
         raise CrashedError(f"loading {source} raised {type(error).__name__}: {error}") from error
     try:
         return cast(Factory, reduce(getattr, attribute.split("."), module))

@@ -11,6 +11,8 @@ from replaykit.core.match import Command, Setup
 
 MAX_TICK_RATE = 1000
 MAX_RATE_TERM = 2**32 - 1
+GAME_FAULTS = (Exception, SystemExit)
+"""A game that calls sys.exit(0) must not pass for a command that went well."""
 
 
 class Simulation(Protocol):
@@ -63,6 +65,8 @@ def identify(sim: object) -> Identity:
         ),
         f"ticks a second as an int or a Fraction, such as 10 or Fraction(100, 3), up to {MAX_TICK_RATE}",
     )
+    if callable(getattr(sim, "finished", None)):
+        raise ContractError(f"{type(sim).__name__}.finished is a method; make it a bool, or a property")
     oldest = getattr(sim, "oldest_rules_version", version)
     return Identity(name, int(version), int(oldest), Fraction(int(rate.numerator), int(rate.denominator)))
 
@@ -87,11 +91,11 @@ def ask(sim: object, method: str, tick: int, *args: object) -> Any:
     """Call one of the simulation's methods, and put the method's name on whatever goes wrong in it."""
     try:
         return getattr(sim, method)(*args)
-    except Exception as error:
+    except GAME_FAULTS as error:
         raise blame(error, method, tick) from (None if isinstance(error, ReplaykitError) else error)
 
 
-def blame(error: Exception, method: str, tick: int) -> ReplaykitError:
+def blame(error: BaseException, method: str, tick: int) -> ReplaykitError:
     if isinstance(error, ContractError):
         return ContractError(f"{method}() at tick {tick}: {error}")
     if isinstance(error, ReplaykitError):

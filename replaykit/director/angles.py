@@ -13,7 +13,7 @@ from replaykit.camera.script import USUAL_FOV
 from replaykit.core.columns import Floats
 from replaykit.director.cuts import Cut
 from replaykit.director.outline import AXIS, PLACE, WEIGHT, Outline
-from replaykit.survey.action import fight_radius, hottest, nearness
+from replaykit.survey.action import fight_radius, hottest, nearness, travel_together
 from replaykit.survey.sight import unblocked
 
 # For each size: the radius that it frames, in fights, and the pitches to try, of which the first looks best.
@@ -52,7 +52,7 @@ class _Subject(NamedTuple):
 
 
 def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], aspect: float) -> Angle | None:
-    """Choose the angle that follows the `earlier` ones. Return None if nothing happens in the shot."""
+    """Choose the angle that follows the `earlier` ones. Return None if no one place holds the action."""
     number, before = len(earlier) + 1, earlier[-1] if earlier else None
     if (subject := _subject(outline, cut)) is None:
         return None
@@ -108,6 +108,10 @@ def _subject(outline: Outline, cut: Cut) -> _Subject | None:
     if not len(heat):
         return None
     reach = fight_radius(setting)
+    spots = [outline.glance(float(time)).everyone for time in (cut.start, (cut.start + cut.end) / 2, cut.end + 4)]
+    only_motion = all(moment.kind == "motion" for moment in cut.moments) and spots[0].radius < reach / 2
+    if travel_together(spots, reach) or (only_motion and not outline.glance(float(cut.start)).crowded):
+        return None
     peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
     shares = np.array([moment.strength**2 for moment in cut.moments])
     shares /= shares.sum() or 1

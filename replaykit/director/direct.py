@@ -72,7 +72,7 @@ def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) ->
     angles: list[Angle | None] = []
     for cut in middle:
         angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
-        shot = {"name": angle.size if angle else "lull", **_timing(cut, match.tick_rate)}
+        shot = {"name": angle.size if angle else "everyone", **_timing(cut, match.tick_rate)}
         if angle is None:
             shot |= _over_all(match, outline, start=0 if outline.setting.upright else 70 * len(angles) % 360)
         else:

@@ -87,7 +87,15 @@ class Film:
     def time(self, flag: str, time: TimeLike) -> Fraction:
         """Read a film time. A shot's name is its start, and a marker's is when the film first passes it."""
         timeline, origin = self.edit.timeline, self._origin
-        names = {name: at for name, moment in self._names.items() if (at := timeline.showing(moment)) is not None}
+        marked = [(each.name, each.tick / self.match.tick_rate) for each in self.match.replay.summary.index.markers]
+        shown = [
+            (at, name)
+            for name, moment in (*marked, *self._names.items())
+            if (at := timeline.showing(moment)) is not None
+        ]
+        names = {name: at for at, name in sorted(shown, reverse=True)}
+        if (word := str(time).strip()) in self._names.keys() - names.keys() - {"start", "end"}:
+            raise UsageError(f"{flag}: the film never passes the marker {word!r}")
         names |= {take.shot.name: take.start for take in reversed(timeline.takes) if take.shot.name}
         names |= {"start": Fraction(0), "end": timeline.length}
         try:

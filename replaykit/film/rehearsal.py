@@ -10,6 +10,7 @@ from replaykit.camera.loading import read_script
 from replaykit.camera.review import review
 from replaykit.camera.timeline import Timeline
 from replaykit.core.errors import UsageError
+from replaykit.core.options import parse_size
 from replaykit.core.output import check_output, disk_errors, whole_file
 from replaykit.film.encoder import work_folder
 from replaykit.film.film import Options, check_assets, open_film
@@ -22,6 +23,7 @@ _ANY_TICK_RATE = Fraction(10)
 def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -> tuple[int, Fraction | None]:
     """Raise for errors and warn of the rest. Return the count of shots, and the length if it can be known."""
     if replay is None:
+        parse_size(options.get("size") or "1080p")
         draft = read_script(script)
         timeline = Timeline(draft, _ANY_TICK_RATE, None)
         check_assets(draft)

@@ -40,7 +40,9 @@ class Reel(NamedTuple):
             warn(f"--to is {format_time(last)}, and the film ends at {format_time(length)}")
             last = length
         if (frames := round((last - first) * fps)) < 1:
-            raise UsageError(f"there is no frame from {format_time(first)} to {format_time(last)}; give a later --to")
+            raise UsageError(
+                f"there is no frame from {format_time(first)} to {format_time(last)} at {fps} frames a second"
+            )
         return cls(first, frames, fps)
 
     @property
@@ -119,6 +121,8 @@ def _shoot(film: Film, reel: Reel, out: Path, encoding: Encoding) -> None:
     inputs = film.inputs
     for name in (frame_path(out, number) for number in range(reel.frames)) if encoding.ending == ".png" else [out]:
         check_output(name, inputs)
+    if encoding.ending == ".png" and (stale := frame_path(out, reel.frames)).exists():
+        warn(f"{stale} and any frames after it are left from an earlier film")
     has_sound = bool(encoding.container.sound)
     with ExitStack() as stack:
         music = film.edit.script.audio.music if has_sound else None

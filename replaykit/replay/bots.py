@@ -6,7 +6,7 @@ from typing import Any
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command
 from replaykit.core.progress import Progress, unwatched
-from replaykit.core.simulation import ask, blame, can
+from replaykit.core.simulation import GAME_FAULTS, ask, blame, can
 from replaykit.replay.recorder import Recorder
 
 
@@ -38,5 +38,5 @@ def play_letter(recorder: Recorder, commands: Iterable[Command], ticks: int = 1)
         recorder.step(commands, ticks=ticks)
     except ReplaykitError:
         raise
-    except Exception as error:
+    except GAME_FAULTS as error:
         raise blame(error, "step", recorder.ticks) from error

@@ -18,7 +18,7 @@ from replaykit.core.errors import (
     warn,
 )
 from replaykit.core.loading import installed, locate
-from replaykit.core.simulation import Factory, ask, blame, can, close, identify
+from replaykit.core.simulation import GAME_FAULTS, Factory, ask, blame, can, close, identify
 from replaykit.core.times import format_time
 from replaykit.core.values import plain
 from replaykit.replay.reader import Expected, Replay, Step
@@ -220,7 +220,7 @@ def _build(replay: Replay, factory: Factory, any_rules: bool) -> Any:
         sim = factory(setup)
     except SetupError as error:
         raise IncompatibleError(f"{replay.name}: {header.simulation} refuses its setup: {error}") from None
-    except Exception as error:
+    except GAME_FAULTS as error:
         raise blame(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
     try:
         name, newest, oldest, rate = identify(sim)
@@ -247,7 +247,7 @@ def _playable(replay: Replay, name: object, oldest: int, newest: int, any_rules:
     plays = f"version {newest}" if oldest == newest else f"versions {oldest} to {newest}"
     raise IncompatibleError(
         f"{replay.name}: it was recorded under rules version {header.rules_version}, and this {header.simulation} "
-        f"plays {plays}; use the build that recorded it"
+        f"plays {plays}; use the build that recorded it, `verify --any-rules`, or `bless`"
     )
 
 

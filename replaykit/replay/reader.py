@@ -90,8 +90,11 @@ class Replay:
 
     @property
     def named_times(self) -> dict[str, Fraction]:
-        """The replay times of `start`, `end`, and the first marker of each name."""
-        ticks = {marker.name: marker.tick for marker in reversed(self.summary.index.markers)}
+        """The replay times of `start`, `end`, and of each name's first marker, from the start on if there is one."""
+        markers = sorted(
+            self.summary.index.markers, key=lambda marker: (marker.tick < self.header.start_tick, marker.tick)
+        )
+        ticks = {marker.name: marker.tick for marker in reversed(markers)}
         ticks |= {"start": min(self.header.start_tick, self.summary.ticks), "end": self.summary.ticks}
         return {name: tick / self.header.tick_rate for name, tick in ticks.items()}
 

@@ -14,7 +14,7 @@ from replaykit.core.checksum import Fingerprint, fingerprint
 from replaykit.core.errors import ContractError, UsageError, warn
 from replaykit.core.loading import locate
 from replaykit.core.match import Command, Letter, Setup
-from replaykit.core.simulation import Factory, Simulation, blame, build_newest, can, close, identify
+from replaykit.core.simulation import GAME_FAULTS, Factory, Simulation, blame, build_newest, can, close, identify
 from replaykit.core.values import plain
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Keyframe, Letters, Marker
 from replaykit.replay.writer import Writer, encode, encode_body
@@ -189,7 +189,7 @@ class Recorder:
             writer.flush()
 
     def _abandon(self, error: BaseException) -> None:
-        self._reason = "crashed" if isinstance(error, Exception) else "interrupted"
+        self._reason = "crashed" if isinstance(error, GAME_FAULTS) else "interrupted"
 
     def _keyframe(self, keyframe: Keyframe) -> None:
         """Store a keyframe if the time since the last one has earned its size, and say when to try again."""

@@ -90,9 +90,11 @@ def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
             overwrite=True,
         ) as recorder:
             if (recorder.sim.name, recorder.sim.tick_rate) != (header.simulation, header.tick_rate):
-                raise IncompatibleError(
-                    f"{replay.name}: it is of {header.simulation!r}, at {header.tick_rate} ticks a second"
+                was, now = (
+                    f"{header.simulation!r} at {header.tick_rate}",
+                    f"{recorder.sim.name!r} at {recorder.sim.tick_rate}",
                 )
+                raise IncompatibleError(f"{replay.name}: it is of {was} ticks a second, not of {now}; record it again")
             for record in _whole(replay, thorough=False):
                 digested |= isinstance(record, Checksums) and record.stride > 0
                 for letter in record.letters if isinstance(record, Letters) else ():

@@ -54,7 +54,9 @@ class Writer:
         try:
             self._file = path.open("wb" if overwrite else "xb", buffering=0)
         except FileExistsError:
-            raise UsageError(f"{path} exists; choose another name, or give --force (overwrite=True)") from None
+            raise UsageError(
+                f"{path} exists; choose another name, or give --force (in Python, overwrite=True)"
+            ) from None
         except (FileNotFoundError, NotADirectoryError):
             raise UsageError(f"{path}: there is no folder {path.parent}; make it first") from None
         except OSError as error:

@@ -1,6 +1,7 @@
 """Where the action is: the densest cues, or without any, the most motion."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.survey.actors import POSITION, Tableau
 from replaykit.survey.cues import CUE, CueLog, CueRows
 from replaykit.survey.setting import Setting
-from replaykit.survey.tracks import CENTRE, GROUP_SMOOTHING_SECONDS, RADIUS, SAMPLE_FLOATS, Subject, Track
+from replaykit.survey.tracks import CENTRE, GROUP_SMOOTHING_SECONDS, RADIUS, SAMPLE_FLOATS, Spot, Subject, Track
 
 MOTION = ""
 """The kind under which the survey logs moving actors. No game can give a cue this kind by mistake."""
@@ -58,6 +59,12 @@ def fight_radius(setting: Setting) -> float:
     return min(20 * setting.actor_size, 0.6 * setting.radius)
 
 
+def travel_together(spots: Sequence[Spot], reach: float) -> bool:
+    """Whether everyone fits in one fight that does not stay put, like a lone car. Then they are the action."""
+    travel = np.linalg.norm(np.ptp([spot.centre for spot in spots], axis=0))
+    return max(spot.radius for spot in spots) < reach and bool(travel > reach / 2)
+
+
 def hottest(points: Floats, weights: Floats, reach: float) -> Floats:
     """Return the place with the most weight within about `reach`."""
     cell = cells_of(points, reach / 2)
@@ -89,7 +96,7 @@ def stretches(subject: Subject, start: float, end: float) -> list[tuple[float, f
 
 
 def action_track(subject: Subject, start: float, end: float, log: CueLog, setting: Setting, everyone: Track) -> Track:
-    """Follow the strongest fight of each stretch. Where nothing happens, fall back on `everyone`."""
+    """Follow the strongest fight of each stretch. Where there is none that stays put, follow `everyone`."""
     reach = fight_radius(setting)
     parts = stretches(subject, start, end)
     count = math.ceil((parts[0][1] - parts[0][0]) / _STEP_SECONDS)
@@ -98,9 +105,10 @@ def action_track(subject: Subject, start: float, end: float, log: CueLog, settin
     for part, (opening, closing) in zip(samples, parts, strict=True):
         moments = opening + step * (np.arange(count) + 0.5)
         times, points, weights = heat(log, setting, opening - 1, closing + 1)
-        if not len(times):
-            part[:, CENTRE] = [everyone.at(moment).centre for moment in moments]
-            part[:, RADIUS] = everyone.at(moments[count // 2]).radius
+        spots = [everyone.at(moment) for moment in moments]
+        if not len(times) or travel_together(spots, reach):
+            part[:, CENTRE], part[:, RADIUS] = [spot.centre for spot in spots], [spot.radius for spot in spots]
+            part[:, RADIUS] += np.linalg.norm(np.gradient(part[:, CENTRE], axis=0), axis=1)  # speed needs room
             continue
         fight = hottest(points, weights, reach)
         weights = weights * nearness(points, fight, 1.5 * reach)

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from replaykit.core.errors import ContractError
+from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import Factory, can
 from replaykit.replay.playback import Playback
@@ -32,10 +32,13 @@ class Match:
         self, path: str | os.PathLike[str], sim: Factory | str | None = None, *, allow_divergence: bool = False
     ) -> None:
         self.replay = Replay(path)
-        self.ticks = self.replay.usable().ticks
+        summary = self.replay.usable()
+        self.ticks = max(summary.ticks - (summary.reason == "crashed"), 0)  # a crash can be filmed up to its last step
         self.tick_rate: Fraction = self.replay.header.tick_rate
-        self.named_times = self.replay.named_times
+        self.named_times = self.replay.named_times | {"end": self.ticks / self.tick_rate}
         self.start, self.end = self.named_times["start"], self.named_times["end"]
+        if self.end <= self.start:
+            raise UsageError(f"{self.replay.name} has no ticks to film")
         self.resources = ExitStack()
         self._sim, self._allow_divergence = sim, allow_divergence
         self._playbacks: dict[int, Playback] = {}

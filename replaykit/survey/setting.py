@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Floats, Ints, Vector, floats, fractions
-from replaykit.core.errors import ContractError, suggest
+from replaykit.core.errors import ContractError, suggest, warn
 from replaykit.core.options import LOOKS
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import ask, can
@@ -44,6 +44,7 @@ TEAM_COLORS: Sequence[Vector] = (
     (0.10, 0.55, 0.25),
     (0.55, 0.35, 0.15),
 )
+_FARTHEST_SIZES = 300_000
 NO_TEAM_COLOR: Vector = (0.80, 0.82, 0.86)
 
 
@@ -135,6 +136,8 @@ class Setting:
         soles = np.concatenate([b.positions[:, 1] + b.scales[:, 1] * scenery.bounds(b.model)[0] for b in batches])
         size = float(np.median(sizes)) or 1.0
         low, high = np.quantile(positions, [0.002, 0.998], axis=0)
+        if np.abs(positions).max() > _FARTHEST_SIZES * size:
+            warn("scene() has actors so far from the origin that 32-bit floats are too coarse; move them nearer")
         if terrain := scenery.terrain:
             radius = terrain.cell_size * (max(terrain.heights.shape) - 1) / 2
             return cls(

@@ -110,4 +110,4 @@ def _readouts(sim: Any, tick: int) -> dict[str, float]:
     readouts = ask(sim, "readouts", tick) if can(sim, "readouts") else {}
     if not isinstance(readouts, Mapping) or not all(isinstance(value, Real) for value in readouts.values()):
         raise ContractError(f"readouts() at tick {tick} gave {readouts!r:.80}; return a mapping from names to numbers")
-    return {str(name): float(value) for name, value in readouts.items()}
+    return {str(name): float(max(min(value, 1e300), -1e300)) for name, value in readouts.items()}

@@ -90,7 +90,7 @@ class Track:
         lengths = np.pad(np.linalg.norm(moves, axis=1), 1)
         leaps = lengths[1:-1] > 5 * np.maximum(lengths[:-2], lengths[2:]) + samples[:, RADIUS]
         leapt = np.cumsum(moves * leaps[:, None], axis=0)
-        centre = _smooth(raw - leapt, seconds / step) + _smooth(leapt, JUMP_SMOOTHING_SECONDS / step)
+        centre = _smooth(raw - leapt, seconds / step, keep_moving=True) + _smooth(leapt, JUMP_SMOOTHING_SECONDS / step)
         strayed = 3 * np.linalg.norm(raw - centre, axis=1)
         rest = np.column_stack([np.maximum(samples[:, RADIUS], strayed), np.unwrap(samples[:, HEADING])])
         return cls(start, step, np.hstack([centre, _smooth(rest, SIZE_SMOOTHING_SECONDS / step)]))
@@ -123,8 +123,10 @@ def fill_gaps(samples: Iterable[Floats | None], before: Floats) -> Floats:
     return np.array(filled)
 
 
-def _smooth(values: Floats, reach: float) -> Floats:
+def _smooth(values: Floats, reach: float, *, keep_moving: bool = False) -> Floats:
+    """Past their ends the values rest, or with `keep_moving` go on as they were going."""
     half = int(reach)
     kernel = np.hanning(2 * half + 3)[1:-1]
-    padded = np.pad(values, ((half, half), (0, 0)), mode="edge")
+    widths = ((half, half), (0, 0))
+    padded = np.pad(values, widths, "reflect", reflect_type="odd") if keep_moving else np.pad(values, widths, "edge")
     return np.stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T], axis=1)

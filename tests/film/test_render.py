@@ -7,7 +7,7 @@ from PIL import Image
 
 import media
 import replaykit as rk
-from games import Beeper, Changed, Showcase, Swatches, Walkers, record
+from games import Beeper, Changed, Crashing, Showcase, Swatches, Walkers, record
 
 
 def test_decoded_video_has_the_right_frames_size_and_colours(replay_of):
@@ -87,6 +87,14 @@ def test_a_divergence_stops_the_film_unless_it_is_allowed(cli, replay_of):
     result = cli(*arguments, "--allow-divergence")
     assert (result.exit_code, len(media.frames("a.mp4"))) == (0, 300)
     assert "warning:" in result.stderr
+
+
+def test_a_match_that_crashed_is_filmed_up_to_the_crash():
+    game = type("Game", (Crashing, Walkers), {})
+    with pytest.raises(ZeroDivisionError):
+        record("a.rkr", game)
+    rk.render("a.rkr", "a.mkv", sim=game, size="32x18", fps=10, quality="draft")
+    assert len(media.frames("a.mkv")) == 22
 
 
 def test_a_game_with_nothing_to_show_is_told_what_to_add(replay_of):
