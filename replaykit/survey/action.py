@@ -108,7 +108,7 @@ def action_track(subject: Subject, start: float, end: float, log: CueLog, settin
         spots = [everyone.at(moment) for moment in moments]
         if not len(times) or travel_together(spots, reach):
             part[:, CENTRE], part[:, RADIUS] = [spot.centre for spot in spots], [spot.radius for spot in spots]
-            part[:, RADIUS] += np.linalg.norm(np.gradient(part[:, CENTRE], axis=0), axis=1)  # speed needs room
+            part[:, RADIUS] += np.linalg.norm(np.gradient(part[:, CENTRE], step, axis=0), axis=1)  # a second's travel
             continue
         fight = hottest(points, weights, reach)
         weights = weights * nearness(points, fight, 1.5 * reach)
