@@ -62,8 +62,7 @@ class Flight:
         for row, each in enumerate(near[1:], 1):
             turn = self._turn(each, time)
             aims[row, 0] = aims[row - 1, 0] + turn + short_way(aims[row, 0] - aims[row - 1, 0] - turn)
-        rests = {"first": self._rests["first"], "last": self._rests["last"]}
-        yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**rests).at(along).tolist()
+        yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**self._rests).at(along).tolist()
         aimed = any(self._gazes[each].target is not None for each in near)
         return Framed(Pose(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
 

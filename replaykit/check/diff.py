@@ -16,7 +16,7 @@ from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitErr
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
 from replaykit.core.simulation import Factory, ask
-from replaykit.core.values import canonical, plain
+from replaykit.core.values import canonical, plain, plain_state
 from replaykit.replay.playback import Playback, Run, factory_for
 from replaykit.replay.reader import Replay, Step
 
@@ -171,7 +171,7 @@ def _recorded_state(replay: Replay, tick: int, sim: Sim) -> Mapping[str, Any]:
 
 
 def _state(sim: Any, tick: int) -> dict[str, Any]:
-    return {name: plain(value, f"field {name!r}") for name, value in ask(sim, "state", tick).items()}
+    return plain_state(ask(sim, "state", tick))
 
 
 def _commands_up_to(replay: Replay, last: int) -> list[tuple[int, Command]]:

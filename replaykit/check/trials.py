@@ -17,7 +17,7 @@ from replaykit.core.match import Command, Setup
 from replaykit.core.packing import pack, unpack
 from replaykit.core.simulation import Factory, ask, build_newest, can, close, identify
 from replaykit.core.times import Span
-from replaykit.core.values import plain
+from replaykit.core.values import plain, plain_state
 from replaykit.replay.bots import bot_commands
 
 OBSERVERS = ("scene", "cues", "bot", "view", "readouts", "picture", "refuse", "stage")
@@ -134,7 +134,7 @@ def restored_runs(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) ->
         for tick, _ in enumerate(_trace(pulse, game, original)):
             if tick not in points:
                 continue
-            state = unpack(pack({name: plain(value, name) for name, value in original.state().items()}))
+            state = unpack(pack(plain_state(original.state())))
             with ExitStack() as own:
                 try:
                     ask(sim := game.build(own), "restore", tick, state)

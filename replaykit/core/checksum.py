@@ -40,7 +40,11 @@ def differing_fields(ours: Sequence[str], our_hashes: bytes, theirs: Sequence[st
 
 
 def fingerprint_of(sim: object, tick: int) -> Fingerprint:
-    state = ask(sim, "state", tick)
+    return fingerprint_at(ask(sim, "state", tick), tick)
+
+
+def fingerprint_at(state: Mapping[str, object], tick: int) -> Fingerprint:
+    """As `fingerprint`, with the method and the tick on any error."""
     try:
         return fingerprint(state)
     except ContractError as error:

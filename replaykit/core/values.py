@@ -49,6 +49,11 @@ def plain(value: Any, name: str) -> Any:
         raise ContractError(str(error.within(name))) from None
 
 
+def plain_state(state: Mapping[str, object]) -> dict[str, Any]:
+    """Copy a state field by field, so that each may nest as deep as any value."""
+    return {name: plain(value, f"field {name!r}") for name, value in state.items()}
+
+
 def canonical(value: Any, depth: int = 0) -> bytes:
     """Return bytes that do not depend on order, memory layout, byte order or a NaN's bits."""
     if encode := _ENCODERS.get(type(value)):

@@ -10,12 +10,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from replaykit.core.checksum import Fingerprint, fingerprint
+from replaykit.core.checksum import fingerprint_at
 from replaykit.core.errors import ContractError, UsageError, warn
 from replaykit.core.loading import locate
 from replaykit.core.match import Command, Letter, Setup
-from replaykit.core.simulation import GAME_FAULTS, Factory, Simulation, blame, build_newest, can, close, identify
-from replaykit.core.values import plain
+from replaykit.core.simulation import GAME_FAULTS, Factory, Simulation, build_newest, can, close, identify
+from replaykit.core.values import plain, plain_state
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Keyframe, Letters, Marker
 from replaykit.replay.writer import Writer, encode, encode_body
 
@@ -91,7 +91,7 @@ class Recorder:
         name, newest, _, rate = identify(sim)
         version = newest if setup.rules_version is None else setup.rules_version
         header = Header(name, version, rate, _as_stored(setup), plain(dict(metadata or {}), "metadata"))
-        opening = _fingerprint(sim.state(), 0)
+        opening = fingerprint_at(sim.state(), 0)
         self._players, self._tick_rate = header.setup.players, float(rate)
         self._last_keyframe = 0
         self._keyframe_due = (
@@ -117,7 +117,7 @@ class Recorder:
         try:
             self.sim.step(stored)
             for tick in range(self.ticks - ticks + 1, self.ticks):
-                self._writer.checksum(_fingerprint(self.sim.state(), tick))
+                self._writer.checksum(fingerprint_at(self.sim.state(), tick))
                 self.sim.step([])
             self._finish()
         except BaseException as error:
@@ -175,13 +175,11 @@ class Recorder:
     def _finish(self) -> None:
         writer, tick = self._writer, self.ticks
         state = self.sim.state()
-        reached = _fingerprint(state, tick)
+        reached = fingerprint_at(state, tick)
         writer.checksum(reached)
         self._mid_tick = False
         if tick >= self._keyframe_due:
-            self._keyframe(
-                Keyframe(tick, reached.checksum, {name: plain(value, name) for name, value in state.items()})
-            )
+            self._keyframe(Keyframe(tick, reached.checksum, plain_state(state)))
         if (now := time.monotonic()) - self._synced >= 1:
             writer.sync()
             self._synced = now
@@ -233,10 +231,3 @@ def _as_stored(setup: Setup) -> Setup:
     if not 0 <= players <= MAX_PLAYERS:
         raise UsageError(f"players is {players}; give from 0 to {MAX_PLAYERS}")
     return Setup(int(seed), int(players), plain(dict(setup.options), "options"))
-
-
-def _fingerprint(state: Mapping[str, object], tick: int) -> Fingerprint:
-    try:
-        return fingerprint(state)
-    except ContractError as error:
-        raise blame(error, "state", tick) from None
