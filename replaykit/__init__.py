@@ -11,12 +11,15 @@ if TYPE_CHECKING:
     from replaykit.core.simulation import Simulation
     from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
     from replaykit.film.render import render, still
+    from replaykit.live.connection import Connection, join
+    from replaykit.live.server import Server, host
     from replaykit.replay.playback import Playback
     from replaykit.replay.recorder import Recorder
 
 __all__ = [
     "Actors",
     "Command",
+    "Connection",
     "CueStyle",
     "Cues",
     "Model",
@@ -24,6 +27,7 @@ __all__ = [
     "Recorder",
     "ReplaykitError",
     "ReplaykitWarning",
+    "Server",
     "Setup",
     "SetupError",
     "Simulation",
@@ -31,6 +35,8 @@ __all__ = [
     "Team",
     "Terrain",
     "Verdict",
+    "host",
+    "join",
     "render",
     "still",
     "verify",
@@ -45,6 +51,8 @@ _HOMES = {
     "core.simulation": ("Simulation",),
     "core.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
     "film.render": ("render", "still"),
+    "live.connection": ("Connection", "join"),
+    "live.server": ("Server", "host"),
     "replay.playback": ("Playback",),
     "replay.recorder": ("Recorder",),
 }

@@ -9,7 +9,7 @@ import click
 from replaykit.cli import flags
 from replaykit.cli.terminal import complain, print_json, print_table, progress_bar, say
 from replaykit.core.errors import ReplaykitWarning, UsageError
-from replaykit.core.output import check_output, disk_errors, whole_file
+from replaykit.core.output import check_new, disk_errors, whole_file
 from replaykit.core.times import format_time, parse_span
 
 _script = click.argument("script", metavar="SCRIPT")
@@ -43,9 +43,7 @@ def direct(
     from replaykit.director.outline import outline
     from replaykit.survey.match import Match
 
-    check_output(out, [file])
-    if out.exists() and not force:
-        raise UsageError(f"{out} exists, and may hold your edits; choose another name, or give --force")
+    check_new(out, [file], overwrite=force)
     span, (width, height) = highlights and parse_span(highlights), parse_size(size) if size else SIZE_NAMES["1080p"]
     with Match(file, sim, allow_divergence=allow_divergence) as match, progress_bar() as progress:
         length = span.at_rate(match.tick_rate) if span else None

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import click
 
 from replaykit.core.errors import UsageError
+from replaykit.core.output import check_output
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.times import parse_span
 
@@ -20,6 +21,21 @@ PATH = click.Path(path_type=Path, readable=False)
 replay = click.argument("file", type=PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
+
+
+keyframes = click.option(
+    "--keyframes/--no-keyframes", default=True, help="Store states, for fast seeking.  [default: store]"
+)
+
+
+def token(description: str) -> Callable[[F], F]:
+    return click.option("--token", metavar="TEXT", envvar="REPLAYKIT_TOKEN", help=description)
+
+
+def check_spares_sim(out: Path, sim: object) -> None:
+    """Even with --force, a recording must not replace the game's own file."""
+    if isinstance(sim, str) and ":" in sim:
+        check_output(out, [Path(sim.rpartition(":")[0])])
 
 
 def output(description: str, default: str | None = None) -> Callable[[F], F]:

@@ -8,9 +8,8 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import jsonable, kilobytes, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import extent, jsonable, kilobytes, print_json, print_table, progress_bar, say
 from replaykit.core.errors import warn
-from replaykit.core.output import check_output
 from replaykit.core.times import format_time, parse_span
 
 
@@ -19,7 +18,7 @@ from replaykit.core.times import format_time, parse_span
 @flags.sim
 @flags.setup
 @click.option("--duration", metavar="T", default="3:00", show_default=True, help="Unless the match ends first.")
-@click.option("--keyframes/--no-keyframes", default=True, help="Store states, for fast seeking.  [default: store]")
+@flags.keyframes
 @flags.force
 def record(
     out: Path, sim: Any, seed: int, players: int, duration: str, options: dict[str, Any], keyframes: bool, force: bool
@@ -34,8 +33,7 @@ def record(
     from replaykit.replay.recorder import Recorder
 
     length, sim = parse_span(duration), sim or "skirmish"
-    if isinstance(sim, str) and ":" in sim:
-        check_output(out, [Path(sim.rpartition(":")[0])])
+    flags.check_spares_sim(out, sim)
     with (
         Recorder(
             out, sim, seed=seed, players=players, options=options, keyframes=keyframes, overwrite=force
@@ -44,7 +42,7 @@ def record(
     ):
         rate = recorder.sim.tick_rate
         play_bots(recorder, players, round(length.at_rate(Fraction(rate)) * rate), progress)
-    say(f"{out}: {format_time(recorder.ticks / rate)}, {recorder.ticks:,} ticks, {kilobytes(out.stat().st_size)}")
+    say(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(out.stat().st_size)}")
 
 
 @click.command()

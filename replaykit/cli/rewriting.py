@@ -9,7 +9,7 @@ import click
 from replaykit.cli import flags
 from replaykit.cli.terminal import complain, kilobytes, say
 from replaykit.core.errors import ReplaykitError, UsageError
-from replaykit.core.output import check_output, disk_errors
+from replaykit.core.output import check_new, check_output, disk_errors
 from replaykit.core.times import format_time, parse_time
 
 if TYPE_CHECKING:
@@ -21,9 +21,7 @@ _file_to_file = flags.together(flags.replay, flags.output("The replay to write."
 def _open(file: Path, out: Path, force: bool) -> "Replay":
     from replaykit.replay.reader import Replay
 
-    check_output(out, [file])
-    if out.exists() and not force:
-        raise UsageError(f"{out} exists; choose another name, or give --force")
+    check_new(out, [file], overwrite=force)
     return Replay(file)
 
 

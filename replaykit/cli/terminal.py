@@ -7,11 +7,14 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import click
 
 from replaykit.core.progress import Progress
+from replaykit.core.times import format_time
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_EVERY_SECONDS = 10
@@ -25,6 +28,10 @@ def inert(text: object, *, lines: bool = False) -> str:
 
 def say(text: str) -> None:
     click.echo(inert(text))
+
+
+def note(text: str) -> None:
+    click.echo(inert(text), file=sys.stderr)
 
 
 def complain(level: str, message: str) -> None:
@@ -42,6 +49,22 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
 
 def kilobytes(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.1f} KB"
+
+
+def extent(ticks: int, tick_rate: float | Fraction) -> str:
+    return f"{format_time(ticks / tick_rate)}, {counted(ticks, 'tick')}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def recorded(path: Path) -> str:
+    """Say what a replay that has just been written holds."""
+    from replaykit.replay.reader import Replay
+
+    replay = Replay(path)
+    return f"{path}: {extent(replay.summary.ticks, replay.header.tick_rate)}, {kilobytes(path.stat().st_size)}"
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:

@@ -70,7 +70,7 @@ class IncompatibleError(ReplaykitError):
 
 
 class MachineError(ReplaykitError):
-    """GL, ffmpeg or the disk failed."""
+    """GL, ffmpeg, the disk or the network failed."""
 
     exit_code = 5
 

@@ -21,6 +21,13 @@ def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise UsageError(f"{out} is also an input; choose another name")
 
 
+def check_new(out: Path, inputs: Iterable[Path | None] = (), *, overwrite: bool) -> None:
+    """As `check_output`, for a file that could not be made again: a recording, or a script that may hold edits."""
+    check_output(out, inputs)
+    if os.path.lexists(out) and not overwrite:
+        raise UsageError(f"{out} exists; choose another name, or give --force (in Python, overwrite=True)")
+
+
 @contextmanager
 def whole_file(out: Path) -> Iterator[Path]:
     """Yield an empty file to fill, which takes the output's name if the block ends well."""

@@ -60,6 +60,17 @@ def parse_span(time: TimeLike) -> Span:
     raise UsageError(f"{time!r} is not a time; {_EXAMPLES}")
 
 
+def parse_seconds(time: TimeLike, name: str) -> float:
+    """Read a length of real time, which cannot count ticks."""
+    try:
+        span = parse_span(time)
+    except UsageError as error:
+        raise UsageError(f"{name}: {error}") from None
+    if span.ticks:
+        raise UsageError(f"{name} is {time}; give real time, such as 30s")
+    return float(span.seconds)
+
+
 def parse_time(time: TimeLike, tick_rate: Fraction, names: Mapping[str, Fraction]) -> Fraction:
     """Read a time in seconds. It may also be one of `names`, or a share such as `25%`, plus or minus a span."""
     try:

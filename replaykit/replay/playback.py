@@ -1,6 +1,5 @@
 """Plays a replay again, checking every tick."""
 
-import dataclasses
 import os
 from collections.abc import Generator
 from typing import Any, Self
@@ -12,15 +11,12 @@ from replaykit.core.errors import (
     CrashedError,
     DivergedError,
     IncompatibleError,
-    ReplaykitError,
-    SetupError,
     UsageError,
     warn,
 )
-from replaykit.core.loading import installed, locate
-from replaykit.core.simulation import GAME_FAULTS, Factory, ask, blame, can, close, identify
+from replaykit.core.simulation import Factory, ask, can, close
 from replaykit.core.times import format_time
-from replaykit.core.values import plain
+from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import Place, this_platform
 
@@ -38,7 +34,15 @@ class Run:
         self.divergence: DivergedError | None = None
         self.checked_ticks = 0
         self._steps: Generator[Step] | None = None
-        self.sim: Any = _build(replay, factory, any_rules)
+        try:
+            self.sim = build_for(replay.header, factory, any_rules=any_rules)
+        except OtherRulesError as error:
+            raise IncompatibleError(
+                f"{replay.name}: it was recorded under {error}; use the build that recorded it, "
+                "`verify --any-rules`, or `bless`"
+            ) from None
+        except IncompatibleError as error:
+            raise IncompatibleError(f"{replay.name}: {error}") from None
 
     def begin(self, start: Place | None = None, *, thorough: bool = False) -> None:
         self.start = start
@@ -202,53 +206,9 @@ class Playback:
 
 def factory_for(replay: Replay, sim: Factory | str | None) -> Factory:
     try:
-        return installed(replay.header.simulation) if sim is None else locate(sim)
+        return factory_of(replay.header, sim)
     except IncompatibleError as error:
         raise IncompatibleError(f"{replay.name}: {error}") from None
-
-
-def _build(replay: Replay, factory: Factory, any_rules: bool) -> Any:
-    """Build the simulation that a replay was recorded with, or say how this one differs."""
-    header = replay.header
-    version = header.rules_version
-    stated = getattr(factory, "rules_version", None)
-    if isinstance(stated, int):  # a class can be turned away before it meets a setup that was not meant for it
-        oldest = getattr(factory, "oldest_rules_version", stated)
-        version = _playable(replay, getattr(factory, "name", None), oldest, stated, any_rules)
-    setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
-    try:
-        sim = factory(setup)
-    except SetupError as error:
-        raise IncompatibleError(f"{replay.name}: {header.simulation} refuses its setup: {error}") from None
-    except GAME_FAULTS as error:
-        raise blame(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
-    try:
-        name, newest, oldest, rate = identify(sim)
-        _playable(replay, name, oldest, newest, any_rules)
-        if rate != header.tick_rate:
-            raise IncompatibleError(
-                f"{replay.name}: it has {header.tick_rate} ticks a second, and {name} now has {rate}"
-            )
-    except ReplaykitError:
-        close(sim)
-        raise
-    return sim
-
-
-def _playable(replay: Replay, name: object, oldest: int, newest: int, any_rules: bool) -> int:
-    """Return the rules version to play under."""
-    header = replay.header
-    if isinstance(name, str) and name != header.simulation:
-        raise IncompatibleError(f"{replay.name}: it is a replay of {header.simulation!r}, not of {name!r}")
-    if oldest <= header.rules_version <= newest:
-        return header.rules_version
-    if any_rules:
-        return newest
-    plays = f"version {newest}" if oldest == newest else f"versions {oldest} to {newest}"
-    raise IncompatibleError(
-        f"{replay.name}: it was recorded under rules version {header.rules_version}, and this {header.simulation} "
-        f"plays {plays}; use the build that recorded it, `verify --any-rules`, or `bless`"
-    )
 
 
 def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) -> DivergedError:

@@ -1,5 +1,6 @@
 """Reads a replay file, a record at a time, checking each."""
 
+import io
 import os
 import struct
 from collections import deque
@@ -210,6 +211,11 @@ class Replay:
             raise MachineError(f"{self.name}: cannot read: {error.strerror}") from None
         except (DamagedError, IncompatibleError) as error:
             raise type(error)(f"{self.name}: {error}") from None
+
+
+def read_keyframe(frame: bytes) -> Keyframe:
+    """Open a keyframe that came from a peer."""
+    return _read_one(io.BytesIO(frame), 0, Keyframe)
 
 
 def _read_one(file: BinaryIO, offset: int, kind: type[R]) -> R:

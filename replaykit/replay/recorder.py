@@ -1,9 +1,7 @@
 """Records a match as it is played."""
 
-import math
 import operator
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,17 +9,14 @@ from types import TracebackType
 from typing import Any, Self
 
 from replaykit.core.checksum import fingerprint_at
-from replaykit.core.errors import ContractError, UsageError, warn
+from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.loading import locate
-from replaykit.core.match import Command, Letter, Setup
+from replaykit.core.match import Command, Setup
 from replaykit.core.simulation import GAME_FAULTS, Factory, Simulation, build_newest, can, close, identify
-from replaykit.core.values import plain, plain_state
-from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Keyframe, Letters, Marker
-from replaykit.replay.writer import Writer, encode, encode_body
-
-KEYFRAME_BYTES_PER_SECOND = 1_000_000 / 60
-MIN_KEYFRAME_GAP_SECONDS = 3
-DIGESTS_PER_SECOND = 10
+from replaykit.core.values import plain
+from replaykit.replay.journal import Journal
+from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
+from replaykit.replay.writer import Writer
 
 
 class Recorder:
@@ -53,7 +48,7 @@ class Recorder:
         overwrite: bool = False,
     ) -> None:
         setup = Setup(seed, players, options or {})
-        game = build_newest(locate(sim), _as_stored(setup))
+        game = build_newest(locate(sim), stored_setup(setup))
         self._owns_sim = True
         try:
             self._start(Path(path), game, setup, metadata, keyframes, overwrite)
@@ -88,21 +83,14 @@ class Recorder:
         overwrite: bool,
     ) -> None:
         self.sim = sim
-        name, newest, _, rate = identify(sim)
-        version = newest if setup.rules_version is None else setup.rules_version
-        header = Header(name, version, rate, _as_stored(setup), plain(dict(metadata or {}), "metadata"))
-        opening = fingerprint_at(sim.state(), 0)
-        self._players, self._tick_rate = header.setup.players, float(rate)
-        self._last_keyframe = 0
-        self._keyframe_due = (
-            MIN_KEYFRAME_GAP_SECONDS * self._tick_rate if keyframes and can(sim, "restore") else math.inf
-        )
+        header, opening = header_of(sim, setup, metadata), sim.state()
+        fingerprint_at(opening, 0)  # a state that cannot be stored must leave no file
+        self._players = header.setup.players
         self._mid_tick = self._closed = False
         self._reason: str | None = None
-        self._writer = Writer(path, header, overwrite=overwrite, digest_stride=math.ceil(rate / DIGESTS_PER_SECOND))
-        self._writer.checksum(opening)
-        self._writer.flush()
-        self._synced = time.monotonic()
+        self._writer = Writer(path, header, overwrite=overwrite)
+        self._journal = Journal(self._writer, header.tick_rate, keyframes=keyframes and can(sim, "restore"))
+        self._journal.reach(opening)
 
     @property
     def ticks(self) -> int:
@@ -116,8 +104,8 @@ class Recorder:
         stored = self._begin(commands, ticks)
         try:
             self.sim.step(stored)
-            for tick in range(self.ticks - ticks + 1, self.ticks):
-                self._writer.checksum(fingerprint_at(self.sim.state(), tick))
+            for _ in range(ticks - 1):
+                self._journal.reach(self.sim.state())
                 self.sim.step([])
             self._finish()
         except BaseException as error:
@@ -166,64 +154,44 @@ class Recorder:
         self._check_open()
         if self._mid_tick:
             raise UsageError(f"{self._writer.path}: tick {self.ticks} never finished, so the recording cannot go on")
-        stored = [self._as_stored(command) for command in commands]
-        record = Letters([Letter(self._writer.ledger.letters, ticks, tuple(stored))])
-        self._writer.letters(record, encode_body(record))
+        stored = [stored_command(command, self._players) for command in commands]
+        self._journal.begin(stored, ticks)
         self._mid_tick = True
         return stored
 
     def _finish(self) -> None:
-        writer, tick = self._writer, self.ticks
-        state = self.sim.state()
-        reached = fingerprint_at(state, tick)
-        writer.checksum(reached)
+        self._journal.reach(self.sim.state())
         self._mid_tick = False
-        if tick >= self._keyframe_due:
-            self._keyframe(Keyframe(tick, reached.checksum, plain_state(state)))
-        if (now := time.monotonic()) - self._synced >= 1:
-            writer.sync()
-            self._synced = now
-        elif writer.waiting_ticks >= self._tick_rate:
-            writer.flush()
 
     def _abandon(self, error: BaseException) -> None:
         self._reason = "crashed" if isinstance(error, GAME_FAULTS) else "interrupted"
 
-    def _keyframe(self, keyframe: Keyframe) -> None:
-        """Store a keyframe if the time since the last one has earned its size, and say when to try again."""
-        try:
-            frame = encode(keyframe, level=1)
-        except UsageError as error:
-            warn(f"{error}; recording goes on without keyframes")
-            self._keyframe_due = math.inf
-            return
-        seconds = len(frame) / KEYFRAME_BYTES_PER_SECOND
-        if keyframe.tick - self._last_keyframe >= seconds * self._tick_rate:
-            self._writer.keyframe(frame)
-            self._last_keyframe = keyframe.tick
-        # The margin saves packing a slowly growing state twice for each keyframe.
-        self._keyframe_due = self._last_keyframe + max(1.05 * seconds, MIN_KEYFRAME_GAP_SECONDS) * self._tick_rate
-
-    def _as_stored(self, command: Command) -> Command:
-        if not isinstance(command, Command):
-            raise ContractError(f"a step takes a list of rk.Command, and this one has a {type(command).__name__}")
-        player, kind, args = (
-            plain(getattr(command, part), f"a command's {part}") for part in ("player", "kind", "args")
-        )
-        if type(player) is not int or not 0 <= player < self._players:
-            raise ContractError(
-                f"a command is from player {player!r}, and the match has {self._players}, counted from 0"
-            )
-        if type(kind) is not str or type(args) is not dict:
-            raise ContractError("a command's kind is a str, and its args are a mapping")
-        return Command(player, kind, args)
-
     def _check_open(self) -> None:
         if self._closed:
             raise UsageError(f"{self._writer.path}: the recorder is closed")
+        if self._writer.failure:
+            raise self._writer.failure
 
 
-def _as_stored(setup: Setup) -> Setup:
+def header_of(sim: Simulation, setup: Setup, metadata: Mapping[str, Any] | None = None) -> Header:
+    name, newest, _, rate = identify(sim)
+    version = newest if setup.rules_version is None else setup.rules_version
+    return Header(name, version, rate, stored_setup(setup), plain(dict(metadata or {}), "metadata"))
+
+
+def stored_command(command: Command, players: int) -> Command:
+    """Return a command as it will be read back."""
+    if not isinstance(command, Command):
+        raise ContractError(f"a step takes a list of rk.Command, and this one has a {type(command).__name__}")
+    player, kind, args = (plain(getattr(command, part), f"a command's {part}") for part in ("player", "kind", "args"))
+    if type(player) is not int or not 0 <= player < players:
+        raise ContractError(f"a command is from player {player!r}, and the match has {players}, counted from 0")
+    if type(kind) is not str or type(args) is not dict:
+        raise ContractError("a command's kind is a str, and its args are a mapping")
+    return Command(player, kind, args)
+
+
+def stored_setup(setup: Setup) -> Setup:
     try:
         seed, players = operator.index(setup.seed), operator.index(setup.players)
     except TypeError:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,25 +45,16 @@ def trim(replay: Replay, out: Path, start: int, end: int) -> None:
     """Cut the tail, and set the start. Letters must still run from tick 0, but early keyframes can go."""
     needed = replay.summary.index.before(start - int(_LEAD_IN_SECONDS * replay.header.tick_rate))
 
-    def records() -> Iterator[Record | None]:
-        covered = 0
-        for record in _whole(replay):
-            match record:
-                case Letters():
-                    kept = []
-                    for letter in record.letters:
-                        kept += [letter._replace(ticks=min(letter.ticks, end - covered))] if covered < end else []
-                        covered += letter.ticks
-                    yield Letters(kept) if kept else None
-                case Checksums():
-                    yield record.up_to(end) if record.first_tick <= end else None
-                case Keyframe() | Marker():
-                    early = isinstance(record, Keyframe) and needed and record.tick < needed.tick
-                    yield None if early or record.tick > end else record
-                case End():
-                    yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
+    records = (
+        None if isinstance(record, Keyframe) and needed and record.tick < needed.tick else record
+        for record in _up_to(replay, end)
+    )
+    _copy(records, out, dataclasses.replace(replay.header, start_tick=start))
 
-    _copy(records(), out, dataclasses.replace(replay.header, start_tick=start))
+
+def finish_at(path: Path, tick: int) -> None:
+    """End, in place, a recording whose game finished part of the way through its last letter."""
+    _copy(chain(_up_to(replay := Replay(path), tick), [End("finished", tick, 0, 0)]), path, replay.header)
 
 
 def strip(replay: Replay, out: Path) -> None:
@@ -115,6 +107,24 @@ def _whole(replay: Replay, *, thorough: bool = True) -> Iterator[Record | None]:
         yield from (record for _, record in replay.records(Ledger(), thorough=thorough))
 
 
+def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
+    covered = 0
+    for record in _whole(replay):
+        match record:
+            case Letters():
+                kept = []
+                for letter in record.letters:
+                    kept += [letter._replace(ticks=min(letter.ticks, end - covered))] if covered < end else []
+                    covered += letter.ticks
+                yield Letters(kept) if kept else None
+            case Checksums():
+                yield record.up_to(end) if record.first_tick <= end else None
+            case Keyframe() | Marker():
+                yield None if record.tick > end else record
+            case End():
+                yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
+
+
 def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> Iterator[Record | None]:
     for record in records:
         if isinstance(record, Checksums):
@@ -126,7 +136,7 @@ def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> I
 def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
     """Write records afresh, with letters packed together, and return the count of ticks."""
     with whole_file(out) as draft:
-        writer, reason = Writer(draft, header, overwrite=True, digest_stride=0), None
+        writer, reason = Writer(draft, header, overwrite=True), None
         batch = _Batch(writer)
         try:
             ending = "repaired"

@@ -1,6 +1,7 @@
 """Appends records to a replay file."""
 
 import errno
+import math
 import os
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,8 @@ from replaykit.replay.records import (
     Record,
 )
 
+DIGESTS_PER_SECOND = 10
+
 
 def encode(record: Record, *, level: int = 3) -> bytes:
     """Return a record's frame."""
@@ -42,11 +45,11 @@ class Writer:
     After a failed write nothing more is appended, so the file is at worst truncated.
     """
 
-    def __init__(self, path: Path, header: Header, *, overwrite: bool, digest_stride: int) -> None:
+    def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
         self.path = path
         self.ledger = Ledger()
         self.failure: MachineError | None = None
-        self._stride = digest_stride
+        self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
         self._offset = 0
         self._sums, self._digests = bytearray(), bytearray()
         self._fields: tuple[str, ...] = ()
@@ -79,14 +82,14 @@ class Writer:
         if state.fields != self._fields or len(self._sums) + len(self._digests) > MIB // 2:
             self.flush()
             self._fields = state.fields
-        if self._stride and (self.ledger.checked + self.waiting_ticks) % self._stride == 0:
+        if (self.ledger.checked + self.waiting_ticks) % self._stride == 0:
             self._digests += state.digests
         self._sums += state.checksum.to_bytes(CHECKSUM_BYTES, "little")
 
     def flush(self) -> None:
         if not self._sums:
             return
-        fields = self._fields if self._stride and self._fields != self.ledger.fields else None
+        fields = self._fields if self._fields != self.ledger.fields else None
         self.checksums(Checksums(self.ledger.checked, bytes(self._sums), self._stride, bytes(self._digests), fields))
         self._sums.clear()
         self._digests.clear()

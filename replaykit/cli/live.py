@@ -1,0 +1,100 @@
+"""The commands of a live match."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from replaykit.cli import flags
+from replaykit.cli.terminal import note, print_json, progress_bar, recorded, say
+
+
+@click.command()
+@flags.output("The replay to write.")
+@flags.sim
+@flags.setup
+@click.option("--duration", metavar="T", help="Unless the match ends first.  [default: until it does]")
+@flags.keyframes
+@click.option("--bots", type=int, default=0, metavar="N", help="Let the game's bot play the last N seats.")
+@click.option(
+    "--pacing", metavar="clock|confirm", default="clock", show_default=True, help="Wait for no one, or for all."
+)
+@click.option("--interval", metavar="T", default="100ms", show_default=True, help="From one letter to the next.")
+@click.option("--speed", type=float, default=1.0, metavar="X", help="Play X times as fast as real time.")
+@click.option(
+    "--timeout", "silence", metavar="T", default="10s", show_default=True, help="Drop a player silent for so long."
+)
+@click.option("--address", default="127.0.0.1", metavar="A", show_default=True, help="Any but loopback needs tokens.")
+@click.option("--port", type=int, default=7557, metavar="N", show_default=True, help="0 takes any that is free.")
+@flags.token("What players must give.  [default: made up if needed]")
+@click.option(
+    "--spectator-token", metavar="TEXT", envvar="REPLAYKIT_SPECTATOR_TOKEN", help="What spectators must give."
+)
+@click.option("--spectator-delay", metavar="T", default="0", help="Keep spectators so far behind.")
+@click.option("--max-spectators", type=click.IntRange(0), default=256, metavar="N", show_default=True)
+@click.option("--certificate", type=flags.PATH, metavar="FILE", help="A PEM certificate, for TLS.")
+@click.option("--private-key", type=flags.PATH, metavar="FILE", help="Its key, unless it is in the same file.")
+@click.option("--origin", "origins", metavar="URL", multiple=True, help="A web page that may connect.")
+@flags.force
+@flags.as_json
+def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **options: Any) -> None:
+    """Host a live match, by default of skirmish, and record it. It starts when its seats are full.
+
+    \b
+    Example:
+      replaykit host -o match.rkr --players 4 --bots 2 --duration 10:00
+    """
+    from replaykit.live.server import host
+
+    flags.check_spares_sim(out, sim)
+    with host(out, sim or "skirmish", timeout=silence, overwrite=force, log=note, **options) as server:
+        if as_json:
+            print_json(
+                {"url": server.url, "token": server.token, "spectator_token": server.spectator_token}, indent=None
+            )
+        else:
+            for role, token, flag in (("play", server.token, ""), ("watch", server.spectator_token, " --spectate")):
+                say(
+                    f"to {role}: replaykit join {server.url}{flag}"
+                    + (f" --token {shlex.quote(token)}" if token else "")
+                )
+        server.wait()
+    if not as_json:
+        say(recorded(out))
+
+
+@click.command()
+@click.argument("url", metavar="ws://HOST:PORT")
+@click.option("--bot", is_flag=True, help="Let the game's bot play.")
+@click.option("--spectate", is_flag=True, help="Watch, without a seat.")
+@click.option("--headless", is_flag=True, help="Open no window.")
+@click.option("-o", "--output", "out", type=flags.PATH, metavar="OUT", help="A replay to write.")
+@flags.sim
+@click.option("--name", default="", metavar="TEXT", help="For the host's log.")
+@flags.token("The players' or the spectators', if the host needs one.")
+@click.option("--key", metavar="TEXT", help="Come back to the seat that printed this key.")
+@click.option("--certificate", type=flags.PATH, metavar="FILE", help="Trust this one, for a host that signed its own.")
+@click.option("--patience", metavar="T", default="15s", show_default=True, help="How long to try to reconnect.")
+@flags.force
+def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any) -> None:
+    """Take part in a live match, or watch it.
+
+    \b
+    Example:
+      replaykit join ws://127.0.0.1:7557
+      replaykit join ws://127.0.0.1:7557 --spectate --headless -o copy.rkr
+    """
+    from replaykit.live.connection import join
+
+    with (
+        progress_bar() as progress,
+        join(url, record=out, overwrite=force, log=note, progress=progress, **options) as connection,
+    ):
+        if connection.player is not None:
+            note(f"you are player {connection.player}; to come back after a crash, add --key {connection.key}")
+        connection.wait()
+    say(recorded(out) if out else f"the match ended at tick {connection.tick:,}")
+
+
+COMMANDS = [host, join]

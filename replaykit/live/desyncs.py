@@ -1,0 +1,65 @@
+"""What the host does when a client's state is not its own."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from replaykit.core.times import format_time
+from replaykit.live.messages import MAX_EVIDENCE_BYTES, Evidence, Post, Report
+from replaykit.live.peers import Peer
+from replaykit.live.terms import MAX_SAVED_DESYNCS
+from replaykit.replay.journal import BEGINNING
+
+
+class Desync(NamedTuple):
+    """A client's first wrong tick, its checksum and keyframe there, and the match up to it."""
+
+    client: str
+    tick: int
+    checksum: int
+    keyframe: bytes
+    opening: int
+    posts: Iterator[Post]
+
+
+class Desyncs:
+    """`found` holds those whose evidence has come, for the transport to save."""
+
+    def __init__(self, log: Callable[[str], None]) -> None:
+        self.found: list[Desync] = []
+        self._log, self._saves_left = log, MAX_SAVED_DESYNCS
+
+    def agrees(self, peer: Peer, report: Report, now: float) -> bool:
+        """Check a report, and set about resynchronising the client if it is wrong."""
+        feed = peer.feed
+        assert feed
+        if report.checksum == feed.checksum(report.tick):
+            if peer.doubts_restore and not report.restored and report.tick >= peer.wrong_tick and feed.restores:
+                feed.restores = False
+                self._log(
+                    "restore() is unfaithful, so clients will now join from tick 0; `replaykit selftest` says why"
+                )
+            return True
+        when = format_time(report.tick / feed.header.tick_rate)
+        self._log(f"desync: {peer.label} diverged at tick {report.tick} ({when})")
+        peer.wrong_tick, peer.wrong_checksum, peer.doubts_restore = report
+        peer.resyncs += 1
+        peer.evidence = bytearray() if self._saves_left > 0 else None
+        self._saves_left -= 1
+        if report.restored or not feed.tick:
+            peer.restart(BEGINNING, now)
+        else:  # only a keyframe from after the fault is sure to get past it
+            feed.keep_keyframe_past(report.tick)
+            peer.sent = None
+        return False
+
+    def collect(self, peer: Peer, evidence: Evidence) -> None:
+        if peer.evidence is None or peer.feed is None:
+            return
+        peer.evidence += evidence.part
+        if len(peer.evidence) > MAX_EVIDENCE_BYTES:
+            raise ValueError("its state is too large")
+        if evidence.last:
+            feed, tick, keyframe, peer.evidence = peer.feed, peer.wrong_tick, bytes(peer.evidence), None
+            self.found.append(
+                Desync(peer.label, tick, peer.wrong_checksum, keyframe, feed.checksum(0), feed.posts_up_to(tick))
+            )

@@ -1,0 +1,43 @@
+"""Who may come in, and to which seat."""
+
+from collections.abc import Sequence
+from hmac import compare_digest
+
+from replaykit.live.messages import Hello
+from replaykit.live.peers import Seat
+from replaykit.live.terms import Terms
+
+MIN_KEY_CHARS = 16
+_MAX_NAME_CHARS = 32
+
+
+class TurnedAwayError(Exception):
+    """Its message is for the client."""
+
+
+def admit(hello: Hello, terms: Terms, seats: Sequence[Seat], spectators: int) -> Seat | None:
+    """Return the seat that a greeting earns, or None for a spectator."""
+    token, role = (terms.spectator_token, "spectators'") if hello.spectate else (terms.token, "players'")
+    if token is not None and not _same(hello.token, token):
+        raise TurnedAwayError(f"this match needs the {role} token; give it with --token")
+    if hello.spectate:
+        if spectators >= terms.max_spectators:
+            raise TurnedAwayError(f"the match takes no more than {terms.max_spectators} spectators")
+        return None
+    if len(hello.key) < MIN_KEY_CHARS:
+        raise TurnedAwayError(f"a seat's key has at least {MIN_KEY_CHARS} characters")
+    own = (seat for seat in seats if seat.key is not None and _same(hello.key, seat.key))
+    free = (seat for seat in seats if seat.key is None and not seat.vacant)
+    if (seat := next(own, None) or next(free, None)) is None:
+        raise TurnedAwayError("every seat is taken; watch with --spectate, or give --key to come back to your own")
+    return seat
+
+
+def label(hello: Hello, seat: Seat | None, number: int) -> str:
+    """Name a client for messages and logs."""
+    name = "".join(filter(str.isprintable, hello.name[:_MAX_NAME_CHARS])).strip()
+    return (f"player {seat.player}" if seat else f"spectator {number}") + (f" ({name})" if name else "")
+
+
+def _same(given: str, secret: str) -> bool:
+    return compare_digest(given.encode(), secret.encode())

@@ -1,0 +1,116 @@
+"""A match as its host plays it, with every letter kept for whoever joins later."""
+
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from typing import IO, Any
+
+from replaykit.core.match import Command, Letter
+from replaykit.core.packing import pack, unpack
+from replaykit.core.simulation import ask, can
+from replaykit.core.values import plain_state
+from replaykit.live.messages import Post, decode, envelope, packed
+from replaykit.replay.journal import BEGINNING, Bookmark, Journal
+from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header, Keyframe
+from replaykit.replay.writer import Writer, encode
+
+Store = Callable[[], IO[bytes]]
+"""Makes somewhere to keep a feed's letters."""
+
+_BATCH_BYTES = 256 * KIB
+_SHORT_SECONDS = 30
+"""So much of a match is played in about the time that a keyframe takes."""
+
+
+class Feed:
+    """Clients read it by letter number, so one that is slow costs no memory.
+
+    Attributes:
+        restores: whether the game has a `restore` that has not been caught out.
+    """
+
+    def __init__(
+        self, sim: Any, header: Header, writer: Writer | None = None, store: Store = BytesIO, *, keyframes: bool = True
+    ) -> None:
+        self.sim, self.header, self.restores = sim, header, keyframes and can(sim, "restore")
+        self._journal = Journal(writer, header.tick_rate, keyframes=self.restores)
+        self._sums = array("Q", [self._journal.reach(ask(sim, "state", 0))])
+        self._posts = store()
+        # For each letter: where its post ends, its last tick, and when it was played.
+        self._ends, self._ticks, self._times = array("q", [0]), array("q", [0]), array("d")
+        self._bookmarks = [BEGINNING]
+
+    @property
+    def tick(self) -> int:
+        return self._journal.tick
+
+    @property
+    def letters(self) -> int:
+        return len(self._times)
+
+    def play(self, commands: Sequence[Command], ticks: int, now: float) -> Iterator[int]:
+        """Play a letter, yielding after each tick. It is cut short if the game finishes."""
+        sent = [Command(each.player, each.kind, unpack(pack(each.args))) for each in commands]  # step may change them
+        self._journal.begin(commands, ticks)
+        first = self.tick + 1
+        for tick in range(first, first + ticks):
+            ask(self.sim, "step", tick, list(commands) if tick == first else [])
+            self._sums.append(self._journal.reach(ask(self.sim, "state", tick)))
+            yield tick
+            if getattr(self.sim, "finished", False):
+                break
+        sums = b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in self._sums[first:])
+        self._posts.seek(self._ends[-1])
+        self._posts.write(packed(Post.of(Letter(self.letters, self.tick - first + 1, tuple(sent)), sums)))
+        self._ends.append(self._posts.tell())
+        self._ticks.append(self.tick)
+        self._times.append(now)
+        if self._journal.bookmark.tick > self._bookmarks[-1].tick:
+            self._bookmarks.append(self._journal.bookmark)
+
+    def checksum(self, tick: int) -> int:
+        return self._sums[tick]
+
+    def tick_after(self, letters: int) -> int:
+        return self._ticks[letters]
+
+    def letters_by(self, time: float) -> int:
+        return bisect_right(self._times, time)
+
+    def bytes_between(self, first: int, end: int) -> int:
+        return self._ends[end] - self._ends[first]
+
+    def read(self, first: int, end: int) -> tuple[int, bytes]:
+        """Return the count and the bytes of a batch of posts, from letter `first` up to at most `end`."""
+        end = max(min(end, bisect_right(self._ends, self._ends[first] + _BATCH_BYTES) - 1), first + 1)
+        self._posts.seek(self._ends[first])
+        return end - first, self._posts.read(self.bytes_between(first, end))
+
+    def posts_up_to(self, tick: int) -> Iterator[Post]:
+        """Copy the posts that cover the ticks up to one now, and open them as they are asked for."""
+        count = bisect_right(self._ticks, tick - 1)
+        self._posts.seek(0)
+        data = envelope(count, [self._posts.read(self._ends[count])])
+        return (post for whole in [data] for post in decode(whole, Post))
+
+    def entrance(self, letters: int, has: int = 0) -> Bookmark:
+        """Return where a client that has some letters should take up a match of `letters`: BEGINNING to play on."""
+        bookmark = self.keyframe_within(letters)
+        if bookmark.letters <= has:
+            return BEGINNING
+        brief = bookmark.tick - self._ticks[has] <= _SHORT_SECONDS * self.header.tick_rate
+        return BEGINNING if brief and self.bytes_between(has, bookmark.letters) <= len(bookmark.frame) else bookmark
+
+    def keyframe_within(self, letters: int) -> Bookmark:
+        return next(each for each in reversed(self._bookmarks) if each.letters <= letters * self.restores)
+
+    def keep_keyframe_past(self, tick: int) -> None:
+        """See that there is a keyframe at or after a tick."""
+        if self.restores and self._bookmarks[-1].tick < max(tick, 1) <= self._ticks[-1] == self.tick:
+            keyframe = Keyframe(self.tick, self._sums[-1], plain_state(ask(self.sim, "state", self.tick)))
+            self._bookmarks.append(Bookmark(self.tick, self.letters, encode(keyframe, level=1)))
+
+    def forget_keyframes_before(self, letters: int) -> None:
+        while len(self._bookmarks) > 2 and self._bookmarks[2].letters <= letters:
+            del self._bookmarks[1]

@@ -1,0 +1,229 @@
+"""Hosts a match from Python."""
+
+import asyncio
+import ipaddress
+import math
+import os
+import secrets
+import socket
+import ssl
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from fractions import Fraction
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, Self
+
+from replaykit.core.checksum import fingerprint_of
+from replaykit.core.errors import MachineError, ReplaykitError, UsageError, warn
+from replaykit.core.loading import locate
+from replaykit.core.match import Setup
+from replaykit.core.options import parse_choice
+from replaykit.core.simulation import Factory, build_newest, close
+from replaykit.core.times import TimeLike, parse_seconds, parse_span
+from replaykit.live.desyncs import Desync
+from replaykit.live.feed import Feed
+from replaykit.live.host import Host
+from replaykit.live.sockets import Switchboard
+from replaykit.live.terms import PACINGS, Terms
+from replaykit.live.transcripts import save_desync
+from replaykit.replay.recorder import header_of, stored_setup
+from replaykit.replay.records import MIB
+from replaykit.replay.rewrite import finish_at
+from replaykit.replay.writer import Writer
+
+USUAL_PORT = 7557
+
+File = str | os.PathLike[str]
+
+
+class Server:
+    """A match that `host` is serving on a thread of its own. Use it in a `with` block.
+
+    Attributes:
+        url: where to join it.
+        token, spectator_token: what players and spectators must give, or None.
+    """
+
+    def __init__(self, host: Host, url: str, board: Switchboard, run: Callable[[], None]) -> None:
+        self.url, self.token, self.spectator_token = url, host.terms.token, host.terms.spectator_token
+        self._host, self._board = host, board
+        thread = ThreadPoolExecutor(1, "replaykit-host")
+        self._running = thread.submit(run)
+        thread.shutdown(wait=False)
+
+    @property
+    def tick(self) -> int:
+        """How far the match has come."""
+        return self._host.feed.tick
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Return when the match is over and its replay whole. Raises TimeoutError, or what stopped the host."""
+        self._running.result(timeout)
+
+    def close(self) -> None:
+        """End the match now. Leaving the `with` block does this."""
+        self._board.stopping = True
+        self.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def host(
+    path: File,
+    sim: Factory | str,
+    *,
+    seed: int = 0,
+    players: int = 2,
+    options: Mapping[str, Any] | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    duration: TimeLike | None = None,
+    bots: int = 0,
+    pacing: str = "clock",
+    interval: TimeLike = "100ms",
+    speed: float = 1.0,
+    timeout: TimeLike = 10,
+    address: str = "127.0.0.1",
+    port: int = USUAL_PORT,
+    token: str | None = None,
+    spectator_token: str | None = None,
+    spectator_delay: TimeLike = 0,
+    max_spectators: int = 256,
+    certificate: File | None = None,
+    private_key: File | None = None,
+    origins: Sequence[str] = (),
+    keyframes: bool = True,
+    overwrite: bool = False,
+    log: Callable[[str], None] | None = None,
+) -> Server:
+    """Host a live match, which starts when its seats are full, and record it to `path`.
+
+    Args:
+        sim, seed, players, options, metadata, keyframes, overwrite: as for `Recorder`.
+        duration: the replay time to stop at, unless the game finishes first.
+        bots: how many of the last seats the game's own bot plays.
+        pacing: `clock` waits for no one; `confirm` waits for every player to confirm each turn.
+        interval: the replay time from one letter to the next; with `confirm`, that of the shortest turn.
+        speed: how much faster than real time to play.
+        timeout: the silence after which a player is dropped, and the game's bot plays for them until they are back.
+        address, port: where to listen. Port 0 takes any that is free.
+        token, spectator_token: what clients must give. Beyond loopback, any that is left out is made up.
+        spectator_delay: how far behind the match spectators are kept.
+        certificate, private_key: PEM files, for TLS.
+        origins: the web pages that may connect, such as `https://example.org`.
+        log: called with a line for each thing that happens, on the host's thread.
+    """
+    path, factory, say = Path(path), locate(sim), log or (lambda line: None)
+    tls, setup = _tls(certificate, private_key), Setup(seed, players, options or {})
+    with ExitStack() as resources:
+        listener = resources.enter_context(_listen(address, port))
+        local = ipaddress.ip_address(listener.getsockname()[0].partition("%")[0]).is_loopback
+        token, spectator_token = _tokens(token, spectator_token, needed=not local)
+        game = build_newest(factory, stored_setup(setup))
+        resources.callback(close, game)
+        header = header_of(game, setup, metadata)
+        rate = header.tick_rate
+        terms = Terms(
+            last_tick=None if duration is None else round(parse_span(duration).at_rate(rate) * rate),
+            bots=bots,
+            pacing=parse_choice(pacing, PACINGS, "pacing"),
+            interval=parse_span(interval).at_rate(rate),
+            speed=speed,
+            timeout=parse_seconds(timeout, "the timeout"),
+            token=token,
+            spectator_token=spectator_token,
+            spectator_delay=parse_seconds(spectator_delay, "the spectators' delay"),
+            max_spectators=max_spectators,
+        )
+        _check(terms, players)
+        if not (local or tls):
+            warn("without --certificate, tokens cross the network in the clear")
+
+        def store() -> IO[bytes]:
+            return kept.enter_context(SpooledTemporaryFile(4 * MIB))
+
+        kept = resources.enter_context(ExitStack())
+        fingerprint_of(game, 0)  # a state that cannot be stored must leave no file
+        writer = Writer(path, header, overwrite=overwrite)
+        machine = Host(Feed(game, header, writer, store, keyframes=keyframes), terms, say)
+        resources.callback(_finish, writer, machine)
+        owned = resources.pop_all()
+
+    def save(desync: Desync) -> None:
+        try:
+            say("to see what differs: replaykit diff {} {}".format(*save_desync(desync, path, factory)))
+        except ReplaykitError as error:
+            say(f"the desync could not be saved: {error}")
+
+    def run() -> None:
+        with owned:
+            asyncio.run(board.run(listener, tls, origins))
+
+    board = Switchboard(machine, save)
+    return Server(machine, _url(listener, address, secure=tls is not None), board, run)
+
+
+def _check(terms: Terms, players: int) -> None:
+    for fits, fault in (
+        (0 <= terms.bots <= players, f"bots is {terms.bots}; give from 0 to the {players} players"),
+        (terms.last_tick is None or terms.last_tick > 0, "the duration is under one tick"),
+        (Fraction(1, 1000) <= terms.interval <= 10, "give an interval from 1ms to 10s"),
+        (0 < terms.speed < math.inf, f"the speed is {terms.speed}; give a number above 0"),
+        (terms.timeout >= 2, "give a timeout of at least 2s, since clients report once a second"),
+    ):
+        if not fits:
+            raise UsageError(fault)
+
+
+def _tokens(token: str | None, spectator_token: str | None, *, needed: bool) -> tuple[str | None, str | None]:
+    if "" in (token, spectator_token):
+        raise UsageError("a token is empty; give some text, or leave it out")
+    if token is not None and token == spectator_token:
+        raise UsageError("players and spectators need different tokens")
+    if token is None and not needed:
+        return None, spectator_token
+    return token or secrets.token_hex(12), spectator_token or secrets.token_hex(12)
+
+
+def _tls(certificate: File | None, private_key: File | None) -> ssl.SSLContext | None:
+    if certificate is None:
+        if private_key is not None:
+            raise UsageError("a private key needs its certificate")
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, private_key, password="")
+    except OSError as error:
+        raise UsageError(
+            f"{certificate}: cannot load it and its key ({error.strerror}); give PEM files with no password"
+        ) from None
+    return context
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65_535:
+        raise UsageError(f"the port is {port}; give from 0 to 65535")
+    try:
+        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    except OSError as error:
+        raise MachineError(f"cannot listen on {address}, port {port}: {error.strerror}; choose another") from None
+    # asyncio turns off Nagle's delay only on sockets that it made itself. Accepted ones inherit this.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(listener: socket.socket, address: str, *, secure: bool) -> str:
+    name = socket.gethostname() if address in ("", "0.0.0.0", "::") else f"[{address}]" if ":" in address else address
+    return f"{'wss' if secure else 'ws'}://{name}:{listener.getsockname()[1]}"
+
+
+def _finish(writer: Writer, machine: Host) -> None:
+    cut_short = machine.ending == "finished" and writer.ledger.ticks > machine.feed.tick
+    writer.close("interrupted" if cut_short else machine.ending or "interrupted")
+    if cut_short:
+        finish_at(writer.path, machine.feed.tick)

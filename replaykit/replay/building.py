@@ -1,0 +1,55 @@
+"""Builds the simulation that a header asks for, or says how the one at hand differs."""
+
+import dataclasses
+from typing import Any
+
+from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
+from replaykit.core.loading import installed, locate
+from replaykit.core.simulation import GAME_FAULTS, Factory, blame, close, identify
+from replaykit.core.values import plain
+from replaykit.replay.records import Header
+
+
+class OtherRulesError(IncompatibleError):
+    """Its message names both versions, and leaves the way out to the caller."""
+
+
+def factory_of(header: Header, sim: Factory | str | None) -> Factory:
+    """Return what the user gave, or else the installed simulation that a header names."""
+    return installed(header.simulation) if sim is None else locate(sim)
+
+
+def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Any:
+    version = header.rules_version
+    stated = getattr(factory, "rules_version", None)
+    if isinstance(stated, int):  # a class can be turned away before it meets a setup that was not meant for it
+        oldest = getattr(factory, "oldest_rules_version", stated)
+        version = _playable(header, getattr(factory, "name", None), oldest, stated, any_rules)
+    setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
+    try:
+        sim = factory(setup)
+    except SetupError as error:
+        raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
+    except GAME_FAULTS as error:
+        raise blame(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
+    try:
+        name, newest, oldest, rate = identify(sim)
+        _playable(header, name, oldest, newest, any_rules)
+        if rate != header.tick_rate:
+            raise IncompatibleError(f"it has {header.tick_rate} ticks a second, and {name} here has {rate}")
+    except ReplaykitError:
+        close(sim)
+        raise
+    return sim
+
+
+def _playable(header: Header, name: object, oldest: int, newest: int, any_rules: bool) -> int:
+    """Return the rules version to play under."""
+    if isinstance(name, str) and name != header.simulation:
+        raise IncompatibleError(f"it is a match of {header.simulation!r}, not of {name!r}")
+    if oldest <= header.rules_version <= newest:
+        return header.rules_version
+    if any_rules:
+        return newest
+    plays = f"version {newest}" if oldest == newest else f"versions {oldest} to {newest}"
+    raise OtherRulesError(f"rules version {header.rules_version}, and this {header.simulation} plays {plays}")
