@@ -89,7 +89,7 @@ def host_from_minute(path: str, minute: int) -> None:
         feed = server._host.feed
         while feed.tick < 600 * minute:
             list(feed.play(bot_commands(feed.sim, range(4), feed.tick), 1, 0))
-        with rk.join(server.url, bot=True) as player:
+        with rk.join(server.url) as player:
             print(server.url, flush=True)
             player.wait()
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from replaykit.check.verify import Verdict, verify
     from replaykit.core.errors import ReplaykitError, ReplaykitWarning, SetupError
-    from replaykit.core.match import Command, Setup
+    from replaykit.core.match import Command, Gesture, Setup
     from replaykit.core.scene import Actors, Cues
     from replaykit.core.simulation import Simulation
     from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
@@ -22,6 +22,7 @@ __all__ = [
     "Connection",
     "CueStyle",
     "Cues",
+    "Gesture",
     "Model",
     "Playback",
     "Recorder",
@@ -46,7 +47,7 @@ __all__ = [
 _HOMES = {
     "check.verify": ("Verdict", "verify"),
     "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
-    "core.match": ("Command", "Setup"),
+    "core.match": ("Command", "Gesture", "Setup"),
     "core.scene": ("Actors", "Cues"),
     "core.simulation": ("Simulation",),
     "core.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),

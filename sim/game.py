@@ -9,6 +9,7 @@ import replaykit as rk
 from . import events
 from .bot import decide
 from .commands import obey, objection
+from .control import CONTROLS, interpret
 from .deployment import deploy
 from .fixed import SECOND
 from .grid import blank_grid, place_of
@@ -31,6 +32,7 @@ class Skirmish:
     name = "skirmish"
     rules_version = 1
     tick_rate = SECOND
+    controls = CONTROLS
 
     def __init__(self, setup: rk.Setup) -> None:
         self._island, plan = build_island(read_options(setup))
@@ -76,6 +78,9 @@ class Skirmish:
 
     def bot(self, player: int) -> list[rk.Command]:
         return [] if self.finished else decide(self._island, self._state, self._tick, player)
+
+    def control(self, player: int, gesture: rk.Gesture) -> list[rk.Command]:
+        return interpret(self._island, self._state, player, gesture)
 
     def state(self) -> dict[str, object]:
         return {"tick": self._tick, **self._state._asdict()}

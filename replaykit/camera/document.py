@@ -39,8 +39,8 @@ class Document:
     lines: dict[Key, int] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
 
-    @classmethod
-    def read(cls, path: Path, name: str) -> "Document":
+    @staticmethod
+    def source_of(path: Path, name: str) -> bytes:
         try:
             with path.open("rb") as file:
                 source = file.read(MAX_BYTES + 1)
@@ -48,6 +48,10 @@ class Document:
             raise ScriptError(f"{name}: cannot read the camera script: {error.strerror}") from None
         if len(source) > MAX_BYTES:
             raise ScriptError(f"{name}: a camera script may be at most {MAX_BYTES // 10**6} MB; is this one?")
+        return source
+
+    @classmethod
+    def parse(cls, source: bytes, name: str, path: Path) -> "Document":
         document = cls(name, path=path)
         root = _compose(source, name)
         if root is None:

@@ -20,7 +20,7 @@ from replaykit.core.errors import UsageError
 from replaykit.core.pose import Pose
 from replaykit.core.progress import Progress
 from replaykit.survey.match import Match
-from replaykit.survey.survey import Need, NeverSeenError, Survey
+from replaykit.survey.survey import Need, NeverSeenError, Survey, survey
 from replaykit.survey.tracks import Subject
 
 Stretch = tuple[Fraction, Fraction]
@@ -80,12 +80,12 @@ class Edit:
     def survey(self, spans: Sequence[Stretch], progress: Progress) -> Survey:
         """Survey what is needed to show these spans of film time."""
         try:
-            return Survey(self.match, self._needs(spans), progress)
+            return survey(self.match, self.needs(spans), progress)
         except NeverSeenError as error:
-            take = next(take for take in self.timeline.takes if error.subject in self._subjects(take))
+            take = next(take for take in self.timeline.takes if error.args[0] in self._subjects(take))
             raise ScriptError(self.document.describe(take.key, str(error))) from None
 
-    def _needs(self, spans: Sequence[Stretch]) -> list[Need]:
+    def needs(self, spans: Sequence[Stretch]) -> list[Need]:
         margin, needs = Fraction(LOOK_AHEAD_SECONDS), []
         for take in self.timeline.takes:
             for start, end in spans:

@@ -49,7 +49,14 @@ def ready_made() -> dict[str, Path]:
 
 def read_script(camera: CameraLike) -> Draft:
     """Read a file, a ready-made script by its name, or a script's data."""
-    document = Document("the camera script", dict(camera)) if isinstance(camera, Mapping) else _find(os.fspath(camera))
+    if isinstance(camera, Mapping):
+        return draft_of(Document("the camera script", dict(camera)))
+    path = find_script(name := os.fspath(camera))
+    name = name if path == Path(name) else path.name
+    return draft_of(Document.parse(Document.source_of(path, name), name, path))
+
+
+def draft_of(document: Document) -> Draft:
     if not isinstance(document.data, dict):
         raise ScriptError(f"{document.name}: a camera script is a mapping that has a list of `shots`")
     context = {"folder": document.path.parent if document.path else Path()}
@@ -64,12 +71,12 @@ def read_script(camera: CameraLike) -> Draft:
     return Draft(document, script, list(script.shots))
 
 
-def _find(camera: str) -> Document:
+def find_script(camera: str) -> Path:
     if os.path.isfile(camera):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        return Document.read(Path(camera), camera)
+        return Path(camera)
     known = ready_made()
     if path := known.get(camera.lower().replace("_", "-").replace(" ", "-")):
-        return Document.read(path, path.name)
+        return path
     raise ScriptError(
         f"{camera}: there is no such file, and no ready-made camera of that name; {suggest(camera, known)}"
     )

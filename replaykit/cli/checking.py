@@ -166,11 +166,8 @@ def selftest(
     from replaykit.replay.reader import Replay
 
     if replay:
-        opened, source = Replay(replay), click.get_current_context().get_parameter_source
-        if any(
-            source(name) is click.core.ParameterSource.COMMANDLINE
-            for name in ("seed", "players", "options", "duration")
-        ):
+        opened = Replay(replay)
+        if flags.given("seed", "players", "options", "duration"):
             raise UsageError(
                 "--replay gives the setup and the length; leave out --seed, --players, --set and --duration"
             )

@@ -32,6 +32,12 @@ def token(description: str) -> Callable[[F], F]:
     return click.option("--token", metavar="TEXT", envvar="REPLAYKIT_TOKEN", help=description)
 
 
+def given(*names: str) -> bool:
+    """Whether any of these parameters was typed, and not left to its default."""
+    source = click.get_current_context().get_parameter_source
+    return any(source(name) is click.core.ParameterSource.COMMANDLINE for name in names)
+
+
 def check_spares_sim(out: Path, sim: object) -> None:
     """Even with --force, a recording must not replace the game's own file."""
     if isinstance(sim, str) and ":" in sim:
@@ -39,8 +45,8 @@ def check_spares_sim(out: Path, sim: object) -> None:
 
 
 def output(description: str, default: str | None = None) -> Callable[[F], F]:
-    given: dict[str, Any] = {"default": default, "show_default": True} if default else {"required": True}
-    return click.option("-o", "--output", "out", type=PATH, metavar="OUT", help=description, **given)
+    need: dict[str, Any] = {"default": default, "show_default": True} if default else {"required": True}
+    return click.option("-o", "--output", "out", type=PATH, metavar="OUT", help=description, **need)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -120,15 +126,19 @@ allow_divergence = click.option(
     "--allow-divergence", is_flag=True, help="Go on if the match does not play as recorded."
 )
 
+_finish = together(
+    click.option("--quality", metavar="draft|standard|high", help="[default: standard]"),
+    click.option("--look", metavar="day|dusk|night", help="[default: the game's]"),
+    click.option("--hud/--no-hud", default=None, help="Show the scores and the clock, or not.  [default: show]"),
+)
+window = together(click.option("--size", metavar="WxH", help="The window's, at first.  [default: 720p]"), _finish)
 picture = together(
     click.option(
         "--camera", metavar="NAME|FILE", help="A camera script, or one of `replaykit camera list`.  [default: directed]"
     ),
     size,
     fps,
-    click.option("--quality", metavar="draft|standard|high", help="[default: standard]"),
-    click.option("--look", metavar="day|dusk|night", help="[default: the game's]"),
-    click.option("--hud/--no-hud", default=None, help="Show the scores and the clock, or not.  [default: show]"),
+    _finish,
     sim,
     allow_divergence,
 )

@@ -76,6 +76,7 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
 @click.option("--key", metavar="TEXT", help="Come back to the seat that printed this key.")
 @click.option("--certificate", type=flags.PATH, metavar="FILE", help="Trust this one, for a host that signed its own.")
 @click.option("--patience", metavar="T", default="15s", show_default=True, help="How long to try to reconnect.")
+@flags.window
 @flags.force
 def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any) -> None:
     """Take part in a live match, or watch it.
@@ -85,16 +86,24 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
       replaykit join ws://127.0.0.1:7557
       replaykit join ws://127.0.0.1:7557 --spectate --headless -o copy.rkr
     """
-    from replaykit.live.connection import join
+    shown = {name: options.pop(name) for name in ("size", "quality", "look", "hud")}
+    with progress_bar() as progress:
+        options |= {"overwrite": force, "progress": progress}
+        if headless:
+            from replaykit.live.connection import join
 
-    with (
-        progress_bar() as progress,
-        join(url, record=out, overwrite=force, log=note, progress=progress, **options) as connection,
-    ):
-        if connection.player is not None:
-            note(f"you are player {connection.player}; to come back after a crash, add --key {connection.key}")
-        connection.wait()
-    say(recorded(out) if out else f"the match ended at tick {connection.tick:,}")
+            with join(url, record=out, log=note, **options) as connection:
+                connection.wait()
+            note(f"the match ended at tick {connection.tick:,}")
+        else:
+            from replaykit.player.play import play_live
+            from replaykit.player.session import Programme
+
+            play_live(
+                url, out, Programme.of(out.stem if out else "live", sim=options.pop("sim"), **shown), note, **options
+            )
+    if out:
+        say(recorded(out))
 
 
 COMMANDS = [host, join]

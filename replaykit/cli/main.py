@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from replaykit.cli import cameras, checking, filming, live, machine, replays, rewriting
+from replaykit.cli import cameras, checking, filming, live, machine, player, replays, rewriting
 from replaykit.cli.terminal import complain
 from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
 
@@ -57,7 +57,7 @@ def replaykit() -> None:
     """
 
 
-for _module in (replays, checking, rewriting, filming, cameras, live, machine):
+for _module in (replays, checking, rewriting, filming, cameras, player, live, machine):
     for _command in _module.COMMANDS:
         replaykit.add_command(_command)
 

@@ -27,6 +27,26 @@ class Command:
     args: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class Gesture:
+    """What a person did in the window, for a simulation's `control` to turn into commands.
+
+    Attributes:
+        kind: `click`, or the `press` or `release` of a key that the window has no use for.
+        point: the ground under the pointer, if any. In a game's own picture, the pixel as x, y, 0.
+        unit: the id of the actor under the pointer, if any.
+        centre, radius: of the circle that the person has dragged, if any. A click uses it up.
+        key: its name in lower case, such as `x`, `1` or `left`.
+    """
+
+    kind: str
+    point: tuple[float, float, float] | None = None
+    unit: int | None = None
+    centre: tuple[float, float, float] | None = None
+    radius: float = 0.0
+    key: str = ""
+
+
 class Letter(NamedTuple):
     """A numbered batch of commands, which apply on the first of the ticks that it covers."""
 

@@ -1,8 +1,9 @@
 """A film's options as people type them, in a flag or a script."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
+from typing import Any
 
 from replaykit.core.errors import UsageError, suggest
 
@@ -51,6 +52,18 @@ def parse_fps(fps: object) -> Fraction:
     if not 1 <= rate <= MAX_FPS:
         raise UsageError(f"the frame rate is {fps}; give from 1 to {MAX_FPS}")
     return rate
+
+
+def parse_video(given: Mapping[str, object]) -> dict[str, Any]:
+    """Read those of a script's `video` keys that flags or arguments give."""
+    readers: dict[str, Callable[[object], object]] = {
+        "size": parse_size,
+        "fps": parse_fps,
+        "quality": lambda value: parse_choice(value, QUALITIES, "quality"),
+        "look": lambda value: parse_choice(value, LOOKS, "look"),
+        "hud": bool,
+    }
+    return {name: read(value) for name, read in readers.items() if (value := given.get(name)) is not None}
 
 
 def parse_choice(value: object, choices: Collection[str], noun: str) -> str:

@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from replaykit.core.errors import MachineError, UsageError
@@ -26,6 +27,12 @@ def check_new(out: Path, inputs: Iterable[Path | None] = (), *, overwrite: bool)
     check_output(out, inputs)
     if os.path.lexists(out) and not overwrite:
         raise UsageError(f"{out} exists; choose another name, or give --force (in Python, overwrite=True)")
+
+
+def fresh_name(wish: Path) -> Path:
+    """Return a name, with a number added if a file has it."""
+    names = chain([wish], (wish.with_stem(f"{wish.stem}-{number}") for number in count(2)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager

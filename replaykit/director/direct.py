@@ -90,10 +90,10 @@ def as_yaml(plan: list[Planned], heading: str, video: dict[str, str]) -> str:
     yaml = YAML()
     yaml.width = 4096
     yaml.indent(sequence=4, offset=2)
-    shots = CommentedSeq(CommentedMap((key, _inline(value)) for key, value in shot.items()) for shot, _ in plan)
+    shots = CommentedSeq(CommentedMap((key, inline(value)) for key, value in shot.items()) for shot, _ in plan)
     for number, (_, reason) in enumerate(plan):
         shots.yaml_set_comment_before_after_key(number, before=_one_line(reason), indent=2)
-    script = CommentedMap(({"video": _inline(video)} if video else {}) | {"shots": shots})
+    script = CommentedMap(({"video": inline(video)} if video else {}) | {"shots": shots})
     script.yaml_set_start_comment(_one_line(heading))
     yaml.dump(script, text := io.StringIO())
     return text.getvalue()
@@ -149,7 +149,7 @@ def _reason(cut: Cut) -> str:
     )
 
 
-def _inline(value: Any) -> Any:
+def inline(value: Any) -> Any:
     if not isinstance(value, dict | list):
         return value
     node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)

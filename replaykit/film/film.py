@@ -1,7 +1,7 @@
 """A replay, a script and settings, which together fix every frame and sample."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from replaykit.camera.edit import Cameras, Edit, Stretch
 from replaykit.camera.loading import CameraLike, Draft, read_script
 from replaykit.core.errors import UsageError
-from replaykit.core.options import LOOKS, QUALITIES, Size, parse_choice, parse_fps, parse_size
+from replaykit.core.options import Size, parse_video
 from replaykit.core.progress import Progress, unwatched
 from replaykit.core.simulation import Factory
 from replaykit.core.stopwatch import Stopwatch
@@ -160,14 +160,7 @@ def _mentions_peak(draft: Draft) -> bool:
 def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Iterator[Film]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    readers: dict[str, Callable[[object], object]] = {
-        "size": parse_size,
-        "fps": parse_fps,
-        "quality": lambda value: parse_choice(value, QUALITIES, "quality"),
-        "look": lambda value: parse_choice(value, LOOKS, "look"),
-        "hud": bool,
-    }
-    flags = {name: read(value) for name, read in readers.items() if (value := options.get(name)) is not None}
+    flags = parse_video(options)
     draft = None if (camera := options.get("camera")) is None else read_script(camera)
     with Match(replay, options.get("sim"), allow_divergence=bool(options.get("allow_divergence"))) as match:
         yield Film(match, draft, flags, options.get("progress") or unwatched)

@@ -28,8 +28,12 @@ class Hud:
         self._colors = {name.casefold(): tuple(color) for name, color in zip(scenery.team_names, colors, strict=True)}
 
     def draw(self, pixels: Pixels, time: float, readouts: Mapping[str, float]) -> None:
+        stamp(pixels, *self.placed(time, readouts))
+
+    def placed(self, time: float, readouts: Mapping[str, float]) -> tuple[Image.Image, int, int]:
+        """Return the panels, and the left and the top of where they go."""
         strip = self._strip(int(time + 1e-9), tuple(readouts.items())[:_MAX_READOUTS])
-        stamp(pixels, strip, (self._size[0] - strip.width) // 2, round(0.025 * self._size[1]))
+        return strip, (self._size[0] - strip.width) // 2, round(0.025 * self._size[1])
 
     def _lay_out(self, second: int, readouts: tuple[tuple[str, float], ...]) -> Image.Image:
         cells = [

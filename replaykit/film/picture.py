@@ -1,7 +1,7 @@
 """The picture pass: a frame as a function of its film time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,7 @@ class Picture:
         video: Video,
         renderer: "Renderer | None",
         stopwatch: Stopwatch,
+        sources: Sequence[SceneSource] = (),
     ) -> None:
         self._edit, self._survey, self._cameras = edit, survey, cameras
         self._video = video
@@ -42,7 +43,7 @@ class Picture:
         self._hud = Hud(video.size, edit.match.scenery)
         # Under a dissolve two shots run at once, each with a playback of its own.
         lanes = 2 if any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
-        self._sources = [SceneSource(edit.match, stopwatch, lane) for lane in range(lanes)]
+        self._sources = sources or [SceneSource(edit.match, stopwatch, lane) for lane in range(lanes)]
         self._shutter = (
             Fraction(video.shutter) / 360 / video.fps if video.quality == "high" and renderer else Fraction(0)
         )

@@ -13,7 +13,7 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.gl.meshes import ball
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import MAX_LIGHTS, View
-from replaykit.survey.cues import CUE, MAX_FLIGHT_SECONDS, CueLog
+from replaykit.survey.cues import CUE, MAX_FLIGHT_SECONDS, CueSource
 from replaykit.survey.setting import Setting
 
 # A `CUE` row seen as floats, with its age written over its time.
@@ -108,7 +108,7 @@ class _Batch(NamedTuple):
 
 
 class Effects:
-    def __init__(self, programs: Programs, setting: Setting, cues: CueLog) -> None:
+    def __init__(self, programs: Programs, setting: Setting, cues: CueSource) -> None:
         self._programs, self._size, self._cues = programs, setting.actor_size, cues
         self._kinds: dict[str, list[str]] = {layer.effect: [] for layer in LAYERS}
         for kind in cues.kinds:
@@ -121,7 +121,7 @@ class Effects:
     def load(self, time: float, view: View) -> Floats:
         """Upload the cues that show at a replay time, and return the lights that they cast."""
         self._shown = {}
-        batch = self._batch(math.floor(time / _BATCH_SECONDS))
+        batch = self._batch(math.floor(time / _BATCH_SECONDS), self._cues.revision)
         if not len(batch.rows):
             return np.zeros((0, 8))
         batch.rows[:, AGE] = time - batch.begins
@@ -145,7 +145,7 @@ class Effects:
         for array, count in self._shown.get(stage, ()):
             array.render(instances=count)
 
-    def _gather(self, number: int) -> _Batch:
+    def _gather(self, number: int, _revision: int) -> _Batch:
         opening, found = number * _BATCH_SECONDS, {}
         for effect, kinds in self._kinds.items():
             start = opening - max(layer.seconds for layer in LAYERS if layer.effect == effect) - MAX_FLIGHT_SECONDS

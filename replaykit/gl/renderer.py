@@ -45,22 +45,33 @@ class Renderer:
     """Use it in a `with` block. A picture too large for one framebuffer is drawn in tiles."""
 
     def __init__(self, size: Size, quality: str, stopwatch: Stopwatch) -> None:
-        self.size, self._quality, self._stopwatch = size, QUALITIES[quality], stopwatch
+        self.size, self._quality, self._stopwatch = (0, 0), QUALITIES[quality], stopwatch
         self._worlds: dict[str, World] = {}
         self._context = context = create_context()
         self._on_gpu = not is_software(device_name(context))
-        limit = min(MAX_TILE_SIDE, context.info["GL_MAX_RENDERBUFFER_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"])
-        self._tiles = _tiles(size, limit)
-        self._exposures = _exposures(self._quality.exposures)
-        self._spare_buffers: list[moderngl.Buffer] = []
+        context.gc_mode = "context_gc"
+        self._programs, self._exposures = Programs(context, {}), _exposures(self._quality.exposures)
         try:
-            self._allocate(self._tiles[0][2:])
-        except moderngl.Error as error:
+            self.resize(size)
+        except MachineError:
             context.release()
-            raise MachineError(f"OpenGL cannot draw {size[0]}x{size[1]} at {quality} quality: {error}") from None
+            raise
+
+    def resize(self, size: Size) -> None:
+        if size == self.size:
+            return
+        with (context := self._context):
+            limit = min(MAX_TILE_SIDE, context.info["GL_MAX_RENDERBUFFER_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"])
+            self.size, self._tiles = size, _tiles(size, limit)
+            self._spare_buffers: list[moderngl.Buffer] = []
+            try:
+                self._allocate(self._tiles[0][2:])
+            except moderngl.Error as error:
+                raise MachineError(f"OpenGL cannot draw {size[0]}x{size[1]} at this quality: {error}") from None
+            context.gc()
 
     def _allocate(self, size: Size) -> None:
-        context, programs = self._context, Programs(self._context, {})
+        context, programs = self._context, self._programs
         self._samples = min(4, context.max_samples) if self._quality.smooth and self._on_gpu else 0
         self._smoothing = Smoothing(programs, size) if self._quality.smooth and not self._samples else None
         self._finished = canvas(context, size)
@@ -76,7 +87,7 @@ class Renderer:
             )
 
     def draw(self, instant: Instant, survey: Survey, look: str, aperture: float = 1.0) -> Pending:
-        """Every call gives the same survey."""
+        """Every call gives a survey with the same cues."""
         with self._context, self._stopwatch("drawing"):
             if look not in self._worlds:
                 with self._stopwatch("baking"):

@@ -22,7 +22,7 @@ from replaykit.gl.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, stream
 from replaykit.gl.relief import bake
 from replaykit.gl.smoothing import Smoothing
 from replaykit.gl.view import FRAME_FLOATS, MAX_LIGHTS, View
-from replaykit.survey.cues import CueLog
+from replaykit.survey.cues import CueSource
 from replaykit.survey.setting import Setting
 from replaykit.survey.source import Scene
 
@@ -58,7 +58,7 @@ class World:
         self,
         context: moderngl.Context,
         setting: Setting,
-        cues: CueLog,
+        cues: CueSource,
         look: str,
         quality: Quality,
         stopwatch: Stopwatch,

@@ -19,13 +19,13 @@ from replaykit.core.errors import (
     ReplaykitError,
     UsageError,
 )
-from replaykit.core.match import Command, Letter
+from replaykit.core.match import Command, Gesture, Letter
 from replaykit.core.simulation import ask, can, close
 from replaykit.core.values import plain_state
 from replaykit.live import messages as wire
 from replaykit.live.terms import MAX_RESYNCS
 from replaykit.live.transcripts import transcribe
-from replaykit.replay.bots import bot_commands
+from replaykit.replay.bots import bot_commands, commands_of
 from replaykit.replay.journal import Bookmark, Journal
 from replaykit.replay.reader import read_keyframe
 from replaykit.replay.recorder import stored_command
@@ -116,9 +116,12 @@ class Client:
             raise UsageError(f"a command in a live match may take {wire.MAX_COMMAND_BYTES:,} bytes")
         return stored
 
-    def give(self, command: Command) -> None:
+    def give(self, order: Command | Gesture) -> None:
         """Queue a `checked` command. The host gets it exactly once, however often the connection breaks."""
-        self._orders.append(command)
+        if isinstance(order, Command):
+            self._orders.append(order)
+        elif can(self.sim, "control"):
+            self._orders += map(self.checked, commands_of(self.sim, "control", self.tick, self.player, order))
 
     def receive(self, data: bytes | str) -> None:
         try:

@@ -18,8 +18,8 @@ from websockets.uri import parse_uri
 
 from replaykit.core.errors import IncompatibleError, MachineError, ReplaykitError, UsageError
 from replaykit.core.loading import locate
-from replaykit.core.match import Command
-from replaykit.core.output import check_new
+from replaykit.core.match import Command, Gesture
+from replaykit.core.output import check_new, disk_errors
 from replaykit.core.progress import Progress, unwatched
 from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, parse_seconds
@@ -57,7 +57,7 @@ class Connection:
         self.key = key
         self._url, self._client, self._tls, self._patience = url, client, tls, patience
         self._log, self._progress = log, progress
-        self._given: queue.SimpleQueue[Command] = queue.SimpleQueue()
+        self._given: queue.SimpleQueue[Command | Gesture] = queue.SimpleQueue()
         self._resources = ExitStack()
         self._socket: ClientConnection | None = None
         self._lost_at: float | None = None
@@ -72,6 +72,8 @@ class Connection:
         except BaseException as error:
             self._leave(str(error))
             raise
+        if client.player is not None:
+            log(f"you are player {client.player}; to come back after a crash, add --key {key}")
 
     @property
     def player(self) -> int | None:
@@ -87,9 +89,9 @@ class Connection:
         """The game at `tick`. Only read it. A resynchronisation replaces it with another instance."""
         return self._client.sim
 
-    def send(self, command: Command) -> None:
-        """Give a command, from any thread. The host gets it exactly once, after the next `update`."""
-        self._given.put(self._client.checked(command))
+    def send(self, command: Command | Gesture) -> None:
+        """Give a command, or a gesture for `control`, from any thread. The host gets it exactly once."""
+        self._given.put(self._client.checked(command) if not isinstance(command, Gesture) else command)
 
     def refusals(self) -> list[tuple[str, str]]:
         """Return the kind of each command that the host has refused since the last call, and the reason."""
@@ -245,7 +247,11 @@ def join(
             raise IncompatibleError(f"{url}: {error}") from None
 
     def open_replay(header: Header) -> Writer:
-        return Writer(Path(record or ""), header, overwrite=True)
+        assert record is not None
+        if Path(record).is_file():  # a new file, so that a window which follows the old one can tell
+            with disk_errors(record):
+                Path(record).unlink()
+        return Writer(Path(record), header, overwrite=True)
 
     hello = Hello(
         PROTOCOL_VERSION, _text(name), _text(token or ""), _text(key), spectate, bot, record is not None, None

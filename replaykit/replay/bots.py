@@ -12,16 +12,23 @@ from replaykit.replay.recorder import Recorder
 
 def bot_commands(sim: Any, players: Iterable[int], tick: int) -> list[Command]:
     """Ask these players' bots, and drop what the game refuses, as a host would."""
-    commands = []
-    for player in players if can(sim, "bot") else ():
-        given = ask(sim, "bot", tick, player)
-        for command in given if isinstance(given, Iterable) else [given]:
-            if not isinstance(command, Command):
-                raise ContractError(
-                    f"bot() at tick {tick} gave a {type(command).__name__}; return a list of rk.Command"
-                )
-            if not (can(sim, "refuse") and ask(sim, "refuse", tick, command)):
-                commands.append(command)
+    return [
+        command
+        for player in (players if can(sim, "bot") else ())
+        for command in commands_of(sim, "bot", tick, player)
+        if not (can(sim, "refuse") and ask(sim, "refuse", tick, command))
+    ]
+
+
+def commands_of(sim: Any, method: str, tick: int, *arguments: object) -> list[Command]:
+    """Call `bot` or `control`."""
+    given = ask(sim, method, tick, *arguments)
+    commands = list(given) if isinstance(given, Iterable) else [given]
+    for command in commands:
+        if not isinstance(command, Command):
+            raise ContractError(
+                f"{method}() at tick {tick} gave a {type(command).__name__}; return a list of rk.Command"
+            )
     return commands
 
 

@@ -17,6 +17,7 @@ from replaykit.core.errors import (
 from replaykit.core.simulation import Factory, ask, can, close
 from replaykit.core.times import format_time
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
+from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import Place, this_platform
 
@@ -33,6 +34,8 @@ class Run:
         self.start: Place | None = None
         self.divergence: DivergedError | None = None
         self.checked_ticks = 0
+        self._unchecked: dict[int, int] = {}
+        self._late: DivergedError | None = None
         self._steps: Generator[Step] | None = None
         try:
             self.sim = build_for(replay.header, factory, any_rules=any_rules)
@@ -46,7 +49,7 @@ class Run:
 
     def begin(self, start: Place | None = None, *, thorough: bool = False) -> None:
         self.start = start
-        self._steps = self.replay.steps(start, thorough=thorough)
+        self._steps = self.replay.steps(start, thorough=thorough, late=self._check_late)
         if start is None:
             self._check(next(self._steps)[1])
         else:
@@ -70,8 +73,18 @@ class Run:
             self._steps.close()
         close(self.sim)
 
+    def _check_late(self, tick: int, expected: Expected) -> None:
+        if self._unchecked.pop(tick, expected.checksum) != expected.checksum:
+            self._late = self._late or _divergence(self.replay, tick, [], tick)
+
     def _check(self, expected: Expected | None) -> None:
         first = self.divergence
+        if expected is None and isinstance(self.replay, GrowingReplay):
+            self._unchecked[self.tick] = fingerprint_of(self.sim, self.tick).checksum
+        if late := self._late:
+            self._late, self.divergence = None, first or late
+            if not first:
+                raise late
         if expected is None or (first and (first.fields or expected.digests is None)):
             return
         actual = fingerprint_of(self.sim, self.tick)
@@ -95,9 +108,6 @@ class Playback:
         path: the replay. Of a truncated one, the whole part is used, with a warning.
         sim: as for `Recorder`. By default, the installed simulation that the replay names.
         allow_divergence: whether a state that is not the recorded one is a warning, and not an error.
-
-    Attributes:
-        ticks: the last tick.
     """
 
     def __init__(
@@ -108,7 +118,8 @@ class Playback:
         allow_divergence: bool = False,
     ) -> None:
         self._replay = path if isinstance(path, Replay) else Replay(path)
-        self.ticks = (self._replay.summary if isinstance(path, Replay) else self._replay.usable()).ticks
+        if not isinstance(path, Replay):
+            self._replay.usable()
         self._factory = factory_for(self._replay, sim)
         self._allow_divergence = allow_divergence
         self._run = Run(self._replay, self._factory)
@@ -126,6 +137,11 @@ class Playback:
         return self._run.tick
 
     @property
+    def ticks(self) -> int:
+        """The last tick."""
+        return self._replay.summary.ticks
+
+    @property
     def sim(self) -> Any:
         """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
         return self._run.sim
@@ -134,6 +150,11 @@ class Playback:
     def seeks_quickly(self) -> bool:
         """Whether there are keyframes, and a `restore` that has not been caught out."""
         return self._trusts_keyframes and len(self._replay.summary.index) > 0
+
+    def nearest_start(self, tick: int) -> int:
+        """Return the last tick, up to this one, that can be reached without playing those before it."""
+        place = self._replay.summary.index.before(tick) if self._trusts_keyframes else None
+        return place.tick if place else 0
 
     def step(self) -> bool:
         """Play one tick. At the end, do nothing and return False."""

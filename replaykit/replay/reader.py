@@ -4,7 +4,7 @@ import io
 import os
 import struct
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -156,22 +156,24 @@ class Replay:
                     return
             raise TruncatedError("the file has no end record, so its recording was cut short or is still running")
 
-    def steps(self, start: Place | None = None, *, thorough: bool = False) -> Generator[Step]:
+    def steps(
+        self, start: Place | None = None, *, thorough: bool = False, late: Callable[[int, Expected], None] | None = None
+    ) -> Generator[Step]:
         """Yield, for each tick, the commands that lead to it and what its state should be.
 
         It begins with tick 0, or with the tick after `start`. A fault in the file is raised only after
-        every tick whose letter is whole.
+        every tick whose letter is whole. `late` is for a `GrowingReplay`.
         """
         ledger = Ledger.resume(start) if start else Ledger()
         waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
-        commands = _commands_by_tick(waiting)
+        commands = commands_by_tick(waiting)
         paired, fault = ledger.checked, None
         try:
             for _, record in self.records(ledger, start, thorough=thorough):
                 if type(record) is Letters:
                     waiting += record.letters
                 elif type(record) is Checksums:
-                    for expected in _expectations(record, ledger.fields or ()):
+                    for expected in expectations(record, ledger.fields or ()):
                         yield next(commands), expected
                     paired = ledger.checked
         except DamagedError as error:
@@ -268,7 +270,7 @@ def _malformed(frame: Frame, error: Exception) -> CorruptError:
     return CorruptError(f"the {name} record at byte {frame.offset} is wrong: {cause}")
 
 
-def _commands_by_tick(waiting: deque[Letter]) -> Iterator[tuple[Command, ...]]:
+def commands_by_tick(waiting: deque[Letter]) -> Iterator[tuple[Command, ...]]:
     while True:
         letter = waiting.popleft()
         yield letter.commands
@@ -276,7 +278,7 @@ def _commands_by_tick(waiting: deque[Letter]) -> Iterator[tuple[Command, ...]]:
             yield from repeat((), letter.ticks - 1)
 
 
-def _expectations(record: Checksums, fields: tuple[str, ...]) -> Iterator[Expected]:
+def expectations(record: Checksums, fields: tuple[str, ...]) -> Iterator[Expected]:
     digests = record.digests_by_tick(len(fields))
     for tick, (checksum,) in zip(record.ticks, struct.iter_unpack("<Q", record.sums), strict=True):
         yield Expected(checksum, fields, digests.get(tick))

@@ -8,7 +8,7 @@ import numpy as np
 
 from replaykit.core.columns import Floats, Ints
 from replaykit.survey.actors import POSITION, Tableau
-from replaykit.survey.cues import CUE, CueLog, CueRows
+from replaykit.survey.cues import CUE, CueRows, CueSource
 from replaykit.survey.setting import Setting
 from replaykit.survey.tracks import CENTRE, GROUP_SMOOTHING_SECONDS, RADIUS, SAMPLE_FLOATS, Spot, Subject, Track
 
@@ -44,7 +44,7 @@ def motion_rows(before: Tableau, now: Tableau, time: float, setting: Setting) ->
     return cues
 
 
-def heat(log: CueLog, setting: Setting, start: float, end: float) -> Heat:
+def heat(log: CueSource, setting: Setting, start: float, end: float) -> Heat:
     styles = setting.scenery.cue_styles
     found = [(np.zeros(0, CUE), 0.0)]
     found += [(log.between(kind, start, end), styles[kind].interest if kind else MOTION_INTEREST) for kind in log.kinds]
@@ -95,7 +95,9 @@ def stretches(subject: Subject, start: float, end: float) -> list[tuple[float, f
     return [(first + part * length, first + (part + 1) * length) for part in range(low, high + 1)]
 
 
-def action_track(subject: Subject, start: float, end: float, log: CueLog, setting: Setting, everyone: Track) -> Track:
+def action_track(
+    subject: Subject, start: float, end: float, log: CueSource, setting: Setting, everyone: Track
+) -> Track:
     """Follow the strongest fight of each stretch. Where there is none that stays put, follow `everyone`."""
     reach = fight_radius(setting)
     parts = stretches(subject, start, end)

@@ -4,7 +4,7 @@ import tempfile
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,8 +64,22 @@ def _rows(batch: Cues, scenery: Scenery, tick: int, tick_rate: float, first: int
     return rows
 
 
+class CueSource(Protocol):
+    """Cues by kind and time. `revision` changes when what `between` gives may have."""
+
+    revision: int
+
+    @property
+    def kinds(self) -> Sequence[str]: ...
+
+    def between(self, kind: str, start: float, end: float) -> CueRows:
+        """Return the cues with start <= time < end."""
+
+
 class CueLog:
-    """Cues by kind and time. They are added in order of tick."""
+    """A `CueSource` that is filled in order of tick, and read afterwards."""
+
+    revision = 0
 
     def __init__(self, tick_rate: float) -> None:
         self._tick_rate = tick_rate
@@ -82,7 +96,6 @@ class CueLog:
             self._reels[kind].append(tick, rows)
 
     def between(self, kind: str, start: float, end: float) -> CueRows:
-        """Return the cues with start <= time < end."""
         if kind not in self._reels:
             return np.zeros(0, CUE)
         rows = self._reels[kind].read(start * self._tick_rate - 1.001, end * self._tick_rate + 0.001)

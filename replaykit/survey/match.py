@@ -29,19 +29,18 @@ class Match:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], sim: Factory | str | None = None, *, allow_divergence: bool = False
+        self, path: str | os.PathLike[str] | Replay, sim: Factory | str | None = None, *, allow_divergence: bool = False
     ) -> None:
-        self.replay = Replay(path)
-        summary = self.replay.usable()
-        self.ticks = max(summary.ticks - (summary.reason == "crashed"), 0)  # a crash can be filmed up to its last step
+        self.replay = path if isinstance(path, Replay) else Replay(path)
+        self.replay.usable()
         self.tick_rate: Fraction = self.replay.header.tick_rate
-        self.named_times = self.replay.named_times | {"end": self.ticks / self.tick_rate}
-        self.start, self.end = self.named_times["start"], self.named_times["end"]
+        self._measure()
         if self.end <= self.start:
             raise UsageError(f"{self.replay.name} has no ticks to film")
         self.resources = ExitStack()
         self._sim, self._allow_divergence = sim, allow_divergence
         self._playbacks: dict[int, Playback] = {}
+        self.resources.callback(self._close_playbacks)
         try:
             game = self.playback().sim
             self.flat = not can(game, "scene")
@@ -55,11 +54,16 @@ class Match:
             self.resources.close()
             raise
 
+    def grow(self, *, replaced: bool) -> None:
+        """Take in what a `GrowingReplay` has read."""
+        self._measure()
+        if replaced:
+            self._close_playbacks()
+
     def playback(self, lane: int = 0) -> Playback:
         """Return one of several independent playbacks, so that two moments can be shown at once."""
         if lane not in self._playbacks:
-            playback = Playback(self.replay, self._sim, allow_divergence=self._allow_divergence)
-            self._playbacks[lane] = self.resources.enter_context(playback)
+            self._playbacks[lane] = Playback(self.replay, self._sim, allow_divergence=self._allow_divergence)
         return self._playbacks[lane]
 
     @cached_property
@@ -82,6 +86,16 @@ class Match:
 
     def __exit__(self, *_: object) -> None:
         self.resources.close()
+
+    def _close_playbacks(self) -> None:
+        while self._playbacks:
+            self._playbacks.popitem()[1].close()
+
+    def _measure(self) -> None:
+        summary = self.replay.summary
+        self.ticks = max(summary.ticks - (summary.reason == "crashed"), 0)  # a crash can be filmed up to its last step
+        self.named_times = self.replay.named_times | {"end": self.ticks / self.tick_rate}
+        self.start, self.end = self.named_times["start"], self.named_times["end"]
 
 
 def _thinned(batch: Actors) -> Actors:

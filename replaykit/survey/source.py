@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.core.output import disk_errors
 from replaykit.core.simulation import ask, can
@@ -34,6 +34,8 @@ class Scene:
     spans: Mapping[str, slice] = field(default_factory=dict)
     readouts: Mapping[str, float] = field(default_factory=dict)
     picture: Pixels | None = None
+    ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    teams: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class SceneSource:
     def __init__(self, match: Match, stopwatch: Stopwatch, lane: int = 0) -> None:
         self._match, self._stopwatch, self._lane = match, stopwatch, lane
         self._recent: dict[int, _Snapshot] = {}
-        self._motion: tuple[int, Motion] | None = None
+        self._remembered, self._snapshot_bytes = _REMEMBERED_TICKS, 0
+        self._motion: tuple[tuple[int, int], Motion] | None = None
         self._spooled: dict[int, int] = {}
         self._spool: Any = None
 
@@ -59,11 +62,19 @@ class SceneSource:
         now = self._snapshot(tick)
         if now.tableau is None:
             return Scene(float(time), readouts=now.readouts, picture=now.picture)
-        if self._motion is None or self._motion[0] != tick:
-            following = self._snapshot(min(tick + 1, self._match.ticks)).tableau
-            self._motion = tick, Motion(now.tableau, following or now.tableau)
+        ticks = tick, min(tick + 1, self._match.ticks)
+        if self._motion is None or self._motion[0] != ticks:
+            self._motion = ticks, Motion(now.tableau, self._snapshot(ticks[1]).tableau or now.tableau)
         actors = self._motion[1].at(float(place - tick))
-        return Scene(float(place / self._match.tick_rate), actors, now.tableau.spans, now.readouts)
+        return Scene(
+            float(place / self._match.tick_rate),
+            actors,
+            now.tableau.spans,
+            now.readouts,
+            None,
+            now.tableau.ids,
+            now.tableau.teams,
+        )
 
     def spool(self, ticks: Iterable[int]) -> None:
         """Take these ticks' scenes in one forward run and keep them on disk, so that any order is quick."""
@@ -82,7 +93,8 @@ class SceneSource:
             self._spool.seek(self._spooled[tick])
             snapshot = pickle.load(self._spool)
         self._recent[tick] = snapshot = snapshot or self._take(tick)
-        if len(self._recent) > _REMEMBERED_TICKS:
+        self._snapshot_bytes = getattr(snapshot.tableau.rows if snapshot.tableau else snapshot.picture, "nbytes", 0)
+        while len(self._recent) > self._remembered:
             del self._recent[next(iter(self._recent))]
         return snapshot
 

@@ -11,8 +11,9 @@ from replaykit.core.errors import UsageError
 from replaykit.core.progress import Progress, unwatched
 from replaykit.survey import action, tracks
 from replaykit.survey.actors import Tableau
-from replaykit.survey.cues import CueLog, cues_of
+from replaykit.survey.cues import CueLog, CueSource, cues_of
 from replaykit.survey.match import Match
+from replaykit.survey.setting import Setting
 from replaykit.survey.tracks import REACH_SECONDS, Spot, Subject, Track
 
 LINGER_SECONDS = 20.0
@@ -23,10 +24,15 @@ _MOTION_SAMPLES = 5
 _EVERYONE = Subject("all")
 
 
+Tracks = dict[Subject, list[tuple[float, float, Track]]]
+"""For each subject, the spans of replay time that are covered, each with its track."""
+
+
 class NeverSeenError(UsageError):
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(f"{subject} is never in the scene of this replay")
-        self.subject = subject
+    """Its one argument is the subject."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is never in the scene of this replay"
 
 
 @dataclass(frozen=True)
@@ -47,27 +53,43 @@ class Need:
         return min(start, min(parts)[0] - REACH_SECONDS), max(end, max(parts)[1] + REACH_SECONDS)
 
 
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """What the first pass found. It lasts as long as its match is open."""
+    """What the first pass found."""
 
-    def __init__(self, match: Match, needs: Sequence[Need], progress: Progress = unwatched) -> None:
-        self._match, self._rate = match, float(match.tick_rate)
-        self.setting = match.setting
-        self.cues = CueLog(self._rate)
-        match.resources.callback(self.cues.close)
-        self._stride = math.ceil(self._rate / _SAMPLES_PER_SECOND)
-        self._tracks: dict[Subject, list[tuple[float, float, Track]]] = {}
-        following = [need for need in needs if need.subjects and not match.flat]
-        spans = [self._ticks(need.start - LINGER_SECONDS, need.end) for need in needs]
-        windows = _merged(spans + [self._ticks(*need.tracked) for need in following])
-        self._done, self._total, self._progress = 0, sum(map(len, windows)), progress
-        for window in windows:
-            self._walk(window, [need for need in following if self._ticks(*need.tracked).start in window])
+    setting: Setting
+    cues: CueSource
+    tracks: Tracks
 
     def spot(self, subject: Subject, time: float) -> Spot:
         """Return where a subject of one of the needs is."""
-        _, _, track = min(self._tracks[subject], key=lambda known: max(known[0] - time, time - known[1]))
+        _, _, track = min(self.tracks[subject], key=lambda known: max(known[0] - time, time - known[1]))
         return track.at(time)
+
+
+def survey(match: Match, needs: Sequence[Need], progress: Progress = unwatched) -> Survey:
+    """Its cues last as long as the match is open."""
+    surveyor = _Surveyor(match, progress)
+    surveyor.cover(needs)
+    return Survey(surveyor.setting, surveyor.cues, surveyor.tracks)
+
+
+class _Surveyor:
+    def __init__(self, match: Match, progress: Progress) -> None:
+        self._match, self._rate, self._progress = match, float(match.tick_rate), progress
+        self.setting, self.cues = match.setting, CueLog(self._rate)
+        self.tracks: Tracks = {}
+        match.resources.callback(self.cues.close)
+        self._stride = math.ceil(self._rate / _SAMPLES_PER_SECOND)
+        self._done = self._total = 0
+
+    def cover(self, needs: Sequence[Need]) -> None:
+        following = [need for need in needs if need.subjects and not self._match.flat]
+        spans = [self._ticks(need.start - LINGER_SECONDS, need.end) for need in needs]
+        windows = _merged(spans + [self._ticks(*need.tracked) for need in following])
+        self._total = sum(map(len, windows))
+        for window in windows:
+            self._walk(window, [need for need in following if self._ticks(*need.tracked).start in window])
 
     def _ticks(self, start: float, end: float) -> range:
         """Return the ticks round a span of replay time, from one on which motion is sampled."""
@@ -117,7 +139,7 @@ class Survey:
             if subject.kind == "action":
                 start, end = need.start - REACH_SECONDS, need.end + REACH_SECONDS
                 baked[subject] = action.action_track(subject, start, end, self.cues, self.setting, baked[_EVERYONE])
-            self._tracks.setdefault(subject, []).append((need.start, need.end, baked[subject]))
+            self.tracks.setdefault(subject, []).append((need.start, need.end, baked[subject]))
 
     def _hunt(self, subject: Subject, absent_tick: int) -> Floats:
         """Find where an absent subject last was, or else where it first will be."""

@@ -1,0 +1,70 @@
+"""The command that opens the window."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from replaykit.cli import flags
+from replaykit.cli.terminal import note, progress_bar, recorded, say
+from replaykit.core.errors import UsageError
+from replaykit.core.match import Setup
+from replaykit.core.output import check_new
+
+
+@click.command()
+@click.argument("file", type=flags.PATH, required=False)
+@click.option("--camera", metavar="NAME|FILE", help="A script to preview and edit. It need not exist yet.")
+@click.option("--at", metavar="T", help="The replay time to begin at.")
+@flags.window
+@flags.sim
+@flags.allow_divergence
+@click.option("--new", is_flag=True, help="Play a new match against bots, as player 0.")
+@flags.setup
+@click.option("--take-over", type=int, metavar="PLAYER", help="Play on from --at, or from where you press T.")
+@click.option("-o", "--output", "out", type=flags.PATH, metavar="OUT", help="The replay of what you play.")
+@flags.force
+def play(
+    file: Path | None,
+    new: bool,
+    seed: int,
+    players: int,
+    options: dict[str, Any],
+    take_over: int | None,
+    out: Path | None,
+    force: bool,
+    **shown: Any,
+) -> None:
+    """Watch a replay in a window, set up shots, or play. H shows the keys.
+
+    \b
+    Example:
+      replaykit play match.rkr --camera trailer.yaml
+      replaykit play --new -o mine.rkr --players 4
+      replaykit play match.rkr --take-over 1 --at 2:00 -o what-if.rkr
+    """
+    if new == (file is not None) or (new and take_over is not None):
+        raise UsageError("give either a replay to open, or --new")
+    if not new and flags.given("seed", "players", "options"):
+        raise UsageError("a replay has its own setup; --seed, --players and --set are for --new")
+    if (new or take_over is not None) != (out is not None):
+        raise UsageError("--new and --take-over need -o, for the replay of what you play, and nothing else does")
+    if out:
+        check_new(out, [file], overwrite=force)
+        flags.check_spares_sim(out, shown["sim"])
+    from replaykit.player import play as window
+    from replaykit.player.session import Programme
+
+    programme = Programme.of((out or file or Path()).stem, **shown)
+    if out and file and take_over is not None:
+        with progress_bar() as progress:
+            window.take_over(file, out, take_over, programme, note, progress)
+    elif out:
+        window.play_new(out, Setup(seed, players, options), programme, note)
+    elif file:
+        window.watch(file, programme, note)
+    if out and out.exists():
+        say(recorded(out))
+
+
+COMMANDS = [play]

@@ -1,0 +1,222 @@
+"""What keys and the mouse do, as a function from one state to the next."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from replaykit.core.columns import Vector
+from replaykit.core.match import Gesture
+from replaykit.core.options import Size
+from replaykit.player.playhead import Playhead
+from replaykit.player.viewpoint import Pixel, Sight, Viewpoint
+
+TIMELINE_HEIGHT, TIMELINE_MARGIN = 56, 16
+HELP = (
+    ("Space", "Pause, or play"),
+    ("Left, Right", "Skip 5 seconds"),
+    ("Comma, Full stop", "Step a tick"),
+    ("Home, End", "Go to the start, or the end"),
+    ("Minus, Equals", "Slower or faster, from 1/8 to 32 times"),
+    ("B", "Play backwards, or forwards again"),
+    ("Drag, Right drag", "Orbit"),
+    ("Shift drag, Middle drag", "Pan"),
+    ("Wheel", "Zoom"),
+    ("W, A, S, D, Q, E", "Fly"),
+    ("Click", "Follow a unit and show its id, or show a point"),
+    ("Escape", "Let go of the unit or the circle"),
+    ("Tab", "Hand over to the director, or take over again"),
+    ("C", "Preview the script, or leave it"),
+    ("K", "Add this view and time as a key"),
+    ("N", "Start a new shot at this view and time"),
+    ("Ctrl Z", "Undo"),
+    ("Ctrl S", "Save the script"),
+    ("P", "Save a still"),
+    ("T", "With --take-over, play on from here"),
+    ("M", "Mute"),
+    ("H", "Help"),
+    ("Ctrl Q", "Quit"),
+)
+
+_SKIP_SECONDS = 5
+_CLICK_PIXELS = 4
+_FLIGHTS = {"w": (0, 0, 1), "s": (0, 0, -1), "a": (-1, 0, 0), "d": (1, 0, 0), "q": (0, -1, 0), "e": (0, 1, 0)}
+_FLIGHT_SPEED = 0.8
+_ARROWS = ("left", "right", "up", "down")
+_PLAYHEAD_KEYS: dict[str, Callable[[Playhead], Playhead]] = {
+    "space": Playhead.toggled,
+    "left": lambda head: head.at(head.time - _SKIP_SECONDS),
+    "right": lambda head: head.at(head.time + _SKIP_SECONDS),
+    ",": lambda head: head.stepped(-1),
+    ".": lambda head: head.stepped(1),
+    "home": lambda head: head.at(head.start),
+    "end": lambda head: head.at(head.end),
+    **dict.fromkeys(("-", "[-]", "down"), lambda head: head.geared(-1)),
+    **dict.fromkeys(("=", "+", "[+]", "up"), lambda head: head.geared(1)),
+    "b": Playhead.reversed,
+}
+
+Errand = Literal["key", "shot", "undo", "save", "still", "take over", "quit"]
+_ERRANDS: dict[str, Errand] = {
+    "k": "key",
+    "n": "shot",
+    "ctrl z": "undo",
+    "ctrl s": "save",
+    "p": "still",
+    "t": "take over",
+    "ctrl q": "quit",
+}
+
+
+class Key(NamedTuple):
+    """`name` is pygame's, in lower case, after `ctrl ` if that is held."""
+
+    name: str
+    down: bool = True
+
+
+class Button(NamedTuple):
+    name: Literal["left", "middle", "right"]
+    down: bool
+    pixel: Pixel
+    shift: bool = False
+
+
+class Motion(NamedTuple):
+    pixel: Pixel
+
+
+class Wheel(NamedTuple):
+    notches: float
+
+
+Event = Key | Button | Motion | Wheel
+
+
+class Picked(NamedTuple):
+    unit: int | None
+    point: Vector | None
+
+
+Request = Errand | Picked | Gesture
+
+
+class Drag(NamedTuple):
+    job: Literal["scrub", "orbit", "pan", "circle"]
+    start: Pixel
+    clicks: bool
+    moved: bool = False
+
+
+@dataclass(frozen=True)
+class State:
+    """`seated` is whether the person plays, and `circle` the centre and radius of what they have drawn."""
+
+    playhead: Playhead
+    viewpoint: Viewpoint
+    size: Size
+    camera: Literal["free", "director", "script"] = "free"
+    following: int | None = None
+    seated: bool = False
+    circle: tuple[Vector, float] | None = None
+    help: bool = False
+    muted: bool = False
+    held: frozenset[str] = frozenset()
+    pointer: Pixel = (0, 0)
+    drag: Drag | None = None
+
+    @property
+    def scrubbing(self) -> bool:
+        return self.drag is not None and self.drag.job == "scrub"
+
+    def after(self, seconds: float) -> "State":
+        state = self if self.scrubbing else replace(self, playhead=self.playhead.after(seconds))
+        if not self.held:
+            return state
+        way = (_FLIGHT_SPEED * seconds * sum(axis) for axis in zip(*map(_FLIGHTS.__getitem__, self.held), strict=True))
+        return replace(state, viewpoint=self.viewpoint.flown(*way), camera="free", following=None)
+
+
+def handle(state: State, event: Event, sight: Sight) -> tuple[State, Request | None]:
+    match event:
+        case Key():
+            return _key(state, event, sight)
+        case Button(down=True):
+            return _grab(replace(state, pointer=event.pixel), event), None
+        case Button():
+            return _release(state, sight)
+        case Motion():
+            return replace(_dragged(state, event.pixel, sight), pointer=event.pixel), None
+    return replace(state, viewpoint=state.viewpoint.zoomed(event.notches), camera="free"), None
+
+
+def _key(state: State, key: Key, sight: Sight) -> tuple[State, Request | None]:
+    name = key.name
+    if name in _FLIGHTS and sight.pose:
+        return replace(state, held=state.held | {name} if key.down else state.held - {name}), None
+    changed = None if state.seated and name in _ARROWS else _pressed(state, name)
+    if changed or name in _ERRANDS:
+        return (changed or state, _ERRANDS.get(name)) if key.down else (state, None)
+    return state, _gesture(state, "press" if key.down else "release", sight, name) if state.seated else None
+
+
+def _pressed(state: State, name: str) -> State | None:
+    if name in _PLAYHEAD_KEYS:
+        return replace(state, playhead=_PLAYHEAD_KEYS[name](state.playhead))
+    match name:
+        case "tab":
+            return replace(state, camera="free" if state.camera == "director" else "director", following=None)
+        case "c":
+            return replace(state, camera="free" if state.camera == "script" else "script", following=None)
+        case "escape":
+            return replace(state, following=None, circle=None, help=False)
+        case "h":
+            return replace(state, help=not state.help)
+        case "m":
+            return replace(state, muted=not state.muted)
+    return None
+
+
+def _grab(state: State, button: Button) -> State:
+    left = button.name == "left"
+    if left and button.pixel[1] >= state.size[1] - TIMELINE_HEIGHT:
+        return _scrubbed(replace(state, drag=Drag("scrub", button.pixel, clicks=False)), button.pixel)
+    if button.name == "middle" or button.shift:
+        return replace(state, drag=Drag("pan", button.pixel, clicks=False))
+    return replace(state, drag=Drag("circle" if left and state.seated else "orbit", button.pixel, clicks=left))
+
+
+def _dragged(state: State, pixel: Pixel, sight: Sight) -> State:
+    drag = state.drag
+    if state.scrubbing:
+        return _scrubbed(state, pixel)
+    if drag is None or not (drag.moved or math.dist(pixel, drag.start) > _CLICK_PIXELS):
+        return state
+    state = replace(state, drag=drag._replace(moved=True))
+    across, down = ((now - before) / min(state.size) for now, before in zip(pixel, state.pointer, strict=True))
+    if drag.job == "orbit":
+        return replace(state, viewpoint=state.viewpoint.orbited(across, down), camera="free")
+    if drag.job == "pan":
+        return replace(state, viewpoint=state.viewpoint.panned(across, down), camera="free", following=None)
+    centre, rim = sight.point_at(drag.start), sight.point_at(pixel)
+    return replace(state, circle=(centre, math.dist(centre, rim))) if centre and rim else state
+
+
+def _release(state: State, sight: Sight) -> tuple[State, Request | None]:
+    drag, state = state.drag, replace(state, drag=None)
+    if drag is None or drag.moved or not drag.clicks:
+        return state, None
+    if state.seated:
+        return replace(state, circle=None), _gesture(state, "click", sight)
+    picked = Picked(sight.unit_at(drag.start), sight.point_at(drag.start))
+    return state if picked.unit is None else replace(state, following=picked.unit, camera="free"), picked
+
+
+def _gesture(state: State, kind: str, sight: Sight, key: str = "") -> Gesture:
+    centre, radius = state.circle or (None, 0.0)
+    return Gesture(kind, sight.point_at(state.pointer), sight.unit_at(state.pointer), centre, radius, key)
+
+
+def _scrubbed(state: State, pixel: Pixel) -> State:
+    head, share = state.playhead, (pixel[0] - TIMELINE_MARGIN) / (state.size[0] - 2 * TIMELINE_MARGIN)
+    return replace(state, playhead=head.at(head.start + share * (head.end - head.start)))

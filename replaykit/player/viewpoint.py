@@ -1,0 +1,137 @@
+"""The camera that a person steers, and what lies under their pointer."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from replaykit.camera.rigs import fitting_distance
+from replaykit.camera.script import USUAL_FOV
+from replaykit.camera.steady import above_ground
+from replaykit.core.columns import Floats, Vector
+from replaykit.core.options import Size
+from replaykit.core.pose import Pose
+from replaykit.survey.actors import POSITION, SIZE
+from replaykit.survey.setting import Setting
+from replaykit.survey.source import Scene
+
+Pixel = tuple[float, float]
+
+_STEEPEST = math.radians(89)
+_NEAR_PIXELS = 10
+_RAY_SAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """It looks at `target` from `distance` away. Angles are in radians, as a `Pose` has them."""
+
+    target: Vector
+    yaw: float
+    pitch: float
+    distance: float
+    fov: float = math.radians(USUAL_FOV)
+
+    @classmethod
+    def over(cls, centre: ArrayLike, radius: float, setting: Setting, aspect: float) -> Self:
+        pitch, fov = math.radians(-6 if setting.upright else -42), math.radians(USUAL_FOV)
+        distance = fitting_distance(radius, fov, pitch, aspect, upright=setting.upright)
+        return cls(_vector(centre), math.pi, pitch, distance)
+
+    @classmethod
+    def of(cls, pose: Pose) -> Self:
+        return cls(_vector(pose.target), pose.yaw, pose.pitch, pose.focus, pose.fov)
+
+    def pose(self, setting: Setting) -> Pose:
+        facing = self._facing()
+        return above_ground(
+            replace(facing, position=facing.position - facing.axes[2] * self.distance), setting, aimed=True
+        )
+
+    def orbited(self, across: float, down: float) -> Self:
+        """Both are shares of the picture's shorter side, as for `panned`."""
+        pitch = min(max(self.pitch - 2.5 * down, -_STEEPEST), _STEEPEST)
+        return replace(self, yaw=self.yaw - 3.5 * across, pitch=pitch)
+
+    def panned(self, across: float, down: float) -> Self:
+        """Drag the ground along with the pointer."""
+        side = 2 * math.tan(self.fov / 2)
+        if abs(self.pitch) < math.radians(12):
+            return self.flown(-across * side, down * side, 0)
+        return self.flown(-across * side, 0, down * side / math.sin(-self.pitch))
+
+    def flown(self, right: float, up: float, ahead: float) -> Self:
+        """Move level with the ground, in multiples of `distance`."""
+        way = np.array([right, up, ahead]) @ replace(self._facing(), pitch=0).axes
+        return replace(self, target=_vector(self.target + way * self.distance))
+
+    def zoomed(self, notches: float) -> Self:
+        return replace(self, distance=min(max(self.distance * 0.85**notches, 1e-6), 1e9))
+
+    def drawn_to(self, point: ArrayLike, share: float) -> Self:
+        return replace(self, target=_vector(self.target + np.subtract(point, self.target) * share))
+
+    def _facing(self) -> Pose:
+        return Pose(np.array(self.target), self.yaw, self.pitch, self.fov, self.distance)
+
+
+class Sight(NamedTuple):
+    """What the window shows now. `pose` is None for a game that draws itself."""
+
+    setting: Setting
+    scene: Scene
+    pose: Pose | None
+    size: Size
+
+    def project(self, points: ArrayLike) -> tuple[Floats, Floats]:
+        """Return the pixels of points, and how many pixels a metre spans at each; 0 behind the camera."""
+        assert self.pose
+        seen = self.pose.relative(points)
+        scales = np.where(seen[..., 2] > 1e-6, self._focal / np.maximum(seen[..., 2], 1e-6), 0)
+        return np.array(self.size) / 2 + seen[..., :2] * (1, -1) * scales[..., None], scales
+
+    def point_at(self, pixel: Pixel) -> Vector | None:
+        """Return the ground under a pixel; for upright action, its plane; in a game's own picture, its pixel."""
+        offset = np.subtract(pixel, np.array(self.size) / 2)
+        if self.pose is None:
+            sides = np.array(self.size if self.scene.picture is None else self.scene.picture.shape[1::-1])
+            return _vector([*(offset / (self.size / sides).min() + sides / 2), 0])
+        eye, ray, setting = (
+            self.pose.position,
+            np.array([*(offset * (1, -1)), self._focal]) @ self.pose.axes,
+            self.setting,
+        )
+        if setting.upright:
+            reach = (setting.centre[2] - eye[2]) / ray[2] if ray[2] else -1
+            return _vector(eye + ray * reach) if reach > 0 else None
+        farthest = math.dist(eye, setting.centre) + 3 * setting.radius
+        points = eye + ray / np.linalg.norm(ray) * np.linspace(0, farthest, _RAY_SAMPLES)[:, None]
+        heights = points[:, 1] - setting.ground(points[:, 0], points[:, 2])
+        if not (under := int((heights <= 0).argmax())):
+            return None
+        share = heights[under - 1] / (heights[under - 1] - heights[under])
+        return _vector(points[under - 1] + (points[under] - points[under - 1]) * share)
+
+    def unit_at(self, pixel: Pixel) -> int | None:
+        if self.pose is None or not len(self.scene.ids):
+            return None
+        middles, sizes = self.scene.actors[:, POSITION].copy(), self.scene.actors[:, SIZE]
+        for model, rows in self.scene.spans.items():
+            low, high, longest = self.setting.scenery.bounds(model)
+            middles[rows, 1] += sizes[rows] * (low + high) / (2 * longest or 1)
+        pixels, scales = self.project(middles)
+        misses = np.linalg.norm(pixels - pixel, axis=1) / np.maximum(sizes * scales / 2, _NEAR_PIXELS)
+        nearest = int(np.where(scales > 0, misses, np.inf).argmin())
+        return int(self.scene.ids[nearest]) if misses[nearest] <= 1 and scales[nearest] else None
+
+    @property
+    def _focal(self) -> float:
+        assert self.pose
+        return min(self.size) / 2 / math.tan(self.pose.fov / 2)
+
+
+def _vector(values: ArrayLike) -> Vector:
+    x, y, z = np.asarray(values, np.float64).tolist()
+    return x, y, z

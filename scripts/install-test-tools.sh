@@ -1,0 +1,13 @@
+#!/bin/sh
+# The tests compile a game in C, make a certificate, and drive a window on a virtual screen.
+set -eu
+
+for tool in cc openssl Xvfb xdotool; do command -v $tool >/dev/null || missing="${missing:-} $tool"; done
+[ -n "${missing:-}" ] || exit 0
+command -v apt-get >/dev/null || { echo "The tests need these programs; install them:$missing" >&2; exit 1; }
+
+packages="gcc libc6-dev openssl xvfb xdotool libxext6"
+as_root=$([ "$(id -u)" = 0 ] || echo sudo)
+echo "The tests need$missing, so installing: $as_root apt-get install $packages"
+$as_root apt-get update -qq
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $packages
