@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from replaykit.core.scene import Actors, Cues
     from replaykit.core.simulation import Simulation
     from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
+    from replaykit.core.view import View
     from replaykit.film.render import render, still
     from replaykit.live.connection import Connection, join
     from replaykit.live.server import Server, host
@@ -36,6 +37,7 @@ __all__ = [
     "Team",
     "Terrain",
     "Verdict",
+    "View",
     "host",
     "join",
     "render",
@@ -51,6 +53,7 @@ _HOMES = {
     "core.scene": ("Actors", "Cues"),
     "core.simulation": ("Simulation",),
     "core.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
+    "core.view": ("View",),
     "film.render": ("render", "still"),
     "live.connection": ("Connection", "join"),
     "live.server": ("Server", "host"),

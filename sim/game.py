@@ -22,6 +22,7 @@ from .routes import Routes
 from .show import TEAM_NAMES, Show
 from .state import LAST_TICK, NONE, ORDER, ORDERS_A_TEAM, OWNER, RALLY, SCORE, SURRENDERED, X, Z, read_state
 from .tick import advance
+from .vision import Eyes
 
 COMMANDS_A_TICK = 16  # obeyed from each player, which bounds what one letter can cost
 
@@ -41,6 +42,7 @@ class Skirmish:
         self._routes = Routes(self._island, self._island.players * ORDERS_A_TEAM)
         self._state = deploy(self._island, plan, self._routes)
         self._show = Show(self._island, self._state)
+        self._eyes = Eyes(self._island)
         self._tick = 0
         self._routes_stale = True
         prepare(advance, self._island, self._state, self._grid, self._routes.distances, self._log, 0, True)
@@ -48,13 +50,16 @@ class Skirmish:
     def step(self, commands: Sequence[rk.Command]) -> None:
         events.clear(self._log)
         self._obey(commands)
-        if self._routes_stale:
-            self._routes.update(self._state.orders)
-            self._routes_stale = False
+        self._update_routes()
         playing = not self.finished
         self._tick = min(self._tick + 1, LAST_TICK)
         advance(self._island, self._state, self._grid, self._routes.distances, self._log, self._tick, playing)
         self._open_captured_points()
+
+    def _update_routes(self) -> None:
+        if self._routes_stale:
+            self._routes.update(self._state.orders)
+            self._routes_stale = False
 
     def _obey(self, commands: Sequence[rk.Command]) -> None:
         obeyed = [0] * self._island.players
@@ -123,6 +128,20 @@ class Skirmish:
 
     def scene(self) -> list[rk.Actors]:
         return self._show.scene(self._state, self._tick)
+
+    def view(self, player: int) -> rk.View:
+        """Others' scores would tell of points that the player cannot see, so they show only at the end."""
+        if player not in range(self._island.players):  # kernels check no bounds
+            raise ValueError(f"there is no player {player}")
+        self._update_routes()
+        scores = self.readouts()
+        return rk.View(
+            self._eyes.cell_size,
+            self._eyes.visible(self._state, player),
+            *self._show.sides(self._state, self._tick, player),
+            paths=self._eyes.paths(self._state, self._routes.distances, player, self._tick),
+            readouts=scores if self.finished else {TEAM_NAMES[player]: scores[TEAM_NAMES[player]]},
+        )
 
     def cues(self) -> list[rk.Cues]:
         return self._show.cues(self._log, self._tick)

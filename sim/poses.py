@@ -27,6 +27,7 @@ class Poses(NamedTuple):
 
     ids: Ints
     teams: Ints
+    healths: Ints
     positions: Floats
     headings: Floats
     phases: Floats
@@ -37,6 +38,7 @@ def blank_poses(units: int) -> Poses:
     return Poses(
         ids=np.empty(units, np.int64),
         teams=np.empty(units, np.int64),
+        healths=np.empty(units, np.int8),
         positions=np.empty((units, 3), np.float32),
         headings=np.empty(units, np.float32),
         phases=np.empty(units, np.float32),
@@ -73,6 +75,7 @@ def _pose(island: Island, state: State, unit: int, poses: Poses, row: int) -> No
     _stand(island, x, z, poses.positions, row)
     poses.ids[row] = int(state.status[unit, LIFE]) * len(state.status) + unit
     poses.teams[row] = island.team_of[unit]
+    poses.healths[row] = state.status[unit, HEALTH]
     poses.headings[row] = int(state.heading[unit, HEADING]) * RADIANS
     poses.phases[row] = int(state.stride[unit]) / ONE
 

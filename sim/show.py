@@ -15,7 +15,7 @@ from .island import Island
 from .jit import prepare
 from .models import build_models
 from .points import CAPTURE_TICKS
-from .poses import FIGURE_HEIGHT, RADIANS, Floats, blank_poses, pose_soldiers, put_on_ground, tipped
+from .poses import FIGURE_HEIGHT, RADIANS, Floats, Poses, blank_poses, pose_soldiers, put_on_ground, tipped
 from .reinforcements import LIVES
 from .state import CLAIM, CLAIMANT, NONE, OWNER, STRIKE_CALLED, STRIKE_HEADING, State, X, Z
 
@@ -59,39 +59,36 @@ class Show:
         return positions
 
     def scene(self, state: State, tick: int) -> list[rk.Actors]:
-        return [*self._soldiers(state), *self._spawn_points(state, tick), *self._aircraft(state, tick)]
-
-    def _soldiers(self, state: State) -> list[rk.Actors]:
         poses = blank_poses(len(state.status))
         standing, total = pose_soldiers(self._island, state, poses)
-        return [
-            rk.Actors(
-                "figure",
-                poses.ids[rows],
-                poses.positions[rows],
-                headings=None if thrown else poses.headings[rows],
-                rotations=poses.rotations[rows] if thrown else None,
-                scales=FIGURE_HEIGHT,
-                teams=poses.teams[rows],
-                phases=poses.phases[rows],
-            )
-            for thrown, rows in enumerate((slice(standing), slice(standing, total)))
-        ]
+        soldiers = _soldiers(poses, slice(standing), slice(standing, total))
+        return [*soldiers, *self._spawn_points(state, tick, np.arange(len(self._sites))), *self._aircraft(state, tick)]
 
-    def _spawn_points(self, state: State, tick: int) -> list[rk.Actors]:
+    def sides(self, state: State, tick: int, player: int) -> tuple[list[rk.Actors], list[rk.Actors]]:
+        """Return the scene in two parts: a player's own, and the rest."""
+        poses = blank_poses(len(state.status))
+        standing, total = pose_soldiers(self._island, state, poses)
+        aircraft, parts = self._aircraft(state, tick), []
+        for own in (True, False):
+            rows = np.flatnonzero((poses.teams[:total] == player) == own)
+            points = self._spawn_points(state, tick, np.flatnonzero((state.points[:, OWNER] == player) == own))
+            flights = [flight for flight in aircraft if (flight.teams[0] == player) == own]
+            parts.append([*_soldiers(poses, rows[rows < standing], rows[rows >= standing]), *points, *flights])
+        return parts[0], parts[1]
+
+    def _spawn_points(self, state: State, tick: int, number: Ints) -> list[rk.Actors]:
         """While a point is being taken its crown sinks, and half way it turns the claimant's colour."""
-        number = np.arange(len(self._sites))
-        owners, claim = state.points[:, OWNER].astype(np.int64), state.points[:, CLAIM] / CAPTURE_TICKS
-        crowns = self._sites.copy()
+        points, crowns = state.points[number], self._sites[number]
+        owners, claim = points[:, OWNER].astype(np.int64), points[:, CLAIM] / CAPTURE_TICKS
         crowns[:, 1] += CROWN_HEIGHT + 0.3 * np.sin(tick / SECOND + number) - np.sin(np.pi * claim)
         return [
-            rk.Actors("tower", self._first_prop + number, self._sites.copy(), headings=number, teams=owners),
+            rk.Actors("tower", self._first_prop + number, self._sites[number], headings=number, teams=owners),
             rk.Actors(
                 "crown",
-                self._first_prop + len(number) + number,
+                self._first_prop + len(self._sites) + number,
                 crowns,
                 headings=(tick / SECOND * CROWN_SPIN + number) % (2 * np.pi),
-                teams=np.where(claim > 0.5, state.points[:, CLAIMANT], owners),
+                teams=np.where(claim > 0.5, points[:, CLAIMANT], owners),
             ),
         ]
 
@@ -133,6 +130,23 @@ class Show:
             for kind, (first, end) in enumerate(pairwise(bounds))
             if end > first
         ]
+
+
+def _soldiers(poses: Poses, standing: slice | Ints, thrown: slice | Ints) -> list[rk.Actors]:
+    return [
+        rk.Actors(
+            "figure",
+            poses.ids[rows],
+            poses.positions[rows],
+            headings=poses.headings[rows] if rows is standing else None,
+            rotations=poses.rotations[rows] if rows is thrown else None,
+            scales=FIGURE_HEIGHT,
+            teams=poses.teams[rows],
+            phases=poses.phases[rows],
+            healths=poses.healths[rows],
+        )
+        for rows in (standing, thrown)
+    ]
 
 
 def _cues(kind: int, rows: Ints, starts: Floats, ends: Floats, offsets: Floats) -> rk.Cues:

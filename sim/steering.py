@@ -94,7 +94,7 @@ def _follow_order(island: Island, state: State, distances: Ints, unit: int, cell
     off_x, off_z = turned(right, ahead, int(state.orders[order, FACING]))
     x, z = place_of(state, unit)
     if distances[order, cell] > reach:
-        way_x, way_z = _march(island, distances, order, cell, cell_at(island, x - off_x, z - off_z))
+        way_x, way_z = march(island, distances, order, cell, cell_at(island, x - off_x, z - off_z))
         return way_x, way_z, MARCH_SPEED, PRESSING_SPEED
     goal_x, goal_z = int(state.orders[order, X]) + off_x, int(state.orders[order, Z]) + off_z
     way_x, way_z, gap = split(goal_x - x, goal_z - z)
@@ -106,7 +106,7 @@ def _follow_order(island: Island, state: State, distances: Ints, unit: int, cell
 
 
 @rule
-def _march(island: Island, distances: Ints, order: int, cell: int, leader: int) -> tuple[int, int]:
+def march(island: Island, distances: Ints, order: int, cell: int, leader: int) -> tuple[int, int]:
     """Return the way to march. Routes converge, so a block that took them would thin to a thread.
 
     On open ground a unit goes instead the way that the middle of its block would, if that were at `leader`.

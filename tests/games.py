@@ -181,6 +181,29 @@ class Showcase(Restorable):
         return {"Red": self.tick, "Blue": 1234}
 
 
+class Maze(Restorable):
+    """Player 0 sees the cells within 8 m of the origin each way. A stranger walks across them."""
+
+    name = "maze"
+    VISIBLE = np.pad(np.ones((16, 16), bool), 12)
+
+    def actors(self):
+        """Return the rows of id, x and z of player 0's actors, and of the rest."""
+        return [(0, 0.5, 0.5)], [(7, -15.5 + self.tick / 5, 2.5)]
+
+    def batches(self):
+        return [
+            [rk.Actors("figure", [row[0] for row in rows], [(x, 0, z) for _, x, z in rows], teams=team)]
+            for team, rows in enumerate(self.actors())
+        ]
+
+    def scene(self):
+        return [batch for side in self.batches() for batch in side]
+
+    def view(self, player):
+        return rk.View(1, self.VISIBLE, *self.batches())
+
+
 def record(path, game, ticks=100, *, marks=(), **setup):
     """Record a match of two bots."""
     with rk.Recorder(path, game, **{"seed": 5, "players": 2, **setup}) as recorder:

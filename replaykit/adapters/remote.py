@@ -20,6 +20,8 @@ from replaykit.core.values import plain
 _OPTIONAL: dict[str, tuple[Callable[..., dict[str, Any]], Callable[[Any], Any]]] = {
     "bot": (lambda player: {"player": player}, wire.commands_in),
     "refuse": (lambda command: {"command": plain(wire.commands_out([command])[0], "a command")}, lambda reason: reason),
+    "control": (lambda player, gesture: {"player": player, "gesture": plain(gesture, "a gesture")}, wire.commands_in),
+    "view": (lambda player: {"player": player}, wire.view_in),
     "readouts": (dict, dict),
     "picture": (dict, lambda pixels: pixels),
     "scene": (dict, lambda batches: [Actors(**batch) for batch in batches]),

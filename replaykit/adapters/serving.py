@@ -11,11 +11,11 @@ from replaykit.adapters import wire
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import IncompatibleError, SetupError
 from replaykit.core.loading import installed, locate
-from replaykit.core.match import Setup
+from replaykit.core.match import Gesture, Setup
 from replaykit.core.simulation import build_newest, can, close, identify
 from replaykit.core.values import plain
 
-_OPTIONAL = ("restore", "bot", "refuse", "readouts", "picture", "scene", "cues", "stage")
+_OPTIONAL = ("restore", "bot", "refuse", "control", "view", "readouts", "picture", "scene", "cues", "stage")
 
 
 class Server:
@@ -63,6 +63,10 @@ class Server:
                 self.game.restore(request["state"])
             case "bot":
                 return wire.commands_out(self.game.bot(request["player"]))
+            case "control":
+                return wire.commands_out(self.game.control(request["player"], Gesture(**request["gesture"])))
+            case "view":
+                return wire.view_out(self.game.view(request["player"]))
             case "refuse":
                 return self.game.refuse(*wire.commands_in([request["command"]]))
             case "state" | "readouts" | "picture":

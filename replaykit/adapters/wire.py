@@ -7,7 +7,9 @@ from typing import Any
 
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
+from replaykit.core.scene import Actors
 from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
+from replaykit.core.view import View
 
 PROTOCOL_VERSION = 1
 MAGIC = b"RKSIM\r\n\x00"
@@ -79,3 +81,12 @@ def stage_in(data: dict[str, Any]) -> Stage:
         "cues": {kind: CueStyle(**style) for kind, style in data.get("cues", {}).items()},
     }
     return Stage(**data | parts)
+
+
+def view_out(view: View) -> dict[str, Any]:
+    return vars(view) | {"own": list(map(vars, view.own)), "others": list(map(vars, view.others))}
+
+
+def view_in(data: dict[str, Any]) -> View:
+    sides: dict[str, Any] = {side: [Actors(**batch) for batch in data.get(side, ())] for side in ("own", "others")}
+    return View(**data | sides)

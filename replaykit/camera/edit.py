@@ -14,7 +14,7 @@ from replaykit.camera.path import Crop, Flight, Pan
 from replaykit.camera.script import Overview
 from replaykit.camera.shake import shaken
 from replaykit.camera.steady import LOOK_AHEAD_SECONDS, Steadied, above_ground
-from replaykit.camera.targets import Whereabouts, named_targets, subject_of
+from replaykit.camera.targets import Whereabouts, named_targets, subject_of, viewer_named
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.pose import Pose
@@ -24,6 +24,8 @@ from replaykit.survey.survey import Need, NeverSeenError, Survey, survey
 from replaykit.survey.tracks import Subject
 
 Stretch = tuple[Fraction, Fraction]
+Viewer = int | None
+"""The player whose fog a shot is seen through, or None for none."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,20 @@ class Edit:
     def __init__(self, draft: Draft, match: Match, names: Mapping[str, Fraction]) -> None:
         self.match, self.document = match, draft.document
         self.timeline = timeline = Timeline(draft, match.tick_rate, names)
+        self._usual_view = draft.script.video.view if draft.script else None
         for take in timeline.takes:
             if take.shot.pan and not match.flat:
                 self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
             try:
                 self._subjects(take)
+                match.through(self.viewer(take))
             except UsageError as error:
                 self.document.fault(take.key, str(error))
         self.script = draft.whole()
         timeline.give_warnings()
+
+    def viewer(self, take: Take) -> Viewer:
+        return viewer_named(self._usual_view if take.shot.view is None else take.shot.view, self.match.scenery)
 
     def layers(self, time: Fraction) -> list[Layer]:
         take = self.timeline.take_at(time)
@@ -77,16 +84,20 @@ class Edit:
         before = self.outgoing(take, Fraction(0))
         return take.transition == "glide" and before is not None and not (before.shot.card or take.shot.card)
 
-    def survey(self, spans: Sequence[Stretch], progress: Progress) -> Survey:
+    def survey(self, spans: Sequence[Stretch], progress: Progress) -> dict[Viewer, Survey]:
         """Survey what is needed to show these spans of film time."""
         try:
-            return survey(self.match, self.needs(spans), progress)
+            return {
+                viewer: survey(self.match.through(viewer), needs, progress)
+                for viewer, needs in self.needs(spans).items()
+            }
         except NeverSeenError as error:
             take = next(take for take in self.timeline.takes if error.args[0] in self._subjects(take))
             raise ScriptError(self.document.describe(take.key, str(error))) from None
 
-    def needs(self, spans: Sequence[Stretch]) -> list[Need]:
-        margin, needs = Fraction(LOOK_AHEAD_SECONDS), []
+    def needs(self, spans: Sequence[Stretch]) -> dict[Viewer, list[Need]]:
+        margin = Fraction(LOOK_AHEAD_SECONDS)
+        needs: dict[Viewer, list[Need]] = {self.viewer(take): [] for take in self.timeline.takes}
         for take in self.timeline.takes:
             for start, end in spans:
                 if (
@@ -95,7 +106,7 @@ class Edit:
                     and (part := take.within(start - margin, end + margin))
                 ):
                     first, last = (float(self.timeline.held(time)) for time in take.clock.span(*part))
-                    needs.append(Need(first, last, self._subjects(take)))
+                    needs[self.viewer(take)].append(Need(first, last, self._subjects(take)))
         return needs
 
     def _subjects(self, take: Take) -> frozenset[Subject]:
@@ -111,9 +122,12 @@ class Edit:
 class Cameras:
     """The camera of each take, once the survey has found its targets."""
 
-    def __init__(self, edit: Edit, survey: Survey, aspect: float) -> None:
-        self._edit, self._survey, self._aspect = edit, survey, aspect
+    def __init__(self, edit: Edit, surveys: Mapping[Viewer, Survey], aspect: float) -> None:
+        self._edit, self.surveys, self._aspect = edit, surveys, aspect
         self._mounted: dict[int, tuple[Whereabouts, Steadied]] = {}
+
+    def survey(self, take: Take) -> Survey:
+        return self.surveys[self._edit.viewer(take)]
 
     def pose(self, take: Take, time: Fraction, *, shake: bool = True) -> Pose:
         pose = self._own_pose(take, float(time), shake)
@@ -125,7 +139,9 @@ class Cameras:
             self._own_pose(take, float(midway), False).yaw
             - self._own_pose(before, float(before.duration + midway), False).yaw
         )
-        return above_ground(_between(start, pose, turn, smoothstep(float(time / take.blend))), self._survey.setting)
+        return above_ground(
+            _between(start, pose, turn, smoothstep(float(time / take.blend))), self.survey(take).setting
+        )
 
     def crop(self, take: Take, time: Fraction) -> Crop:
         crop = Pan(take.shot.pan, self._edit.timeline).at(float(time)) if take.shot.pan else Crop()
@@ -136,7 +152,7 @@ class Cameras:
 
     def mount(self, take: Take) -> tuple[Whereabouts, Steadied]:
         if take.number not in self._mounted:
-            where = Whereabouts(take, self._edit.timeline, self._survey)
+            where = Whereabouts(take, self._edit.timeline, self.survey(take))
             self._mounted[take.number] = where, Steadied(self._rig(where), where.setting, float(take.shown))
         return self._mounted[take.number]
 
@@ -159,7 +175,7 @@ class Cameras:
             depth = float(pose.relative(where.spot(shot.focus, time).centre)[2])
             pose = replace(pose, focus=max(depth, where.setting.actor_size))
         if shake and shot.shake:
-            pose = shaken(pose, shot.shake, self._survey, time, where.replay_time(time))
+            pose = shaken(pose, shot.shake, self.survey(take), time, where.replay_time(time))
         return pose
 
 

@@ -285,6 +285,7 @@ class Shot(Part):
     title: Annotated[list[Title], BeforeValidator(_listed, json_schema_input_type=list[Title] | Title)] = []
     look: Look | None = None
     hud: Switch | None = None
+    view: Text | None = None
     volume: Amount = 1
     sound: Annotated[str, *choice("sound", ("natural", "stretched"))] = "natural"
 
@@ -316,6 +317,7 @@ class Video(Part):
     quality: Quality = "standard"
     look: Look | None = None
     hud: Switch = True
+    view: Text | None = None
     shutter: Annotated[float, *ranged(0, 360, DEGREES)] = 180
     aperture: Amount = 1
 

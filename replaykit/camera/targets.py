@@ -46,15 +46,21 @@ def subject_of(target: Named, take: Take, timeline: Timeline, scenery: Scenery) 
         start, end = (float(timeline.held(time)) for time in take.clock.span(Fraction(0), take.duration))
         return Subject("action", start=start, end=end)
     if target.kind == "team":
-        names = [name.casefold() for name in scenery.team_names]
-        if target.which.isascii() and target.which.isdecimal() and len(target.which) < 18:
-            return Subject("team", int(target.which))
-        if target.which.casefold() not in names:
-            raise UsageError(
-                f"there is no team {target.which!r}; give its number, or a name: {suggest(target.which, names)}"
-            )
-        return Subject("team", names.index(target.which.casefold()))
+        return Subject("team", team_number(target.which, scenery))
     return Subject(target.kind, int(target.which or 0))
+
+
+def team_number(team: str, scenery: Scenery) -> int:
+    names, team = [name.casefold() for name in scenery.team_names], team.strip()
+    if team.isascii() and team.isdecimal() and len(team) < 18:
+        return int(team)
+    if team.casefold() not in names:
+        raise UsageError(f"there is no team {team!r}; give its number, or a name: {suggest(team, names)}")
+    return names.index(team.casefold())
+
+
+def viewer_named(view: object, scenery: Scenery) -> int | None:
+    return None if view is None or str(view).strip().lower() == "all" else team_number(str(view), scenery)
 
 
 class Whereabouts:

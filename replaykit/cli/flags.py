@@ -139,6 +139,7 @@ picture = together(
     size,
     fps,
     _finish,
+    click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
     sim,
     allow_divergence,
 )

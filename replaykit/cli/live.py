@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import note, print_json, progress_bar, recorded, say
+from replaykit.cli.terminal import note, print_json, print_table, progress_bar, recorded, say
+from replaykit.core.output import check_new
 
 
 @click.command()
@@ -20,6 +21,7 @@ from replaykit.cli.terminal import note, print_json, progress_bar, recorded, say
 @click.option(
     "--pacing", metavar="clock|confirm", default="clock", show_default=True, help="Wait for no one, or for all."
 )
+@click.option("--fog", is_flag=True, help="Send each player only what they can see.")
 @click.option("--interval", metavar="T", default="100ms", show_default=True, help="From one letter to the next.")
 @click.option("--speed", type=float, default=1.0, metavar="X", help="Play X times as fast as real time.")
 @click.option(
@@ -106,4 +108,35 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
         say(recorded(out))
 
 
-COMMANDS = [host, join]
+@click.command()
+@flags.replay
+@click.option("--player", type=int, required=True, metavar="N", help="Whose view, counted from 0.")
+@flags.output("The recording to write.")
+@flags.sim
+@flags.force
+@flags.as_json
+def sightings(file: Path, player: int, out: Path, sim: Any, force: bool, as_json: bool) -> None:
+    """Write what one player saw, as a recording that gives away nothing else.
+
+    \b
+    Example:
+      replaykit sightings match.rkr --player 0 -o red.rkr
+    """
+    from replaykit.replay.reader import Replay
+    from replaykit.sightings.export import Traffic, export
+
+    check_new(out, [file], overwrite=force)
+    with progress_bar() as progress:
+        traffic = export(replay := Replay(file), out, sim, player, progress)
+    seconds = float(max(replay.summary.ticks, 1) / replay.header.tick_rate)
+    if as_json:
+        print_json({"seconds": seconds, "traffic": [each._asdict() for each in traffic]})
+        return
+    total = Traffic("all", sum(each.packets for each in traffic), sum(each.bits for each in traffic))
+    rows = [*sorted(traffic, key=lambda each: -each.bits), total]
+    figures = [(kind, f"{packets:>11,}", f"{bits / 8 / seconds:>14,.1f}") for kind, packets, bits in rows if packets]
+    print_table([("packet", f"{'count':>11}", "bytes a second"), *figures])
+    say(recorded(out))
+
+
+COMMANDS = [host, join, sightings]

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import extent, jsonable, kilobytes, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import counted, extent, jsonable, kilobytes, print_json, print_table, progress_bar, say
 from replaykit.core.errors import warn
 from replaykit.core.times import format_time, parse_span
 
@@ -66,15 +66,16 @@ def info(file: Path, as_json: bool) -> None:
     def pairs(mapping: dict[str, Any]) -> str:
         return ", ".join(f"{key}={json.dumps(jsonable(value), ensure_ascii=False)}" for key, value in mapping.items())
 
-    rate = facts["tick_rate"]
+    rate, viewer = facts["tick_rate"], facts["sightings_of"]
+    rules = f"rules version {facts['rules_version']}" if viewer is None else f"as player {viewer} saw it"
     rows = {
-        "simulation": f"{facts['simulation']}, rules version {facts['rules_version']}",
+        "simulation": f"{facts['simulation']}, {rules}",
         "length": f"{format_time(facts['seconds'])}, {facts['ticks']:,} ticks at {rate:g} a second",
         "starts at": format_time(facts["start_tick"] / rate) if facts["start_tick"] else "",
         "players": facts["players"],
-        "seed": jsonable(facts["seed"]),
+        "seed": jsonable(facts["seed"]) if viewer is None else "",
         "options": pairs(facts["options"]),
-        "commands": f"{facts['commands']:,} in {facts['letters']:,} letters",
+        "commands": f"{facts['commands']:,} in {counted(facts['letters'], 'letter')}" if viewer is None else "",
         "keyframes": f"{facts['keyframes']:,}",
         "markers": ", ".join(f"{each['name']} at {format_time(each['tick'] / rate)}" for each in facts["markers"]),
         "ending": facts["end_reason"] or "none: the file is truncated",

@@ -31,6 +31,13 @@ def ints(name: str, values: ArrayLike, *shape: int | None) -> Ints:
     return _spread(_checked(name, values, shape, "biu", "integers").astype(np.int64, copy=False), shape)
 
 
+def octets(name: str, values: ArrayLike, *shape: int | None) -> Ints:
+    array = _checked(name, values, shape, "biu", "integers")
+    if array.size and not 0 <= array.min() <= array.max() <= 255:
+        raise ContractError(f"{name} runs from {array.min()} to {array.max()}; give values from 0 to 255")
+    return _spread(array.astype(np.uint8, copy=False), shape)
+
+
 def fractions(name: str, values: ArrayLike, *shape: int | None) -> Floats:
     """Return numbers from 0 to 1, such as colours."""
     array = _checked(name, values, shape, "biuf", "numbers").astype(np.float32, copy=False)

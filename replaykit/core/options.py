@@ -62,6 +62,7 @@ def parse_video(given: Mapping[str, object]) -> dict[str, Any]:
         "quality": lambda value: parse_choice(value, QUALITIES, "quality"),
         "look": lambda value: parse_choice(value, LOOKS, "look"),
         "hud": bool,
+        "view": str,
     }
     return {name: read(value) for name, read in readers.items() if (value := given.get(name)) is not None}
 

@@ -1,9 +1,11 @@
 """What a simulation shows at one tick: actors and cues, in batches of columns."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import TypeVar
 
-from replaykit.core.columns import Floats, floats, fractions, ints
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from replaykit.core.columns import Floats, floats, fractions, ints, octets
 from replaykit.core.errors import ContractError
 
 
@@ -21,6 +23,7 @@ class Actors:
         teams: from 0; -1 for none.
         phases: walk cycles so far. At a whole number a figure's feet are together.
         jumped: true for an actor that did not travel to where it is.
+        healths, items: from 0 to 255, meaning what the game likes. Under fog they reach whoever sees the actor.
     """
 
     def __init__(
@@ -36,6 +39,8 @@ class Actors:
         teams: ArrayLike = -1,
         phases: ArrayLike = 0.0,
         jumped: ArrayLike = False,
+        healths: ArrayLike = 0,
+        items: ArrayLike = 0,
     ) -> None:
         name = f"Actors({model!r})"
         if headings is not None and rotations is not None:
@@ -51,6 +56,7 @@ class Actors:
         self.teams = ints(f"{name}.teams", teams, count)
         self.phases = floats(f"{name}.phases", phases, count)
         self.jumped = ints(f"{name}.jumped", jumped, count) != 0
+        self.healths, self.items = octets(f"{name}.healths", healths, count), octets(f"{name}.items", items, count)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -92,6 +98,20 @@ class Cues:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+
+Batch = TypeVar("Batch", Actors, Cues)
+
+
+def subset(batch: Batch, chosen: NDArray[np.bool_], *, copy: bool = False) -> Batch:
+    """Return some of a batch's rows. If that is all of them, it is the batch itself unless `copy`."""
+    if not copy and chosen.all():
+        return batch
+    rows, part = np.flatnonzero(chosen), object.__new__(type(batch))
+    vars(part).update(
+        {name: each[rows] if isinstance(each, np.ndarray) else each for name, each in vars(batch).items()}
+    )
+    return part
 
 
 def _scales(name: str, scales: ArrayLike, count: int) -> Floats:

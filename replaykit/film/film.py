@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from replaykit.camera.edit import Cameras, Edit, Stretch
 from replaykit.camera.loading import CameraLike, Draft, read_script
+from replaykit.camera.targets import viewer_named
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size, parse_video
 from replaykit.core.progress import Progress, unwatched
@@ -22,7 +23,6 @@ from replaykit.film.flats import open_image
 from replaykit.film.picture import Picture
 from replaykit.film.titles import title_typeface
 from replaykit.survey.match import Match
-from replaykit.survey.survey import Survey
 
 if TYPE_CHECKING:
     from replaykit.gl.renderer import Renderer
@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
         quality: `draft`, `standard` or `high`.
         look: `day`, `dusk` or `night`.
         hud: whether to show the scores and the clock.
+        view: the player, by number or team name, whose fog of war to film through.
         allow_divergence: whether to film on, with a warning, when the match does not play as recorded.
         progress: called with a stage's name, how much of it is done, and how much there is.
     """
@@ -53,6 +54,7 @@ class Options(TypedDict, total=False):
     quality: str | None
     look: str | None
     hud: bool | None
+    view: int | str | None
     allow_divergence: bool | None
     progress: Progress | None
 
@@ -69,6 +71,7 @@ class Film:
         self._origin = match.start if draft is None else Fraction(0)
         self._names = dict(match.named_times)
         self._renderer: Renderer | None = None
+        self._seen = match.through(viewer_named(flags.get("view"), match.scenery))
         if draft:
             check_assets(draft)
             if PEAK not in map(str.casefold, self._names) and _mentions_peak(draft):
@@ -121,19 +124,19 @@ class Film:
             renderer = Renderer(self.video.size, self.video.quality, self.stopwatch)
             self._renderer = self.match.resources.enter_context(renderer)
 
-    def survey(self, spans: Sequence[Stretch]) -> tuple[Survey, Cameras]:
+    def survey(self, spans: Sequence[Stretch]) -> Cameras:
         """Run the first pass for some spans of film time."""
         with self.stopwatch("survey"):
             self.direct()
-            survey = self.edit.survey(spans, self.progress)
-        return survey, Cameras(self.edit, survey, self.aspect)
+            surveys = self.edit.survey(spans, self.progress)
+        return Cameras(self.edit, surveys, self.aspect)
 
-    def picture(self, survey: Survey, cameras: Cameras) -> Picture:
-        return Picture(self.edit, survey, cameras, self.video, self._renderer, self.stopwatch)
+    def picture(self, cameras: Cameras) -> Picture:
+        return Picture(self.edit, cameras, self.video, self._renderer, self.stopwatch)
 
     @cached_property
     def _outline(self) -> Outline:
-        return outline(self.match, self.progress)
+        return outline(self._seen, self.progress)
 
     def _edited(self, draft: Draft) -> Edit:
         return Edit(draft.overruled(self._flags), self.match, self._names)

@@ -1,14 +1,16 @@
 """The picture pass: a frame as a function of its film time."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from replaykit.camera.edit import Cameras, Edit, Layer
+from replaykit.camera.edit import Cameras, Edit, Layer, Viewer
 from replaykit.camera.script import Video
 from replaykit.camera.timeline import Take
 from replaykit.core.options import Size
@@ -18,32 +20,30 @@ from replaykit.film.flats import card_pixels, letterboxed
 from replaykit.film.hud import Hud
 from replaykit.film.titles import draw_titles
 from replaykit.survey.source import Pixels, Scene, SceneSource
-from replaykit.survey.survey import Survey
 
 if TYPE_CHECKING:
     from replaykit.gl.renderer import Pending, Renderer
 
 
 class Picture:
-    """`renderer` is None for a game that draws itself."""
+    """`renderer` is None for a game that draws itself. `sources` gives the scenes of a viewer, on one of two lanes."""
 
     def __init__(
         self,
         edit: Edit,
-        survey: Survey,
         cameras: Cameras,
         video: Video,
         renderer: "Renderer | None",
         stopwatch: Stopwatch,
-        sources: Sequence[SceneSource] = (),
+        sources: Callable[[Viewer, int], SceneSource] | None = None,
     ) -> None:
-        self._edit, self._survey, self._cameras = edit, survey, cameras
+        self._edit, self._cameras = edit, cameras
         self._video = video
         self._renderer, self._stopwatch = renderer, stopwatch
         self._hud = Hud(video.size, edit.match.scenery)
         # Under a dissolve two shots run at once, each with a playback of its own.
-        lanes = 2 if any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
-        self._sources = sources or [SceneSource(edit.match, stopwatch, lane) for lane in range(lanes)]
+        self._lanes = 2 if sources or any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
+        self._sources = sources or cache(lambda viewer, lane: SceneSource(edit.match.through(viewer), stopwatch, lane))
         self._shutter = (
             Fraction(video.shutter) / 360 / video.fps if video.quality == "high" and renderer else Fraction(0)
         )
@@ -55,7 +55,7 @@ class Picture:
         backward = any(run.direction < 0 for take in timeline.takes for run in take.clock.runs)
         if not backward and (quick or len(timeline.takes) == 1):
             return
-        behind: dict[SceneSource, set[int]] = {source: set() for source in self._sources}
+        behind: dict[SceneSource, set[int]] = defaultdict(set)
         reached: dict[tuple[SceneSource, int], int] = {}
         for layer in (layer for time in times for layer in self._edit.layers(time) if not layer.take.shot.card):
             span = layer.take.clock.span(
@@ -114,7 +114,7 @@ class Picture:
 
         assert self._renderer
         look = take.shot.look or self._video.look or self._edit.match.scenery.look
-        return scene, self._renderer.draw(instant, self._survey, look, self._video.aperture)
+        return scene, self._renderer.draw(instant, self._cameras.survey(take), look, self._video.aperture)
 
     def _overlaid(self, layer: Layer, scene: Scene | None, pixels: Pixels) -> Pixels:
         wanted = self._video.hud if layer.take.shot.hud is None else layer.take.shot.hud
@@ -129,7 +129,7 @@ class Picture:
             return self._source(take).at(self._edit.timeline.replay_time(take, time))
 
     def _source(self, take: Take) -> SceneSource:
-        return self._sources[take.number % len(self._sources)]
+        return self._sources(self._edit.viewer(take), take.number % self._lanes)
 
 
 def _mixed(layers: list[tuple[float, Pixels]], size: Size) -> Pixels:

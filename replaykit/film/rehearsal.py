@@ -37,7 +37,7 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
             with work_folder() as folder:
                 Score(music, film.edit, folder)
         length = film.edit.timeline.length
-        review(film.edit, film.survey([(Fraction(0), length)])[1], film.aspect)
+        review(film.edit, film.survey([(Fraction(0), length)]), film.aspect)
         return len(film.edit.timeline.takes), length
 
 
@@ -48,7 +48,7 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
     with open_film(replay, **options) as film:
         check_output(out, film.inputs)
         reel = Reel.of(film)
-        _, cameras = film.survey([(Fraction(0), film.edit.timeline.length)])
+        cameras = film.survey([(Fraction(0), film.edit.timeline.length)])
         frames = export.poses(film.edit, cameras, reel.times())
         with whole_file(out) as draft, disk_errors(out), draft.open("w", encoding="utf-8") as file:
             if ending == ".gltf":

@@ -107,7 +107,7 @@ def still(
         check_output(Path(out), film.inputs)
         time = film.time("--at", at)
         film.open_renderer()
-        save_png(Path(out), film.picture(*film.survey([(time, time)])).frame(time))
+        save_png(Path(out), film.picture(film.survey([(time, time)])).frame(time))
 
 
 def check_png(out: Path, inputs: list[Path]) -> None:
@@ -131,10 +131,10 @@ def _shoot(film: Film, reel: Reel, out: Path, encoding: Encoding) -> None:
         if encoding.ending != ".wav":
             film.open_renderer()
         span = reel.start - LEAD_SECONDS * has_sound, reel.start + reel.seconds + TRAIL_SECONDS * has_sound
-        survey, cameras = film.survey([span])
-        sound = _sound(film, reel, Soundtrack(film.edit, survey, cameras, band, score))
+        cameras = film.survey([span])
+        sound = _sound(film, reel, Soundtrack(film.edit, cameras, band, score))
         with film.stopwatch("encoder"):
-            encode(out, encoding, _frames(film, reel, film.picture(survey, cameras)), sound)
+            encode(out, encoding, _frames(film, reel, film.picture(cameras)), sound)
 
 
 def _sound(film: Film, reel: Reel, soundtrack: Soundtrack) -> Iterator[Floats]:

@@ -17,7 +17,6 @@ from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
 from replaykit.core.simulation import can
 from replaykit.film.music import Score
-from replaykit.survey.survey import Survey
 
 _MASTER_BLOCKS = 3
 LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1
@@ -31,12 +30,10 @@ _EDGE_SAMPLES = RATE // 250
 
 
 class Soundtrack:
-    def __init__(
-        self, edit: Edit, survey: Survey, cameras: Cameras, band: Mapping[str, mixer.Instrument], score: Score | None
-    ) -> None:
-        self._edit, self._survey, self._cameras, self._score = edit, survey, cameras, score
-        scenery = survey.setting.scenery
-        self._band = {kind: band[kind] for kind in survey.cues.kinds if kind in band}
+    def __init__(self, edit: Edit, cameras: Cameras, band: Mapping[str, mixer.Instrument], score: Score | None) -> None:
+        self._edit, self._cameras, self._score = edit, cameras, score
+        scenery, kinds = edit.match.scenery, {kind for survey in cameras.surveys.values() for kind in survey.cues.kinds}
+        self._band = {kind: band[kind] for kind in sorted(kinds) if kind in band}
         outdoors = scenery.terrain is not None or scenery.sea_level is not None
         self._ambience = edit.script.audio.ambience if outdoors and can(edit.match.playback().sim, "cues") else 0
 
@@ -64,7 +61,7 @@ class Soundtrack:
                 levels[:, step] += level, 0 if layer.take.shot.card else level
         block = block * mixer.ramp(levels[0]) * self._edit.script.audio.volume
         if self._ambience:
-            wind = synth.ambience(self._survey.setting.scenery.sea_level is not None)
+            wind = synth.ambience(self._edit.match.scenery.sea_level is not None)
             block += mixer.looped(wind, number) * mixer.ramp(levels[1]) * (_AMBIENCE_LEVEL * self._ambience)
         return block + self._score.block(number) if self._score else block
 
@@ -88,9 +85,9 @@ class Soundtrack:
         pose = None if self._edit.match.flat else self._cameras.pose(take, middle, shake=False)
         for run, entry, leaving in take.clock.between(start, end):
             for kind, instrument in self._band.items():
-                cues = self._survey.cues.between(kind, *_passed(run, entry, leaving))
+                cues = self._cameras.survey(take).cues.between(kind, *_passed(run, entry, leaving))
                 if len(cues) and share:
-                    voices = placing.voices(cues, pose, self._survey.setting.actor_size, instrument.carry)
+                    voices = placing.voices(cues, pose, self._edit.match.setting.actor_size, instrument.carry)
                     times, speeds = run.passing(cues["time"])
                     voices["time"] = float(take.start) + times
                     voices["gain"] *= math.sqrt(share)

@@ -43,7 +43,7 @@ def storyboard(
         film.video = film.video.model_copy(update={"size": (width, height)})
         film.open_renderer()
         times = [take.start + (take.blend + take.duration) / 2 for take in takes]
-        picture = film.picture(*film.survey([(time, time) for time in times]))
+        picture = film.picture(film.survey([(time, time) for time in times]))
         picture.spool(times)
         across, down = width + _GAP, height + _CAPTION + _GAP
         sheet = Image.new("RGB", (columns * across + _GAP, math.ceil(len(takes) / columns) * down + _GAP), _PAPER)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FRAME_BINDING = 0
-TEXTURE_UNITS = {"source": 0, "finer": 1, "relief": 2, "shadow_map": 3}
+TEXTURE_UNITS = {"source": 0, "finer": 1, "relief": 2, "shadow_map": 3, "fog": 4}
 
 
 @cache

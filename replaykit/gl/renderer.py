@@ -18,6 +18,7 @@ from replaykit.gl.programs import Programs, set_uniforms, vertex_array
 from replaykit.gl.smoothing import PATCH_PIXELS, Smoothing
 from replaykit.gl.view import Tile, View
 from replaykit.gl.world import QUALITIES, World
+from replaykit.survey.cues import CueSource
 from replaykit.survey.source import Pixels, Scene
 from replaykit.survey.survey import Survey
 
@@ -46,7 +47,7 @@ class Renderer:
 
     def __init__(self, size: Size, quality: str, stopwatch: Stopwatch) -> None:
         self.size, self._quality, self._stopwatch = (0, 0), QUALITIES[quality], stopwatch
-        self._worlds: dict[str, World] = {}
+        self._worlds: dict[tuple[str, CueSource], World] = {}
         self._context = context = create_context()
         self._on_gpu = not is_software(device_name(context))
         context.gc_mode = "context_gc"
@@ -87,14 +88,15 @@ class Renderer:
             )
 
     def draw(self, instant: Instant, survey: Survey, look: str, aperture: float = 1.0) -> Pending:
-        """Every call gives a survey with the same cues."""
         with self._context, self._stopwatch("drawing"):
-            if look not in self._worlds:
+            if (look, survey.cues) not in self._worlds:
+                fog = instant(0)[0].fog
                 with self._stopwatch("baking"):
-                    self._worlds[look] = World(
-                        self._context, survey.setting, survey.cues, look, self._quality, self._stopwatch
+                    self._worlds[look, survey.cues] = World(
+                        self._context, survey.setting, survey.cues, fog, look, self._quality, self._stopwatch
                     )
-            world = self._worlds[look]
+            world = self._worlds[look, survey.cues]
+            world.follow(survey.setting)
             if len(self._tiles) > 1:
                 pixels = self._draw_in_tiles(world, instant, aperture)
                 return lambda: pixels

@@ -5,6 +5,7 @@ and no full-size pass to pay for. Alpha carries two things. Below a half, it is 
 be in shadow; a shadow spends it, so that shadows never double up. Above a half, it is how much a pixel blooms.
 """
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -19,10 +20,11 @@ from replaykit.gl.cast import Cast, Detail
 from replaykit.gl.effects import Effects
 from replaykit.gl.looks import PALETTES
 from replaykit.gl.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, stream
-from replaykit.gl.relief import bake
+from replaykit.gl.relief import Relief, bake
 from replaykit.gl.smoothing import Smoothing
 from replaykit.gl.view import FRAME_FLOATS, MAX_LIGHTS, View
 from replaykit.survey.cues import CueSource
+from replaykit.survey.fog import Fog
 from replaykit.survey.setting import Setting
 from replaykit.survey.source import Scene
 
@@ -59,6 +61,7 @@ class World:
         context: moderngl.Context,
         setting: Setting,
         cues: CueSource,
+        fog: Fog | None,
         look: str,
         quality: Quality,
         stopwatch: Stopwatch,
@@ -70,19 +73,27 @@ class World:
             self.look = replace(self.look, sun=sun / np.linalg.norm(sun))
         relief = bake(setting, self.look)
         constants = {name: value for name, value in asdict(self.look).items() if name != "land"}
-        programs = Programs(
+        self._programs = programs = Programs(
             context,
             constants
             | {"finish": quality.finish, "shadow_mapped": quality.shadow_map}
             | {"actor_size": setting.actor_size, "world_radius": setting.radius, "max_lights": MAX_LIGHTS}
             | {"relief_window": relief.window, "grid": relief.grid, "hilly": setting.scenery.terrain is not None}
-            | {"world_centre": setting.centre, "ground_level": float(relief.field[..., 0].min())},
+            | {"world_centre": setting.centre, "ground_level": float(relief.field[..., 0].min())}
+            | {
+                "fogged": fog is not None,
+                "fog_scale": 1 / (fog.cell_size * np.array(fog.levels.shape[::-1])) if fog else 0,
+            },
         )
         shadow_length = min(1 / float(self.look.sun[1]), 8) if quality.finish else 0
         self._backdrop = Backdrop(programs, relief)
         self._cast = Cast(programs, setting.scenery, Detail(quality.sprites, shadow_length, quality.shadow_map))
         self._effects = Effects(programs, setting, cues)
         self._frame = context.buffer(reserve=4 * FRAME_FLOATS, dynamic=True)
+        self._baking: Future[Relief] | None = None
+        if fog:
+            self._fog = context.texture(fog.levels.shape[::-1], 1)
+            self._fog.repeat_x = self._fog.repeat_y = False
         if quality.shadow_map:
             self._shadow_map = context.depth_texture((_SHADOW_MAP_SIDE, _SHADOW_MAP_SIDE))
             self._shadow_target = context.framebuffer(depth_attachment=self._shadow_map)
@@ -91,6 +102,16 @@ class World:
     def glows(self) -> bool:
         """Whether anything in the last drawing could bloom."""
         return self._cast.glows or self._effects.showing
+
+    def follow(self, setting: Setting) -> None:
+        """In a live match under fog the known ground grows. It is baked again on a thread, and shows when ready."""
+        if self._baking and self._baking.done():
+            self._backdrop, self._baking = Backdrop(self._programs, self._baking.result()), None
+            self._context.gc()
+        if setting is not self._setting and not self._baking:
+            thread = ThreadPoolExecutor(1)
+            self._setting, self._baking = setting, thread.submit(bake, setting, self.look)
+            thread.shutdown(wait=False)
 
     def near(self, pose: Pose) -> float:
         """Return a near plane as far out as is safe, for the sake of depth precision."""
@@ -108,6 +129,9 @@ class World:
         stream(self._frame, view.block(scene.time, lights, shadow_reach))
         self._frame.bind_to_uniform_block(FRAME_BINDING)
         self._backdrop.bind()
+        if scene.fog:
+            self._fog.write(scene.fog.levels)
+            self._fog.use(TEXTURE_UNITS["fog"])
         context.front_face, context.depth_func = "cw", "<="
         if self._quality.shadow_map:
             self._draw_shadow_map()

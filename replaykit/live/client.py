@@ -29,7 +29,7 @@ from replaykit.replay.bots import bot_commands, commands_of
 from replaykit.replay.journal import Bookmark, Journal
 from replaykit.replay.reader import read_keyframe
 from replaykit.replay.recorder import stored_command
-from replaykit.replay.records import CHECKSUM_BYTES, MAX_PLAYERS, Header, Keyframe
+from replaykit.replay.records import CHECKSUM_BYTES, MAX_PLAYERS, SIGHTINGS, Header, Keyframe
 from replaykit.replay.writer import Writer, encode
 
 _REPORT_SECONDS = 1.0
@@ -82,7 +82,7 @@ class Client:
         self._welcomed = self._confirms = self._begun = False
         self._confirmed, self._report_due = -1, 0.0
         # Commands that the host has not yet owned to, the number of the first, and how many are on their way.
-        self._orders: deque[Command] = deque()
+        self._orders: deque[Command | Gesture] = deque()
         self._first_order: int | None = None
         self._orders_sent = 0
 
@@ -112,13 +112,13 @@ class Client:
         if self._hello.spectate:
             raise UsageError("spectators can send no commands")
         stored = stored_command(command, MAX_PLAYERS)
-        if len(wire.packed(wire.Order(2**32, stored.player, stored.kind, dict(stored.args)))) > wire.MAX_COMMAND_BYTES:
+        if len(wire.packed(wire.Order.of(2**32, stored))) > wire.MAX_COMMAND_BYTES:
             raise UsageError(f"a command in a live match may take {wire.MAX_COMMAND_BYTES:,} bytes")
         return stored
 
     def give(self, order: Command | Gesture) -> None:
         """Queue a `checked` command. The host gets it exactly once, however often the connection breaks."""
-        if isinstance(order, Command):
+        if isinstance(order, Command) or (self.header and self.header.simulation == SIGHTINGS):
             self._orders.append(order)
         elif can(self.sim, "control"):
             self._orders += map(self.checked, commands_of(self.sim, "control", self.tick, self.player, order))
@@ -144,9 +144,11 @@ class Client:
         if not (self._welcomed and self.ready):
             return
         if self._begun and self._first_order is not None:
-            for command in islice(self._orders, self._orders_sent, None):
+            for order in islice(self._orders, self._orders_sent, None):
                 number = self._first_order + self._orders_sent
-                self._outbox.append(wire.Order(number, command.player, command.kind, dict(command.args)))
+                self._outbox.append(
+                    wire.Signal.of(number, order) if isinstance(order, Gesture) else wire.Order.of(number, order)
+                )
                 self._orders_sent += 1
         if now >= self._report_due or self.done:
             self._outbox.append(wire.Report(self.tick, self._checksum, self._restored))

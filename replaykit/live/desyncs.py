@@ -8,6 +8,7 @@ from replaykit.live.messages import MAX_EVIDENCE_BYTES, Evidence, Post, Report
 from replaykit.live.peers import Peer
 from replaykit.live.terms import MAX_SAVED_DESYNCS
 from replaykit.replay.journal import BEGINNING
+from replaykit.replay.records import SIGHTINGS
 
 
 class Desync(NamedTuple):
@@ -43,7 +44,7 @@ class Desyncs:
         self._log(f"desync: {peer.label} diverged at tick {report.tick} ({when})")
         peer.wrong_tick, peer.wrong_checksum, peer.doubts_restore = report
         peer.resyncs += 1
-        peer.evidence = bytearray() if self._saves_left > 0 else None
+        peer.evidence = bytearray() if self._saves_left > 0 and feed.header.simulation != SIGHTINGS else None
         self._saves_left -= 1
         if report.restored or not feed.tick:
             peer.restart(BEGINNING, now)

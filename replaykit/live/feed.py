@@ -36,7 +36,7 @@ class Feed:
         self.sim, self.header, self.restores = sim, header, keyframes and can(sim, "restore")
         self._journal = Journal(writer, header.tick_rate, keyframes=self.restores)
         self._sums = array("Q", [self._journal.reach(ask(sim, "state", 0))])
-        self._posts = store()
+        self.store, self._posts = store, store()
         # For each letter: where its post ends, its last tick, and when it was played.
         self._ends, self._ticks, self._times = array("q", [0]), array("q", [0]), array("d")
         self._bookmarks = [BEGINNING]

@@ -1,29 +1,27 @@
 """The host of a live match: bytes and the time go in, and bytes come out."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import count
 
-from replaykit.core.errors import ContractError, CrashedError
-from replaykit.core.match import Command
-from replaykit.core.simulation import ask, can
+from replaykit.core.errors import ContractError
 from replaykit.live import door
 from replaykit.live import messages as wire
 from replaykit.live import terms as limits
 from replaykit.live.desyncs import Desyncs
 from replaykit.live.feed import Feed
+from replaykit.live.orders import Orders
 from replaykit.live.pacing import ClockPacing, ConfirmPacing
-from replaykit.live.peers import Peer, Queued, Seat
+from replaykit.live.peers import Peer, Seat
 from replaykit.live.terms import Allowance, Terms
-from replaykit.replay.bots import bot_commands
 from replaykit.replay.journal import BEGINNING
-from replaykit.replay.recorder import stored_command
-from replaykit.replay.records import MAX_LETTER_TICKS, MIB
+from replaykit.replay.records import MAX_LETTER_TICKS
+from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.simulation import Sightings
 
 _IDLE_SECONDS = 0.1
 _CAUGHT_UP_SECONDS = 2
 _NOTABLE_PAUSE_SECONDS = 1
-_LETTER_BYTES = MIB // 2
 _MAX_REASON_CHARS = 300
 
 
@@ -47,6 +45,10 @@ class Host:
         ]
         for seat in self.seats[self._players - terms.bots :]:
             seat.vacant = True
+        for seat in self.seats[: self._players - terms.bots] if terms.fog else ():
+            seat.lookout = Lookout(feed.sim, feed.header, seat.player)
+            seat.feed = Feed(Sightings(seat.lookout.header.setup), seat.lookout.header, store=feed.store)
+        self._orders = Orders(feed, self.seats, self._commands_per_second)
         self.peers: list[Peer] = []
         self.pacing: ClockPacing | ConfirmPacing | None = None
         self.ending: str | None = None
@@ -117,8 +119,12 @@ class Host:
         match message:
             case wire.Hello():
                 self._greet(peer, message, now)
-            case wire.Order():
-                self._take_order(peer, message, now)
+            case wire.Order() | wire.Signal() if peer.seat:
+                if self.pacing is None:
+                    raise ValueError("the match has not begun")
+                self._orders.take(peer.seat, message, now, over=self.ending is not None)
+            case wire.Order() | wire.Signal():
+                peer.notes.append(wire.Refused(message.kind[:_MAX_REASON_CHARS], "spectators can send no commands"))
             case wire.Confirm() | wire.Report():
                 self._take_progress(peer, message, now)
             case wire.Evidence():
@@ -132,7 +138,7 @@ class Host:
     def _greet(self, peer: Peer, hello: wire.Hello, now: float) -> None:
         spectators = sum(1 for each in self.peers if each.feed and not (each.seat or each.closing))
         seat = door.admit(hello, self.terms, self.seats, spectators)
-        feed, peer.delay = self.feed, 0 if seat else self.terms.spectator_delay
+        feed, peer.delay = seat.feed if seat and seat.feed else self.feed, 0 if seat else self.terms.spectator_delay
         peer.feed, peer.records = feed, hello.records
         released = peer.released(now)
         if (hello.letters or 0) > released:
@@ -143,6 +149,7 @@ class Host:
             if seat.peer:
                 self._dismiss(seat.peer, "refused", "the seat's key was used from another connection")
             seat.key, seat.label, seat.peer, seat.heard, seat.vacant = hello.key, peer.label, peer, now, False
+            seat.assisted = hello.bot and self.terms.fog
         confirms = seat is not None and self.terms.pacing == "confirm"
         player, orders = (seat.player, seat.orders) if seat else (None, 0)
         peer.notes.append(
@@ -157,31 +164,6 @@ class Host:
             peer.restart(bookmark, now)
         if free := sum(each.key is None and not each.vacant for each in self.seats):
             peer.notes.append(wire.News(f"waiting for {free} more player{'s' * (free > 1)}"))
-
-    def _take_order(self, peer: Peer, order: wire.Order, now: float) -> None:
-        if (seat := peer.seat) is None:
-            peer.notes.append(wire.Refused(order.kind, "spectators can send no commands"))
-            return
-        if order.number != seat.orders or self.pacing is None:
-            raise ValueError(f"order {order.number} is out of turn")
-        seat.orders += 1
-        peer.notes.append(wire.Receipt(seat.orders))
-        size = len(wire.packed(order))
-        if order.player != seat.player:
-            reason = f"you are player {seat.player}, and cannot speak for player {order.player}"
-        elif size > wire.MAX_COMMAND_BYTES:
-            reason = f"a command may take {wire.MAX_COMMAND_BYTES:,} bytes"
-        elif not seat.allowance.spend(now) or sum(each.size for each in seat.queue) > limits.MAX_QUEUED_BYTES:
-            reason = f"too many commands; the limit is {self._commands_per_second:g} a second"
-        elif self.ending:
-            reason = "the match is over"
-        else:
-            try:
-                seat.queue.append(Queued(stored_command(Command(*order[1:]), self._players), seat.played, size))
-                return
-            except ContractError as error:
-                reason = str(error)
-        peer.notes.append(wire.Refused(order.kind[:_MAX_REASON_CHARS], reason))
 
     def _take_progress(self, peer: Peer, progress: wire.Confirm | wire.Report, now: float) -> None:
         assert peer.feed
@@ -204,41 +186,20 @@ class Host:
         for seat in self.seats:
             seat.heard = now
         self._announce("the match has begun")
-        self._ask_bots()
+        self._orders.ask_bots()
 
     def _play_letter(self, ticks: int, needed: float, now: float) -> None:
         feed, last = self.feed, self.terms.last_tick
         ticks = min(ticks, MAX_LETTER_TICKS, ticks if last is None else last - feed.tick)
-        for _ in feed.play(list(self._gather(needed)), ticks, now):
-            self._ask_bots()
+        for _ in feed.play(list(self._orders.gather(needed)), ticks, now):
+            self._orders.ask_bots()
+            for seat in self.seats:
+                if seat.feed and seat.lookout:
+                    list(seat.feed.play([seat.lookout.report(feed.sim)], 1, now))
+                    seat.feed.forget_keyframes_before(seat.feed.letters)
         feed.forget_keyframes_before(feed.letters_by(now - self.terms.spectator_delay))
         if (finished := getattr(feed.sim, "finished", False)) or feed.tick == last:
             self.end("finished" if finished else "stopped", now)
-
-    def _gather(self, needed: float) -> Iterator[Command]:
-        """Yield the next letter's commands. The game is asked now, since this is the state that they will meet."""
-        for seat in self.seats:
-            room = _LETTER_BYTES // len(self.seats)
-            while seat.queue and seat.queue[0].tick < needed and room > 0:
-                command, _, size = seat.queue.popleft()
-                room -= size
-                if (reason := self._objection(command)) is None:
-                    yield command
-                elif seat.peer:
-                    seat.peer.notes.append(wire.Refused(command.kind[:_MAX_REASON_CHARS], reason))
-
-    def _objection(self, command: Command) -> str | None:
-        try:
-            reason = can(self.feed.sim, "refuse") and ask(self.feed.sim, "refuse", self.feed.tick, command)
-        except CrashedError as error:  # a command that the game cannot even judge must not end everyone's match
-            reason = f"the game cannot read it ({type(error.__cause__).__name__})"
-        return str(reason)[:_MAX_REASON_CHARS] if reason else None
-
-    def _ask_bots(self) -> None:
-        vacant = [seat.player for seat in self.seats if seat.vacant and not getattr(self.feed.sim, "finished", False)]
-        for command in bot_commands(self.feed.sim, vacant, self.feed.tick):
-            stored = stored_command(command, self._players)
-            self.seats[stored.player].queue.append(Queued(stored, -1))
 
     def _wait_for(self, seats: list[Seat], now: float) -> None:
         assert self.pacing and self.pacing.paused_since is not None

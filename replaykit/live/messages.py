@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 
 from msgpack import Packer
 
-from replaykit.core.match import Letter
+from replaykit.core.match import Command, Gesture, Letter
 from replaykit.core.packing import pack, unpack
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, MIB, Letters
 
@@ -42,6 +42,35 @@ class Order(NamedTuple):
     player: int
     kind: str
     args: dict[str, Any]
+
+    @classmethod
+    def of(cls, number: int, command: Command) -> "Order":
+        return cls(number, command.player, command.kind, dict(command.args))
+
+
+class Signal(NamedTuple):
+    """A gesture, from a client under fog, which has no game to turn it into commands. It is numbered as orders are."""
+
+    number: int
+    kind: str
+    point: list[float] | None
+    unit: int | None
+    centre: list[float] | None
+    radius: float
+    key: str
+
+    @classmethod
+    def of(cls, number: int, gesture: Gesture) -> "Signal":
+        point, centre = (list(map(float, each)) if each else None for each in (gesture.point, gesture.centre))
+        return cls(number, gesture.kind, point, gesture.unit, centre, float(gesture.radius), gesture.key)
+
+    def open(self) -> Gesture:
+        numbers = [self.radius, *(self.point or ()), *(self.centre or ())]
+        finite = all(type(each) is float and abs(each) < 1e12 for each in numbers)
+        if not finite or any(each is not None and len(each) != 3 for each in (self.point, self.centre)):
+            raise ValueError("a gesture's places are not three finite numbers")
+        point, centre = ((each[0], each[1], each[2]) if each else None for each in (self.point, self.centre))
+        return Gesture(self.kind, point, self.unit, centre, self.radius, self.key)
 
 
 class Confirm(NamedTuple):
@@ -133,13 +162,13 @@ class Dismissed(NamedTuple):
     reason: str
 
 
-FromClient = Hello | Order | Confirm | Report | Evidence | Leave
+FromClient = Hello | Order | Signal | Confirm | Report | Evidence | Leave
 FromHost = Welcome | Restart | Post | Receipt | Refused | News | Ended | Dismissed
 
 # A kind's place here is its code. Hello and Dismissed keep their form in every version of the protocol.
 _KINDS: Sequence[Any] = (
     *(Hello, Dismissed, Welcome, Restart, Post, Ended, Leave),
-    *(Order, Receipt, Refused, Confirm, Report, Evidence, News),
+    *(Order, Receipt, Refused, Confirm, Report, Evidence, News, Signal),
 )
 
 

@@ -10,6 +10,7 @@ from replaykit.live.feed import Feed
 from replaykit.live.messages import Ended, FromHost, Restart, encode, envelope
 from replaykit.live.terms import MAX_BACKLOG_BYTES, Allowance
 from replaykit.replay.journal import BEGINNING, Bookmark
+from replaykit.sightings.lookout import Lookout
 
 _MAX_NOTES = 1000
 
@@ -29,13 +30,17 @@ class Seat:
     Attributes:
         key: the secret of whoever has it; None while it is free, and for the host's own bots.
         awaited: whether its player has caught up, so that a turn needs their confirmation.
-        vacant: whether the game's bot plays it.
+        vacant, assisted: whether the host's bot plays it for want of its player, or because they asked.
+        lookout, feed: under fog, what makes its sightings, and the stream of them.
         heard: when its player last spoke.
     """
 
     player: int
     allowance: Allowance
     vacant: bool = False
+    assisted: bool = False
+    lookout: Lookout | None = None
+    feed: Feed | None = None
     key: str | None = None
     label: str = ""
     peer: "Peer | None" = None

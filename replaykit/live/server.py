@@ -32,6 +32,7 @@ from replaykit.replay.recorder import header_of, stored_setup
 from replaykit.replay.records import MIB
 from replaykit.replay.rewrite import finish_at
 from replaykit.replay.writer import Writer
+from replaykit.survey.fog import check_viewable, view_of
 
 USUAL_PORT = 7557
 
@@ -84,6 +85,7 @@ def host(
     metadata: Mapping[str, Any] | None = None,
     duration: TimeLike | None = None,
     bots: int = 0,
+    fog: bool = False,
     pacing: str = "clock",
     interval: TimeLike = "100ms",
     speed: float = 1.0,
@@ -107,6 +109,7 @@ def host(
         sim, seed, players, options, metadata, keyframes, overwrite: as for `Recorder`.
         duration: the replay time to stop at, unless the game finishes first.
         bots: how many of the last seats the game's own bot plays.
+        fog: whether players get only what their `view` sees. Spectators see all, and so need their token.
         pacing: `clock` waits for no one; `confirm` waits for every player to confirm each turn.
         interval: the replay time from one letter to the next; with `confirm`, that of the shortest turn.
         speed: how much faster than real time to play.
@@ -124,6 +127,7 @@ def host(
         listener = resources.enter_context(_listen(address, port))
         local = ipaddress.ip_address(listener.getsockname()[0].partition("%")[0]).is_loopback
         token, spectator_token = _tokens(token, spectator_token, needed=not local)
+        spectator_token = spectator_token or (secrets.token_hex(12) if fog else None)
         game = build_newest(factory, stored_setup(setup))
         resources.callback(close, game)
         header = header_of(game, setup, metadata)
@@ -131,6 +135,7 @@ def host(
         terms = Terms(
             last_tick=None if duration is None else round(parse_span(duration).at_rate(rate) * rate),
             bots=bots,
+            fog=fog,
             pacing=parse_choice(pacing, PACINGS, "pacing"),
             interval=parse_span(interval).at_rate(rate),
             speed=speed,
@@ -141,6 +146,9 @@ def host(
             max_spectators=max_spectators,
         )
         _check(terms, players)
+        if fog:
+            check_viewable(game, 0, players)
+            view_of(game, 0, 0)
         if not (local or tls):
             warn("without --certificate, tokens cross the network in the clear")
 

@@ -22,6 +22,7 @@ class Terms:
 
     last_tick: int | None = None
     bots: int = 0
+    fog: bool = False
     pacing: str = "clock"
     interval: Fraction = Fraction(1, 10)
     adaptive: bool = True

@@ -76,7 +76,9 @@ def play_live(url: str, out: Path | None, programme: Programme, log: Log, **opti
     with work_folder() as folder, _window(programme, notices := Notices(log)) as window:
         path = out or folder / "live.rkr"
         connection = join(url, programme.sim, record=path, log=notices.say, **options)
-        plays = can(connection.sim, "control") and not options.get("bot")
+        plays = (
+            can(connection.sim, "control") or getattr(connection.sim, "controls", None) is not None
+        ) and not options.get("bot")
         with closing(RemoteSeat(path, connection, plays=plays)) as seat:
             _run(window, path, programme, notices, seat)
 

@@ -1,11 +1,11 @@
 """A script as the window plays it: the film's own edit, with tracks that are fetched as they are needed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
 
-from replaykit.camera.edit import Cameras, Edit
+from replaykit.camera.edit import Cameras, Edit, Viewer
 from replaykit.core.columns import Floats
 from replaykit.core.pose import Pose
 from replaykit.player import scout
@@ -18,14 +18,15 @@ _PATH_POINTS = 40
 
 
 class Preview:
-    def __init__(self, edit: Edit, cues: CueSource, aspect: float, helper: Scout, source: Source) -> None:
+    def __init__(
+        self, edit: Edit, cues: Callable[[Viewer], CueSource], aspect: float, helper: Scout, source: Source
+    ) -> None:
         self.edit, self.timeline = edit, edit.timeline
-        self.survey = Survey(edit.match.setting, cues, {})
-        self.cameras = Cameras(edit, self.survey, aspect)
+        viewers = set(map(edit.viewer, edit.timeline.takes))
+        self.cameras = Cameras(edit, {each: Survey(edit.match.setting, cues(each), {}) for each in viewers}, aspect)
         self._scout, self._source = helper, source
         self._paths: dict[int, tuple[Floats, Floats]] = {}
-        self._spells: set[int] = set()
-        self._needs: dict[int, tuple[Need, ...]] = {}
+        self._needs: dict[int, dict[Viewer, tuple[Need, ...]]] = {}
 
     def ready(self, time: Fraction) -> bool:
         """Whether the camera at a film time is known. If not, it will be."""
@@ -63,11 +64,14 @@ class Preview:
     def _fetch(self, spell: int) -> bool:
         if spell not in self._needs:
             span = Fraction(spell * _SPELL_SECONDS), Fraction((spell + 1) * _SPELL_SECONDS)
-            self._needs[spell] = tuple(need for need in self.edit.needs([span]) if need.subjects)
-        if spell not in self._spells and (needs := self._needs[spell]):
-            if (found := self._scout.ask(scout.tracks, self._source, needs)) is None:
-                return False
-            for subject, stretches in found.items():
-                self.survey.tracks.setdefault(subject, []).extend(stretches)
-        self._spells.add(spell)
-        return True
+            needs = {
+                viewer: tuple(each for each in some if each.subjects)
+                for viewer, some in self.edit.needs([span]).items()
+            }
+            self._needs[spell] = {viewer: some for viewer, some in needs.items() if some}
+        for viewer, some in list(self._needs[spell].items()):
+            if (found := self._scout.ask(scout.tracks, self._source, (viewer, some))) is not None:
+                del self._needs[spell][viewer]
+                for subject, stretches in found.items():
+                    self.cameras.surveys[viewer].tracks.setdefault(subject, []).extend(stretches)
+        return not self._needs[spell]

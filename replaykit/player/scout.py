@@ -67,9 +67,9 @@ def overview(_: Pulse, source: Source, question: tuple[int, float]) -> Overview:
         return Overview(start, end, heat / (heat.max() or 1), [shot for shot, _ in direct(match, brief, question[1])])
 
 
-def tracks(_: Pulse, source: Source, needs: tuple[Need, ...]) -> Tracks:
+def tracks(_: Pulse, source: Source, question: tuple[int | None, tuple[Need, ...]]) -> Tracks:
     with _open(source) as match:
-        return survey(match, needs).tracks
+        return survey(match.through(question[0]), question[1]).tracks
 
 
 def _open(source: Source) -> Match:

@@ -1,7 +1,7 @@
 """Draws the window's picture with the films' renderer, as well as there is time for."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from fractions import Fraction
 from functools import lru_cache
@@ -25,6 +25,8 @@ from replaykit.survey.source import Pixels, Scene, SceneSource
 from replaykit.survey.survey import Survey
 
 FRAME_SECONDS = 1 / 30
+
+Sources = Callable[[int | None, int], SceneSource]
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)
 _JUDGED_FRAMES = 5
@@ -92,19 +94,17 @@ class Screen:
             else None
         )
 
-    def film(
-        self, preview: Preview, sources: tuple[SceneSource, ...], time: Fraction, size: Size, grade: Grade
-    ) -> Pixels:
+    def film(self, preview: Preview, sources: Sources, time: Fraction, size: Size, grade: Grade) -> Pixels:
         """Draw a frame of a script's film, as `render` would at this size."""
         size = _scaled(size, grade)
         renderer = None if preview.edit.match.flat else self._renderer(size, grade)
         return self._picture(preview, sources, size, grade.quality, renderer).frame(time)
 
     def _make_picture(
-        self, preview: Preview, sources: tuple[SceneSource, ...], size: Size, quality: str, renderer: Renderer | None
+        self, preview: Preview, sources: Sources, size: Size, quality: str, renderer: Renderer | None
     ) -> Picture:
         video = preview.edit.script.video.model_copy(update={"size": size, "quality": quality})
-        return Picture(preview.edit, preview.survey, preview.cameras, video, renderer, self._stopwatch, sources)
+        return Picture(preview.edit, preview.cameras, video, renderer, self._stopwatch, sources)
 
     def _renderer(self, size: Size, grade: Grade) -> Renderer:
         if grade.quality not in self._renderers:

@@ -152,6 +152,7 @@ class Session:
     def _open(self, path: Path, size: Size) -> None:
         programme, seat = self.programme, self.seat
         replay = self._resources.enter_context(GrowingReplay(path))
+        replay.usable()
         lenient = programme.allow_divergence or (seat is not None and not seat.paced)  # a host deals with desyncs
         self.theatre = Theatre(replay, programme.sim, programme.flags, self._resources, allow_divergence=lenient)
         self.state = self.theatre.opening(size, seat.player if seat else None)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ class Theatre:
     Attributes:
         script: the preview of the notebook's script.
         overview: None until a scout has played the match through.
-        sight: what was last made ready to draw.
+        sight, viewer: what was last made ready to draw, and through whose fog.
     """
 
     def __init__(
@@ -58,14 +59,15 @@ class Theatre:
         allow_divergence: bool,
     ) -> None:
         self.match = match = resources.enter_context(Match(replay, sim, allow_divergence=allow_divergence))
-        self.cues = RecentCues(match)
+        self.cues = cache(lambda viewer: RecentCues(match.through(viewer)))
+        self.viewer: int | None = None
         self.script: Preview | None = None
         self.overview: Overview | None = None
         self.sight = Sight(match.setting, Scene(0), None, (16, 16))
         self._replay, self._flags, stopwatch = replay, flags, Stopwatch()
         self._source = Source(Path(replay.path), sim)
         self.screen = Screen(resources, flags, stopwatch)
-        self._tapes = tuple(Tape(match, stopwatch, self.cues, lane) for lane in range(2))
+        self._tapes = cache(lambda viewer, lane: Tape(match.through(viewer), stopwatch, self.cues(viewer), lane))
         self._reader, self._tracker = Scout(resources), Scout(resources)
         self._director: Preview | None = None
         self._question: tuple[int, float] | None = None
@@ -76,7 +78,7 @@ class Theatre:
         head = self.replay_playhead(Playhead(float(match.start), 0, 0, 1))
         centre, radius = setting.centre, 0.8 * setting.radius if setting.scenery.terrain else setting.radius
         if player is not None and setting.scenery.terrain:
-            scene = self._tapes[0].at(match.end)
+            scene = self._tapes(None, 0).at(match.end)
             if len(own := scene.actors[scene.teams == player, POSITION]):
                 centre, radius = np.median(own, axis=0), 0.35 * radius
         return State(head, Viewpoint.over(centre, radius, setting, size[0] / size[1]), size)
@@ -113,9 +115,10 @@ class Theatre:
         deadline = time.monotonic() + _WINDING_SECONDS
         if state.camera == "script" and self.script:
             return self._prepare_film(state, self.script, lead, deadline)
-        if not self._tapes[0].wind(_exact(head.time), lead, deadline, backward=head.velocity < 0):
+        self.viewer = None
+        if not self._tapes(None, 0).wind(_exact(head.time), lead, deadline, backward=head.velocity < 0):
             return None
-        scene, pose, viewpoint = self._tapes[0].at(_exact(head.time)), None, state.viewpoint
+        scene, pose, viewpoint = self._tapes(None, 0).at(_exact(head.time)), None, state.viewpoint
         if state.camera == "director" and not self.match.flat:
             pose = self._directed(head.time)
             viewpoint = Viewpoint.of(pose) if pose else self._toward_action(viewpoint, head.time, seconds)
@@ -131,7 +134,7 @@ class Theatre:
         if state.camera == "script" and self.script:
             moment = _exact(state.playhead.time)
             return self.screen.film(self.script, self._tapes, moment, self.picture_size(state), grade)
-        survey = Survey(sight.setting, self.cues, {})
+        survey = Survey(sight.setting, self.cues(None), {})
         return self.screen.free(self.match, survey, sight.scene, sight.pose, state.size, grade)
 
     def picture_size(self, state: State) -> Size:
@@ -147,7 +150,8 @@ class Theatre:
         if not script.ready(moment):
             return None
         for layer in (layer for layer in script.edit.layers(moment) if not layer.take.shot.card):
-            take, tape = layer.take, self._tapes[layer.take.number % 2]
+            take, self.viewer = layer.take, script.edit.viewer(layer.take)
+            tape = self._tapes(self.viewer, take.number % 2)
             shown = script.timeline.replay_time(take, layer.time)
             going = take.clock.at(layer.time + Fraction(1, 100)) - take.clock.at(layer.time)
             if not tape.wind(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
@@ -164,7 +168,7 @@ class Theatre:
     def _toward_action(self, viewpoint: Viewpoint, replay_time: float, seconds: float) -> Viewpoint:
         """Where the director has not yet seen what comes next, drift toward the latest fighting."""
         setting, share = self.match.setting, 1 - math.exp(-0.7 * seconds)
-        _, points, weights = action.heat(self.cues, setting, replay_time - 3, replay_time)
+        _, points, weights = action.heat(self.cues(None), setting, replay_time - 3, replay_time)
         if not len(points):
             return viewpoint
         reach = action.fight_radius(setting)

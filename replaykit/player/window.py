@@ -70,7 +70,9 @@ class Window:
         pygame.display.flip()
         state, theatre = session.state, session.theatre
         self._speaker.hear(
-            theatre.cues, theatre.sight, audible=state.playhead.playing and not (state.muted or state.scrubbing)
+            theatre.cues(theatre.viewer),
+            theatre.sight,
+            audible=state.playhead.playing and not (state.muted or state.scrubbing),
         )
         if moving:
             session.governor.note(time.monotonic() - began)

@@ -7,7 +7,7 @@ from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.loading import installed, locate
 from replaykit.core.simulation import GAME_FAULTS, Factory, blame, close, identify
 from replaykit.core.values import plain
-from replaykit.replay.records import Header
+from replaykit.replay.records import SIGHTINGS, Header
 
 
 class OtherRulesError(IncompatibleError):
@@ -16,7 +16,7 @@ class OtherRulesError(IncompatibleError):
 
 def factory_of(header: Header, sim: Factory | str | None) -> Factory:
     """Return what the user gave, or else the installed simulation that a header names."""
-    return installed(header.simulation) if sim is None else locate(sim)
+    return installed(header.simulation) if sim is None or header.simulation == SIGHTINGS else locate(sim)
 
 
 def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Any:

@@ -8,24 +8,26 @@ from typing import Any
 from replaykit.replay.frames import FORMAT_VERSION, PREAMBLE, TYPE_MASK
 from replaykit.replay.ledger import Ledger
 from replaykit.replay.reader import Replay
-from replaykit.replay.records import Checksums, Index, Keyframe, Letters
+from replaykit.replay.records import SIGHTINGS, Checksums, Index, Keyframe, Letters
 
 
 def summarise(replay: Replay) -> dict[str, Any]:
     header, summary = replay.header, replay.usable()
     rate = header.tick_rate
+    seen = header.setup.options if header.simulation == SIGHTINGS else None
     return {
         "path": replay.name,
         "format_version": FORMAT_VERSION,
-        "simulation": header.simulation,
+        "simulation": seen.get("game") if seen else header.simulation,
+        "sightings_of": seen.get("player") if seen else None,
         "rules_version": header.rules_version,
         "ticks": summary.ticks,
         "tick_rate": rate.numerator if rate.denominator == 1 else float(rate),
         "seconds": float(summary.ticks / rate),
         "start_tick": header.start_tick,
         "players": header.setup.players,
-        "seed": header.setup.seed,
-        "options": header.setup.options,
+        "seed": None if seen else header.setup.seed,
+        "options": {} if seen else header.setup.options,
         "complete": summary.fault is None,
         "end_reason": summary.reason,
         "letters": summary.letters,

@@ -18,6 +18,8 @@ from replaykit.core.match import Command, Letter, Setup
 from replaykit.core.simulation import MAX_RATE_TERM, MAX_TICK_RATE
 from replaykit.replay.frames import REQUIRED
 
+SIGHTINGS = "sightings"
+"""The name of the simulation whose replays hold what one player saw."""
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 MAX_LETTER_TICKS = 65_535
 MAX_PLAYERS = 65_535

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError
-from replaykit.core.scene import Actors, Cues
+from replaykit.core.scene import Actors, Batch
 from replaykit.core.simulation import ask, blame
 from replaykit.survey.setting import Scenery
 
 # An actor's row, as the renderer's shaders take it. SIZE is its longest side.
 POSITION, PHASE, ROTATION, SCALE, SIZE, COLOR = slice(0, 3), 3, slice(4, 8), slice(8, 11), 11, slice(12, 15)
 ROW_FLOATS = 16
-
-Batch = TypeVar("Batch", Actors, Cues)
 
 
 def batches(sim: Any, method: str, kind: type[Batch], tick: int) -> list[Batch]:

@@ -2,22 +2,29 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
+from replaykit.core.columns import Ints
 from replaykit.core.errors import ContractError, UsageError
+from replaykit.core.progress import Progress, unwatched
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import Factory, can
-from replaykit.replay.playback import Playback
+from replaykit.replay.playback import Playback, factory_for
 from replaykit.replay.reader import Replay
+from replaykit.replay.records import SIGHTINGS
 from replaykit.survey.actors import scene_of
+from replaykit.survey.fog import Fog, Fogged, check_viewable
 from replaykit.survey.setting import Scenery, Setting
 
 _FITTING_SAMPLES = 40
 _FITTING_TICKS = 2000
+_EXPLORING_LANE = -1
+_NEVER = 2**31 - 1
 
 
 class Match:
@@ -26,13 +33,16 @@ class Match:
     Attributes:
         start, end: in replay time.
         flat: whether the game draws its own picture, and has no scene.
+        player: whose view this is, if it came from `through`.
+        exploration: for such a view, the tick at which each cell was first seen, and the tick that this is known up to.
     """
 
     def __init__(
         self, path: str | os.PathLike[str] | Replay, sim: Factory | str | None = None, *, allow_divergence: bool = False
     ) -> None:
         self.replay = path if isinstance(path, Replay) else Replay(path)
-        self.replay.usable()
+        if not isinstance(path, Replay):
+            self.replay.usable()
         self.tick_rate: Fraction = self.replay.header.tick_rate
         self._measure()
         if self.end <= self.start:
@@ -40,9 +50,15 @@ class Match:
         self.resources = ExitStack()
         self._sim, self._allow_divergence = sim, allow_divergence
         self._playbacks: dict[int, Playback] = {}
+        self._views: dict[int, Match] = {}
+        self._whole: Match | None = None
+        self.player: int | None = None
+        self.exploration: tuple[Ints | None, int] = None, -1
+        self._sighted = self.replay.header.simulation == SIGHTINGS
         self.resources.callback(self._close_playbacks)
         try:
-            game = self.playback().sim
+            self.playback().seek(self.ticks if self._sighted else 0)  # sightings know most of the ground at their end
+            game, self._staged = self.playback().sim, self.playback().tick
             self.flat = not can(game, "scene")
             if self.flat and not can(game, "picture"):
                 raise ContractError(
@@ -59,6 +75,43 @@ class Match:
         self._measure()
         if replaced:
             self._close_playbacks()
+        for view in self._views.values():
+            view.grow(replaced=replaced)
+        if self._sighted and (playback := self.playback()).tick >= self._staged + self.tick_rate:
+            self._staged, known, terrain = playback.tick, self.scenery.terrain, playback.sim.stage().terrain
+            if known and (terrain.heights != known.heights).any():
+                self.scenery.terrain, self.setting = terrain, replace(self.setting)
+
+    def through(self, player: int | None) -> "Match":
+        """Return the same match as a player sees it, on the same stage. None is everyone."""
+        if player is None or self._sighted:
+            return self
+        if player not in self._views:
+            check_viewable(self.playback().sim, player, self.replay.header.setup.players)
+            fogged = partial(Fogged, factory_for(self.replay, self._sim), player, self.scenery.cue_styles)
+            view = Match(self.replay, fogged, allow_divergence=self._allow_divergence)
+            view.player, view.scenery, view._whole = player, self.scenery, self
+            self._views[player] = self.resources.enter_context(view)
+        return self._views[player]
+
+    def fog(self, sim: Any, tick: int) -> Fog | None:
+        if self.player is None and not self._sighted:
+            return None
+        cell_size, visible, explored = sim.vision()
+        return Fog.of(cell_size, visible, self.explore(tick) <= tick if explored is None else explored)
+
+    def explore(self, tick: int, progress: Progress = unwatched) -> Ints:
+        """Return the tick at which each cell was first seen, as far as a tick. Only a run from tick 0 can tell."""
+        first_seen, known = self.exploration
+        for each in range(known + 1, tick + 1):
+            (playback := self.playback(_EXPLORING_LANE)).seek(each)
+            visible = playback.sim.vision().visible
+            first_seen = np.full(visible.shape, _NEVER, np.int32) if first_seen is None else first_seen
+            first_seen[visible & (first_seen == _NEVER)] = each
+            self.exploration = first_seen, each
+            progress("explore", each, tick)
+        assert first_seen is not None
+        return first_seen
 
     def playback(self, lane: int = 0) -> Playback:
         """Return one of several independent playbacks, so that two moments can be shown at once."""
@@ -69,6 +122,8 @@ class Match:
     @cached_property
     def setting(self) -> Setting:
         """Fitted to the same ticks whatever is filmed, so that every film of a match has the same floor."""
+        if self._whole:
+            return self._whole.setting
         playback, seen = self.playback(), list[Actors]()
         if self.flat:
             return Setting.fitted(self.scenery, seen)

@@ -18,6 +18,7 @@ from replaykit.core.output import disk_errors
 from replaykit.core.simulation import ask, can
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.survey.actors import ROW_FLOATS, Motion, Tableau
+from replaykit.survey.fog import Fog
 from replaykit.survey.match import Match
 
 Pixels = NDArray[np.uint8]
@@ -36,6 +37,7 @@ class Scene:
     picture: Pixels | None = None
     ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     teams: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    fog: Fog | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class _Snapshot:
     tableau: Tableau | None
     picture: Pixels | None
     readouts: Mapping[str, float]
+    fog: Fog | None = None
 
 
 class SceneSource:
@@ -66,15 +69,9 @@ class SceneSource:
         if self._motion is None or self._motion[0] != ticks:
             self._motion = ticks, Motion(now.tableau, self._snapshot(ticks[1]).tableau or now.tableau)
         actors = self._motion[1].at(float(place - tick))
-        return Scene(
-            float(place / self._match.tick_rate),
-            actors,
-            now.tableau.spans,
-            now.readouts,
-            None,
-            now.tableau.ids,
-            now.tableau.teams,
-        )
+        fog = now.fog and now.fog.toward(self._snapshot(ticks[1]).fog or now.fog, float(place - tick))
+        table, time = now.tableau, place / self._match.tick_rate
+        return Scene(float(time), actors, table.spans, now.readouts, None, table.ids, table.teams, fog)
 
     def spool(self, ticks: Iterable[int]) -> None:
         """Take these ticks' scenes in one forward run and keep them on disk, so that any order is quick."""
@@ -103,9 +100,10 @@ class SceneSource:
         with self._stopwatch("simulation"):
             playback.seek(tick)
         sim = playback.sim
+        readouts = checked_readouts(ask(sim, "readouts", tick) if can(sim, "readouts") else {}, tick)
         if self._match.flat:
-            return _Snapshot(None, _picture(sim, tick), _readouts(sim, tick))
-        return _Snapshot(Tableau.of(sim, self._match.scenery, tick), None, _readouts(sim, tick))
+            return _Snapshot(None, _picture(sim, tick), readouts)
+        return _Snapshot(Tableau.of(sim, self._match.scenery, tick), None, readouts, self._match.fog(sim, tick))
 
 
 def _picture(sim: Any, tick: int) -> Pixels:
@@ -118,8 +116,7 @@ def _picture(sim: Any, tick: int) -> Pixels:
     return picture
 
 
-def _readouts(sim: Any, tick: int) -> dict[str, float]:
-    readouts = ask(sim, "readouts", tick) if can(sim, "readouts") else {}
+def checked_readouts(readouts: object, tick: int) -> dict[str, float]:
     if not isinstance(readouts, Mapping) or not all(isinstance(value, Real) for value in readouts.values()):
         raise ContractError(f"readouts() at tick {tick} gave {readouts!r:.80}; return a mapping from names to numbers")
     return {str(name): float(max(min(value, 1e300), -1e300)) for name, value in readouts.items()}

@@ -88,6 +88,8 @@ class _Surveyor:
         spans = [self._ticks(need.start - LINGER_SECONDS, need.end) for need in needs]
         windows = _merged(spans + [self._ticks(*need.tracked) for need in following])
         self._total = sum(map(len, windows))
+        if windows and self._match.player is not None:
+            self._match.explore(windows[-1][-1], self._progress)
         for window in windows:
             self._walk(window, [need for need in following if self._ticks(*need.tracked).start in window])
 

@@ -267,7 +267,8 @@ def test_without_a_display_or_pygame_it_says_what_to_do(spawn, replay_of, monkey
 
 
 def test_under_x_real_keys_set_a_shot_whose_still_matches_the_window(spawn, replay_of, monkeypatch):
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "640x360x24"], stdout=subprocess.PIPE) as screen:
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "640x360x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as screen:
         try:
             monkeypatch.setenv("DISPLAY", f":{int(screen.stdout.readline())}")
             monkeypatch.setenv("SDL_VIDEODRIVER", "x11")
@@ -286,7 +287,8 @@ def test_under_x_real_keys_set_a_shot_whose_still_matches_the_window(spawn, repl
             while grab().std() < 5:
                 assert time.monotonic() < deadline
             opening = grab()
-            xdotool("mousemove 300 150 sleep 0.5 key k sleep 0.2 key period mousedown 1 mousemove 380 130 mouseup 1 click --repeat 5 4")
+            xdotool("mousemove 300 150 sleep 0.5 key k sleep 0.2 key period mousedown 1 mousemove 380 130")
+            xdotool("mouseup 1 click --repeat 5 4")
             while np.abs(grab() - opening).mean() < 3:
                 assert time.monotonic() < deadline
             xdotool("sleep 1 key k key ctrl+s")
@@ -299,3 +301,19 @@ def test_under_x_real_keys_set_a_shot_whose_still_matches_the_window(spawn, repl
             assert player.wait(30) == 0
         finally:
             screen.kill()
+
+
+def test_under_fog_the_window_plays_and_its_ground_grows(open_window):
+    with rk.host("host.rkr", "skirmish", bots=1, port=0, options={"units": 200}, fog=True, speed=3) as server:
+        connection = rk.join(server.url, record="mine.rkr")
+        with closing(RemoteSeat(Path("mine.rkr"), connection, plays=True)) as seat:
+            while not connection.tick:
+                time.sleep(0.01)
+            hand = open_window("mine.rkr", None, seat, quality="draft")
+            known = hand.session.theatre.match.scenery.terrain
+            order_everyone_to_the_middle(hand)
+            hand.until(lambda: commands_of_growing("host.rkr"))
+            hand.until(lambda: hand.session.theatre.match.scenery.terrain is not known)
+    levels = hand.session.pixels[..., :3].mean(axis=2)
+    assert (levels < 25).mean() > 0.1
+    assert (levels > 70).mean() > 0.1

@@ -125,6 +125,21 @@ vec3 dithered(vec3 color) {
 #endif
 }
 
+#if FOGGED
+uniform sampler2D fog;
+
+// Ground in sight keeps its colour, explored ground is dim and grey, and the rest is dark until the air takes over.
+vec3 through_fog(vec3 color, vec2 at) {
+    float level = textureLod(fog, at * FOG_SCALE + 0.5, 0.0).r;
+    vec3 offset = vec3(at.x, GROUND_LEVEL, at.y) - eye;
+    vec3 dim = mix(color, vec3(dot(color, vec3(0.3, 0.5, 0.2))), 0.55) * vec3(0.42, 0.45, 0.52);
+    vec3 unknown = vec3(0.03, 0.036, 0.055) + display(HORIZON) * 0.55 * haze(0.25 * length(offset));
+    return mix(mix(unknown, dim, smoothstep(0.03, 0.5, level)), color, smoothstep(0.5, 0.97, level));
+}
+#else
+#define through_fog(color, at) (color)
+#endif
+
 #if SHADOW_MAPPED
 uniform sampler2DShadow shadow_map;
 float unshadowed(vec3 world) { return textureLod(shadow_map, 0.5 + 0.5 * shadow_space(world), 0.0); }

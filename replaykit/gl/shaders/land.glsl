@@ -8,7 +8,7 @@ VARYING vec4 dark;  // in shadow, and how much of the sun gets past the hills
 VARYING vec3 line;  // what a grid line adds
 VARYING vec2 cells;
 #endif
-#if SHADOW_MAPPED
+#if SHADOW_MAPPED || FOGGED
 VARYING vec3 world;
 #endif
 
@@ -32,7 +32,7 @@ void main() {
 #else
     lit.rgb = display(through_air(fill + sun * smoothstep(0.15, 0.85, sunshine), position));
 #endif
-#if SHADOW_MAPPED
+#if SHADOW_MAPPED || FOGGED
     world = position;
 #endif
     gl_Position = project(position);
@@ -54,9 +54,9 @@ void main() {
 #if SHADOW_MAPPED
     sun *= unshadowed(world);
 #endif
-    pixel = vec4(dithered(mix(dark.rgb, lit.rgb, sun) + line * grid_lines()), lit.a * sun);
+    pixel = vec4(dithered(through_fog(mix(dark.rgb, lit.rgb, sun) + line * grid_lines(), world.xz)), lit.a * sun);
 }
 #else
 
-void main() { pixel = vec4(lit.rgb, 0.0); }
+void main() { pixel = vec4(through_fog(lit.rgb, world.xz), 0.0); }
 #endif

@@ -2,8 +2,10 @@
 
 #include "frame.glsl"
 
-#if FINISH
+#if FINISH || FOGGED
 VARYING vec2 place;
+#endif
+#if FINISH
 VARYING vec2 bed;  // its depth, from 0 at the shore to 1 in open water, and how much of the sun gets past the hills
 #else
 VARYING vec3 lit;
@@ -61,8 +63,10 @@ in vec3 position;
 in float sunshine, depth;
 
 void main() {
-#if FINISH
+#if FINISH || FOGGED
     place = position.xz;
+#endif
+#if FINISH
     bed = vec2(depth, sunshine);
 #else
     lit = water(position.xz, depth, sunshine, 0.0);
@@ -71,8 +75,8 @@ void main() {
 }
 #elif FINISH
 
-void main() { pixel = vec4(dithered(water(place, bed.x, bed.y, fwidth(bed.x))), 0.0); }
+void main() { pixel = vec4(dithered(through_fog(water(place, bed.x, bed.y, fwidth(bed.x)), place)), 0.0); }
 #else
 
-void main() { pixel = vec4(lit, 0.0); }
+void main() { pixel = vec4(through_fog(lit, place), 0.0); }
 #endif

@@ -1,0 +1,98 @@
+"""Sightings: the bits and the time for 131,072 walkers, and the traffic of a four-player skirmish."""
+
+import json
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from live_costs import Relay, hosted, start
+from measuring import replaykit, report, run
+
+import replaykit as rk
+from replaykit.core.checksum import fingerprint
+from replaykit.core.match import Letter
+from replaykit.live import messages as wire
+from replaykit.replay.recorder import header_of
+from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.simulation import Sightings
+
+WALKERS, SIDE = 131_072, 512
+WEBSOCKET_BYTES = 4
+
+
+class Walkers:
+    """Each walks an edge a second in a direction of its own, and all are in sight."""
+
+    name, rules_version, tick_rate = "walkers", 1, 10
+
+    def __init__(self) -> None:
+        dice = np.random.default_rng(0)
+        directions = dice.integers(8, size=WALKERS)
+        self._headings = (directions * np.pi / 4).astype(np.float32)
+        self._ways = np.round(np.column_stack([np.sin(self._headings), 0 * directions, np.cos(self._headings)]))
+        self._starts = (dice.integers(-200, 200, (WALKERS, 3)) + 0.5) * (1, 0, 1)
+        self._delays, self.tick = dice.integers(10, size=(WALKERS, 1)), -1
+        self.step([])
+
+    def step(self, commands: list) -> None:
+        self.tick += 1
+        places = self._starts + self._ways * np.maximum(self.tick - self._delays, 0) / 10
+        self._actors = rk.Actors("figure", np.arange(WALKERS), places, headings=self._headings, teams=1)
+
+    def state(self) -> dict:
+        return {}
+
+    def view(self, player: int) -> rk.View:
+        return rk.View(1, np.ones((SIDE, SIDE), bool), [], [self._actors])
+
+
+def walkers(settling: int = 40, seconds: int = 15) -> None:
+    game = Walkers()
+    lookout = Lookout(game, header_of(game, rk.Setup()), 0)
+    stream, sent, before = Sightings(lookout.header.setup), 0, Counter()
+    encoding, decoding = [], []
+    for tick in range(-settling, 10 * seconds):
+        before = before if tick else lookout.packets.copy()
+        game.step([])
+        began = time.perf_counter()
+        command = lookout.report(game)
+        middle = time.perf_counter()
+        stream.step([command])
+        if tick >= 0:
+            encoding.append(0.1 / (middle - began))
+            decoding.append(0.1 / (time.perf_counter() - middle))
+            sent += len(wire.encode([wire.Post.of(Letter(tick, 1, (command,)), bytes(8))])) + WEBSOCKET_BYTES
+    assert fingerprint(stream.table.state()) == fingerprint(lookout.table.state())
+    bare = 24 * WALKERS * seconds
+    print(f"packets: {dict(lookout.packets - before)}")
+    print(f"{8 * sent / seconds / 1e6:.4f} Mbit/s in all, which is {8 * sent / bare - 1:.2%} over 24 bits a step")
+    report({"encoding, with view()": encoding, "decoding": decoding}, "times real time")
+
+
+def skirmish(folder: Path) -> None:
+    run(replaykit("record", "-o", match := folder / "match.rkr", "--seed", 7, "--players", 4, "--duration", "3:00"))
+    rates: dict[str, list[float]] = {"vision": [], "appearance": [], "the rest": [], "all packets": []}
+    for player in range(4):
+        told = json.loads(
+            run(replaykit("sightings", match, "--player", player, "-o", folder / f"seen{player}.rkr", "--json"))
+        )
+        by_kind = {each["kind"]: each["bits"] / 8000 / told["seconds"] for each in told["traffic"]}
+        rates["all packets"].append(sum(by_kind.values()))
+        for kind in ("vision", "appearance"):
+            rates[kind].append(by_kind.pop(kind))
+        rates["the rest"].append(sum(by_kind.values()))
+    with ExitStack() as stack:
+        url = hosted(stack, folder, "--fog", "--seed", 7, "--duration", "3:00", "--speed", 3)
+        relays = [Relay(url) for _ in range(4)]
+        clients = [start(stack, replaykit("join", each.url, "--bot", "--headless")) for each in relays]
+        assert not any(client.wait() for client in clients)
+    report(rates | {"live, on the socket, both ways": [sum(each.bytes.values()) / 180_000 for each in relays]}, "KB/s")
+
+
+if __name__ == "__main__":
+    walkers()
+    with tempfile.TemporaryDirectory() as name:
+        skirmish(Path(name))

@@ -1,0 +1,196 @@
+"""What both ends of a stream know before it begins, and the scales of its numbers."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from replaykit.adapters.wire import stage_in, stage_out
+from replaykit.core.columns import Floats, Ints
+from replaykit.core.errors import warn
+from replaykit.core.packing import pack
+from replaykit.core.stage import Model, Stage, Team
+from replaykit.core.values import plain
+from replaykit.core.view import MAX_SIDE_CELLS, View
+from replaykit.sightings.packets import ID_BITS, TILE, Kind, kinds_for
+from replaykit.survey.setting import BUILT_IN_MODELS, Scenery, sound_file
+
+CELL = 4096
+"""Both ends count places in these parts of a cell, so that they agree on every machine."""
+EIGHTH = CELL // 8
+PACES = 32
+USUAL_PACE = 6
+
+_MAX_STAGE_BYTES = 500_000
+_MAX_CORNERS = 2**23
+_LIFTS_A_CELL, _HEIGHTS_A_CELL = 32, 128
+_STAND_IN = Model([(-0.5, 0, -0.5), (0.5, 0, -0.5), (0, 0, 0.5), (0, 1, 0)], [(0, 3, 1), (1, 3, 2), (2, 3, 0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """It travels as the options of a replay's header. It holds no seed, no heights, and no name of a file.
+
+    Attributes:
+        game: the name of the simulation that was seen.
+        shape: of the view's grid.
+        ids: how many sightings there may be at once.
+        land: the rows, columns and cell size of the terrain, and whether it has colours; or None.
+        controls: the game's help, or None if it takes no gestures.
+    """
+
+    game: str
+    player: int
+    tick_rate: Fraction
+    cell_size: float
+    shape: tuple[int, int]
+    ids: int
+    stage: Stage
+    land: tuple[int, int, float, bool] | None
+    controls: Mapping[str, str] | None
+
+    @classmethod
+    def of(cls, sim: Any, scenery: Scenery, view: View, player: int, ids: int = 2**ID_BITS) -> Self:
+        terrain = scenery.terrain
+        land = terrain and (*terrain.heights.shape, terrain.cell_size, terrain.colors is not None)
+        controls = {str(key): str(job) for key, job in getattr(sim, "controls", {}).items()}
+        options = {"game": sim.name, "player": player, "cell_size": view.cell_size, "shape": view.visible.shape}
+        options |= {"ids": ids, "stage": _portable(scenery), "land": land}
+        options["controls"] = controls if callable(getattr(sim, "control", None)) else None
+        return cls.read(plain(options, "the stage"), Fraction(sim.tick_rate))
+
+    @classmethod
+    def read(cls, options: Mapping[str, Any], tick_rate: Fraction) -> Self:
+        """Raises ValueError, TypeError, KeyError or AttributeError for what is no chart."""
+        (rows, columns), cell_size, ids = map(int, options["shape"]), float(options["cell_size"]), int(options["ids"])
+        stage, land, controls = stage_in(options["stage"]), options["land"], options["controls"]
+        land = land and (int(land[0]), int(land[1]), float(land[2]), bool(land[3]))
+        if not (0 < min(rows, columns) <= max(rows, columns) <= MAX_SIDE_CELLS and 1e-9 < cell_size < 1e9):
+            raise ValueError("its grid is out of range")
+        if not 0 < ids <= 2**ID_BITS or (land and not (min(land[:2]) > 1 and 1e-9 < land[2] < 1e9)):
+            raise ValueError("its ids or its terrain are out of range")
+        if land and land[0] * land[1] > _MAX_CORNERS:
+            raise ValueError(f"its terrain has more than {_MAX_CORNERS:,} heights")
+        if not all(isinstance(model, Model) for model in stage.models.values()) or any(
+            map(sound_file, stage.cues.values())
+        ):
+            raise ValueError("its stage names a file")
+        controls = None if controls is None else {str(key): str(job) for key, job in controls.items()}
+        return cls(
+            str(options["game"]),
+            int(options["player"]),
+            tick_rate,
+            cell_size,
+            (rows, columns),
+            ids,
+            stage,
+            land,
+            controls,
+        )
+
+    def options(self) -> dict[str, Any]:
+        named = ("game", "player", "cell_size", "shape", "ids", "land", "controls")
+        return {**{name: getattr(self, name) for name in named}, "stage": stage_out(self.stage)}
+
+    @cached_property
+    def models(self) -> list[str]:
+        return sorted({*BUILT_IN_MODELS, *self.stage.models})
+
+    @cached_property
+    def cue_kinds(self) -> list[str]:
+        return sorted(self.stage.cues)
+
+    @cached_property
+    def tiles(self) -> tuple[int, int]:
+        return math.ceil(self.shape[0] / TILE), math.ceil(self.shape[1] / TILE)
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        rows, columns, _, colored = self.land or (0, 0, 0, False)
+        counts = {"models": len(self.models), "cues": len(self.cue_kinds), "corners": rows * columns}
+        return kinds_for(side=max(self.shape), tiles=math.prod(self.tiles), colored=colored, **counts)
+
+    @cached_property
+    def margin(self) -> int:
+        """How many cells beyond the grid a place may lie, on every side."""
+        return max(self.shape) // 2
+
+    @cached_property
+    def ticks_an_edge(self) -> Ints:
+        """By pace, in 256ths. Pace 0 is half a cell a second, and three more double it."""
+        rate = self.tick_rate
+        return np.array([int(2 * 256 * 256 * rate / ((256, 323, 406)[pace % 3] << pace // 3)) for pace in range(PACES)])
+
+    @cached_property
+    def lag_kept(self) -> int:
+        """The 256ths of its lag that a drawn sighting keeps from one tick to the next."""
+        return int(256 * self.tick_rate / (self.tick_rate + 10))
+
+    def code_place(self, places: Ints) -> Ints:
+        return np.asarray(places // EIGHTH + 8 * self.margin)
+
+    def place(self, x: Ints, z: Ints) -> Ints:
+        return np.asarray((np.array([x, z]) - 8 * self.margin) * EIGHTH + EIGHTH // 2)
+
+    def metres(self, places: Ints) -> Floats:
+        return np.asarray((places / CELL - np.array(self.shape[::-1])[:, None] / 2) * self.cell_size)
+
+    def code_lift(self, metres: Floats) -> Ints:
+        return _code(metres * (_LIFTS_A_CELL / self.cell_size), 16)
+
+    def lift(self, codes: Ints) -> Floats:
+        return np.asarray((codes - 2**15) * (self.cell_size / _LIFTS_A_CELL))
+
+    def code_height(self, metres: Floats) -> Ints:
+        return _code(metres * (_HEIGHTS_A_CELL / self.cell_size), 24)
+
+    def height(self, codes: Ints) -> Floats:
+        return np.asarray((codes - 2**23) * (self.cell_size / _HEIGHTS_A_CELL))
+
+
+def code_size(sizes: Floats, steps: int = 32, bits: int = 10) -> Ints:
+    """`steps` of the code double a size."""
+    return _code(steps * np.log2(np.maximum(np.abs(sizes), np.float32(1e-9))), bits)
+
+
+def size(codes: Ints, steps: int = 32, bits: int = 10) -> Floats:
+    return np.asarray(np.exp2((codes - 2 ** (bits - 1)) / steps))
+
+
+def code_color(colors: Floats) -> Ints:
+    return np.asarray(np.round(colors * 255).astype(np.int32) @ np.array([2**16, 2**8, 1], np.int32))
+
+
+def color(codes: Ints) -> Floats:
+    return np.asarray((codes[..., None] >> np.array([16, 8, 0]) & 255) / 255)
+
+
+def _code(values: Floats, bits: int) -> Ints:
+    return np.asarray(np.clip(np.rint(values) + 2 ** (bits - 1), 0, 2**bits - 1).astype(np.int32))
+
+
+def _portable(scenery: Scenery) -> dict[str, Any]:
+    """Return a stage with no terrain and no files, small enough for a header."""
+    colors = scenery.team_colors(np.arange(len(scenery.team_names))).tolist()
+    teams = [Team(name, tuple(each)) for name, each in zip(scenery.team_names, colors, strict=True)]
+    sun = None if scenery.sun is None else tuple(scenery.sun.tolist())
+    models, cues = dict(scenery.models), dict(scenery.cue_styles)
+    for kind, style in cues.items():
+        if sound_file(style):
+            cues[kind] = replace(style, sound=style.effect)
+    while True:
+        stage = Stage(sea_level=scenery.sea_level, sky=scenery.look, sun=sun, teams=teams, models=models, cues=cues)
+        data: dict[str, Any] = plain(stage_out(stage), "the stage")
+        sizes = {(part, name): len(pack(each)) for part in ("models", "cues") for name, each in data[part].items()}
+        if sum(sizes.values()) <= _MAX_STAGE_BYTES or max(sizes.values()) < 1000:
+            return data
+        part, name = max(sizes, key=sizes.__getitem__)
+        warn(f"Stage.{part}[{name!r}] is too large to send under fog, so a plain one stands in for it")
+        if part == "models":
+            models[name] = _STAND_IN
+        else:
+            cues[name] = replace(cues[name], sound=cues[name].effect)

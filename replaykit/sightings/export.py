@@ -1,0 +1,46 @@
+"""Writes what one player saw of a replay."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from replaykit.core.output import whole_file
+from replaykit.core.progress import Progress
+from replaykit.core.simulation import Factory
+from replaykit.replay.journal import Journal
+from replaykit.replay.playback import Playback
+from replaykit.replay.reader import Replay
+from replaykit.replay.writer import Writer
+from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.simulation import Sightings
+from replaykit.survey.fog import check_viewable
+
+
+class Traffic(NamedTuple):
+    kind: str
+    packets: int
+    bits: int
+
+
+def export(replay: Replay, out: Path, sim: Factory | str | None, player: int, progress: Progress) -> list[Traffic]:
+    """The file holds nothing but the view, not even of this machine, so the same view gives the same bytes."""
+    summary = replay.usable()
+    ticks = summary.ticks - (summary.reason == "crashed")
+    with Playback(replay, sim) as playback, whole_file(out) as draft:
+        check_viewable(playback.sim, player, replay.header.setup.players)
+        lookout = Lookout(playback.sim, replay.header, player)
+        stream, writer, reason = Sightings(lookout.header.setup), Writer(draft, lookout.header, overwrite=True), None
+        try:
+            journal = Journal(writer, replay.header.tick_rate, keyframes=True, synced=False)
+            journal.reach(stream.state())
+            while playback.tick < ticks and playback.step():
+                journal.begin(commands := [lookout.report(playback.sim)])
+                stream.step(commands)
+                journal.reach(stream.state())
+                progress("sightings", playback.tick, ticks)
+            reason = "finished" if summary.reason == "finished" else "stopped"
+        finally:
+            writer.close(reason)
+    return [
+        Traffic(name, lookout.packets[name], lookout.packets[name] * kind.bits)
+        for name, kind in lookout.chart.kinds.items()
+    ]
