@@ -17,7 +17,7 @@ from measuring import interleaved, replaykit, report, run
 from replaykit.film.codecs import Encoding
 from replaykit.film.encoder import encode
 from replaykit.film.film import open_film
-from replaykit.film.render import Reel
+from replaykit.film.reel import Reel
 
 HERE = Path(__file__).parent
 OURS = {
@@ -47,7 +47,7 @@ def film(case: str, folder: Path, frames: int) -> float:
         reel = Reel(BATTLE_START * (name in CAMERAS), frames, opened.video.fps)
         encoding = Encoding.choose(folder / "out.mp4", opened.video.size, reel.fps, None, "veryfast", 18).tried()
         opened.open_renderer()
-        picture = opened.picture(*opened.survey([(reel.start, reel.start + reel.seconds)]))
+        picture = opened.picture(opened.survey([(reel.start, reel.start + reel.seconds)]))
         for moment in islice(reel.times(), 2):
             picture.frame(moment)
         pictures = picture.frames(reel.times())

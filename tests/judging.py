@@ -56,7 +56,8 @@ def strongest_moments(replay, count=20):
 def judge(replay, camera, moments):
     """Count moments seen, frames underground and empty shots, in a film that runs in real time."""
     with open_film(replay, camera=camera) as film:
-        survey, cameras = film.survey([(Fraction(0), film.match.end)])
+        cameras = film.survey([(Fraction(0), film.match.end)])
+        survey = cameras.surveys[None]
         timeline, ground = film.edit.timeline, survey.setting.ground
 
         def pose_at(time):

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from fractions import Fraction
 
 import imageio_ffmpeg
 import numpy as np
@@ -23,6 +24,13 @@ def frames(path):
     exact = "-fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgb24"
     data = ffmpeg("-i", f"file:{path}", *exact.split(), "-").stdout
     return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3).astype(int)
+
+
+def times(path):
+    """Return when each frame is shown, in exact seconds."""
+    listing = ffmpeg("-i", f"file:{path}", "-map", "0:v", "-c", "copy", "-f", "framecrc", "-").stdout.decode()
+    base = Fraction(re.search(r"#tb 0: (\S+)", listing)[1])
+    return sorted(int(line.split(",")[2]) * base for line in listing.splitlines() if not line.startswith("#"))
 
 
 def samples(path):

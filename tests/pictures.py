@@ -15,7 +15,7 @@ def frames(replay, sim, shots, times, **options):
         replay, sim=sim, camera={"video": video, "shots": shots}, **{"size": "320x180", "hud": False, **options}
     ) as film:
         film.open_renderer()
-        picture = film.picture(*film.survey([(min(times), max(times))]))
+        picture = film.picture(film.survey([(min(times), max(times))]))
         picture.spool(times)
         return np.array([pixels[..., :3] for pixels in picture.frames(times)], int)
 

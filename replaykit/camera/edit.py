@@ -43,6 +43,7 @@ class Edit:
     def __init__(self, draft: Draft, match: Match, names: Mapping[str, Fraction]) -> None:
         self.match, self.document = match, draft.document
         self.timeline = timeline = Timeline(draft, match.tick_rate, names)
+        self._dissolves = any(take.transition == "dissolve" for take in timeline.takes)
         self._usual_view = draft.script.video.view if draft.script else None
         for take in timeline.takes:
             if take.shot.pan and not match.flat:
@@ -57,6 +58,10 @@ class Edit:
 
     def viewer(self, take: Take) -> Viewer:
         return viewer_named(self._usual_view if take.shot.view is None else take.shot.view, self.match.scenery)
+
+    def lane(self, take: Take) -> int:
+        """Under a dissolve two shots run at once, each with a playback of its own."""
+        return take.number % 2 if self._dissolves else 0
 
     def layers(self, time: Fraction) -> list[Layer]:
         take = self.timeline.take_at(time)

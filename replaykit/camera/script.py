@@ -1,6 +1,7 @@
 """The camera language. docs/cameras.md is its reference."""
 
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -303,6 +304,10 @@ class Shot(Part):
     def _one_rig(self) -> Self:
         self._either(*((rig,) for rig in RIGS))
         return self
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.card.image if self.card else None, *(each.font for each in self.title)) if path]
 
     @property
     def rig(self) -> str:

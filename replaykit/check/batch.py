@@ -9,6 +9,7 @@ from pathlib import Path
 from replaykit.check.verify import Verdict, judge
 from replaykit.check.worker import Worker
 from replaykit.core.errors import CrashedError
+from replaykit.core.processes import cores
 from replaykit.core.simulation import Factory
 
 
@@ -45,8 +46,7 @@ def verify_all(
     paths: Sequence[Path], sim: Factory | str | None, *, jobs: int | None, timeout: float, any_rules: bool
 ) -> Iterator[Verdict]:
     """Yield verdicts in the order of the paths."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = [Worker(timeout) for _ in range(min(jobs or cores, len(paths)))]
+    workers = [Worker(timeout) for _ in range(min(jobs or cores(), len(paths)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in workers:
         idle.put(worker)

@@ -28,11 +28,20 @@ _VALUE_CHARS = 60
 @flags.sim
 @click.option("--any-rules", is_flag=True, help="Play replays of another rules version anyway.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many at once.  [default: the cores]")
+@flags.scheduler
 @flags.timeout
 @click.option("--junit", type=flags.PATH, metavar="FILE", help="Write a JUnit report too.")
 @click.option("--github/--no-github", default=None, help="Print GitHub's annotations.  [default: in GitHub Actions]")
 @flags.as_json
-def verify(paths: tuple[Path, ...], junit: Path | None, github: bool | None, as_json: bool, **options: Any) -> None:
+def verify(
+    paths: tuple[Path, ...],
+    junit: Path | None,
+    github: bool | None,
+    as_json: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
     """Prove that replays still play as they were recorded. A folder means every .rkr file in and under it.
 
     \b
@@ -47,10 +56,20 @@ def verify(paths: tuple[Path, ...], junit: Path | None, github: bool | None, as_
         check_output(junit, replays)
         if junit.suffix.lower() == ".rkr":
             raise UsageError(f"--junit {junit} would replace a replay; give the report's name, such as replays.xml")
+    if scheduler is None:
+        coming = batch.verify_all(replays, jobs=jobs, **options)
+    elif jobs:
+        raise UsageError("give either --jobs or --scheduler, not both")
+    else:
+        from replaykit.check.spread import verify_on
+
+        coming = verify_on(scheduler, replays, **options)
     with progress_bar() as progress:
-        for verdict in batch.verify_all(replays, **options):
+        for verdict in coming:
             verdicts.append(verdict)
             progress("verify", len(verdicts), len(replays))
+    places = {str(path): place for place, path in enumerate(replays)}
+    verdicts.sort(key=lambda verdict: places[verdict.path])
     failures = [verdict for verdict in verdicts if not verdict]
     for verdict in failures:
         click.echo(inert(verdict.traceback, lines=True), nl=False, err=True)

@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import print_table, progress_bar, say
+from replaykit.cli.batches import each_replay
+from replaykit.cli.terminal import note, print_table, progress_bar, say
+from replaykit.core.errors import UsageError
 from replaykit.core.output import check_output
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import format_time
@@ -32,31 +34,65 @@ _part = flags.together(
 
 
 @click.command()
-@flags.replay
-@flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png.")
+@click.argument("files", metavar="FILE...", type=flags.PATH, nargs=-1, required=True)
+@flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png. For several, a folder.")
 @flags.picture
 @_part
 @click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]")
 @click.option("--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]")
 @click.option("--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]")
 @click.option("--hardware", is_flag=True, help="Encode on a GPU or a media chip.")
-@click.option("--profile", is_flag=True, help="Print where a frame's time went.")
-def render(file: Path, out: Path, **options: Any) -> None:
-    """Film a replay, with sound.
+@click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4]")
+@click.option(
+    "--jobs", type=int, metavar="N", help="How many processes draw.  [default: one a GPU, or one for 4 cores]"
+)
+@flags.scheduler
+@click.option("--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 4s, or 2s at high quality]")
+@click.option("--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed.")
+@click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job.")
+def render(
+    files: tuple[Path, ...], out: Path, ending: str | None, jobs: int | None, scheduler: str | None, **options: Any
+) -> None:
+    """Film a replay, with sound. After a crash or Ctrl-C, the same command goes on from where it was.
 
     \b
     Example:
       replaykit render match.rkr --camera orbit --from 1:00 --to 1:20 -o match.mp4
+      replaykit render replays/ --camera orbit --jobs 4 -o films/
     """
-    _film(file, out, **options)
+    from replaykit.film.hiring import hire
+
+    several = len(files) > 1 or files[0].is_dir()
+    if ending and not several:
+        raise UsageError("--format is for several replays; for one, the ending of -o picks the format")
+    if options["profile"] and (scheduler or (jobs or 1) > 1):
+        raise UsageError("--profile times one process; leave out --jobs and --scheduler")
+    with hire(1 if options["profile"] else jobs, scheduler) as farm:
+        if not several:
+            _film(files[0], out, farm=farm, **options)
+            return
+        from replaykit.film.batch import batch_ending, receipts_in
+
+        suffix = batch_ending(out, ending)
+        with receipts_in(out) as receipts:
+            each_replay(
+                files,
+                out,
+                lambda file, name: _film(file, name.with_suffix(suffix), farm=farm, receipts=receipts, **options),
+            )
 
 
 def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
-    from replaykit.film.render import make_film
+    from dataclasses import fields
+
+    from replaykit.film.shoot import Delivery, make_film
 
     began = time.monotonic()
+    delivery = Delivery(
+        log=note, **{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options}
+    )
     with progress_bar() as progress:
-        reel, stopwatch = make_film(file, out, progress=progress, **options)
+        reel, stopwatch = make_film(file, out, delivery, progress=progress, **options)
     say(f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s")
     if profile:
         _print_profile(stopwatch, reel.frames)

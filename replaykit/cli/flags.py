@@ -120,6 +120,7 @@ timeout = click.option(
     callback=_seconds,
     help="The longest that one tick may take.",
 )
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
 size = click.option("--size", metavar="WxH", help="Or 720p, 1080p, 4k, 8k, vertical, square.  [default: 1080p]")
 fps = click.option("--fps", metavar="F", help="Such as 60 or 30000/1001.  [default: 30]")
 allow_divergence = click.option(

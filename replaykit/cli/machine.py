@@ -64,8 +64,7 @@ def _examine_ffmpeg(report: dict[str, Any]) -> None:
     from replaykit.film.codecs import CODECS, Encoding
 
     ffmpeg.listed_encoders()
-    version = ffmpeg.run(["-version"], "give its version").partition(" Copyright")[0].removeprefix("ffmpeg version ")
-    report["ffmpeg"] = f"{version} at {ffmpeg.executable()}"
+    report["ffmpeg"] = f"{ffmpeg.version()} at {ffmpeg.executable()}"
     for name, codec in CODECS.items():
         encoding = Encoding.choose(
             Path("trial.mov" if name == "prores" else "trial.mkv"), (256, 256), Fraction(30), name, None, None

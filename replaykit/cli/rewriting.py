@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replaykit.cli import flags
+from replaykit.cli.batches import each_replay
 from replaykit.cli.terminal import complain, kilobytes, say
-from replaykit.core.errors import ReplaykitError, UsageError
-from replaykit.core.output import check_new, check_output, disk_errors
+from replaykit.core.errors import UsageError
+from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
 
 if TYPE_CHECKING:
@@ -101,40 +102,19 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
     from replaykit.replay import rewrite
     from replaykit.replay.reader import Replay
 
-    several = len(paths) > 1 or paths[0].is_dir()
-    sources = {
-        file: file.relative_to(path) if file != path else Path(file.name)
-        for path in paths
-        for file in find_replays([path])
-    }
-    if len(set(sources.values())) < len(sources):
-        raise UsageError("two of these replays have the same name; bless them apart")
-    worst = 0
-    for file, name in sources.items():
-        target = out / name if several else out
-        try:
-            if several:
-                with disk_errors(target.parent):
-                    target.parent.mkdir(parents=True, exist_ok=True)
-            check_output(target, sources)
-            rewrite.bless(replay := _open(file, target, force), target, sim)
-            parting = diff_recordings(replay, Replay(target), sim, most=0)
-        except ReplaykitError as error:
-            if not several:
-                raise
-            complain("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
-            worst = max(worst, error.exit_code)
-            continue
+    def bless_one(file: Path, target: Path) -> None:
+        check_output(target, sources)
+        rewrite.bless(replay := _open(file, target, force), target, sim)
+        parting = diff_recordings(replay, Replay(target), sim, most=0)
         change = f"first changed at tick {parting.tick} ({format_time(parting.tick / replay.header.tick_rate)})"
-        say(
-            f"{target}: "
-            + (
-                "unchanged"
-                if parting.kind == "same"
-                else change + f", in {', '.join(parting.fields)}" * bool(parting.fields)
-            )
-        )
-    raise SystemExit(worst)
+        change += f", in {', '.join(parting.fields)}" * bool(parting.fields)
+        say(f"{target}: {'unchanged' if parting.kind == 'same' else change}")
+
+    sources = find_replays(paths)
+    if len(paths) > 1 or paths[0].is_dir():
+        each_replay(paths, out, bless_one)
+    else:
+        bless_one(paths[0], out)
 
 
 COMMANDS = [repair, trim, strip, bless]

@@ -1,5 +1,6 @@
 """Which container and codec a name asks for, and how ffmpeg is told so."""
 
+import os
 import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -13,6 +14,8 @@ from replaykit.core.options import Size, parse_choice
 from replaykit.film.ffmpeg import Ffmpeg, listed_encoders
 
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+THREADS_VARIABLE = "REPLAYKIT_ENCODER_THREADS"
+_REORDERED_FRAMES = 4
 FRAME_NUMBER = re.compile(r"%(0\d{1,2})?d")
 
 
@@ -140,14 +143,26 @@ class Encoding:
         else:  # ffmpeg's default is BT.601 with no tags, which players show in the wrong colours
             filters = f"scale=out_color_matrix=bt709:out_range=tv,format={pixels},"
             filters += "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
-        tag = "-tag:v hvc1" if self.codec == "hevc" and self.ending != ".mkv" else ""
-        return f"-vf {filters} -c:v {self.encoder} {self._tuning()} {tag}".split()
+        threads = os.environ.get(THREADS_VARIABLE, "")
+        limit = f"-threads {threads} -filter_threads {threads}" if threads.isdecimal() else ""
+        return f"-vf {filters} -c:v {self.encoder} {self._tuning()} {self._tag()} {limit}".split()
+
+    def joined_output(self) -> list[str]:
+        """Snap each frame to its exact time, which a chunk's container may have rounded."""
+        frame = f"({1 / self.fps})"
+        snapped = f"round(round(PTS*TB/{frame})*{frame}/TB)"
+        # A chunk of a frame or two has no delay for reordering, so the times to decode at are counted afresh.
+        decoded = f"round((N-{_REORDERED_FRAMES})*{frame}/TB)" if self.codec in ("h264", "hevc") else snapped
+        return f"-c:v copy -bsf:v setts=pts={snapped}:dts={decoded}:duration=round({frame}/TB) {self._tag()}".split()
+
+    def _tag(self) -> str:
+        return "-tag:v hvc1" if self.codec == "hevc" and self.ending != ".mkv" else ""
 
     def _tuning(self) -> str:
         crf, effort = self.crf, PRESETS.index(self.preset)
         mode, quality = "realtime" if effort < 3 else "good", f"-crf {crf} -b:v 0 -row-mt 1"
         return {
-            "libx264": f"-preset {self.preset} -crf {crf}",
+            "libx264": f"-preset {self.preset} -crf {crf} -x264-params stitchable=1",
             "libx265": f"-preset {self.preset} -crf {crf} -x265-params log-level=error",
             "libsvtav1": f"-preset {12 - effort} -crf {max(crf, 1)}",
             "libaom-av1": f"-usage {mode} -cpu-used {min(10 - effort, 8)} {quality}",

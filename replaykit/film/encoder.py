@@ -2,11 +2,13 @@
 
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from itertools import count
+from contextlib import contextmanager
+from itertools import accumulate, count, pairwise
 from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
 
 import numpy as np
 from PIL import Image
@@ -28,18 +30,72 @@ def encode(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Itera
         numbers = count()
         _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
         return
-    with ExitStack() as stack:
-        draft, work = stack.enter_context(whole_file(out)), stack.enter_context(work_folder())
-        inputs, outputs = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
-        if encoding.container.sound:
-            _save_samples(work / "sound", sound)
-            inputs += ["-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", url(work / "sound")]
-            outputs += ["-c:a", *encoding.container.sound.split()]
+    with work_folder() as work:
+        if samples := work / "sound" if encoding.container.sound else None:
+            list(save_samples(samples, sound))
+        picture = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
+        _write(out, encoding, *picture, samples, frames if encoding.codec else ())
+
+
+def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> None:
+    """Write frames alone, from a video keyframe. Those of a sequence of PNGs go in a zip."""
+    if encoding.ending == ".png":
+        with disk_errors(path), ZipFile(path, "w") as archive:
+
+            def add(pixels: Pixels) -> None:
+                with archive.open(str(len(archive.filelist)), "w") as file:
+                    _write_png(file, pixels)
+
+            _overlapped(frames, add, stop=lambda: None)
+        return
+    arguments = [
+        *encoding.picture_input(),
+        *encoding.picture_output(),
+        "-f",
+        encoding.container.muxer.split()[0],
+        url(path),
+    ]
+    with Ffmpeg(arguments, f"write a chunk in {path.parent}") as process:
+        _overlapped(frames, process.feed, process.stop)
+        process.finish()
+
+
+def join(
+    out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], samples: Path | None, listing: Path
+) -> None:
+    """Put chunks, each with its count of frames, end to end without encoding them again. `listing` lies beside them."""
+    firsts = [0, *accumulate(frames for _, frames in chunks)]
+    if encoding.ending == ".png":
+        for (path, frames), first in zip(chunks, firsts, strict=False):
+            with ZipFile(path) as archive:
+                for number in range(frames):
+                    with whole_file(name := frame_path(out, first + number)) as draft, disk_errors(name):
+                        draft.write_bytes(archive.read(str(number)))
+        return
+    # ffmpeg adds durations up in microseconds, so each is rounded to keep their sum true.
+    starts = [round(first / encoding.fps * 10**6) for first in firsts]
+    lines = [
+        f"file {path.name}\nduration {end - start}us\n"
+        for (path, _), (start, end) in zip(chunks, pairwise(starts), strict=True)
+    ]
+    with disk_errors(listing):
+        listing.write_text("".join(lines), encoding="ascii")
+    source = ["-f", "concat", "-auto_convert", "0", "-i", url(listing)]
+    _write(out, encoding, source, encoding.joined_output(), samples, ())
+
+
+def _write(
+    out: Path, encoding: Encoding, inputs: list[str], outputs: list[str], samples: Path | None, frames: Iterable[Pixels]
+) -> None:
+    with whole_file(out) as draft, work_folder() as work:
+        if samples:
+            inputs = [*inputs, "-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", url(samples)]
+            outputs = [*outputs, "-c:a", *encoding.container.sound.split()]
         target = work / "lossless" if encoding.ending == ".gif" else draft
-        arguments = [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)]
-        with Ffmpeg(arguments, f"write {out}") as process:
-            if encoding.codec:
-                _overlapped(frames, process.feed, process.stop)
+        with Ffmpeg(
+            [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}"
+        ) as process:
+            _overlapped(frames, process.feed, process.stop)
             process.finish()
         if encoding.ending == ".gif":
             _make_gif(target, work / "palette", draft, f"write {out}")
@@ -51,7 +107,11 @@ def frame_path(pattern: Path, number: int) -> Path:
 
 def save_png(out: Path, pixels: Pixels) -> None:
     with whole_file(out) as draft, disk_errors(out):
-        Image.fromarray(pixels).convert("RGB").save(draft, "PNG", compress_level=3)
+        _write_png(draft, pixels)
+
+
+def _write_png(file: Path | IO[bytes], pixels: Pixels) -> None:
+    Image.fromarray(pixels).convert("RGB").save(file, "PNG", compress_level=3)
 
 
 @contextmanager
@@ -79,10 +139,12 @@ def _overlapped(frames: Iterable[Pixels], store: Callable[[Pixels], None], stop:
             raise
 
 
-def _save_samples(path: Path, sound: Iterable[Floats]) -> None:
+def save_samples(path: Path, sound: Iterable[Floats]) -> Iterator[None]:
+    """It yields after each block, so that other work can go on between them."""
     with disk_errors(f"temporary files in {path.parent}"), path.open("wb") as file:
         for block in sound:
             file.write(np.round(block.T * 32767).astype("<i2").tobytes())
+            yield
 
 
 def _make_gif(film: Path, palette: Path, out: Path, job: str) -> None:

@@ -90,6 +90,10 @@ def run(arguments: Sequence[str], job: str) -> str:
         return ffmpeg.finish()
 
 
+def version() -> str:
+    return run(["-version"], "give its version").partition(" Copyright")[0].removeprefix("ffmpeg version ")
+
+
 def listed_encoders() -> frozenset[str]:
     """Return the encoders that ffmpeg was built with. One for hardware may still not open."""
     names = re.findall(r"^ [VA][A-Z.]{5} (\w\S*)", run(["-encoders"], "list its encoders"), re.MULTILINE)

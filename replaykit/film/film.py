@@ -69,14 +69,14 @@ class Film:
         self.match, self.progress, self.stopwatch = match, progress, Stopwatch()
         self._flags, self._undirected = flags, draft is None
         self._origin = match.start if draft is None else Fraction(0)
-        self._names = dict(match.named_times)
+        self.names = dict(match.named_times)
         self._renderer: Renderer | None = None
         self._seen = match.through(viewer_named(flags.get("view"), match.scenery))
         if draft:
             check_assets(draft)
-            if PEAK not in map(str.casefold, self._names) and _mentions_peak(draft):
+            if PEAK not in map(str.casefold, self.names) and _mentions_peak(draft):
                 best = max(self._outline.moments, key=lambda moment: moment.strength, default=None)
-                self._names[PEAK] = round(Fraction(best.time), 3) if best else (match.start + match.end) / 2
+                self.names[PEAK] = round(Fraction(best.time), 3) if best else (match.start + match.end) / 2
         self.edit = self._edited(draft or read_script({"shots": [{}]}))
         self.video = self.edit.script.video
         self.aspect = self.video.size[0] / self.video.size[1]
@@ -84,8 +84,8 @@ class Film:
     @property
     def inputs(self) -> list[Path | None]:
         shots, music = self.edit.script.shots, self.edit.script.audio.music
-        assets = [shot.card.image for shot in shots if shot.card] + [each.font for shot in shots for each in shot.title]
-        return [self.match.replay.path, self.edit.document.path, music.file if music else None, *filter(None, assets)]
+        assets = [path for shot in shots for path in shot.files]
+        return [self.match.replay.path, self.edit.document.path, music.file if music else None, *assets]
 
     def time(self, flag: str, time: TimeLike) -> Fraction:
         """Read a film time. A shot's name is its start, and a marker's is when the film first passes it."""
@@ -93,11 +93,11 @@ class Film:
         marked = [(each.name, each.tick / self.match.tick_rate) for each in self.match.replay.summary.index.markers]
         shown = [
             (at, name)
-            for name, moment in (*marked, *self._names.items())
+            for name, moment in (*marked, *self.names.items())
             if (at := timeline.showing(moment)) is not None
         ]
         names = {name: at for at, name in sorted(shown, reverse=True)}
-        if (word := str(time).strip()) in self._names.keys() - names.keys() - {"start", "end"}:
+        if (word := str(time).strip()) in self.names.keys() - names.keys() - {"start", "end"}:
             raise UsageError(f"{flag}: the film never passes the marker {word!r}")
         names |= {take.shot.name: take.start for take in reversed(timeline.takes) if take.shot.name}
         names |= {"start": Fraction(0), "end": timeline.length}
@@ -117,12 +117,14 @@ class Film:
             self.edit = self._edited(read_script({"shots": [shot for shot, _ in plan]}))
         self._undirected = False
 
-    def open_renderer(self) -> None:
+    def open_renderer(self) -> str:
+        """Return the name of its device."""
         if not self.match.flat and self._renderer is None:
             from replaykit.gl.renderer import Renderer
 
             renderer = Renderer(self.video.size, self.video.quality, self.stopwatch)
             self._renderer = self.match.resources.enter_context(renderer)
+        return self._renderer.device if self._renderer else ""
 
     def survey(self, spans: Sequence[Stretch]) -> Cameras:
         """Run the first pass for some spans of film time."""
@@ -139,7 +141,7 @@ class Film:
         return outline(self._seen, self.progress)
 
     def _edited(self, draft: Draft) -> Edit:
-        return Edit(draft.overruled(self._flags), self.match, self._names)
+        return Edit(draft.overruled(self._flags), self.match, self.names)
 
 
 def check_assets(draft: Draft) -> None:

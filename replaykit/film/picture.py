@@ -41,8 +41,6 @@ class Picture:
         self._video = video
         self._renderer, self._stopwatch = renderer, stopwatch
         self._hud = Hud(video.size, edit.match.scenery)
-        # Under a dissolve two shots run at once, each with a playback of its own.
-        self._lanes = 2 if sources or any(take.transition == "dissolve" for take in edit.timeline.takes) else 1
         self._sources = sources or cache(lambda viewer, lane: SceneSource(edit.match.through(viewer), stopwatch, lane))
         self._shutter = (
             Fraction(video.shutter) / 360 / video.fps if video.quality == "high" and renderer else Fraction(0)
@@ -129,7 +127,7 @@ class Picture:
             return self._source(take).at(self._edit.timeline.replay_time(take, time))
 
     def _source(self, take: Take) -> SceneSource:
-        return self._sources(self._edit.viewer(take), take.number % self._lanes)
+        return self._sources(self._edit.viewer(take), self._edit.lane(take))
 
 
 def _mixed(layers: list[tuple[float, Pixels]], size: Size) -> Pixels:

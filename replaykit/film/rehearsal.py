@@ -15,7 +15,7 @@ from replaykit.core.output import check_output, disk_errors, whole_file
 from replaykit.film.encoder import work_folder
 from replaykit.film.film import Options, check_assets, open_film
 from replaykit.film.music import Score
-from replaykit.film.render import Reel
+from replaykit.film.reel import Reel
 
 _ANY_TICK_RATE = Fraction(10)
 

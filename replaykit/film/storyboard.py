@@ -15,7 +15,8 @@ from replaykit.core.times import TimeLike, format_time
 from replaykit.film.encoder import save_png
 from replaykit.film.film import Options, open_film
 from replaykit.film.lettering import font_at, typeface, wrapped
-from replaykit.film.render import Reel, check_png
+from replaykit.film.reel import Reel
+from replaykit.film.render import check_png
 
 _PANEL_PIXELS, _SMALLEST_PANEL_PIXELS, _SHEET_PIXELS = 560, 200, 6000
 _GAP, _CAPTION = 10, 44

@@ -50,6 +50,10 @@ def devices(failures: list[str]) -> Iterator[tuple[int, str]]:
             return
 
 
+def gpus() -> list[int]:
+    return [number for number, name in devices([]) if not is_software(name)] if sys.platform == "linux" else []
+
+
 def device_name(context: moderngl.Context) -> str:
     return f"{context.info['GL_RENDERER']}, OpenGL {context.info['GL_VERSION']}"
 

@@ -49,7 +49,8 @@ class Renderer:
         self.size, self._quality, self._stopwatch = (0, 0), QUALITIES[quality], stopwatch
         self._worlds: dict[tuple[str, CueSource], World] = {}
         self._context = context = create_context()
-        self._on_gpu = not is_software(device_name(context))
+        self.device = device_name(context)
+        self._on_gpu = not is_software(self.device)
         context.gc_mode = "context_gc"
         self._programs, self._exposures = Programs(context, {}), _exposures(self._quality.exposures)
         try:

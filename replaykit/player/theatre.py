@@ -151,7 +151,7 @@ class Theatre:
             return None
         for layer in (layer for layer in script.edit.layers(moment) if not layer.take.shot.card):
             take, self.viewer = layer.take, script.edit.viewer(layer.take)
-            tape = self._tapes(self.viewer, take.number % 2)
+            tape = self._tapes(self.viewer, script.edit.lane(take))
             shown = script.timeline.replay_time(take, layer.time)
             going = take.clock.at(layer.time + Fraction(1, 100)) - take.clock.at(layer.time)
             if not tape.wind(shown, lead, deadline, backward=going * state.playhead.velocity < 0):

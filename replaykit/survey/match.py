@@ -48,7 +48,7 @@ class Match:
         if self.end <= self.start:
             raise UsageError(f"{self.replay.name} has no ticks to film")
         self.resources = ExitStack()
-        self._sim, self._allow_divergence = sim, allow_divergence
+        self.sim, self.factory, self.allow_divergence = sim, factory_for(self.replay, sim), allow_divergence
         self._playbacks: dict[int, Playback] = {}
         self._views: dict[int, Match] = {}
         self._whole: Match | None = None
@@ -88,8 +88,8 @@ class Match:
             return self
         if player not in self._views:
             check_viewable(self.playback().sim, player, self.replay.header.setup.players)
-            fogged = partial(Fogged, factory_for(self.replay, self._sim), player, self.scenery.cue_styles)
-            view = Match(self.replay, fogged, allow_divergence=self._allow_divergence)
+            fogged = partial(Fogged, self.factory, player, self.scenery.cue_styles)
+            view = Match(self.replay, fogged, allow_divergence=self.allow_divergence)
             view.player, view.scenery, view._whole = player, self.scenery, self
             self._views[player] = self.resources.enter_context(view)
         return self._views[player]
@@ -116,7 +116,7 @@ class Match:
     def playback(self, lane: int = 0) -> Playback:
         """Return one of several independent playbacks, so that two moments can be shown at once."""
         if lane not in self._playbacks:
-            self._playbacks[lane] = Playback(self.replay, self._sim, allow_divergence=self._allow_divergence)
+            self._playbacks[lane] = Playback(self.replay, self.factory, allow_divergence=self.allow_divergence)
         return self._playbacks[lane]
 
     @cached_property

@@ -19,7 +19,8 @@ class Flown:
     def __init__(self, replay, game, shots, **options):
         with open_film(replay, sim=game, camera={"shots": shots}, **options) as film:
             timeline = film.edit.timeline
-            survey, cameras = film.survey([(Fraction(0), timeline.length)])
+            cameras = film.survey([(Fraction(0), timeline.length)])
+            survey = cameras.surveys[None]
             times = [Fraction(frame, FPS) for frame in range(int(FPS * timeline.length) + 1)]
             self.poses = [cameras.pose(timeline.take_at(time), time - timeline.take_at(time).start) for time in times]
         self.setting = survey.setting

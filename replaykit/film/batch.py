@@ -1,0 +1,32 @@
+"""A folder of films, one for each of several replays."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from replaykit.core.errors import UsageError, suggest
+from replaykit.core.output import disk_errors
+from replaykit.film.codecs import CONTAINERS
+
+
+def batch_ending(folder: Path, ending: str | None) -> str:
+    endings = [each.removeprefix(".") for each in CONTAINERS if each != ".png"]
+    if folder.suffix.lower() in CONTAINERS and not folder.is_dir():
+        raise UsageError(f"{folder}: for several replays, -o names a folder, and --format the ending")
+    if (word := (ending or "mp4").lower().removeprefix(".")) not in endings:
+        raise UsageError(f"there is no --format {ending!r}; {suggest(word, endings)}")
+    return f".{word}"
+
+
+@contextmanager
+def receipts_in(folder: Path) -> Iterator[Path]:
+    """Yield where finished films are noted. The notes stay until a run has made every film."""
+    with disk_errors(folder):
+        (receipts := folder / ".unfinished-batch").mkdir(parents=True, exist_ok=True)
+    try:
+        yield receipts
+        shutil.rmtree(receipts, ignore_errors=True)
+    finally:
+        if receipts.is_dir() and not any(receipts.iterdir()):
+            receipts.rmdir()

@@ -1,0 +1,57 @@
+"""A film cut into chunks, each named by all that affects it."""
+
+import math
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+from replaykit.adapters.wire import stage_out
+from replaykit.camera.edit import Edit
+from replaykit.camera.timeline import Take
+from replaykit.core.stage import Stage
+from replaykit.core.values import canonical
+from replaykit.farm.code import code_digest, digest, digest_of_files, kit_version
+from replaykit.film import ffmpeg
+from replaykit.film.codecs import Encoding
+from replaykit.film.film import Film
+from replaykit.film.reel import Reel
+
+# Timing is in the take's clock, and the rest is not seen.
+_UNSEEN = dict.fromkeys(("name", "start", "to", "duration", "speed", "volume", "sound"))
+
+
+class Chunk(NamedTuple):
+    reel: Reel
+    key: str
+
+
+def usual_seconds(quality: str) -> Fraction:
+    return Fraction(2 if quality == "high" else 4)
+
+
+def chunks_of(film: Film, reel: Reel, encoding: Encoding, seconds: Fraction, device: str) -> list[Chunk]:
+    """Chunks part where shots do, and count time from their shot's start. So an edit leaves other shots' alone."""
+    common, edit = _common(film, encoding, device), film.edit
+    cuts = (math.ceil((take.start - reel.start) * reel.fps) for take in edit.timeline.takes)
+    chunks = []
+    for first, end in pairwise(sorted({0, reel.frames, *(cut for cut in cuts if 0 < cut < reel.frames)})):
+        take = edit.timeline.take_at(reel.start + first / reel.fps)
+        count = math.ceil((end - first) / max(seconds * reel.fps, Fraction(1)))
+        for low, high in pairwise(first + (end - first) * part // count for part in range(count + 1)):
+            part = Reel(reel.start + low / reel.fps, high - low, reel.fps)
+            takes = [take, edit.outgoing(take, part.start - take.start)]
+            facts = [common, part.start - take.start, part.frames, *(_describe(edit, each) for each in takes if each)]
+            chunks.append(Chunk(part, digest(facts)))
+    return chunks
+
+
+def _common(film: Film, encoding: Encoding, device: str) -> str:
+    match, scenery = film.match, film.match.scenery
+    assets = stage_out(Stage(terrain=scenery.terrain, models=scenery.models))
+    facts = [kit_version(), ffmpeg.version(), device, encoding, film.video, match.ticks, code_digest(match.factory)]
+    return digest(facts, digest_of_files([match.replay.path]), canonical(assets))
+
+
+def _describe(edit: Edit, take: Take) -> list[object]:
+    timing = [take.clock.runs, take.duration, take.transition, take.blend, take.overrun, edit.glides(take)]
+    return [take.shot.model_copy(update=_UNSEEN), timing, digest_of_files(take.shot.files)]

@@ -1,0 +1,176 @@
+"""Makes a film, in one piece or in chunks."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+from replaykit.audio.mixer import instruments
+from replaykit.audio.signals import RATE
+from replaykit.camera.edit import Cameras
+from replaykit.core.columns import Floats
+from replaykit.core.errors import warn
+from replaykit.core.output import check_output, disk_errors
+from replaykit.core.stopwatch import Stopwatch
+from replaykit.core.times import TimeLike, parse_span
+from replaykit.farm.code import digest, digest_of_files
+from replaykit.farm.farm import Farm, results
+from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
+from replaykit.film.codecs import Encoding
+from replaykit.film.crew import Brief, Task, draw_chunk, film_facts
+from replaykit.film.encoder import encode, encode_chunk, frame_path, join, save_samples, work_folder
+from replaykit.film.film import Film, Options, open_film
+from replaykit.film.music import Score, with_samples
+from replaykit.film.picture import Picture
+from replaykit.film.reel import Reel
+from replaykit.film.shelf import Shelf
+from replaykit.film.soundtrack import LEAD_SECONDS, TRAIL_SECONDS, Soundtrack
+from replaykit.survey.source import Pixels
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """What `render` takes beyond `Options`.
+
+    Attributes:
+        receipts: a folder in which a batch notes each film that it has finished, so that it can go on after a crash.
+    """
+
+    start: TimeLike | None = None
+    end: TimeLike | None = None
+    codec: str | None = None
+    preset: str | None = None
+    crf: int | None = None
+    hardware: bool = False
+    chunk: TimeLike | None = None
+    keep_chunks: bool = False
+    farm: Farm | None = None
+    receipts: Path | None = None
+    log: Callable[[str], None] = lambda line: None
+
+
+def make_film(replay: Path, out: Path, delivery: Delivery, **options: Unpack[Options]) -> tuple[Reel, Stopwatch]:
+    """Return what was made, and where this process's time went."""
+    check_output(out, [replay])
+    with open_film(replay, **options) as film, ExitStack() as resources:
+        encoding = Encoding.choose(out, film.video.size, film.video.fps, delivery.codec, delivery.preset, delivery.crf)
+        reel = Reel.of(film, delivery.start, delivery.end)
+        _Shoot(film, reel, out, encoding.tried(hardware=delivery.hardware), delivery, resources).run()
+    return reel, film.stopwatch
+
+
+class _Shoot:
+    """Making one tries everything that could fail at the start, before the match is played."""
+
+    def __init__(
+        self, film: Film, reel: Reel, out: Path, encoding: Encoding, delivery: Delivery, resources: ExitStack
+    ) -> None:
+        self._film, self._reel, self._out, self._encoding, self._delivery = film, reel, out, encoding, delivery
+        self._drawn, inputs = 0, film.inputs
+        for name in (frame_path(out, number) for number in range(reel.frames)) if encoding.ending == ".png" else [out]:
+            check_output(name, inputs)
+        if encoding.ending == ".png" and (stale := frame_path(out, reel.frames)).exists():
+            warn(f"{stale} and any frames after it are left from an earlier film")
+        usual = usual_seconds(film.video.quality)
+        self._seconds = usual if delivery.chunk is None else parse_span(delivery.chunk).at_rate(film.match.tick_rate)
+        cluster = delivery.farm is not None and not delivery.farm.shares_disk
+        asked = delivery.keep_chunks or cluster or (delivery.chunk is not None)
+        chunked = (
+            encoding.ending != ".wav"
+            and self._seconds
+            and (asked or reel.seconds > usual * (1 if delivery.farm else 2))
+        )
+        self._shelf = resources.enter_context(Shelf.beside(out, keep=delivery.keep_chunks)) if chunked else None
+        self._farm = delivery.farm if chunked else None
+        self._has_sound = bool(encoding.container.sound)
+        music = film.edit.script.audio.music if self._has_sound else None
+        self._score = Score(music, film.edit, resources.enter_context(work_folder())) if music else None
+        self._band = instruments(with_samples(film.match.scenery.cue_styles)) if self._has_sound else {}
+        self._device = "a cluster" if cluster else "" if encoding.ending == ".wav" else film.open_renderer()
+
+    def run(self) -> None:
+        film, reel = self._film, self._reel
+        with film.stopwatch("survey"):
+            film.direct()
+        receipt = self._receipt()
+        if receipt and receipt.exists() and self._out.exists():
+            self._delivery.log(f"{self._out} was finished before")
+            return
+        lead, trail = (seconds * self._has_sound for seconds in (LEAD_SECONDS, TRAIL_SECONDS))
+        cameras = film.survey([(reel.start - lead, reel.start + reel.seconds + trail)])
+        with film.stopwatch("encoder"):
+            if self._shelf:
+                self._in_chunks(self._shelf, cameras)
+            else:
+                encode(self._out, self._encoding, self._all_frames(cameras), self._sound(cameras))
+        if receipt:
+            with disk_errors(receipt):
+                receipt.touch()
+
+    def _chunks(self) -> list[Chunk]:
+        return chunks_of(self._film, self._reel, self._encoding, self._seconds or self._reel.seconds, self._device)
+
+    def _receipt(self) -> Path | None:
+        if self._delivery.receipts is None:
+            return None
+        script = self._film.edit.script
+        music = digest_of_files([script.audio.music.file] if script.audio.music else [])
+        return self._delivery.receipts / digest(self._out.name, self._chunks(), script, music)
+
+    def _in_chunks(self, shelf: Shelf, cameras: Cameras) -> None:
+        film, chunks = self._film, self._chunks()
+        lacking = [chunk for chunk in chunks if not shelf.has(chunk.key)]
+        missing = list({chunk.key: chunk for chunk in lacking}.values())
+        if found := len(chunks) - len(lacking):
+            self._delivery.log(f"going on from {found} of {len(chunks)} chunks, found in {shelf.folder}")
+        total = sum(chunk.reel.frames for chunk in missing)
+        sound = shelf.scratch() if self._has_sound else None
+        mixing = save_samples(sound, self._sound(cameras)) if sound else iter(())
+        if self._farm and missing:
+            brief = Brief.of(film, cameras, self._encoding, shelf.folder if self._farm.shares_disk else None)
+            facts = partial(film_facts, brief.shipment, film.match.replay.header.simulation)
+            tasks = (Task.of(chunk, film.edit, cameras) for chunk in missing)
+            for chunk, made in results(self._farm, facts, draw_chunk, brief, tasks, mixing):
+                if isinstance(made, bytes):
+                    with disk_errors(shelf.folder):
+                        (scratch := shelf.scratch()).write_bytes(made)
+                    made = shelf.put(chunk.key, scratch)
+                shelf.note(chunk.key, made)
+                self._count(chunk.reel.frames, total)
+        else:
+            list(mixing)
+            picture = film.picture(cameras)
+            with film.stopwatch("survey"):
+                picture.spool(time for chunk in missing for time in chunk.reel.times())
+            for chunk in missing:
+                encode_chunk(scratch := shelf.scratch(), self._encoding, self._frames(picture, chunk.reel, total))
+                shelf.put(chunk.key, scratch)
+        parts = [(shelf.path(chunk.key), chunk.reel.frames) for chunk in chunks]
+        join(self._out, self._encoding, parts, sound, shelf.scratch())
+
+    def _all_frames(self, cameras: Cameras) -> Iterator[Pixels]:
+        picture = self._film.picture(cameras)
+        with self._film.stopwatch("survey"):
+            picture.spool(self._reel.times())
+        yield from self._frames(picture, self._reel, self._reel.frames)
+
+    def _frames(self, picture: Picture, reel: Reel, total: int) -> Iterator[Pixels]:
+        self._count(0, total)
+        for pixels in picture.frames(reel.times()):
+            yield pixels
+            self._count(1, total)
+
+    def _count(self, frames: int, total: int) -> None:
+        self._drawn += frames
+        self._film.progress("picture", self._drawn, total)
+
+    def _sound(self, cameras: Cameras) -> Iterator[Floats]:
+        film, total, done = self._film, round(self._reel.seconds * RATE), 0
+        with film.stopwatch("sound"):
+            for block in Soundtrack(film.edit, cameras, self._band, self._score).blocks(self._reel.start, total):
+                yield block
+                done += block.shape[1]
+                film.progress("sound", math.ceil(done / RATE), math.ceil(total / RATE))
