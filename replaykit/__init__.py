@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from replaykit.adapters.remote import Program
     from replaykit.check.verify import Verdict, verify
     from replaykit.core.errors import ReplaykitError, ReplaykitWarning, SetupError
     from replaykit.core.match import Command, Gesture, Setup
@@ -26,6 +27,7 @@ __all__ = [
     "Gesture",
     "Model",
     "Playback",
+    "Program",
     "Recorder",
     "ReplaykitError",
     "ReplaykitWarning",
@@ -47,6 +49,7 @@ __all__ = [
 
 # Names load on first use, so that a game which only records never pays for GL or ffmpeg.
 _HOMES = {
+    "adapters.remote": ("Program",),
     "check.verify": ("Verdict", "verify"),
     "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
     "core.match": ("Command", "Gesture", "Setup"),

@@ -22,13 +22,13 @@ def interpret(island: Island, state: State, player: int, gesture: rk.Gesture) ->
         return []
     half = width_of(island) // (2 * METRE)
     x, z, from_x, from_z = (
-        round(min(max(along, -half), half)) for along in (*gesture.point[::2], *(gesture.centre or gesture.point)[::2])
+        round(min(max(along, -half), half)) for along in (*gesture.point[::2], *(gesture.center or gesture.point)[::2])
     )
-    if gesture.kind == "click" and gesture.centre:
+    if gesture.kind == "click" and gesture.center:
         radius = math.ceil(min(max(gesture.radius, 1), 4 * half))
         return [rk.Command(player, "move", {"x": from_x, "z": from_z, "radius": radius, "to_x": x, "to_z": z})]
     if gesture.key == "x":
-        heading = {"heading": round(math.degrees(math.atan2(x - from_x, z - from_z)))} if gesture.centre else {}
+        heading = {"heading": round(math.degrees(math.atan2(x - from_x, z - from_z)))} if gesture.center else {}
         return [rk.Command(player, "airstrike", {"x": x, "z": z, **heading})]
     held = [point for point, owner in enumerate(state.points[:, OWNER].tolist()) if owner == player]
     if gesture.key == "r" and held:

@@ -32,6 +32,7 @@ class Skirmish:
 
     name = "skirmish"
     rules_version = 1
+    oldest_rules_version = 1
     tick_rate = SECOND
     controls = CONTROLS
 

@@ -1,11 +1,17 @@
 """Draws the gallery from the sample replays. `make gallery` runs it."""
 
+import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+import pygame
 from PIL import Image
 
 import replaykit as rk
+from replaykit.player.session import Notices, Programme, Session
+from replaykit.player.viewpoint import Viewpoint
+from replaykit.player.window import Window
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parents[1] / "sample_replays"
@@ -33,6 +39,11 @@ STILLS = {
         "high",
         {"from": "0:04", "hud": False, "follow": {"target": {"unit": 17}, "distance": 11, "height": 3, "angle": 140}},
     ),
+    "fog": (
+        "highlands",
+        "standard",
+        {"from": "1:00", "view": "Gold", "overview": {"of": {"team": "Gold"}, "pitch": -35, "zoom": 1.25}},
+    ),
     "night-wide": (
         "caldera",
         "standard",
@@ -40,9 +51,29 @@ STILLS = {
     ),
 }
 
-for name, (sample, quality, shot) in STILLS.items():
-    with tempfile.TemporaryDirectory() as folder:
-        still, camera = Path(folder, "still.png"), {"shots": [{"duration": 1, "speed": 0, **shot}]}
-        rk.still(SAMPLES / f"{sample}.rkr", still, at=0, camera=camera, quality=quality, size="1440x810")
-        Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
-    print(f"{name}.jpg")
+
+def draw_stills() -> None:
+    for name, (sample, quality, shot) in STILLS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            still, camera = Path(folder, "still.png"), {"shots": [{"duration": 1, "speed": 0, **shot}]}
+            rk.still(SAMPLES / f"{sample}.rkr", still, at=0, camera=camera, quality=quality, size="1440x810")
+            Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
+        print(f"{name}.jpg")
+
+
+def draw_player() -> None:
+    os.environ |= {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy"}
+    programme = Programme(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
+    with Window("", programme.size) as window, Session(SAMPLES / "highlands.rkr", programme, Notices(print)) as session:
+        session.state = replace(session.state, viewpoint=Viewpoint((-76, 7, -150), 0.5, -0.5, 135))
+        script = session.theatre.script
+        while not (session.at_rest and session.theatre.overview and len(list(script.paths())) == 8):
+            window.show(session)
+        window.show(session)
+        picture = Image.frombytes("RGB", programme.size, pygame.image.tobytes(window.surface, "RGB"))
+    picture.save(HERE / "player.jpg", quality=86, subsampling=0, optimize=True)
+
+
+if __name__ == "__main__":
+    draw_stills()
+    draw_player()

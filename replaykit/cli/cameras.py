@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import complain, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import complain, counted, print_json, print_table, progress_bar, say
 from replaykit.core.errors import ReplaykitWarning, UsageError
 from replaykit.core.output import check_new, disk_errors, whole_file
 from replaykit.core.times import format_time, parse_span
@@ -51,7 +51,7 @@ def direct(
     heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
     with whole_file(out) as draft, disk_errors(out):
         draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
-    say(f"{out}: {len(plan)} shots, {format_time(length or match.end - match.start)}")
+    say(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.end - match.start)}")
 
 
 @click.group()
@@ -123,7 +123,7 @@ def check(script: str, replay: Path | None, strict: bool, as_json: bool, **optio
     if as_json:
         print_json({"shots": shots, "seconds": None if length is None else float(length), "warnings": messages})
     else:
-        facts = [f"{shots} shot{'s' * (shots != 1)}", *([] if length is None else [format_time(length)])]
+        facts = [counted(shots, "shot"), *([] if length is None else [format_time(length)])]
         say(f"{script}: {', '.join(facts)}, {len(messages) or 'no'} warning{'s' * (len(messages) != 1)}")
     raise SystemExit(UsageError.exit_code if strict and messages else 0)
 
@@ -147,7 +147,7 @@ def export(script: str, replay: Path, out: Path, **options: Any) -> None:
 
     with progress_bar() as progress:
         frames = export_camera(replay, out, camera=script, progress=progress, **options)
-    say(f"{out}: {frames:,} frames")
+    say(f"{out}: {counted(frames, 'frame')}")
 
 
 COMMANDS = [direct, camera]

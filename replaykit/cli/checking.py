@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import inert, jsonable, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import counted, inert, jsonable, print_json, print_table, progress_bar, say
 from replaykit.core.errors import DivergedError, UsageError
 from replaykit.core.output import check_output, disk_errors, whole_file
 from replaykit.core.times import format_time, parse_span
@@ -76,7 +76,7 @@ def verify(
     if as_json:
         print_json([reports.as_json(verdict) for verdict in verdicts])
     else:
-        print_table((each.status, each.path, f"{each.ticks:,} ticks", each.message) for each in verdicts)
+        print_table((each.status, each.path, counted(each.ticks, "tick"), each.message) for each in verdicts)
         if len(verdicts) > 1:
             say(", ".join(f"{count} {status}" for status, count in Counter(each.status for each in verdicts).items()))
     if os.environ.get("GITHUB_ACTIONS") == "true" if github is None else github:

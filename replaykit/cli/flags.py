@@ -3,13 +3,15 @@
 import functools
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import click
+from click.shell_completion import CompletionItem
 
 from replaykit.core.errors import UsageError
+from replaykit.core.options import LOOKS, QUALITIES
 from replaykit.core.output import check_output
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.times import parse_span
@@ -47,6 +49,25 @@ def check_spares_sim(out: Path, sim: object) -> None:
 def output(description: str, default: str | None = None) -> Callable[[F], F]:
     need: dict[str, Any] = {"default": default, "show_default": True} if default else {"required": True}
     return click.option("-o", "--output", "out", type=PATH, metavar="OUT", help=description, **need)
+
+
+def words(name: str, choices: Sequence[str], **settings: Any) -> Callable[[F], F]:
+    """An option whose word the shell can complete. Whoever uses it checks it, in any letter case."""
+
+    def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+        return [choice for choice in choices if choice.startswith(typed)]
+
+    return click.option(name, metavar="|".join(choices), shell_complete=complete, **settings)
+
+
+def camera(description: str) -> Callable[[F], F]:
+    def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
+        from replaykit.camera.loading import ready_made
+
+        names = [CompletionItem(name) for name in ready_made() if typed and name.startswith(typed)]
+        return names or [CompletionItem(typed, type="file")]
+
+    return click.option("--camera", metavar="NAME|FILE", shell_complete=complete, help=description)
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -128,15 +149,13 @@ allow_divergence = click.option(
 )
 
 _finish = together(
-    click.option("--quality", metavar="draft|standard|high", help="[default: standard]"),
-    click.option("--look", metavar="day|dusk|night", help="[default: the game's]"),
+    words("--quality", QUALITIES, help="[default: standard]"),
+    words("--look", LOOKS, help="[default: the game's]"),
     click.option("--hud/--no-hud", default=None, help="Show the scores and the clock, or not.  [default: show]"),
 )
 window = together(click.option("--size", metavar="WxH", help="The window's, at first.  [default: 720p]"), _finish)
 picture = together(
-    click.option(
-        "--camera", metavar="NAME|FILE", help="A camera script, or one of `replaykit camera list`.  [default: directed]"
-    ),
+    camera("A camera script, or one of `replaykit camera list`.  [default: directed]"),
     size,
     fps,
     _finish,

@@ -18,9 +18,7 @@ from replaykit.core.output import check_new
 @click.option("--duration", metavar="T", help="Unless the match ends first.  [default: until it does]")
 @flags.keyframes
 @click.option("--bots", type=int, default=0, metavar="N", help="Let the game's bot play the last N seats.")
-@click.option(
-    "--pacing", metavar="clock|confirm", default="clock", show_default=True, help="Wait for no one, or for all."
-)
+@flags.words("--pacing", ("clock", "confirm"), default="clock", show_default=True, help="Wait for no one, or for all.")
 @click.option("--fog", is_flag=True, help="Send each player only what they can see.")
 @click.option("--interval", metavar="T", default="100ms", show_default=True, help="From one letter to the next.")
 @click.option("--speed", type=float, default=1.0, metavar="X", help="Play X times as fast as real time.")
@@ -41,7 +39,7 @@ from replaykit.core.output import check_new
 @flags.force
 @flags.as_json
 def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **options: Any) -> None:
-    """Host a live match, by default of skirmish, and record it. It starts when its seats are full.
+    """Host a live match, by default of skirmish, and record it. It starts when its seats are full; Ctrl-C ends it.
 
     \b
     Example:
@@ -61,7 +59,10 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
                     f"to {role}: replaykit join {server.url}{flag}"
                     + (f" --token {shlex.quote(token)}" if token else "")
                 )
-        server.wait()
+        try:
+            server.wait()
+        except KeyboardInterrupt:  # the usual way to end a match that has no end of its own
+            note("the match is stopped")
     if not as_json:
         say(recorded(out))
 

@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 import warnings
+from functools import cache, partial
 from typing import Any
 
 import click
@@ -23,8 +24,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("default", ReplaykitWarning)
-                warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
+                warnings.simplefilter("always", ReplaykitWarning)
+                once = cache(partial(complain, "warning"))
+                warnings.showwarning = lambda message, *_, **__: once(str(message))
                 return super().invoke(ctx)
         except ReplaykitError as error:
             if isinstance(error, CrashedError) and error.__cause__:

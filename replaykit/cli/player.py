@@ -14,7 +14,7 @@ from replaykit.core.output import check_new
 
 @click.command()
 @click.argument("file", type=flags.PATH, required=False)
-@click.option("--camera", metavar="NAME|FILE", help="A script to preview and edit. It need not exist yet.")
+@flags.camera("A script to preview and edit. It need not exist yet.")
 @click.option("--at", metavar="T", help="The replay time to begin at.")
 @flags.window
 @flags.sim

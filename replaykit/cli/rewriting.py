@@ -8,7 +8,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import complain, kilobytes, say
+from replaykit.cli.terminal import complain, extent, kilobytes, say
 from replaykit.core.errors import UsageError
 from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
@@ -41,8 +41,7 @@ def repair(file: Path, out: Path, force: bool) -> None:
     ticks, faults = rewrite.repair(replay, out)
     for fault in faults:
         complain("warning", str(fault))
-    length = format_time(ticks / replay.header.tick_rate)
-    say(f"{out}: {length}, {ticks:,} ticks{'' if faults else '; nothing was wrong'}")
+    say(f"{out}: {extent(ticks, replay.header.tick_rate)}{'' if faults else '; nothing was wrong'}")
 
 
 @click.command()

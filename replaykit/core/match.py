@@ -35,14 +35,14 @@ class Gesture:
         kind: `click`, or the `press` or `release` of a key that the window has no use for.
         point: the ground under the pointer, if any. In a game's own picture, the pixel as x, y, 0.
         unit: the id of the actor under the pointer, if any.
-        centre, radius: of the circle that the person has dragged, if any. A click uses it up.
+        center, radius: of the circle that the person has dragged, if any. A click uses it up.
         key: its name in lower case, such as `x`, `1` or `left`.
     """
 
     kind: str
     point: tuple[float, float, float] | None = None
     unit: int | None = None
-    centre: tuple[float, float, float] | None = None
+    center: tuple[float, float, float] | None = None
     radius: float = 0.0
     key: str = ""
 

@@ -43,22 +43,24 @@ class View:
             raise ContractError(f"View needs a cell_size above 0, and from 1 to {MAX_SIDE_CELLS} cells along each side")
         self.own = _batches("own", own)
         self.others = _batches(
-            "others", [subset(each, self.sees(each.positions)) for each in _batches("others", others)]
+            "others", [subset(each, sees(self, each.positions)) for each in _batches("others", others)]
         )
         floats("View.paths", paths, None, 4)
         self.paths = np.asarray(paths, np.float64).reshape(-1, 4)
         self.readouts = dict(readouts or {})
 
-    def cells(self, x: Floats, z: Floats) -> Floats:
-        """Return a row of x and a row of z, in cells from the grid's corner."""
-        rows, columns = self.visible.shape
-        cells = np.array([x, z], np.float64)
-        cells /= self.cell_size
-        cells += [[columns / 2], [rows / 2]]
-        return cells
 
-    def sees(self, positions: Floats) -> Bools:
-        return look_up(self.visible, np.floor(self.cells(positions[:, 0], positions[:, 2])))
+def cells_in(view: View, x: Floats, z: Floats) -> Floats:
+    """Return a row of x and a row of z, in cells from the grid's corner."""
+    rows, columns = view.visible.shape
+    cells = np.array([x, z], np.float64)
+    cells /= view.cell_size
+    cells += [[columns / 2], [rows / 2]]
+    return cells
+
+
+def sees(view: View, positions: Floats) -> Bools:
+    return look_up(view.visible, np.floor(cells_in(view, positions[:, 0], positions[:, 2])))
 
 
 def look_up(grid: Bools, cells: NDArray[np.number]) -> Bools:

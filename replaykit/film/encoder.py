@@ -80,12 +80,19 @@ def join(
     ]
     with disk_errors(listing):
         listing.write_text("".join(lines), encoding="ascii")
-    source = ["-f", "concat", "-auto_convert", "0", "-i", url(listing)]
-    _write(out, encoding, source, encoding.joined_output(), samples, ())
+    # It would read the listing's folder as a URL, and cut that at a ? or a #. So it runs inside the folder.
+    source = ["-f", "concat", "-auto_convert", "0", "-i", listing.name]
+    _write(out, encoding, source, encoding.joined_output(), samples, (), listing.parent)
 
 
 def _write(
-    out: Path, encoding: Encoding, inputs: list[str], outputs: list[str], samples: Path | None, frames: Iterable[Pixels]
+    out: Path,
+    encoding: Encoding,
+    inputs: list[str],
+    outputs: list[str],
+    samples: Path | None,
+    frames: Iterable[Pixels],
+    folder: Path | None = None,
 ) -> None:
     with whole_file(out) as draft, work_folder() as work:
         if samples:
@@ -93,7 +100,7 @@ def _write(
             outputs = [*outputs, "-c:a", *encoding.container.sound.split()]
         target = work / "lossless" if encoding.ending == ".gif" else draft
         with Ffmpeg(
-            [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}"
+            [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}", folder
         ) as process:
             _overlapped(frames, process.feed, process.stop)
             process.finish()

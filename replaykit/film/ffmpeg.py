@@ -1,5 +1,6 @@
 """Runs ffmpeg, and reports its own reason when it fails."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -20,9 +21,10 @@ _ADVICE = "reinstall imageio-ffmpeg, or set IMAGEIO_FFMPEG_EXE to a working ffmp
 
 def executable() -> str:
     try:
-        return str(imageio_ffmpeg.get_ffmpeg_exe())
+        name = str(imageio_ffmpeg.get_ffmpeg_exe())
     except RuntimeError:
         raise MachineError(f"there is no ffmpeg; {_ADVICE}") from None
+    return str(Path(name).absolute()) if os.sep in name else name
 
 
 def url(path: Path) -> str:
@@ -33,13 +35,19 @@ def url(path: Path) -> str:
 class Ffmpeg:
     """One run of ffmpeg. Leaving its `with` block stops it, if it has not finished. `job` is for messages."""
 
-    def __init__(self, arguments: Sequence[str], job: str) -> None:
+    def __init__(self, arguments: Sequence[str], job: str, folder: Path | None = None) -> None:
         command = [executable(), "-hide_banner", "-nostdin", "-loglevel", "error", "-y", *arguments]
         self._job = job
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill, and stall ffmpeg)
         try:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=self._log, stderr=self._log, bufsize=0, pipesize=_PIPE_BYTES
+                command,
+                stdin=subprocess.PIPE,
+                stdout=self._log,
+                stderr=self._log,
+                cwd=folder,
+                bufsize=0,
+                pipesize=_PIPE_BYTES,
             )
         except OSError as error:
             self._log.close()

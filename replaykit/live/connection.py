@@ -44,6 +44,8 @@ class Connection:
         key: the secret that gets this seat back, from another process too.
     """
 
+    key: str
+
     def __init__(
         self,
         url: str,

@@ -55,22 +55,22 @@ class Signal(NamedTuple):
     kind: str
     point: list[float] | None
     unit: int | None
-    centre: list[float] | None
+    center: list[float] | None
     radius: float
     key: str
 
     @classmethod
     def of(cls, number: int, gesture: Gesture) -> "Signal":
-        point, centre = (list(map(float, each)) if each else None for each in (gesture.point, gesture.centre))
-        return cls(number, gesture.kind, point, gesture.unit, centre, float(gesture.radius), gesture.key)
+        point, center = (list(map(float, each)) if each else None for each in (gesture.point, gesture.center))
+        return cls(number, gesture.kind, point, gesture.unit, center, float(gesture.radius), gesture.key)
 
     def open(self) -> Gesture:
-        numbers = [self.radius, *(self.point or ()), *(self.centre or ())]
+        numbers = [self.radius, *(self.point or ()), *(self.center or ())]
         finite = all(type(each) is float and abs(each) < 1e12 for each in numbers)
-        if not finite or any(each is not None and len(each) != 3 for each in (self.point, self.centre)):
+        if not finite or any(each is not None and len(each) != 3 for each in (self.point, self.center)):
             raise ValueError("a gesture's places are not three finite numbers")
-        point, centre = ((each[0], each[1], each[2]) if each else None for each in (self.point, self.centre))
-        return Gesture(self.kind, point, self.unit, centre, self.radius, self.key)
+        point, center = ((each[0], each[1], each[2]) if each else None for each in (self.point, self.center))
+        return Gesture(self.kind, point, self.unit, center, self.radius, self.key)
 
 
 class Confirm(NamedTuple):

@@ -47,6 +47,10 @@ class Server:
         token, spectator_token: what players and spectators must give, or None.
     """
 
+    url: str
+    token: str | None
+    spectator_token: str | None
+
     def __init__(self, host: Host, url: str, board: Switchboard, run: Callable[[], None]) -> None:
         self.url, self.token, self.spectator_token = url, host.terms.token, host.terms.spectator_token
         self._host, self._board = host, board

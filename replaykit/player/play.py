@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,7 +94,8 @@ def _window(programme: Programme, notices: Notices) -> Iterator["Window"]:
     from replaykit.player.window import Window
 
     with Window(programme.name, programme.size) as window, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: notices.say(f"warning: {message}")
+        once = cache(notices.say)
+        warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}")
         yield window
 
 

@@ -146,16 +146,6 @@ class Playback:
         """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
         return self._run.sim
 
-    @property
-    def seeks_quickly(self) -> bool:
-        """Whether there are keyframes, and a `restore` that has not been caught out."""
-        return self._trusts_keyframes and len(self._replay.summary.index) > 0
-
-    def nearest_start(self, tick: int) -> int:
-        """Return the last tick, up to this one, that can be reached without playing those before it."""
-        place = self._replay.summary.index.before(tick) if self._trusts_keyframes else None
-        return place.tick if place else 0
-
     def step(self) -> bool:
         """Play one tick. At the end, do nothing and return False."""
         if self.tick >= self.ticks:
@@ -223,6 +213,20 @@ class Playback:
                 self._trusts_keyframes = False
                 warn(str(error))
         self._broken = False
+
+
+class Seeker(Playback):
+    """A playback that says what a seek would cost."""
+
+    @property
+    def seeks_quickly(self) -> bool:
+        """Whether there are keyframes, and a `restore` that has not been caught out."""
+        return self._trusts_keyframes and len(self._replay.summary.index) > 0
+
+    def nearest_start(self, tick: int) -> int:
+        """Return the last tick, up to this one, that can be reached without playing those before it."""
+        place = self._replay.summary.index.before(tick) if self._trusts_keyframes else None
+        return place.tick if place else 0
 
 
 def factory_for(replay: Replay, sim: Factory | str | None) -> Factory:

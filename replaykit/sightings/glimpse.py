@@ -7,7 +7,7 @@ import numpy as np
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.core.scene import Actors, Cues, subset
-from replaykit.core.view import Bools, View
+from replaykit.core.view import Bools, View, cells_in
 from replaykit.sightings import chart as scales
 from replaykit.sightings.chart import CELL, Chart
 from replaykit.sightings.packets import Columns
@@ -55,7 +55,7 @@ def cue_runs(cues: Sequence[Cues], view: View, chart: Chart, scenery: Scenery) -
 
 
 def places_of(view: View, x: Floats, z: Floats) -> Ints:
-    return np.floor(view.cells(x, z) * CELL).astype(np.int32)
+    return np.floor(cells_in(view, x, z) * CELL).astype(np.int32)
 
 
 def within(chart: Chart, cells: Floats) -> Bools:
@@ -109,4 +109,4 @@ def _spot(points: Floats, view: View, chart: Chart, scenery: Scenery) -> list[In
 
 
 def _in_range(view: View, chart: Chart, points: Floats) -> Bools:
-    return within(chart, view.cells(points[:, 0], points[:, 2]))
+    return within(chart, cells_in(view, points[:, 0], points[:, 2]))

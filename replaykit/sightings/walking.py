@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from replaykit.core.columns import Ints
-from replaykit.core.view import Bools, View
+from replaykit.core.view import Bools, View, cells_in
 from replaykit.sightings.chart import CELL, PACES, Chart
 from replaykit.sightings.glimpse import places_of, within
 from replaykit.sightings.packets import Columns
@@ -87,7 +87,7 @@ def waypoints(table: Table, view: View, ids: Ints, places: Ints, wanted: Bools, 
     """
     _, times, x, z = view.paths.T
     due = np.rint(np.clip(times * float(table.chart.tick_rate) - table.tick, -1, _FARTHEST_TICKS + 1)).astype(np.int32)
-    usable = (ids >= 0) & (due > 0) & (due <= _FARTHEST_TICKS) & within(table.chart, view.cells(x, z))
+    usable = (ids >= 0) & (due > 0) & (due <= _FARTHEST_TICKS) & within(table.chart, cells_in(view, x, z))
     usable[usable] = allowed[ids[usable]]
     rows = np.vstack([ids[usable], due[usable], places_of(view, x[usable], z[usable])])
     rows = rows[:, np.lexsort((rows[DUE], rows[ID]))]

@@ -12,7 +12,7 @@ from replaykit.core.match import Command, Setup
 from replaykit.core.scene import Actors, Cues, subset
 from replaykit.core.simulation import Factory, ask, can
 from replaykit.core.stage import CueStyle
-from replaykit.core.view import Bools, View
+from replaykit.core.view import Bools, View, sees
 from replaykit.survey.actors import batches
 
 _EXPLORED, _VISIBLE = 128, 255
@@ -68,8 +68,8 @@ def cues_seen(sim: Any, view: View, player: int, styles: Mapping[str, CueStyle],
         if batch.kind == "order" or (batch.kind in styles and styles[batch.kind].effect == "order"):
             seen.append(subset(batch, batch.teams == player))
         else:
-            seen.append(kept := subset(batch, view.sees(batch.positions), copy=True))
-            kept.ends = np.where(view.sees(kept.ends)[:, None], kept.ends, kept.positions)
+            seen.append(kept := subset(batch, sees(view, batch.positions), copy=True))
+            kept.ends = np.where(sees(view, kept.ends)[:, None], kept.ends, kept.positions)
     return [batch for batch in seen if len(batch)]
 
 

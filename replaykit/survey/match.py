@@ -14,7 +14,7 @@ from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.progress import Progress, unwatched
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import Factory, can
-from replaykit.replay.playback import Playback, factory_for
+from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SIGHTINGS
 from replaykit.survey.actors import scene_of
@@ -49,7 +49,7 @@ class Match:
             raise UsageError(f"{self.replay.name} has no ticks to film")
         self.resources = ExitStack()
         self.sim, self.factory, self.allow_divergence = sim, factory_for(self.replay, sim), allow_divergence
-        self._playbacks: dict[int, Playback] = {}
+        self._playbacks: dict[int, Seeker] = {}
         self._views: dict[int, Match] = {}
         self._whole: Match | None = None
         self.player: int | None = None
@@ -113,10 +113,10 @@ class Match:
         assert first_seen is not None
         return first_seen
 
-    def playback(self, lane: int = 0) -> Playback:
+    def playback(self, lane: int = 0) -> Seeker:
         """Return one of several independent playbacks, so that two moments can be shown at once."""
         if lane not in self._playbacks:
-            self._playbacks[lane] = Playback(self.replay, self.factory, allow_divergence=self.allow_divergence)
+            self._playbacks[lane] = Seeker(self.replay, self.factory, allow_divergence=self.allow_divergence)
         return self._playbacks[lane]
 
     @cached_property

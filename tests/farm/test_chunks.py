@@ -163,6 +163,14 @@ def test_joined_chunks_have_exact_timestamps_and_the_right_colours(replay_of, na
     assert abs(len(media.samples(name)) - 96_096) < 1100
 
 
+def test_a_name_stays_text(replay_of):
+    Path("it's a?b#c").mkdir()
+    rk.render(
+        replay_of(Swatches, 20), name := "it's a?b#c/-take 1:30 ?#%.mkv", sim=Swatches, size="32x18", fps=5, chunk=1
+    )
+    assert len(media.frames(name)) == 10
+
+
 def test_png_frames_come_from_chunks_too(replay_of):
     rk.render(replay_of(Swatches, 20), "f%02d.png", sim=Swatches, size="32x18", fps=10, chunk=0.7, jobs=2)
     assert [Image.open(path).getpixel((28, 16))[0] for path in sorted(Path().iterdir())] == [*range(0, 200, 10)]

@@ -106,7 +106,7 @@ def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(
     assert do(*drag(centre, rim, "right"), Wheel(1), "w", Key("w", False), "tab", "h", state=seated)[1] == []
     state, [click_, press, release] = do(*drag(centre, rim), *click(goal), "left", Key("left", False), state=seated)
     assert (click_.kind, click_.radius) == ("click", pytest.approx(5, abs=0.1))
-    assert (*click_.centre, *click_.point) == pytest.approx((5, 0, 10, 20, 0, 10), abs=0.1)
+    assert (*click_.center, *click_.point) == pytest.approx((5, 0, 10, 20, 0, 10), abs=0.1)
     assert (press, release.kind) == (rk.Gesture("press", click_.point, key="left"), "release")
     assert state.playhead == START.playhead
 

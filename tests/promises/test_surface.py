@@ -1,0 +1,111 @@
+"""What users' programs may rely on. A line of surface.txt may be added, and never changed or taken out."""
+
+import inspect
+import json
+import os
+from pathlib import Path
+
+import click
+import numpy as np
+
+import replaykit as rk
+from games import Changed, Maze, Restorable, record
+from replaykit.adapters import gymnasium
+from replaykit.camera.loading import ready_made
+from replaykit.camera.script import json_schema
+from replaykit.cli.main import replaykit
+from replaykit.film.film import Options
+from replaykit_sim import Skirmish
+
+PINNED = Path(__file__).with_name("surface.txt")
+MADE_BY_THE_KIT = (rk.Connection, rk.Server, rk.Simulation, rk.ReplaykitError, rk.ReplaykitWarning, rk.SetupError)
+
+
+def parameters(name, function):
+    for place, each in enumerate(inspect.signature(function).parameters.values()):
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        if each.kind is each.VAR_KEYWORD:
+            yield from (f"{name}({key}=)" for key in Options.__optional_keys__)
+        elif each.name != "self":
+            yield f"{name}({each.name}{default})" + ("" if each.kind is each.KEYWORD_ONLY else f" at {place}")
+
+
+def python_names():
+    public = {f"rk.{name}": getattr(rk, name) for name in rk.__all__}
+    public |= {f"gymnasium.{name}": getattr(gymnasium, name) for name in gymnasium.__all__} | {"Skirmish": Skirmish}
+    for name, value in public.items():
+        yield name
+        if value not in MADE_BY_THE_KIT:
+            yield from parameters(name, value)
+        if inspect.isclass(value):
+            yield from (f"{name}.{member}" for member in inspect.get_annotations(value) if not member.startswith("_"))
+        for member, content in vars(value).items() if inspect.isclass(value) else ():
+            if not member.startswith("_"):
+                yield f"{name}.{member}"
+                if inspect.isroutine(content):
+                    yield from parameters(f"{name}.{member}", getattr(value, member))
+    samples = [rk.Actors("box", [], []), rk.Cues("shot", []), rk.View(1, [[1]]), rk.Terrain(np.zeros((2, 2)), 1)]
+    samples.append(rk.Model(np.eye(3), [(0, 1, 2)]))
+    for sample in samples:
+        yield from (f"rk.{type(sample).__name__}.{name}" for name in vars(sample))
+
+
+def flags(command=replaykit, name="replaykit"):
+    yield name
+    for each in command.params:
+        if isinstance(each, click.Option):
+            default = f" = {each.default}" if isinstance(each.default, str | int | float) and not each.is_flag else ""
+            yield from (f"{name} {flag}{default}" for flag in (*each.opts, *each.secondary_opts))
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from flags(inner, f"{name} {word}")
+
+
+def script_keys():
+    schema = json_schema()
+    for name, part in {"Script": schema, **schema["$defs"]}.items():
+        yield from (
+            f"script {name}.{key}" for form in (part, *part.get("anyOf", ())) for key in form.get("properties", ())
+        )
+    yield from (f"camera {name}" for name in ready_made())
+
+
+def json_keys(cli):
+    def keys(place, value):
+        for item in value if isinstance(value, list) else [value]:
+            for key, inner in item.items() if isinstance(item, dict) else ():
+                yield f"{place}.{key}"
+                if key in ("commands", "values", "markers", "traffic", "faults", "keyframes"):
+                    yield from keys(f"{place}.{key}", inner)
+
+    record("a.rkr", Restorable, marks={"m": 1}), record("b.rkr", Changed), record("maze.rkr", Maze, 10)
+    for words in (
+        "info a.rkr",
+        "verify a.rkr b.rkr --sim games:Restorable",
+        "diff a.rkr b.rkr",
+        "selftest --sim zoo:Unseeded --duration 4s",
+        "doctor",
+        "camera list",
+        "camera check orbit",
+        "sightings maze.rkr --sim games:Maze --player 0 -o seen.rkr",
+        "host -o c.rkr --sim games:Counter --bots 2 --duration 0.1 --port 0",
+    ):
+        name = " ".join(words.split()[: 1 + words.startswith("camera")])
+        yield from keys(f"json {name}", json.loads(cli(*words.split(), "--json").stdout))
+    for line in map(json.loads, cli("dump", "a.rkr", "--states").stdout.splitlines()):
+        yield from keys(f"json dump {line['type']}", line)
+    cli("camera", "export", "orbit", "--replay", "maze.rkr", "--sim", "games:Maze", "-o", "camera.json")
+    yield from keys("json camera export", json.loads(Path("camera.json").read_text()))
+
+
+def test_the_public_surface_only_grows_and_only_on_purpose(cli):
+    present = {*python_names(), *flags(), *script_keys(), *json_keys(cli)}
+    pinned = set(PINNED.read_text(encoding="utf-8").splitlines())
+    assert sorted(pinned - present) == [], "users' programs rely on these"
+    if os.environ.get("REPLAYKIT_BLESS"):
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(present)), encoding="utf-8")
+    else:
+        assert sorted(present - pinned) == [], "if these are meant to be public for ever, run with REPLAYKIT_BLESS=1"
+
+
+def test_the_package_is_typed():
+    assert Path(rk.__file__).with_name("py.typed").exists()
