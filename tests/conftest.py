@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import settings
 import games
 from replaykit.cli.main import replaykit
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would leave children deaf to Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 

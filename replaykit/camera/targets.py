@@ -8,7 +8,6 @@ import numpy as np
 from replaykit.camera.fields import Named, Target
 from replaykit.camera.script import Aim, Overview, Shot
 from replaykit.camera.timeline import Take, Timeline
-from replaykit.core.errors import UsageError, suggest
 from replaykit.survey.action import fight_radius
 from replaykit.survey.setting import Scenery
 from replaykit.survey.survey import Survey
@@ -46,21 +45,12 @@ def subject_of(target: Named, take: Take, timeline: Timeline, scenery: Scenery) 
         start, end = (float(timeline.held(time)) for time in take.clock.span(Fraction(0), take.duration))
         return Subject("action", start=start, end=end)
     if target.kind == "team":
-        return Subject("team", team_number(target.which, scenery))
+        return Subject("team", scenery.team_number(target.which))
     return Subject(target.kind, int(target.which or 0))
 
 
-def team_number(team: str, scenery: Scenery) -> int:
-    names, team = [name.casefold() for name in scenery.team_names], team.strip()
-    if team.isascii() and team.isdecimal() and len(team) < 18:
-        return int(team)
-    if team.casefold() not in names:
-        raise UsageError(f"there is no team {team!r}; give its number, or a name: {suggest(team, names)}")
-    return names.index(team.casefold())
-
-
 def viewer_named(view: object, scenery: Scenery) -> int | None:
-    return None if view is None or str(view).strip().lower() == "all" else team_number(str(view), scenery)
+    return None if view is None or str(view).strip().lower() == "all" else scenery.team_number(str(view))
 
 
 class Whereabouts:

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 from unittest.mock import patch
 
 from replaykit.core.errors import CrashedError, ReplaykitError
-from replaykit.core.processes import how_it_ended
+from replaykit.core.processes import exit_after, how_it_ended
 
 T = TypeVar("T")
 Pulse = Callable[[int], None]
@@ -97,6 +97,8 @@ def _work(pipe: Connection, tick: Any) -> None:
     os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
+    if parent := multiprocessing.parent_process():
+        exit_after(parent.join)
 
     def pulse(number: int) -> None:
         tick.value = number

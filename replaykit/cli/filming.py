@@ -93,8 +93,12 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
     )
     with progress_bar() as progress:
         reel, stopwatch = make_film(file, out, delivery, progress=progress, **options)
-    say(f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s")
-    if profile:
+    say(
+        f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s"
+        if reel
+        else f"{out}: made before"
+    )
+    if reel and profile:
         _print_profile(stopwatch, reel.frames)
 
 

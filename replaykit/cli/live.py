@@ -1,6 +1,7 @@
 """The commands of a live match."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -95,9 +96,9 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
         if headless:
             from replaykit.live.connection import join
 
-            with join(url, record=out, log=note, **options) as connection:
+            with join(url, record=out, log=note, **options) as connection, suppress(KeyboardInterrupt):
                 connection.wait()
-            note(f"the match ended at tick {connection.tick:,}")
+            note(f"played up to tick {connection.tick:,}")
         else:
             from replaykit.player.play import play_live
             from replaykit.player.session import Programme
@@ -111,12 +112,12 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
 
 @click.command()
 @flags.replay
-@click.option("--player", type=int, required=True, metavar="N", help="Whose view, counted from 0.")
+@click.option("--player", required=True, metavar="N", help="Whose view, by number from 0 or by team name.")
 @flags.output("The recording to write.")
 @flags.sim
 @flags.force
 @flags.as_json
-def sightings(file: Path, player: int, out: Path, sim: Any, force: bool, as_json: bool) -> None:
+def sightings(file: Path, player: str, out: Path, sim: Any, force: bool, as_json: bool) -> None:
     """Write what one player saw, as a recording that gives away nothing else.
 
     \b

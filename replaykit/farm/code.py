@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import pickle
 import shlex
 import shutil
 import sys
@@ -82,15 +83,16 @@ def code_digest(factory: object) -> str:
         files = [Path(word) for word in (shutil.which(words[0]) or "", *words[1:]) if Path(word).is_file()]
         return digest(factory.command, digest_of_files(files))[:12]
     if isinstance(factory, partial):
-        return digest(code_digest(factory.func), factory.args, factory.keywords)[:12]
+        return digest(code_digest(factory.func), _pickled((factory.args, factory.keywords)))[:12]
     owner = factory if inspect.isclass(factory) or inspect.isroutine(factory) else type(factory)
+    held = _pickled(getattr(factory, "__dict__", None)) if owner is not factory else None
     files = []
     for name in dict.fromkeys(each.__module__ for each in getattr(owner, "__mro__", [owner])):
         module = sys.modules.get(name)
         if name.partition(".")[0] not in sys.stdlib_module_names and (file := getattr(module, "__file__", None)):
             package = getattr(module, "__package__", "")
             files += _package_files(package.partition(".")[0]) if package else _with_siblings(Path(file))
-    return digest(getattr(owner, "__qualname__", ""), digest_of_files(dict.fromkeys(files)))[:12]
+    return digest(getattr(owner, "__qualname__", ""), digest_of_files(dict.fromkeys(files)), held)[:12]
 
 
 def digest(*facts: object) -> str:
@@ -105,6 +107,14 @@ def digest_of_files(files: Iterable[Path]) -> str:
                 hashed.update(block)
         hashed.update(b"\0")
     return hashed.hexdigest()
+
+
+def _pickled(value: object) -> object:
+    """A repr would leave out the middle of a large array."""
+    try:
+        return pickle.dumps(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return value
 
 
 def _package_files(name: str) -> list[Path]:

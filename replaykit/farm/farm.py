@@ -25,7 +25,7 @@ class Farm(Protocol):
         """Return an executor on the workers whose `facts()` are the same as here."""
 
     def share(self, value: object) -> Any:
-        """Return an argument that reaches tasks as this value, and travels to each worker only once."""
+        """Return an argument that reaches tasks as this value. Over a network, it travels to each worker once."""
 
     def explain(self, error: BaseException) -> BaseException:
         """Return the kit's own error for one that an executor raised."""

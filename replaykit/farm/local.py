@@ -4,13 +4,13 @@ import multiprocessing
 import os
 import pickle
 import signal
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
 from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.processes import exit_after
 from replaykit.farm.farm import Facts
 
 _SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
@@ -64,10 +64,4 @@ def _settle_in(environments: Sequence[Mapping[str, str]], started: Any, lifeline
         started.value += 1
     os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def end_with_parent() -> None:
-        """The pipe closes however the parent goes, SIGKILL included."""
-        lifeline.poll(None)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    exit_after(lambda: lifeline.poll(None))  # the pipe closes however the parent goes

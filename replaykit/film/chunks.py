@@ -48,7 +48,15 @@ def chunks_of(film: Film, reel: Reel, encoding: Encoding, seconds: Fraction, dev
 def _common(film: Film, encoding: Encoding, device: str) -> str:
     match, scenery = film.match, film.match.scenery
     assets = stage_out(Stage(terrain=scenery.terrain, models=scenery.models))
-    facts = [kit_version(), ffmpeg.version(), device, encoding, film.video, match.ticks, code_digest(match.factory)]
+    facts = [
+        kit_version(),
+        ffmpeg.version(),
+        device,
+        encoding,
+        film.video,
+        match.ticks,
+        *map(code_digest, (match.factory, type(match.playback().sim))),
+    ]
     return digest(facts, digest_of_files([match.replay.path]), canonical(assets))
 
 

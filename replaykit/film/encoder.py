@@ -31,10 +31,10 @@ def encode(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Itera
         _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
         return
     with work_folder() as work:
-        if samples := work / "sound" if encoding.container.sound else None:
-            list(save_samples(samples, sound))
+        if track := work / "sound" if encoding.container.sound else None:
+            list(encode_sound(track, encoding, sound))
         picture = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
-        _write(out, encoding, *picture, samples, frames if encoding.codec else ())
+        _write(out, encoding, *picture, track, frames if encoding.codec else ())
 
 
 def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> None:
@@ -60,9 +60,7 @@ def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> No
         process.finish()
 
 
-def join(
-    out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], samples: Path | None, listing: Path
-) -> None:
+def join(out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], track: Path | None, listing: Path) -> None:
     """Put chunks, each with its count of frames, end to end without encoding them again. `listing` lies beside them."""
     firsts = [0, *accumulate(frames for _, frames in chunks)]
     if encoding.ending == ".png":
@@ -82,7 +80,7 @@ def join(
         listing.write_text("".join(lines), encoding="ascii")
     # It would read the listing's folder as a URL, and cut that at a ? or a #. So it runs inside the folder.
     source = ["-f", "concat", "-auto_convert", "0", "-i", listing.name]
-    _write(out, encoding, source, encoding.joined_output(), samples, (), listing.parent)
+    _write(out, encoding, source, encoding.joined_output(), track, (), listing.parent)
 
 
 def _write(
@@ -90,14 +88,14 @@ def _write(
     encoding: Encoding,
     inputs: list[str],
     outputs: list[str],
-    samples: Path | None,
+    track: Path | None,
     frames: Iterable[Pixels],
     folder: Path | None = None,
 ) -> None:
     with whole_file(out) as draft, work_folder() as work:
-        if samples:
-            inputs = [*inputs, "-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", url(samples)]
-            outputs = [*outputs, "-c:a", *encoding.container.sound.split()]
+        if track:
+            # Its own times are kept, since a codec's lead-in stands before 0.
+            inputs, outputs = ["-copyts", *inputs, "-i", url(track)], [*outputs, "-c:a", "copy"]
         target = work / "lossless" if encoding.ending == ".gif" else draft
         with Ffmpeg(
             [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}", folder
@@ -146,12 +144,15 @@ def _overlapped(frames: Iterable[Pixels], store: Callable[[Pixels], None], stop:
             raise
 
 
-def save_samples(path: Path, sound: Iterable[Floats]) -> Iterator[None]:
-    """It yields after each block, so that other work can go on between them."""
-    with disk_errors(f"temporary files in {path.parent}"), path.open("wb") as file:
+def encode_sound(path: Path, encoding: Encoding, sound: Iterable[Floats]) -> Iterator[None]:
+    """Write sound alone, as the film will hold it. It yields after each block, so that other work can go on."""
+    source = ["-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", "pipe:0"]
+    target = ["-c:a", *encoding.container.sound.split(), "-f", *encoding.container.muxer.split(), url(path)]
+    with Ffmpeg([*source, *target], f"write sound in {path.parent}") as process:
         for block in sound:
-            file.write(np.round(block.T * 32767).astype("<i2").tobytes())
+            process.feed(np.round(block.T * 32767).astype("<i2", order="C"))
             yield
+        process.finish()
 
 
 def _make_gif(film: Path, palette: Path, out: Path, job: str) -> None:

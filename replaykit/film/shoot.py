@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Unpack
 
@@ -21,7 +21,7 @@ from replaykit.farm.farm import Farm, results
 from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
 from replaykit.film.codecs import Encoding
 from replaykit.film.crew import Brief, Task, draw_chunk, film_facts
-from replaykit.film.encoder import encode, encode_chunk, frame_path, join, save_samples, work_folder
+from replaykit.film.encoder import encode, encode_chunk, encode_sound, frame_path, join, work_folder
 from replaykit.film.film import Film, Options, open_film
 from replaykit.film.music import Score, with_samples
 from replaykit.film.picture import Picture
@@ -52,14 +52,14 @@ class Delivery:
     log: Callable[[str], None] = lambda line: None
 
 
-def make_film(replay: Path, out: Path, delivery: Delivery, **options: Unpack[Options]) -> tuple[Reel, Stopwatch]:
-    """Return what was made, and where this process's time went."""
+def make_film(replay: Path, out: Path, delivery: Delivery, **options: Unpack[Options]) -> tuple[Reel | None, Stopwatch]:
+    """Return what was made, unless a batch had made it before, and where this process's time went."""
     check_output(out, [replay])
     with open_film(replay, **options) as film, ExitStack() as resources:
         encoding = Encoding.choose(out, film.video.size, film.video.fps, delivery.codec, delivery.preset, delivery.crf)
         reel = Reel.of(film, delivery.start, delivery.end)
-        _Shoot(film, reel, out, encoding.tried(hardware=delivery.hardware), delivery, resources).run()
-    return reel, film.stopwatch
+        made = _Shoot(film, reel, out, encoding.tried(hardware=delivery.hardware), delivery, resources).run()
+    return reel if made else None, film.stopwatch
 
 
 class _Shoot:
@@ -91,14 +91,14 @@ class _Shoot:
         self._band = instruments(with_samples(film.match.scenery.cue_styles)) if self._has_sound else {}
         self._device = "a cluster" if cluster else "" if encoding.ending == ".wav" else film.open_renderer()
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Return False if a batch had already made this very film."""
         film, reel = self._film, self._reel
         with film.stopwatch("survey"):
             film.direct()
-        receipt = self._receipt()
-        if receipt and receipt.exists() and self._out.exists():
-            self._delivery.log(f"{self._out} was finished before")
-            return
+        receipt = self._delivery.receipts and self._delivery.receipts / digest(self._out.absolute())
+        if receipt and receipt.exists() and self._out.exists() and receipt.read_text(errors="replace") == self._stamp():
+            return False
         lead, trail = (seconds * self._has_sound for seconds in (LEAD_SECONDS, TRAIL_SECONDS))
         cameras = film.survey([(reel.start - lead, reel.start + reel.seconds + trail)])
         with film.stopwatch("encoder"):
@@ -108,27 +108,27 @@ class _Shoot:
                 encode(self._out, self._encoding, self._all_frames(cameras), self._sound(cameras))
         if receipt:
             with disk_errors(receipt):
-                receipt.touch()
+                receipt.write_text(self._stamp())
+        return True
 
+    @cached_property
     def _chunks(self) -> list[Chunk]:
         return chunks_of(self._film, self._reel, self._encoding, self._seconds or self._reel.seconds, self._device)
 
-    def _receipt(self) -> Path | None:
-        if self._delivery.receipts is None:
-            return None
+    def _stamp(self) -> str:
         script = self._film.edit.script
-        music = digest_of_files([script.audio.music.file] if script.audio.music else [])
-        return self._delivery.receipts / digest(self._out.name, self._chunks(), script, music)
+        music = [script.audio.music.file] if script.audio.music else []
+        return digest(self._chunks, script, digest_of_files([*music, self._out]))
 
     def _in_chunks(self, shelf: Shelf, cameras: Cameras) -> None:
-        film, chunks = self._film, self._chunks()
+        film, chunks = self._film, self._chunks
         lacking = [chunk for chunk in chunks if not shelf.has(chunk.key)]
         missing = list({chunk.key: chunk for chunk in lacking}.values())
         if found := len(chunks) - len(lacking):
             self._delivery.log(f"going on from {found} of {len(chunks)} chunks, found in {shelf.folder}")
         total = sum(chunk.reel.frames for chunk in missing)
         sound = shelf.scratch() if self._has_sound else None
-        mixing = save_samples(sound, self._sound(cameras)) if sound else iter(())
+        mixing = encode_sound(sound, self._encoding, self._sound(cameras)) if sound else iter(())
         if self._farm and missing:
             brief = Brief.of(film, cameras, self._encoding, shelf.folder if self._farm.shares_disk else None)
             facts = partial(film_facts, brief.shipment, film.match.replay.header.simulation)

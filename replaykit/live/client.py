@@ -21,19 +21,18 @@ from replaykit.core.errors import (
 )
 from replaykit.core.match import Command, Gesture, Letter
 from replaykit.core.simulation import ask, can, close
-from replaykit.core.values import plain_state
+from replaykit.core.values import canonical
 from replaykit.live import messages as wire
+from replaykit.live.outbox import Outbox, checked
 from replaykit.live.terms import MAX_RESYNCS
 from replaykit.live.transcripts import transcribe
 from replaykit.replay.bots import bot_commands, commands_of
-from replaykit.replay.journal import Bookmark, Journal
+from replaykit.replay.journal import Bookmark, Journal, keyframe_of
 from replaykit.replay.reader import read_keyframe
-from replaykit.replay.recorder import stored_command
-from replaykit.replay.records import CHECKSUM_BYTES, MAX_PLAYERS, SIGHTINGS, Header, Keyframe
-from replaykit.replay.writer import Writer, encode
+from replaykit.replay.records import CHECKSUM_BYTES, SIGHTINGS, Header
+from replaykit.replay.writer import Writer
 
 _REPORT_SECONDS = 1.0
-_PART_BYTES = wire.MAX_CLIENT_MESSAGE_BYTES - 64
 _FAULTS: dict[str, type[ReplaykitError]] = {
     "incompatible": IncompatibleError,
     "refused": UsageError,
@@ -78,13 +77,10 @@ class Client:
         self._checksum, self._restored = 0, False
         self._wrong_state: bytes | None = None
         self._desyncs: list[tuple[int, bool]] = []
-        self._outbox: list[wire.FromClient] = []
+        self._outgoing: list[wire.FromClient] = []
         self._welcomed = self._confirms = self._begun = False
         self._confirmed, self._report_due = -1, 0.0
-        # Commands that the host has not yet owned to, the number of the first, and how many are on their way.
-        self._orders: deque[Command | Gesture] = deque()
-        self._first_order: int | None = None
-        self._orders_sent = 0
+        self._outbox = Outbox()
 
     @property
     def tick(self) -> int:
@@ -105,23 +101,15 @@ class Client:
         return self.ending is not None and self.ready and not self.unplayed_ticks
 
     def connect(self) -> None:
-        self._welcomed, self._outbox = False, [self._hello._replace(letters=self._letters)]
-
-    def checked(self, command: Command) -> Command:
-        """Return a command as the host will get it."""
-        if self._hello.spectate:
-            raise UsageError("spectators can send no commands")
-        stored = stored_command(command, MAX_PLAYERS)
-        if len(wire.packed(wire.Order.of(2**32, stored))) > wire.MAX_COMMAND_BYTES:
-            raise UsageError(f"a command in a live match may take {wire.MAX_COMMAND_BYTES:,} bytes")
-        return stored
+        self._welcomed, self._outgoing = False, [self._hello._replace(letters=self._letters)]
 
     def give(self, order: Command | Gesture) -> None:
-        """Queue a `checked` command. The host gets it exactly once, however often the connection breaks."""
+        """Queue a `checked` command or gesture. Under fog the host turns gestures into commands, and else this does."""
         if isinstance(order, Command) or (self.header and self.header.simulation == SIGHTINGS):
-            self._orders.append(order)
+            self._outbox.add(order)
         elif can(self.sim, "control"):
-            self._orders += map(self.checked, commands_of(self.sim, "control", self.tick, self.player, order))
+            for command in commands_of(self.sim, "control", self.tick, self.player, order):
+                self._outbox.add(checked(command))
 
     def receive(self, data: bytes | str) -> None:
         try:
@@ -143,27 +131,21 @@ class Client:
                 break
         if not (self._welcomed and self.ready):
             return
-        if self._begun and self._first_order is not None:
-            for order in islice(self._orders, self._orders_sent, None):
-                number = self._first_order + self._orders_sent
-                self._outbox.append(
-                    wire.Signal.of(number, order) if isinstance(order, Gesture) else wire.Order.of(number, order)
-                )
-                self._orders_sent += 1
+        self._outgoing += self._outbox.due(now) if self._begun else ()
         if now >= self._report_due or self.done:
-            self._outbox.append(wire.Report(self.tick, self._checksum, self._restored))
+            self._outgoing.append(wire.Report(self.tick, self._checksum, self._restored))
             self._report_due = now + _REPORT_SECONDS
         elif self._confirms and self.tick != self._confirmed:
-            self._outbox.append(wire.Confirm(self.tick))
+            self._outgoing.append(wire.Confirm(self.tick))
         self._confirmed = self.tick
 
     def leave(self, reason: str = "") -> None:
         if self._welcomed:
-            self._outbox.append(wire.Leave(reason))
+            self._outgoing.append(wire.Leave(reason))
 
     def outgoing(self) -> list[bytes]:
-        outbox, self._outbox = self._outbox, []
-        return [wire.encode([message]) for message in outbox]
+        messages, self._outgoing = self._outgoing, []
+        return [wire.encode([message]) for message in messages]
 
     def close(self) -> None:
         try:
@@ -191,7 +173,7 @@ class Client:
                 self._letters, self._heard_tick, self._begun = message.number + 1, self._heard_tick + letter.ticks, True
                 self.latest = max(self.latest, self._heard_tick)
             case wire.Receipt():
-                self._acknowledge(message.orders)
+                self._outbox.acknowledge(message.orders)
             case wire.Refused():
                 self.refusals.append(message)
                 self._log(f"{message.kind} is refused: {message.reason}")
@@ -207,20 +189,15 @@ class Client:
 
     def _welcome(self, welcome: wire.Welcome) -> None:
         header = Header.decode(welcome.header)
+        if self.header and (
+            welcome.player != self.player or canonical(header.encode()) != canonical(self.header.encode())
+        ):
+            raise MachineError("while the connection was lost, the seat or the match has gone; join again")
         self.header, self.player, self._confirms = header, welcome.player, welcome.confirms
         self._welcomed, self._report_due, self.latest = True, 0.0, max(self.latest, welcome.tick)
         self._begun |= welcome.tick > 0
-        self._first_order = welcome.orders if self._first_order is None else self._first_order
-        self._acknowledge(welcome.orders)
-        self._orders_sent = 0
+        self._outbox.reopen(welcome)
         self._report_wrong_state()
-
-    def _acknowledge(self, orders: int) -> None:
-        if self._first_order is None or not 0 <= (count := orders - self._first_order) <= self._orders_sent:
-            raise ValueError("it counts commands that were never sent")
-        for _ in range(count):
-            self._orders.popleft()
-        self._first_order, self._orders_sent = orders, self._orders_sent - count
 
     def _begin(self, restart: wire.Restart) -> None:
         """Build the game, once the letters that a recording needs from before the keyframe have all come."""
@@ -268,7 +245,7 @@ class Client:
             return
         self._wrong_state = b""
         with suppress(ReplaykitError):
-            frame = encode(Keyframe(self.tick, checksum, plain_state(ask(self.sim, "state", self.tick))))
+            frame = keyframe_of(self.sim, self.tick)
             self._wrong_state = frame if len(frame) <= wire.MAX_EVIDENCE_BYTES else b""
         self._report_wrong_state()
         self._desyncs.append((self.tick, self._restored))
@@ -283,10 +260,10 @@ class Client:
 
     def _report_wrong_state(self) -> None:
         if (frame := self._wrong_state) is not None and self._restart is None and self._welcomed:
-            self._outbox.append(wire.Report(self.tick, self._checksum, self._restored))
-            for start in range(0, len(frame) or 1, _PART_BYTES):
-                self._outbox.append(
-                    wire.Evidence(frame[start : start + _PART_BYTES], start + _PART_BYTES >= len(frame))
+            self._outgoing.append(wire.Report(self.tick, self._checksum, self._restored))
+            for start in range(0, len(frame) or 1, wire.PART_BYTES):
+                self._outgoing.append(
+                    wire.Evidence(frame[start : start + wire.PART_BYTES], start + wire.PART_BYTES >= len(frame))
                 )
 
     def _ask_bot(self) -> None:
@@ -295,4 +272,4 @@ class Client:
         current = self.latest - self.tick <= math.ceil(self.header.tick_rate)
         if self._hello.bot and self.player is not None and current and not getattr(self.sim, "finished", False):
             for command in bot_commands(self.sim, [self.player], self.tick):
-                self.give(self.checked(command))
+                self.give(checked(command))

@@ -16,7 +16,7 @@ from websockets.exceptions import InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
-from replaykit.core.errors import IncompatibleError, MachineError, ReplaykitError, UsageError
+from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError
 from replaykit.core.loading import locate
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, disk_errors
@@ -25,6 +25,7 @@ from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, parse_seconds
 from replaykit.live.client import Client
 from replaykit.live.messages import PROTOCOL_VERSION, Hello
+from replaykit.live.outbox import checked
 from replaykit.live.sockets import QUIET
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.records import MIB, Header, Keyframe
@@ -75,7 +76,7 @@ class Connection:
             self._leave(str(error))
             raise
         if client.player is not None:
-            log(f"you are player {client.player}; to come back after a crash, add --key {key}")
+            log(f"you are player {client.player}; to come back after a crash, add --key {key}, and a new -o if any")
 
     @property
     def player(self) -> int | None:
@@ -93,12 +94,14 @@ class Connection:
 
     def send(self, command: Command | Gesture) -> None:
         """Give a command, or a gesture for `control`, from any thread. The host gets it exactly once."""
-        self._given.put(self._client.checked(command) if not isinstance(command, Gesture) else command)
+        if self.player is None:
+            raise UsageError("spectators can send no commands")
+        self._given.put(checked(command))
 
     def refusals(self) -> list[tuple[str, str]]:
         """Return the kind of each command that the host has refused since the last call, and the reason."""
         waiting = self._client.refusals
-        return [tuple(waiting.popleft()) for _ in range(len(waiting))]  # type: ignore[misc]
+        return [waiting.popleft() for _ in range(len(waiting))]
 
     def update(self, timeout: float = 0.1) -> bool:
         """Send, wait up to `timeout` seconds for a letter, and play what has come. Return False at the end."""
@@ -112,6 +115,8 @@ class Connection:
         self._play()
         with suppress(OSError, WebSocketException):  # the next exchange finds this out again
             self._flush()
+        if client.done and client.ending == "crashed":
+            raise CrashedError(f"the host's game crashed after tick {self.tick}", self.tick)
         return not client.done
 
     def wait(self) -> None:
@@ -273,7 +278,7 @@ def _address(url: str) -> str:
 
 
 def _text(given: str) -> str:
-    return given.strip()[:1000].encode(errors="replace").decode()
+    return given.strip()[:200].encode(errors="replace").decode()
 
 
 def _trusting(certificate: str | os.PathLike[str] | None, url: str) -> ssl.SSLContext | None:

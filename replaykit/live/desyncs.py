@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from replaykit.core.times import format_time
-from replaykit.live.messages import MAX_EVIDENCE_BYTES, Evidence, Post, Report
+from replaykit.live.messages import MAX_EVIDENCE_BYTES, PART_BYTES, Evidence, Post, Report
 from replaykit.live.peers import Peer
 from replaykit.live.terms import MAX_SAVED_DESYNCS
 from replaykit.replay.journal import BEGINNING
@@ -34,16 +34,17 @@ class Desyncs:
         feed = peer.feed
         assert feed
         if report.checksum == feed.checksum(report.tick):
-            if peer.doubts_restore and not report.restored and report.tick >= peer.wrong_tick and feed.restores:
-                feed.restores = False
+            if peer.doubts_restore and not report.restored and report.tick >= peer.wrong_tick:
                 self._log(
-                    "restore() is unfaithful, so clients will now join from tick 0; `replaykit selftest` says why"
+                    f"{peer.label} is in step from tick 0, so restore() may be unfaithful; try `replaykit selftest`"
                 )
+                peer.doubts_restore = False
+                feed.restores &= peer.seat is None  # a spectator's word is not enough to slow everyone's joining
             return True
         when = format_time(report.tick / feed.header.tick_rate)
         self._log(f"desync: {peer.label} diverged at tick {report.tick} ({when})")
         peer.wrong_tick, peer.wrong_checksum, peer.doubts_restore = report
-        peer.resyncs += 1
+        peer.resyncs, peer.parts_left = peer.resyncs + 1, MAX_EVIDENCE_BYTES // PART_BYTES
         peer.evidence = bytearray() if self._saves_left > 0 and feed.header.simulation != SIGHTINGS else None
         self._saves_left -= 1
         if report.restored or not feed.tick:
@@ -54,11 +55,12 @@ class Desyncs:
         return False
 
     def collect(self, peer: Peer, evidence: Evidence) -> None:
+        if not peer.parts_left:
+            raise ValueError("its state is too large, or was not asked for")
+        peer.parts_left = 0 if evidence.last else peer.parts_left - 1
         if peer.evidence is None or peer.feed is None:
             return
         peer.evidence += evidence.part
-        if len(peer.evidence) > MAX_EVIDENCE_BYTES:
-            raise ValueError("its state is too large")
         if evidence.last:
             feed, tick, keyframe, peer.evidence = peer.feed, peer.wrong_tick, bytes(peer.evidence), None
             self.found.append(

@@ -35,8 +35,12 @@ def admit(hello: Hello, terms: Terms, seats: Sequence[Seat], spectators: int) ->
 
 def label(hello: Hello, seat: Seat | None, number: int) -> str:
     """Name a client for messages and logs."""
-    name = "".join(filter(str.isprintable, hello.name[:_MAX_NAME_CHARS])).strip()
+    name = printable(hello.name, _MAX_NAME_CHARS)
     return (f"player {seat.player}" if seat else f"spectator {number}") + (f" ({name})" if name else "")
+
+
+def printable(text: str, most: int) -> str:
+    return "".join(filter(str.isprintable, text[:most])).strip()
 
 
 def _same(given: str, secret: str) -> bool:

@@ -9,11 +9,10 @@ from typing import IO, Any
 from replaykit.core.match import Command, Letter
 from replaykit.core.packing import pack, unpack
 from replaykit.core.simulation import ask, can
-from replaykit.core.values import plain_state
 from replaykit.live.messages import Post, decode, envelope, packed
-from replaykit.replay.journal import BEGINNING, Bookmark, Journal
-from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header, Keyframe
-from replaykit.replay.writer import Writer, encode
+from replaykit.replay.journal import BEGINNING, Bookmark, Journal, keyframe_of
+from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
+from replaykit.replay.writer import Writer
 
 Store = Callable[[], IO[bytes]]
 """Makes somewhere to keep a feed's letters."""
@@ -108,8 +107,7 @@ class Feed:
     def keep_keyframe_past(self, tick: int) -> None:
         """See that there is a keyframe at or after a tick."""
         if self.restores and self._bookmarks[-1].tick < max(tick, 1) <= self._ticks[-1] == self.tick:
-            keyframe = Keyframe(self.tick, self._sums[-1], plain_state(ask(self.sim, "state", self.tick)))
-            self._bookmarks.append(Bookmark(self.tick, self.letters, encode(keyframe, level=1)))
+            self._bookmarks.append(Bookmark(self.tick, self.letters, keyframe_of(self.sim, self.tick)))
 
     def forget_keyframes_before(self, letters: int) -> None:
         while len(self._bookmarks) > 2 and self._bookmarks[2].letters <= letters:

@@ -22,7 +22,6 @@ from replaykit.sightings.simulation import Sightings
 _IDLE_SECONDS = 0.1
 _CAUGHT_UP_SECONDS = 2
 _NOTABLE_PAUSE_SECONDS = 1
-_MAX_REASON_CHARS = 300
 
 
 class Host:
@@ -38,7 +37,7 @@ class Host:
     def __init__(self, feed: Feed, terms: Terms, log: Callable[[str], None]) -> None:
         self.feed, self.terms, self.desyncs, self._log = feed, terms, Desyncs(log), log
         self._players, self._rate = feed.header.setup.players, float(feed.header.tick_rate) * terms.speed
-        self._commands_per_second = max(100, 4 * self._rate)
+        self._commands_per_second = max(100.0, 4 * self._rate)
         self.seats = [
             Seat(player, Allowance(self._commands_per_second, 10 * self._commands_per_second))
             for player in range(self._players)
@@ -46,7 +45,7 @@ class Host:
         for seat in self.seats[self._players - terms.bots :]:
             seat.vacant = True
         for seat in self.seats[: self._players - terms.bots] if terms.fog else ():
-            seat.lookout = Lookout(feed.sim, feed.header, seat.player)
+            seat.lookout = Lookout(feed.sim, feed.header, seat.player, opening=False)
             seat.feed = Feed(Sightings(seat.lookout.header.setup), seat.lookout.header, store=feed.store)
         self._orders = Orders(feed, self.seats, self._commands_per_second)
         self.peers: list[Peer] = []
@@ -59,14 +58,20 @@ class Host:
         strangers = [peer for peer in self.peers if not (peer.feed or peer.closing)]
         if len(strangers) >= limits.MAX_UNGREETED:  # the oldest goes, so that idlers cannot keep a player out
             self._close(strangers[0])
-        self.peers.append(Peer(now, Allowance(3 * self._commands_per_second, 30 * self._commands_per_second)))
+        self.peers.append(
+            Peer(now, Allowance(limits.SPECTATOR_MESSAGES_PER_SECOND, 10 * limits.SPECTATOR_MESSAGES_PER_SECOND))
+        )
         return self.peers[-1]
 
     def receive(self, peer: Peer, data: bytes | str, now: float) -> None:
         try:
-            for message in [] if peer.closing else wire.decode(data, wire.FromClient):
-                if not peer.allowance.spend(now):
-                    raise ValueError("it sends too many messages")
+            if len(data) > (wire.MAX_PLAYER_BYTES if peer.seat else wire.MAX_OTHER_BYTES):
+                raise ValueError("it is too long")
+            messages = [] if peer.closing else wire.decode(data, wire.FromClient)
+            parts = sum(len(each.part) for each in messages if isinstance(each, wire.Evidence))
+            if not peer.allowance.spend(now, wire.cost(len(data) - parts) + len(messages) - 1 - bool(parts)):
+                raise ValueError("it sends too much")
+            for message in messages:
                 if not peer.closing:
                     self._handle(peer, message, now)
         except wire.OtherProtocolError as error:
@@ -110,6 +115,7 @@ class Host:
     def end(self, reason: str, now: float) -> None:
         if not self.ending:
             self.ending, self._ended_at = reason, now
+            self._orders.refuse_the_rest()
 
     def _handle(self, peer: Peer, message: wire.FromClient, now: float) -> None:
         if (peer.feed is None) != isinstance(message, wire.Hello):
@@ -124,14 +130,19 @@ class Host:
                     raise ValueError("the match has not begun")
                 self._orders.take(peer.seat, message, now, over=self.ending is not None)
             case wire.Order() | wire.Signal():
-                peer.notes.append(wire.Refused(message.kind[:_MAX_REASON_CHARS], "spectators can send no commands"))
+                peer.notes.append(
+                    wire.Refused(message.kind[: wire.MAX_REASON_CHARS], "spectators can send no commands")
+                )
             case wire.Confirm() | wire.Report():
                 self._take_progress(peer, message, now)
             case wire.Evidence():
                 self.desyncs.collect(peer, message)
             case wire.Leave():
                 if not self.ending:
-                    self._log(f"{peer.label} left" + f": {message.reason[:_MAX_REASON_CHARS]}" * bool(message.reason))
+                    self._log(
+                        f"{peer.label} left"
+                        + f": {door.printable(message.reason, wire.MAX_REASON_CHARS)}" * bool(message.reason)
+                    )
                 self._unseat(peer.seat)
                 self._close(peer)
 
@@ -149,12 +160,19 @@ class Host:
             if seat.peer:
                 self._dismiss(seat.peer, "refused", "the seat's key was used from another connection")
             seat.key, seat.label, seat.peer, seat.heard, seat.vacant = hello.key, peer.label, peer, now, False
+            peer.allowance = Allowance(3 * self._commands_per_second + 2 * self._rate, 30 * self._commands_per_second)
             seat.assisted = hello.bot and self.terms.fog
         confirms = seat is not None and self.terms.pacing == "confirm"
         player, orders = (seat.player, seat.orders) if seat else (None, 0)
         peer.notes.append(
             wire.Welcome(
-                wire.PROTOCOL_VERSION, feed.header.encode(), player, confirms, orders, feed.tick_after(released)
+                wire.PROTOCOL_VERSION,
+                feed.header.encode(),
+                player,
+                confirms,
+                orders,
+                self._commands_per_second,
+                feed.tick_after(released),
             )
         )
         bookmark = feed.entrance(released, hello.letters or 0)
@@ -235,6 +253,7 @@ class Host:
     def _unseat(self, seat: Seat | None) -> None:
         if seat:
             seat.awaited, seat.vacant = False, self.pacing is not None
+            seat.key = seat.key if self.pacing else None
 
     def _dismiss(self, peer: Peer, fault: str, reason: str) -> None:
         self._log(f"{peer.label or 'a client'} is turned away: {reason}")
@@ -245,8 +264,7 @@ class Host:
         seat, peer.seat, peer.closing = peer.seat, None, True
         if seat:
             seat.peer = None
-            if self.pacing is None:
-                seat.key, seat.awaited = None, False
+            seat.awaited &= self.pacing is not None
 
     def _announce(self, text: str) -> None:
         self._log(text)

@@ -11,8 +11,11 @@ from replaykit.core.packing import pack, unpack
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, MIB, Letters
 
 PROTOCOL_VERSION = 1
-MAX_CLIENT_MESSAGE_BYTES = 64 * KIB
 MAX_COMMAND_BYTES = 16 * KIB
+PART_BYTES = 4 * KIB
+MAX_PLAYER_BYTES, MAX_OTHER_BYTES = MAX_COMMAND_BYTES + 64, PART_BYTES + 64
+"""Of one message from a client with a seat, and from any other. Unpacking takes time, on the host's one thread."""
+MAX_REASON_CHARS = 300
 MAX_EVIDENCE_BYTES = 32 * MIB
 
 
@@ -61,8 +64,9 @@ class Signal(NamedTuple):
 
     @classmethod
     def of(cls, number: int, gesture: Gesture) -> "Signal":
-        point, center = (list(map(float, each)) if each else None for each in (gesture.point, gesture.center))
-        return cls(number, gesture.kind, point, gesture.unit, center, float(gesture.radius), gesture.key)
+        point, center = (None if each is None else list(map(float, each)) for each in (gesture.point, gesture.center))
+        unit = None if gesture.unit is None else int(gesture.unit)
+        return cls(number, str(gesture.kind), point, unit, center, float(gesture.radius), str(gesture.key))
 
     def open(self) -> Gesture:
         numbers = [self.radius, *(self.point or ()), *(self.center or ())]
@@ -99,13 +103,14 @@ class Leave(NamedTuple):
 
 
 class Welcome(NamedTuple):
-    """`orders` is how many the host has had from this seat, and `tick` how far the match has come."""
+    """`orders` is how many the host has had from this seat, and `rate` how many it takes a second."""
 
     protocol: int
     header: dict[str, Any]
     player: int | None
     confirms: bool
     orders: int
+    rate: float
     tick: int
 
 
@@ -172,6 +177,11 @@ _KINDS: Sequence[Any] = (
 )
 
 
+def cost(size: int) -> float:
+    """What a message of so many bytes takes from a connection's allowance."""
+    return 1 + size // 256
+
+
 def packed(message: FromClient | FromHost) -> bytes:
     return pack([_KINDS.index(type(message)), *message])
 
@@ -202,7 +212,7 @@ def _message(row: Any, expected: Any) -> Any:
         raise OtherProtocolError(values[0] % 2**64)
     types = _field_types(kind)
     if len(values) < len(types) or not all(
-        type(value) in allowed and (type(value) is not int or 0 <= value < 2**64)
+        type(value) in allowed and (type(value) is not int or -(2**63) * (kind is Signal) <= value < 2**64)
         for value, allowed in zip(values, types, strict=False)
     ):
         raise ValueError(f"a {kind.__name__} has the wrong form")

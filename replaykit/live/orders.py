@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 
-from replaykit.core.errors import ContractError, CrashedError
+from replaykit.core.errors import ContractError, CrashedError, UsageError
 from replaykit.core.match import Command, Gesture
-from replaykit.core.simulation import ask, can
+from replaykit.core.simulation import can
 from replaykit.live import messages as wire
 from replaykit.live.feed import Feed
 from replaykit.live.peers import Queued, Seat
 from replaykit.live.terms import MAX_QUEUED_BYTES
-from replaykit.replay.bots import bot_commands, commands_of
+from replaykit.replay.bots import bot_commands, commands_of, refusal
 from replaykit.replay.recorder import stored_command
-from replaykit.replay.records import MIB
+from replaykit.replay.records import KIB, MIB
 
-_LETTER_BYTES = MIB // 2
-_MAX_CHARS = 300
+_LETTER_BYTES = MIB - KIB
+_BY_A_BOT = -1
+_OVER = "the match is over"
+_FAULTS = (CrashedError, UsageError)
 
 
 class Orders:
     def __init__(self, feed: Feed, seats: Sequence[Seat], per_second: float) -> None:
         self._feed, self._seats, self._per_second = feed, seats, per_second
+        self._first = 0
 
     def take(self, seat: Seat, order: wire.Order | wire.Signal, now: float, *, over: bool) -> None:
         """Raises ValueError for one that breaks the protocol."""
@@ -34,36 +37,50 @@ class Orders:
         elif not seat.allowance.spend(now) or sum(each.size for each in seat.queue) > MAX_QUEUED_BYTES:
             reason = f"too many commands; the limit is {self._per_second:g} a second"
         elif over:
-            reason = "the match is over"
+            reason = _OVER
         elif isinstance(given, Command) and given.player != seat.player:
             reason = f"you are player {seat.player}, and cannot speak for player {given.player}"
         else:
             try:
                 for command in self._meaning(seat, given) if isinstance(given, Gesture) else [given]:
-                    seat.queue.append(Queued(stored_command(command, len(self._seats)), seat.played, size))
-            except (ContractError, CrashedError) as error:
+                    self._queue(command, seat.played)
+            except _FAULTS as error:
                 reason = _unreadable(error)
         if reason:
-            _tell(seat, wire.Refused(order.kind[:_MAX_CHARS], reason))
+            _refuse(seat, order.kind, reason)
 
     def ask_bots(self) -> None:
         sim = self._feed.sim
         players = [seat.player for seat in self._seats if seat.vacant or seat.assisted]
         for command in () if getattr(sim, "finished", False) else bot_commands(sim, players, self._feed.tick):
-            stored = stored_command(command, len(self._seats))
-            self._seats[stored.player].queue.append(Queued(stored, -1))
+            self._queue(command, _BY_A_BOT)
 
     def gather(self, needed: float) -> Iterator[Command]:
         """Yield the next letter's commands. The game is asked now, since this is the state that they will meet."""
-        for seat in self._seats:
-            room = _LETTER_BYTES // len(self._seats)
-            while seat.queue and seat.queue[0].tick < needed and room > 0:
-                command, _, size = seat.queue.popleft()
-                room -= size
+        room = _LETTER_BYTES
+        for seat in (*self._seats[self._first :], *self._seats[: self._first]):
+            while seat.queue and seat.queue[0].tick < needed:
+                if (room := room - seat.queue[0].size) < 0:
+                    self._first = (seat.player + 1) % len(self._seats)  # so that each has its turn at a full letter
+                    return
+                command = seat.queue.popleft().command
                 if reason := self._objection(command):
-                    _tell(seat, wire.Refused(command.kind[:_MAX_CHARS], str(reason)[:_MAX_CHARS]))
+                    _refuse(seat, command.kind, reason)
                 else:
                     yield command
+        self._first = 0
+
+    def refuse_the_rest(self) -> None:
+        for seat in self._seats:
+            while seat.queue:
+                if (queued := seat.queue.popleft()).tick != _BY_A_BOT:
+                    _refuse(seat, queued.command.kind, _OVER)
+
+    def _queue(self, command: Command, tick: int) -> None:
+        stored = stored_command(command, len(self._seats))
+        if (size := len(wire.packed(wire.Order.of(0, stored)))) > _LETTER_BYTES:
+            raise ContractError(f"a command of {size:,} bytes does not fit in a letter")
+        self._seats[stored.player].queue.append(Queued(stored, tick, size))
 
     def _meaning(self, seat: Seat, gesture: Gesture) -> list[Command]:
         sim = self._feed.sim
@@ -71,16 +88,20 @@ class Orders:
             return []
         return commands_of(sim, "control", self._feed.tick, seat.player, seat.lookout.in_game_terms(gesture))
 
-    def _objection(self, command: Command) -> object:
+    def _objection(self, command: Command) -> str:
         try:
-            return can(self._feed.sim, "refuse") and ask(self._feed.sim, "refuse", self._feed.tick, command)
-        except CrashedError as error:
+            return refusal(self._feed.sim, command, self._feed.tick)
+        except _FAULTS as error:
             return _unreadable(error)
 
 
 def _unreadable(error: Exception) -> str:
     """What the game cannot even judge must not end everyone's match, nor tell its sender of the state."""
     return f"the game cannot read it ({type(error.__cause__ or error).__name__})"
+
+
+def _refuse(seat: Seat, kind: str, reason: str) -> None:
+    _tell(seat, wire.Refused(kind[: wire.MAX_REASON_CHARS], reason[: wire.MAX_REASON_CHARS]))
 
 
 def _tell(seat: Seat, message: wire.FromHost) -> None:

@@ -12,7 +12,7 @@ from replaykit.live.terms import MAX_BACKLOG_BYTES, Allowance
 from replaykit.replay.journal import BEGINNING, Bookmark
 from replaykit.sightings.lookout import Lookout
 
-_MAX_NOTES = 1000
+_MAX_NOTES = 10_000
 
 
 class Queued(NamedTuple):
@@ -20,7 +20,7 @@ class Queued(NamedTuple):
 
     command: Command
     tick: int
-    size: int = 0
+    size: int
 
 
 @dataclass(eq=False)
@@ -61,6 +61,7 @@ class Peer:
         backlog_from: the letters that there were when it set out, which do not count as falling behind.
         wrong_tick: of its last desync.
         doubts_restore: whether that desync came after a keyframe.
+        evidence, parts_left: its wrong state so far, if that is wanted, and how many more parts it may send.
         closing: whether to close it once its notes have gone.
     """
 
@@ -80,6 +81,7 @@ class Peer:
     doubts_restore: bool = False
     resyncs: int = 0
     evidence: bytearray | None = None
+    parts_left: int = 0
     closing: bool = False
 
     def released(self, now: float) -> int:
@@ -100,7 +102,7 @@ class Peer:
 
     def too_far_behind(self, now: float) -> bool:
         if self.feed is None or self.sent is None:
-            return False
+            return len(self.notes) > _MAX_NOTES
         behind = self.feed.bytes_between(max(self.sent, self.backlog_from), self.released(now))
         return behind > MAX_BACKLOG_BYTES or len(self.notes) > _MAX_NOTES
 

@@ -193,8 +193,9 @@ def _check(terms: Terms, players: int) -> None:
 
 
 def _tokens(token: str | None, spectator_token: str | None, *, needed: bool) -> tuple[str | None, str | None]:
-    if "" in (token, spectator_token):
-        raise UsageError("a token is empty; give some text, or leave it out")
+    token, spectator_token = (each and each.strip() for each in (token, spectator_token))
+    if any(each is not None and not (0 < len(each) <= 200 and each.isprintable()) for each in (token, spectator_token)):
+        raise UsageError("give a token of 1 to 200 characters, or leave it out")
     if token is not None and token == spectator_token:
         raise UsageError("players and spectators need different tokens")
     if token is None and not needed:

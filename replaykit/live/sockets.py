@@ -14,7 +14,7 @@ from websockets.typing import Origin
 
 from replaykit.live.desyncs import Desync
 from replaykit.live.host import Host
-from replaykit.live.messages import MAX_CLIENT_MESSAGE_BYTES
+from replaykit.live.messages import MAX_PLAYER_BYTES
 from replaykit.live.peers import Peer
 from replaykit.live.terms import GREETING_SECONDS
 
@@ -57,7 +57,7 @@ class Switchboard:
             origins=[None, *map(Origin, origins)],
             create_connection=Counted,
             compression=None,
-            max_size=MAX_CLIENT_MESSAGE_BYTES,
+            max_size=MAX_PLAYER_BYTES,
             open_timeout=GREETING_SECONDS,
             close_timeout=_CLOSING_SECONDS,
             server_header=None,
@@ -98,7 +98,9 @@ class Switchboard:
                 line.wake.set()
 
     async def _hang_up(self) -> None:
-        """Give the last letters a moment to leave."""
+        """Give the last letters a moment to leave, those held back from spectators too."""
+        for peer in self._lines:
+            peer.delay = 0
         deadline = time.monotonic() + _CLOSING_SECONDS
         while any(peer.feed for peer in self._lines) and (now := time.monotonic()) < deadline:
             self._wake_writers(now)

@@ -13,6 +13,7 @@ MAX_UNGREETED = 256
 MAX_BACKLOG_BYTES = 8 * MIB
 MAX_QUEUED_BYTES = 256 * KIB
 MAX_RESYNCS = 5
+SPECTATOR_MESSAGES_PER_SECOND = 10
 MAX_SAVED_DESYNCS = 8
 
 
@@ -41,9 +42,9 @@ class Allowance:
         self._per_second, self._burst = per_second, burst
         self._left, self._since = burst, 0.0
 
-    def spend(self, now: float) -> bool:
+    def spend(self, now: float, cost: float = 1) -> bool:
         self._left, self._since = min(self._left + max(now - self._since, 0) * self._per_second, self._burst), now
-        if self._left < 1:
+        if self._left < cost:
             return False
-        self._left -= 1
+        self._left -= cost
         return True

@@ -9,12 +9,12 @@ from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ReplaykitError
 from replaykit.core.match import Letter
 from replaykit.core.output import whole_file
-from replaykit.core.simulation import Factory, ask
-from replaykit.core.values import plain_state
+from replaykit.core.simulation import Factory
 from replaykit.live.desyncs import Desync
+from replaykit.replay.journal import keyframe_of
 from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay, read_keyframe
-from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Keyframe, Letters
+from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
 
 Posts = Iterable[tuple[Letter, bytes]]
@@ -39,8 +39,7 @@ def save_desync(desync: Desync, recording: Path, sim: Factory) -> list[Path]:
     ours = theirs = b""
     with suppress(ReplaykitError), Playback(replay, sim) as playback:  # the host's own game may be the erratic one
         playback.seek(tick)
-        state = plain_state(ask(playback.sim, "state", tick))
-        ours = encode(Keyframe(tick, fingerprint(state).checksum, state))
+        ours = keyframe_of(playback.sim, tick)
     with suppress(ReplaykitError):
         keyframe = read_keyframe(desync.keyframe)
         if (keyframe.tick, keyframe.checksum, fingerprint(keyframe.state).checksum) == (tick, *[desync.checksum] * 2):

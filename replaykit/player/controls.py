@@ -1,6 +1,7 @@
 """What keys and the mouse do, as a function from one state to the next."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -42,6 +43,7 @@ _SKIP_SECONDS = 5
 _CLICK_PIXELS = 4
 _FLIGHTS = {"w": (0, 0, 1), "s": (0, 0, -1), "a": (-1, 0, 0), "d": (1, 0, 0), "q": (0, -1, 0), "e": (0, 1, 0)}
 _FLIGHT_SPEED = 0.8
+_HELD_WITH = re.compile("ctrl|meta|alt")
 _ARROWS = ("left", "right", "up", "down")
 _PLAYHEAD_KEYS: dict[str, Callable[[Playhead], Playhead]] = {
     "space": Playhead.toggled,
@@ -157,7 +159,9 @@ def _key(state: State, key: Key, sight: Sight) -> tuple[State, Request | None]:
     changed = None if state.seated and name in _ARROWS else _pressed(state, name)
     if changed or name in _ERRANDS:
         return (changed or state, _ERRANDS.get(name)) if key.down else (state, None)
-    return state, _gesture(state, "press" if key.down else "release", sight, name) if state.seated else None
+    return state, _gesture(
+        state, "press" if key.down else "release", sight, name
+    ) if state.seated and not _HELD_WITH.search(name) else None
 
 
 def _pressed(state: State, name: str) -> State | None:

@@ -1,5 +1,6 @@
 """The script that the window previews and edits: its file, its last good version, and the way back."""
 
+import os
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
@@ -8,10 +9,12 @@ from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import Draft, draft_of, find_script
 from replaykit.core.errors import UsageError
-from replaykit.core.output import disk_errors, fresh_name, whole_file
+from replaykit.core.output import check_output, disk_errors, fresh_name, whole_file
 from replaykit.core.pose import Pose
 from replaykit.player import keying
 from replaykit.survey.match import Match
+
+_ENDINGS = (".yaml", ".yml")
 
 
 class Notebook:
@@ -22,12 +25,14 @@ class Notebook:
         fault: what is wrong with the file, while something is.
     """
 
-    def __init__(self, camera: str | None, spare: Path, lay_out: Callable[[Draft], Edit]) -> None:
+    def __init__(
+        self, camera: str | None, spare: Path, lay_out: Callable[[Draft], Edit], say: Callable[[str], None]
+    ) -> None:
         self.edit: Edit | None = None
         self.fault = ""
-        own = camera is not None and (Path(camera).is_file() or camera.lower().endswith((".yaml", ".yml")))
+        own = camera is not None and (Path(camera).is_file() or camera.lower().endswith(_ENDINGS))
         self.path = Path(camera) if camera and own else fresh_name(spare)
-        self._lay_out = lay_out
+        self._spare, self._lay_out, self._say = spare, lay_out, say
         self._source = self._saved = b""
         self._on_disk: bytes | None = None
         self._undo: list[tuple[bytes, int | None]] = []
@@ -35,7 +40,11 @@ class Notebook:
         if camera and not own:
             self._adopt(source := find_script(camera).read_bytes())
             self._saved = source
+        elif own and not self.path.exists():
+            check_output(self.path)
         self.refresh()
+        if self.fault and self.path.suffix.lower() not in _ENDINGS:
+            raise UsageError(self.fault)
 
     @property
     def unsaved(self) -> bool:
@@ -49,8 +58,11 @@ class Notebook:
                 return False
             self._on_disk, self.fault = on_disk, ""
             if on_disk != self._source:
+                self.rescue()
                 self._change(on_disk, None)
         except UsageError as error:
+            if str(error) != self.fault:
+                self._say(str(error))
             self.fault = str(error)
             return False
         self._saved = self._source
@@ -87,12 +99,12 @@ class Notebook:
         self._on_disk = self._source
         return f"saved {self.path}"
 
-    def rescue(self) -> Path | None:
+    def rescue(self) -> None:
         """Keep edits that were never saved, in a file of their own."""
-        if not (self.unsaved and self._source):
-            return None
-        self._write(path := fresh_name(self.path.with_suffix(".unsaved.yaml")))
-        return path
+        if self.unsaved and self._source:
+            beside = self.path if os.access(self.path.parent, os.W_OK) else self._spare
+            self._write(path := fresh_name(beside.with_suffix(".unsaved.yaml")))
+            self._say(f"the keys that were not saved are in {path}")
 
     def _write(self, path: Path) -> None:
         with whole_file(path) as draft, disk_errors(path):

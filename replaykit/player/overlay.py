@@ -35,7 +35,7 @@ def draw_overlay(surface: pygame.Surface, session: Session) -> None:
     if state.camera != "script" and (hud := theatre.screen.hud(theatre.sight)):
         surface.blit(pygame.image.frombytes(hud[0].tobytes(), hud[0].size, "RGBA"), hud[1:])
     _draw_timeline(surface, session)
-    lines = [(text, _WHITE) for text in session.notices.current()]
+    lines = [(text, _WHITE) for text in session.notices.current() if text != session.notebook.fault]
     lines += [(text, _RED) for text in session.notebook.fault.splitlines()[:6]]
     draw_lines(surface, lines, surface.height - TIMELINE_HEIGHT - 8)
     if state.help:

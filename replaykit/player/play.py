@@ -48,11 +48,13 @@ def take_over(path: Path, out: Path, player: int, programme: Programme, log: Log
     replay, notices = Replay(path), Notices(log)
     with Playback(path, programme.sim) as playback:
         check_playable(playback.sim, player, replay.header.setup.players)
+    seats: list[int] = []
     with ExitStack() as resources:
 
         def seat_at(tick: int) -> Seat:
             if not 0 <= tick <= playback.ticks:
                 raise UsageError(f"{path} runs from 0:00 to {format_time(playback.ticks / replay.header.tick_rate)}")
+            seats.append(tick)
             return resources.enter_context(
                 closing(LocalSeat.taking_over(out, replay, programme.sim, player, tick, progress))
             )
@@ -61,6 +63,8 @@ def take_over(path: Path, out: Path, player: int, programme: Programme, log: Log
         if programme.at is None:
             notices.say(f"find the moment, and press T to play on as player {player}")
             _run(window, path, replace(programme, take_over=seat_at), notices, None)
+            if not seats:
+                log(f"T was never pressed, so {out} was not written")
         else:
             rate = replay.header.tick_rate
             _run(

@@ -11,12 +11,13 @@ from replaykit.core.checksum import fingerprint_of
 from replaykit.core.errors import DivergedError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.progress import Progress
-from replaykit.core.simulation import Factory, ask, build_newest, can, close
+from replaykit.core.simulation import Factory, build_newest, can, close
 from replaykit.live.connection import Connection
-from replaykit.replay.bots import bot_commands, commands_of, play_letter
+from replaykit.replay.bots import bot_commands, commands_of, play_letter, refusal
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.recorder import Recorder, stored_setup
+from replaykit.replay.records import SIGHTINGS
 
 Say = Callable[[str], None]
 
@@ -101,7 +102,7 @@ class LocalSeat:
         sim, tick, allowed = self._recorder.sim, self._recorder.ticks, []
         while self._gestures:
             for command in commands_of(sim, "control", tick, self.player, self._gestures.pop(0)):
-                if reason := can(sim, "refuse") and ask(sim, "refuse", tick, command):
+                if reason := refusal(sim, command, tick):
                     say(f"{command.kind} is refused: {reason}")
                 else:
                     allowed.append(command)
@@ -138,5 +139,7 @@ class RemoteSeat:
 def check_playable(sim: Any, player: int, players: int) -> None:
     if not 0 <= player < players:
         raise UsageError(f"there is no player {player}; the match has {players}, counted from 0")
+    if sim.name == SIGHTINGS:
+        raise UsageError("sightings hold only what one player saw; take over in the full replay")
     if not can(sim, "control"):
         raise UsageError(f"{sim.name} can only be watched; give it a method control(player, gesture)")

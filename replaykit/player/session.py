@@ -99,12 +99,14 @@ class Session:
         try:
             self._open(path, programme.size)
             self.notebook = Notebook(
-                programme.camera, Path(f"{programme.name}.yaml"), lambda draft: self.theatre.lay_out(draft)
+                programme.camera, Path(f"{programme.name}.yaml"), lambda draft: self.theatre.lay_out(draft), notices.say
             )
             self.theatre.show_script(self.notebook.edit)
             if programme.at is not None and not seat:
                 match = self.theatre.match
                 moment = parse_time(programme.at, match.tick_rate, match.named_times)
+                if not 0 <= moment <= match.end:
+                    raise UsageError(f"--at is {format_time(moment)}, and {path} runs to {format_time(match.end)}")
                 self.state = replace(self.state, playhead=replace(self.state.playhead.at(float(moment)), playing=False))
             elif self.notebook.edit and not seat:
                 self._become(replace(self.state, camera="script"))
@@ -146,8 +148,7 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         with self._resources:
-            if path := self.notebook.rescue():
-                self.notices.say(f"the keys that were not saved are in {path}")
+            self.notebook.rescue()
 
     def _open(self, path: Path, size: Size) -> None:
         programme, seat = self.programme, self.seat
@@ -207,6 +208,8 @@ class Session:
             case "key" | "shot" if (sight := self._settled_sight()).pose:
                 say(self.notebook.add_key(sight.pose, self.replay_time, self.theatre.match, new_shot=request == "shot"))
                 self._take_script()
+            case "key" | "shot":
+                say("there is no 3D camera here to set a key with")
             case "undo":
                 say(self.notebook.undo())
                 self._take_script()

@@ -97,7 +97,8 @@ class Sight(NamedTuple):
         offset = np.subtract(pixel, np.array(self.size) / 2)
         if self.pose is None:
             sides = np.array(self.size if self.scene.picture is None else self.scene.picture.shape[1::-1])
-            return _vector([*(offset / (self.size / sides).min() + sides / 2), 0])
+            place = offset / (self.size / sides).min() + sides / 2
+            return _vector([*place, 0]) if ((place >= 0) & (place < sides)).all() else None
         eye, ray, setting = (
             self.pose.position,
             np.array([*(offset * (1, -1)), self._focal]) @ self.pose.axes,

@@ -16,8 +16,13 @@ def bot_commands(sim: Any, players: Iterable[int], tick: int) -> list[Command]:
         command
         for player in (players if can(sim, "bot") else ())
         for command in commands_of(sim, "bot", tick, player)
-        if not (can(sim, "refuse") and ask(sim, "refuse", tick, command))
+        if not refusal(sim, command, tick)
     ]
+
+
+def refusal(sim: Any, command: Command, tick: int) -> str:
+    """Return why the game will not have a command, or nothing if it will."""
+    return str((can(sim, "refuse") and ask(sim, "refuse", tick, command)) or "")
 
 
 def commands_of(sim: Any, method: str, tick: int, *arguments: object) -> list[Command]:

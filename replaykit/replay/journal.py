@@ -9,6 +9,7 @@ from typing import NamedTuple
 from replaykit.core.checksum import fingerprint_at
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.match import Command, Letter
+from replaykit.core.simulation import ask
 from replaykit.core.values import plain_state
 from replaykit.replay.records import Keyframe, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
@@ -26,6 +27,12 @@ class Bookmark(NamedTuple):
 
 
 BEGINNING = Bookmark()
+
+
+def keyframe_of(sim: object, tick: int) -> bytes:
+    """Return the frame of a keyframe of a game as it stands."""
+    state = plain_state(ask(sim, "state", tick))
+    return encode(Keyframe(tick, fingerprint_at(state, tick).checksum, state), level=1)
 
 
 class Journal:

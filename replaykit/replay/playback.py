@@ -240,7 +240,10 @@ def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) 
     message = f"{replay.name}: diverged at tick {tick} ({format_time(tick / replay.header.tick_rate)})"
     if fields:
         message += f", in {', '.join(fields)}" + (f" (as of tick {fields_tick})" if fields_tick != tick else "")
-    places = [", ".join(map(str, place.values())) for place in (replay.header.platform, this_platform())]
+    places = [
+        ", ".join(f"{name} {fact}" if name in ("numpy", "replaykit") else str(fact) for name, fact in place.items())
+        for place in (replay.header.platform, this_platform())
+    ]
     if places[0] == places[1]:
         message += f"; recorded and played on {places[0]}"
     else:

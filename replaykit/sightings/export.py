@@ -3,16 +3,19 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from replaykit.core.errors import UsageError
 from replaykit.core.output import whole_file
 from replaykit.core.progress import Progress
 from replaykit.core.simulation import Factory
 from replaykit.replay.journal import Journal
 from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay
+from replaykit.replay.records import SIGHTINGS
 from replaykit.replay.writer import Writer
 from replaykit.sightings.lookout import Lookout
 from replaykit.sightings.simulation import Sightings
 from replaykit.survey.fog import check_viewable
+from replaykit.survey.setting import Scenery
 
 
 class Traffic(NamedTuple):
@@ -21,11 +24,14 @@ class Traffic(NamedTuple):
     bits: int
 
 
-def export(replay: Replay, out: Path, sim: Factory | str | None, player: int, progress: Progress) -> list[Traffic]:
+def export(replay: Replay, out: Path, sim: Factory | str | None, team: str, progress: Progress) -> list[Traffic]:
     """The file holds nothing but the view, not even of this machine, so the same view gives the same bytes."""
+    if replay.header.simulation == SIGHTINGS:
+        raise UsageError(f"{replay.name} holds sightings already; give the full replay")
     summary = replay.usable()
     ticks = summary.ticks - (summary.reason == "crashed")
     with Playback(replay, sim) as playback, whole_file(out) as draft:
+        player = Scenery.of(playback.sim).team_number(team)
         check_viewable(playback.sim, player, replay.header.setup.players)
         lookout = Lookout(playback.sim, replay.header, player)
         stream, writer, reason = Sightings(lookout.header.setup), Writer(draft, lookout.header, overwrite=True), None

@@ -35,11 +35,11 @@ class Lookout:
     """It keeps the same table as the other end, and sends whatever brings that nearer to the view.
 
     Attributes:
-        header: of the stream, which holds tick 0.
+        header: of the stream. It holds tick 0's view if `opening`; a host cannot, since a seat may yet change hands.
         packets: how many it has sent of each kind.
     """
 
-    def __init__(self, sim: Any, header: Header, player: int, *, ids: int = 2**ID_BITS) -> None:
+    def __init__(self, sim: Any, header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS) -> None:
         self._scenery, view = Scenery.of(sim), view_of(sim, player, 0)
         self.chart = chart = Chart.of(sim, self._scenery, view, player, ids)
         self.table = Table(chart)
@@ -54,7 +54,8 @@ class Lookout:
         self._places, self._moves = np.zeros((2, 0), np.int32), np.zeros((2, 0), np.int32)
         rate = header.tick_rate
         options = chart.options() | {"tick_rate": [rate.numerator, rate.denominator]}
-        options["opening"] = self._tell(sim, view, _OPENING_BYTES)
+        options["opening"] = self._tell(sim, view, _OPENING_BYTES) if opening else {}
+        self.table.tick = 0
         setup = Setup(0, header.setup.players, plain(options, "the stage"), Sightings.rules_version)
         self.header = Header(SIGHTINGS, Sightings.rules_version, rate, setup, {}, {}, header.start_tick)
 

@@ -84,6 +84,8 @@ class Match:
 
     def through(self, player: int | None) -> "Match":
         """Return the same match as a player sees it, on the same stage. None is everyone."""
+        if self._sighted and player not in (None, own := self.replay.header.setup.options["player"]):
+            raise UsageError(f"{self.replay.name} holds only what player {own} saw")
         if player is None or self._sighted:
             return self
         if player not in self._views:

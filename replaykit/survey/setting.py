@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Floats, Ints, Vector, floats, fractions
-from replaykit.core.errors import ContractError, suggest, warn
+from replaykit.core.errors import ContractError, UsageError, suggest, warn
 from replaykit.core.options import LOOKS
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import ask, can
@@ -89,6 +89,15 @@ class Scenery:
 
     def team_colors(self, teams: Ints) -> Floats:
         return self._team_colors.take(np.where(teams < 0, -1, teams % (len(self._team_colors) - 1)), axis=0)
+
+    def team_number(self, team: str) -> int:
+        """Read a team's number or name."""
+        names, team = [name.casefold() for name in self.team_names], team.strip()
+        if team.isascii() and team.isdecimal() and len(team) < 18:
+            return int(team)
+        if team.casefold() not in names:
+            raise UsageError(f"there is no team {team!r}; give its number, or a name: {suggest(team, names)}")
+        return names.index(team.casefold())
 
     def bounds(self, model: str) -> tuple[float, float, float]:
         """Return a model's lowest y, its highest y, and its longest side."""

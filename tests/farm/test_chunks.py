@@ -18,7 +18,7 @@ from PIL import Image
 import games
 import media
 import replaykit as rk
-from games import Forgetful, Showcase, Swatches, record
+from games import Beeper, Forgetful, Showcase, Swatches, record
 
 SCRIPT = """\
 video: {size: 96x54, fps: 10, quality: high}
@@ -163,6 +163,16 @@ def test_joined_chunks_have_exact_timestamps_and_the_right_colours(replay_of, na
     assert abs(len(media.samples(name)) - 96_096) < 1100
 
 
+@pytest.mark.parametrize("chunk", [0, 0.5])
+@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.mov"])
+def test_sound_stays_on_its_frame(name, chunk):
+    rk.render(record("a.rkr", Beeper, 20, options={"at": [5, 14]}), name, sim=Beeper, size="32x32", fps=10, chunk=chunk)
+    media.ffmpeg("-i", name, "-af", "aresample=async=1:min_hard_comp=0:first_pts=0", "timed.wav")
+    assert media.onsets(media.samples("timed.wav")) == pytest.approx([0.5, 1.4], abs=0.002)
+    assert media.times(name)[5] == Fraction(1, 2)
+    assert np.flatnonzero(media.frames(name).mean(axis=(1, 2, 3)) > 100).tolist() == [5, 14]
+
+
 def test_a_name_stays_text(replay_of):
     Path("it's a?b#c").mkdir()
     rk.render(
@@ -184,9 +194,10 @@ def test_a_batch_goes_past_a_bad_replay_and_does_not_redo_what_is_finished(cli, 
     flags = ["render", "in", "--sim", "games:Swatches", "--size", "64x36", "-o", "films", "--format", "WEBM"]
     result = cli(*flags)
     assert (result.exit_code, "in/b.rkr: no replay" in result.stderr) == (3, True)
+    assert "made before" not in cli(*flags, "--size", "32x18").stdout + cli(*flags).stdout
     shutil.copy("in/a.rkr", "in/b.rkr")
     result = cli(*flags)
-    assert (result.exit_code, result.stderr.count("was finished before")) == (0, 2)
+    assert (result.exit_code, result.stdout.count("made before")) == (0, 2)
     assert sorted(str(path) for path in Path("films").rglob("*.*")) == [
         f"films/{each}.webm" for each in ("a", "b", "deep/c")
     ]

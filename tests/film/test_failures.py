@@ -64,7 +64,7 @@ def test_a_disk_that_fills_gives_ffmpegs_reason_and_keeps_the_old_file(spawn, re
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, 2_500_000))
 
     Path("a.mov").write_text("the old film")
-    arguments = ("-o", "a.mov", "--size", "720p", "--sim", "games:Swatches", "--fps", "60")
+    arguments = ("-o", "a.mov", "--size", "720p", "--sim", "games:Swatches", "--fps", "60", "--chunk", "0")
     process = spawn("render", replay_of(Swatches), *arguments, preexec_fn=small_disk)
     said = process.communicate()[1]
     assert process.returncode == 5
@@ -74,7 +74,7 @@ def test_a_disk_that_fills_gives_ffmpegs_reason_and_keeps_the_old_file(spawn, re
 
 def filming(spawn, replay):
     """Start a long render in its own process group, and wait until ffmpeg is writing."""
-    process = spawn("render", replay, "-o", "a.mkv", *SMALL, "--fps", "1000", start_new_session=True)
+    process = spawn("render", replay, "-o", "a.mkv", *SMALL, "--fps", "1000", "--chunk", "0", start_new_session=True)
     while not any(path.stat().st_size for path in Path().glob(".a.mkv.*")):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.05)

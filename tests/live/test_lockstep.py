@@ -196,10 +196,11 @@ def test_commands_past_the_rate_are_refused():
     network = Network(Diary, players=1, last_tick=30)
     member = network.join()
     network.run(1)
-    for number in range(1500):
+    for number in range(4000):
         member.client.give(add(0, number))
     network.run()
-    assert len(network.sim.seen) == 1000
+    assert 1000 < len(network.sim.seen) < 1250
+    assert member.error is None
     assert "too many commands" in member.client.refusals[0].reason
 
 
@@ -279,6 +280,40 @@ def test_a_seat_that_is_left_before_the_start_is_free_again():
     assert_in_step(network, *players)
 
 
+def test_a_seat_is_kept_through_a_cut_in_the_lobby():
+    network = Network(Restorable, players=3, last_tick=20)
+    first, _, _ = network.join(), network.join(at=4), network.join(at=4)
+    network.at(1, first.cut, 4)
+    network.run()
+    assert (first.client.player, first.connections) == (0, 2)
+    assert_in_step(network)
+
+
+def test_commands_that_do_not_fit_in_a_letter_go_in_the_next_and_those_left_at_the_end_are_refused():
+    network = Network(Diary, players=80, pacing="confirm", last_tick=12)
+    members = [network.join() for _ in range(80)]
+    network.run(0.25)
+    for each in members:
+        each.client.give(rk.Command(each.client.player, "add", {"n": 1, "padding": bytes(16_000)}))
+    network.run(0.95)
+    members[0].client.give(add(0, 2))
+    network.run()
+    assert (len(network.sim.seen), len({tick for _, _, tick in network.sim.seen})) == (80, 2)
+    assert [each.reason for each in members[0].client.refusals] == ["the match is over"]
+
+
+def test_a_refuse_that_raises_one_of_the_kits_own_errors_only_refuses():
+    network = Network(
+        type("Fussy", (Diary,), {"refuse": lambda _, each: rk.Cues("shot", each.args["n"]) and None}),
+        players=1,
+        last_tick=20,
+    )
+    member = network.join()
+    network.at(1, member.client.give, add(0, "junk"))
+    network.run()
+    assert "cannot read it" in member.client.refusals[0].reason
+
+
 def test_another_protocol_is_refused_with_both_versions_named():
     network = Network(Restorable)
     future = network.join(protocol=2)
@@ -311,8 +346,8 @@ def test_an_unfaithful_restore_falls_back_on_the_whole_history():
     network = Network(Unfaithful, bots=2, last_tick=900)
     first, second = network.join(spectate=True, at=50), network.join(spectate=True, at=70)
     network.run()
-    assert network.said("restore() is unfaithful")
-    assert (first.heard["Restart"], second.heard["Restart"]) == (2, 1)
+    assert len(network.said("restore() may be unfaithful")) == 2
+    assert (first.heard["Restart"], second.heard["Restart"], network.host.feed.restores) == (2, 2, True)
     assert_in_step(network)
 
 
@@ -330,7 +365,8 @@ def test_tokens_are_separate():
 def test_a_malformed_message_ends_that_one_connection():
     samples = [wire.Order(0, 0, "add", {"n": 1}), wire.Report(3, 5, False), wire.Confirm(2), wire.Evidence(b"x", True)]
     junk = [b"", b"\xc1", b"\x90", "text", b"\x91\x91\x63", wire.encode([wire.Ended("x")]), b"\xdd\xff\xff\xff\xff"]
-    junk += [wire.encode([wire.Confirm(10**6)]), wire.encode([wire.Confirm(-1)]), wire.encode([wire.Confirm(1)] * 4000)]
+    junk += [wire.encode([wire.Confirm(10**6)]), wire.encode([wire.Confirm(-1)]), wire.encode([wire.Confirm(1)] * 1000)]
+    junk += [wire.encode([wire.Order(0, 0, "add", {"n": [{}] * 5000})]), wire.encode([wire.Evidence(b"x", False)])]
     network = Network(Diary, players=1, last_tick=100)
     player = network.join()
     network.run(1)

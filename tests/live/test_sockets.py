@@ -91,7 +91,8 @@ def test_a_game_that_finishes_within_a_letter_is_not_stepped_again():
 
 def test_a_crash_on_the_host_ends_the_match_and_is_in_its_replay():
     server = rk.host("match.rkr", Crashing, bots=1, port=0, speed=20)
-    assert play(server.url).tick == 22
+    with pytest.raises(CrashedError, match="the host's game crashed after tick 22"):
+        play(server.url)
     with pytest.raises(CrashedError, match="the planted fault"):
         server.wait()
     assert (rk.verify("match.rkr", Crashing).status, Replay("match.rkr").summary.ticks) == ("crashed", 23)
@@ -114,6 +115,17 @@ def test_commands_and_refusals_cross_a_broken_connection():
         assert refusals == [("add", "you are player 0, and cannot speak for player 1")]
     steps = Replay("match.rkr").steps()
     assert [command.args["n"] for commands, _ in steps for command in commands if command.args["n"] < 6] == [*range(6)]
+
+
+def test_stopping_the_host_gives_delayed_spectators_the_rest():
+    server = rk.host("match.rkr", Restorable, bots=2, port=0, speed=10, spectator_delay="1:00")
+    with rk.join(server.url, Restorable, spectate=True) as spectator, ThreadPoolExecutor() as threads, server:
+        watching = threads.submit(spectator.wait)
+        wait_for_ticks("match.rkr", 20)
+        assert spectator.tick == 0
+        server.close()
+        watching.result()
+    assert spectator.tick == server.tick
 
 
 def test_another_game_or_other_rules_are_refused_with_both_named():

@@ -11,7 +11,7 @@ from replaykit.player.playhead import Playhead
 from replaykit.player.screen import Governor, Grade
 from replaykit.player.viewpoint import Sight, Viewpoint
 from replaykit.survey.match import Match
-from replaykit.survey.source import SceneSource
+from replaykit.survey.source import Scene, SceneSource
 
 SIZE = (832, 480)
 START = State(Playhead(20, 0, 100, 0.1), Viewpoint((0, 0, 0), np.pi, -0.6, 60), SIZE)
@@ -103,12 +103,20 @@ def test_a_click_follows_a_unit_or_gives_the_point_on_the_ground(do, sight):
 def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(do, sight):
     seated = replace(START, seated=True)
     centre, rim, goal = (tuple(sight.project([x, 0, 10])[0]) for x in (5, 10, 20))
-    assert do(*drag(centre, rim, "right"), Wheel(1), "w", Key("w", False), "tab", "h", state=seated)[1] == []
+    assert (
+        do(*drag(centre, rim, "right"), Wheel(1), "w", Key("w", False), "tab", "h", "ctrl left ctrl", state=seated)[1]
+        == []
+    )
     state, [click_, press, release] = do(*drag(centre, rim), *click(goal), "left", Key("left", False), state=seated)
     assert (click_.kind, click_.radius) == ("click", pytest.approx(5, abs=0.1))
     assert (*click_.center, *click_.point) == pytest.approx((5, 0, 10, 20, 0, 10), abs=0.1)
     assert (press, release.kind) == (rk.Gesture("press", click_.point, key="left"), "release")
     assert state.playhead == START.playhead
+
+
+def test_in_a_games_own_picture_a_point_is_its_pixel_and_the_bars_are_nowhere(sight):
+    flat = sight._replace(scene=Scene(0, picture=np.zeros((48, 48, 3), np.uint8)), pose=None)
+    assert (flat.point_at((426, 100)), flat.point_at((100, 100))) == ((25, 10, 0), None)
 
 
 def test_the_grade_falls_when_frames_are_late_and_rises_when_there_is_time():

@@ -128,6 +128,20 @@ def test_keys_shots_and_undo_are_saved_with_the_comments(open_window, replay_of,
     assert added == [*first, "- from: 0:00", "  duration: 3s", "  path:", "  - {at: 0s"]
 
 
+def test_a_change_to_the_file_does_not_lose_unsaved_keys(open_window, replay_of):
+    Path("my.yaml").write_text(SCRIPT)
+    hand = open_window(replay_of(Hill), Hill, camera="my.yaml", at=8, quality="draft")
+    hand.press("k")
+    Path("my.yaml").write_text(SCRIPT + "# a note\n")
+    hand.until(lambda: "reloaded my.yaml" in hand.lines)
+    assert "from: 0:08" in Path("my.unsaved.yaml").read_text()
+    assert "the keys that were not saved are in my.unsaved.yaml" in hand.lines
+
+
+def test_a_script_that_could_not_be_saved_is_refused_at_once(replay_of, cli):
+    assert "there is no folder" in cli("play", replay_of(Hill), "--sim", "games:Hill", "--camera", "no/my.yaml").stderr
+
+
 def test_unsaved_keys_are_not_lost_and_a_still_is_saved(replay_of):
     with ExitStack() as resources:
         hand = Hand(resources, replay_of(Showcase), Showcase, at=1.95, name="mine")

@@ -88,6 +88,9 @@ def test_a_view_that_cannot_be_had_is_refused(lantern, cli, replay_of):
         rk.still("full.rkr", "a.png", at=0, sim=Lantern, view=5)
     with pytest.raises(UsageError, match="hill has no fog of war"):
         rk.still(replay_of(Hill), "a.png", at=0, sim=Hill, view=0)
+    with pytest.raises(UsageError, match="only what player 0 saw"):
+        rk.still("seen.rkr", "a.png", at=0, view="Blue")
+    assert "holds sightings already" in cli("sightings", "seen.rkr", "--player", 1, "-o", "x.rkr").stderr
     assert "no fog of war" in cli("host", "-o", "x.rkr", "--sim", "games:Hill", "--fog", "--port", 0).stderr
 
 
@@ -109,9 +112,10 @@ def test_a_fog_client_plays_by_gestures_comes_back_late_and_records_only_what_it
         with pytest.raises(UsageError, match="spectators' token"):
             rk.join(server.url, Lantern, spectate=True)
         with rk.join(server.url) as first:
+            assert first._client.header.setup.options["opening"] == {}
             while not first.sim.view(0).others:
                 first.update()
-            first.send(rk.Gesture("click", (1.5, 0, 0), int(first.sim.view(0).others[0].ids[0])))
+            first.send(rk.Gesture("click", np.array([1.5, 0, 0]), first.sim.view(0).others[0].ids[0]))
             while first.tick < 320:
                 first.update()
         with rk.join(server.url, key=first.key, record="mine.rkr") as second:
