@@ -9,12 +9,13 @@ demo: .venv/installed gl
 
 test: .venv/installed-dev gl
 	@sh scripts/install-test-tools.sh
+	$(BIN)/python -m compileall -q replaykit sim tests
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/replaykit verify sample_replays
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 bench: .venv/installed-bench gl
 	for name in film_speed film_costs long_renders adapter_costs replay_costs long_matches live_costs fog_costs player_speed skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done

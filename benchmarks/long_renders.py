@@ -3,13 +3,16 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from film_costs import measure
 from measuring import interleaved, replaykit, report, run
 
+Render = Callable[..., list[str]]
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -32,7 +35,31 @@ def lost_to_a_kill(command: list[str], shelf: Path) -> None:
     print(f"a kill of two workers: {finished} chunks finished, {reused} used again, {unfinished - 1} unfinished")
 
 
+def speed(render: Render, shelf: Path) -> None:
+    rivals = {
+        "in chunks": lambda: timed(render(12, "--size", "720p")),
+        "in one piece": lambda: timed(render(12, "--size", "720p", "--chunk", 0)),
+    }
+    report(interleaved(rivals, 3), "s", ("in chunks", "in one piece"))
+    rivals = {
+        "one worker on one core": lambda: timed(render(32, "--size", "720p", "--jobs", 1), 1),
+        "two workers on two": lambda: timed(render(32, "--size", "720p", "--jobs", 2), 2),
+    }
+    report(interleaved(rivals, 3), "s", ("one worker on one core", "two workers on two"))
+    tiny = render(600, "--size", "16x16", "--fps", 1, "--quality", "draft", "--chunk", 60, "--keep-chunks")
+    run(tiny)
+    report({"ten minutes with every chunk at hand: the serial part": [timed(tiny)]}, "s")
+
+
+def memory(render: Render, shelf: Path) -> None:
+    small = ("--size", "320x180", "--quality", "draft")
+    lost_to_a_kill(render(60, *small, "--jobs", 2), shelf)
+    peaks = {f"peak memory, {minutes} min": [sum(measure(render(60 * minutes, *small))[:2])] for minutes in (10, 1)}
+    report(peaks, "MB", tuple(peaks))
+
+
 def main() -> None:
+    parts = {"memory": memory, "speed": speed}
     with tempfile.TemporaryDirectory() as name:
         match, film = Path(name) / "match.rkr", Path(name) / "film.mp4"
         run(replaykit("record", "-o", match, "--seed", 7, "--players", 4, "--duration", "11:00"))
@@ -42,26 +69,8 @@ def main() -> None:
                 "render", match, "-o", film, "--camera", "orbit", "--from", 30, "--to", 30 + seconds, *flags
             )
 
-        rivals = {
-            "in chunks": lambda: timed(render(12, "--size", "720p")),
-            "in one piece": lambda: timed(render(12, "--size", "720p", "--chunk", 0)),
-        }
-        report(interleaved(rivals, 3), "s", ("in chunks", "in one piece"))
-        rivals = {
-            "one worker on one core": lambda: timed(render(32, "--size", "720p", "--jobs", 1), 1),
-            "two workers on two": lambda: timed(render(32, "--size", "720p", "--jobs", 2), 2),
-        }
-        report(interleaved(rivals, 2), "s", ("one worker on one core", "two workers on two"))
-        small = ("--size", "320x180", "--quality", "draft")
-        lost_to_a_kill(render(60, *small, "--jobs", 2), film.with_name("film.mp4.chunks"))
-        peaks = {}
-        for minutes in (1, 10):
-            peaks[minutes] = sum(measure(render(60 * minutes, *small, "--keep-chunks"))[:2])
-            print(f"{minutes:2} minutes: peak memory {peaks[minutes]:.0f} MB; ", end="")
-            print(
-                f"with every chunk at hand, which leaves the serial part, {timed(render(60 * minutes, *small)):.1f} s"
-            )
-        print(f"memory, ten minutes / one: {peaks[10] / peaks[1]:.3f}")
+        for part in sys.argv[1:] or parts:
+            parts[part](render, film.with_name("film.mp4.chunks"))
 
 
 if __name__ == "__main__":

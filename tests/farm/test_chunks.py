@@ -152,9 +152,10 @@ def test_kept_chunks_are_used_only_while_all_that_affects_them_is_the_same(cli):
 def test_joined_chunks_have_exact_timestamps_and_the_right_colours(replay_of, name, codec):
     fps, script = Fraction(30000, 1001), {"shots": [{"duration": length} for length in (0.9, 0.03, 0.07, 1)]}
     rk.render(replay_of(Swatches), name, sim=Swatches, size="128x72", fps=fps, codec=codec, camera=script, chunk=0.5)
-    slack = Fraction(1, 2000) if name.endswith(("mkv", "webm")) else 0  # Matroska counts milliseconds
+    slack = Fraction(1, 1000) if name.endswith(("mkv", "webm")) else 0  # Matroska counts milliseconds
     times = media.times(name)
-    assert max(abs(time - number / fps) for number, time in enumerate(times)) <= slack
+    assert max(abs(time - times[0] - number / fps) for number, time in enumerate(times)) <= slack
+    assert times[0] <= 8 * slack  # ffmpeg 7 starts both streams after Opus's lead-in
     frames = media.frames(name)
     assert len(frames) == len(times) == 60
     assert np.abs(frames[:, 54, 96, 1] - [int(number / fps * 10) * 10 for number in range(60)]).max() <= 4
@@ -168,8 +169,8 @@ def test_joined_chunks_have_exact_timestamps_and_the_right_colours(replay_of, na
 def test_sound_stays_on_its_frame(name, chunk):
     rk.render(record("a.rkr", Beeper, 20, options={"at": [5, 14]}), name, sim=Beeper, size="32x32", fps=10, chunk=chunk)
     media.ffmpeg("-i", name, "-af", "aresample=async=1:min_hard_comp=0:first_pts=0", "timed.wav")
-    assert media.onsets(media.samples("timed.wav")) == pytest.approx([0.5, 1.4], abs=0.002)
-    assert media.times(name)[5] == Fraction(1, 2)
+    shown = [float(media.times(name)[frame]) for frame in (5, 14)]
+    assert media.onsets(media.samples("timed.wav")) == pytest.approx(shown, abs=0.002)
     assert np.flatnonzero(media.frames(name).mean(axis=(1, 2, 3)) > 100).tolist() == [5, 14]
 
 

@@ -4,6 +4,7 @@ import json
 from fractions import Fraction
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -41,6 +42,24 @@ class Everything:
 
     def restore(self, state):
         self.values = dict(state)
+
+
+class Corridor(gym.Env):
+    """Gymnasium's own environments change between its versions."""
+
+    action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(100)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 50
+        return self.place, {}
+
+    def step(self, action):
+        self.place += 2 * int(action) - 1
+        return self.place, self.place / 4, False, False, {}
+
+
+gym.register("Corridor-v0", Corridor, max_episode_steps=18)
 
 
 @pytest.mark.parametrize(
