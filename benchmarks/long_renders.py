@@ -37,15 +37,15 @@ def lost_to_a_kill(command: list[str], shelf: Path) -> None:
 
 def speed(render: Render, shelf: Path) -> None:
     rivals = {
-        "in chunks": lambda: timed(render(12, "--size", "720p")),
-        "in one piece": lambda: timed(render(12, "--size", "720p", "--chunk", 0)),
+        "in chunks": lambda: timed(render(18, "--size", "720p")),
+        "in one piece": lambda: timed(render(18, "--size", "720p", "--chunk", 0)),
     }
     report(interleaved(rivals, 3), "s", ("in chunks", "in one piece"))
     rivals = {
-        "one worker on one core": lambda: timed(render(32, "--size", "720p", "--jobs", 1), 1),
-        "two workers on two": lambda: timed(render(32, "--size", "720p", "--jobs", 2), 2),
+        "one worker on one core": lambda: timed(render(48, "--size", "720p", "--jobs", 1), 1),
+        "two workers on two": lambda: timed(render(48, "--size", "720p", "--jobs", 2), 2),
     }
-    report(interleaved(rivals, 3), "s", ("one worker on one core", "two workers on two"))
+    report(interleaved(rivals, 2), "s", ("one worker on one core", "two workers on two"))
     tiny = render(600, "--size", "16x16", "--fps", 1, "--quality", "draft", "--chunk", 60, "--keep-chunks")
     run(tiny)
     report({"ten minutes with every chunk at hand: the serial part": [timed(tiny)]}, "s")

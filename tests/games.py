@@ -68,6 +68,10 @@ class Swatches(Restorable):
         return picture
 
 
+class Smudged(Changed, Swatches):
+    """Swatches with the rule that differs."""
+
+
 class Beeper(Restorable):
     """Is white for one tick, and beeps then, at the ticks in its options."""
 

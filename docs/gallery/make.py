@@ -66,8 +66,7 @@ def draw_player() -> None:
     programme = Programme(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
     with Window("", programme.size) as window, Session(SAMPLES / "highlands.rkr", programme, Notices(print)) as session:
         session.state = replace(session.state, viewpoint=Viewpoint((-76, 7, -150), 0.5, -0.5, 135))
-        script = session.theatre.script
-        while not (session.at_rest and session.theatre.overview and len(list(script.paths())) == 8):
+        while not (session.at_rest and session.theatre.overview and len(session.paths) == 8):
             window.show(session)
         window.show(session)
         picture = Image.frombytes("RGB", programme.size, pygame.image.tobytes(window.surface, "RGB"))

@@ -47,7 +47,7 @@ _part = flags.together(
     "--jobs", type=int, metavar="N", help="How many processes draw.  [default: one a GPU, or one for 4 cores]"
 )
 @flags.scheduler
-@click.option("--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 4s, or 2s at high quality]")
+@click.option("--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 6s, or 2s at high quality]")
 @click.option("--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed.")
 @click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job.")
 def render(

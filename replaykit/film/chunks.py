@@ -26,7 +26,8 @@ class Chunk(NamedTuple):
 
 
 def usual_seconds(quality: str) -> Fraction:
-    return Fraction(2 if quality == "high" else 4)
+    """Each chunk starts an encoder, so quicker frames need longer chunks to hide that."""
+    return Fraction(2 if quality == "high" else 6)
 
 
 def chunks_of(film: Film, reel: Reel, encoding: Encoding, seconds: Fraction, device: str) -> list[Chunk]:

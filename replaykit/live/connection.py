@@ -199,6 +199,9 @@ class Connection:
             raise MachineError(f"lost {self._url} at tick {self.tick}: {_cause(error)}") from None
 
     def _leave(self, reason: str) -> None:
+        if not reason:
+            with suppress(ReplaykitError):
+                self._play(0)  # commands that were given since the last update
         self._client.leave(reason)
         with suppress(OSError, WebSocketException):
             self._flush()

@@ -113,8 +113,8 @@ def _camera(state: State) -> str:
 
 
 def _draw_in_world(surface: pygame.Surface, session: Session, sight: Sight) -> None:
-    script, state = session.theatre.script, session.state
-    for number, (line, keys) in enumerate(script.paths() if script else ()):
+    state = session.state
+    for number, (line, keys) in enumerate(session.paths):
         _draw_curve(surface, sight, line, _SHOT_COLORS[number % 2])
         for pixel in _visible(sight, keys):
             if pixel:

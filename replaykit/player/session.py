@@ -9,7 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.columns import Floats
+from replaykit.core.errors import DamagedError, MachineError, UsageError
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size, parse_video
 from replaykit.core.output import fresh_name
@@ -25,6 +26,7 @@ from replaykit.player.theatre import Theatre
 from replaykit.player.viewpoint import Sight
 from replaykit.replay.growing import GrowingReplay
 from replaykit.survey.source import Pixels
+from replaykit.survey.survey import NeverSeenError
 
 _NOTICE_SECONDS = 6
 _REST_SECONDS = 0.3
@@ -80,6 +82,7 @@ class Session:
 
     Attributes:
         pixels: the picture; None before the first.
+        paths: the way that the script's camera goes in each shot, and its keys.
         waiting: whether the picture is behind the state.
         at_rest: whether it has stood long enough to be drawn at its best.
         over: whether the person has asked to quit.
@@ -91,6 +94,7 @@ class Session:
     def __init__(self, path: Path, programme: Programme, notices: Notices, seat: Seat | None = None) -> None:
         self.programme, self.notices, self.governor = programme, notices, Governor(programme.quality)
         self.pixels: Pixels | None = None
+        self.paths: list[tuple[Floats, Floats]] = []
         self.waiting = self.at_rest = self.over = False
         self._resources, self.seat = ExitStack(), seat
         self._drawn: object = None
@@ -123,25 +127,24 @@ class Session:
     def update(self, events: Iterable[Event], seconds: float, size: Size) -> bool:
         """Take what has happened in the `seconds` since the last call. Return whether a moving picture was drawn."""
         self.state, seconds = replace(self.state, size=size), min(seconds, _LONGEST_FRAME_SECONDS)
-        for event in events:
-            state, request = handle(self.state, event, self.theatre.sight)
-            self._become(state)
-            try:
-                self._serve(request)
-            except (UsageError, MachineError) as error:
-                self.notices.say(str(error))
-        self._refresh(seconds)
-        if not self.waiting:
-            self._become(self.state.after(seconds))
         try:
+            for event in events:
+                self._take(event)
+            self._refresh(seconds)
+            if not self.waiting:
+                self._become(self.state.after(seconds))
+            self.paths = (
+                list(script.paths()) if (script := self.theatre.script) and self.state.camera != "script" else []
+            )
             return self._draw(seconds)
-        except UsageError as error:  # such as a target that is never in the scene
-            if self.state.camera != "script":
-                raise
-            self.notices.say(str(error))
+        except NeverSeenError as error:  # only playing the match through can find this fault in a script
+            self.notices.say(f"{self.notebook.path}: {error}")
             self.theatre.show_script(None)
             self._become(replace(self.state, camera="free"))
-            return False
+        except DamagedError:  # a client that is resynchronised writes its replay afresh, which the next frame sees
+            if self.seat is None or self.seat.paced:
+                raise
+        return False
 
     def __enter__(self) -> "Session":
         return self
@@ -149,6 +152,14 @@ class Session:
     def __exit__(self, *_: object) -> None:
         with self._resources:
             self.notebook.rescue()
+
+    def _take(self, event: Event) -> None:
+        state, request = handle(self.state, event, self.theatre.sight)
+        self._become(state)
+        try:
+            self._serve(request)
+        except (UsageError, MachineError) as error:
+            self.notices.say(str(error))
 
     def _open(self, path: Path, size: Size) -> None:
         programme, seat = self.programme, self.seat

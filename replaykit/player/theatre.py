@@ -102,9 +102,11 @@ class Theatre:
         ticks, covered = self.match.ticks, self.overview.end * self.match.tick_rate if self.overview else 0
         stale = ticks > (1.25 * covered + 10 * self.match.tick_rate if self._replay.growing else round(covered))
         if question := self._question or (stale and (ticks, aspect)):
-            self._question = question
-            if found := self._reader.ask(scout.overview, self._source, question):
-                self.overview, self._question = found, None
+            self._question = None  # so that one which fails is not asked again
+            if not (found := self._reader.ask(scout.overview, self._source, question)):
+                self._question = question
+            else:
+                self.overview = found
                 edit = self.lay_out(read_script({"shots": found.shots}))
                 self._director = Preview(edit, self.cues, question[1], self._tracker, self._source)
 

@@ -117,6 +117,16 @@ def test_commands_and_refusals_cross_a_broken_connection():
     assert [command.args["n"] for commands, _ in steps for command in commands if command.args["n"] < 6] == [*range(6)]
 
 
+def test_a_command_that_is_given_just_before_leaving_arrives():
+    with rk.host("match.rkr", Restorable, players=1, port=0, speed=10, duration=3) as server:
+        with rk.join(server.url, Restorable) as connection:
+            while not connection.tick:
+                connection.update()
+            connection.send(rk.Command(0, "add", {"n": -7}))
+        server.wait()
+    assert -7 in [command.args["n"] for commands, _ in Replay("match.rkr").steps() for command in commands]
+
+
 def test_stopping_the_host_gives_delayed_spectators_the_rest():
     server = rk.host("match.rkr", Restorable, bots=2, port=0, speed=10, spectator_delay="1:00")
     with rk.join(server.url, Restorable, spectate=True) as spectator, ThreadPoolExecutor() as threads, server:

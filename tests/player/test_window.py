@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 import replaykit as rk
-from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Swatches, record
+from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Swatches, record
 from replaykit.core.errors import DivergedError
 from replaykit.core.progress import unwatched
 from replaykit.player.seats import LocalSeat, RemoteSeat
@@ -331,3 +331,24 @@ def test_under_fog_the_window_plays_and_its_ground_grows(open_window):
     levels = hand.session.pixels[..., :3].mean(axis=2)
     assert (levels < 25).mean() > 0.1
     assert (levels > 70).mean() > 0.1
+
+
+def test_a_target_that_is_never_there_is_an_error_on_screen(open_window, replay_of):
+    Path("my.yaml").write_text("shots: [{duration: 2s, follow: {unit: 99}}]")
+    hand = open_window(replay_of(Hill), Hill, camera="my.yaml", at=1, quality="draft")
+    hand.until(lambda: "my.yaml: unit 99 is never in the scene of this replay" in hand.lines)
+    assert hand.rest().std() > 5
+
+
+@pytest.mark.filterwarnings("ignore::replaykit.ReplaykitWarning")
+def test_the_window_plays_on_through_a_resynchronisation(open_window):
+    lines = []
+    with rk.host("host.rkr", Swatches, bots=1, port=0, speed=2) as server:
+        connection = rk.join(server.url, Smudged, record="mine.rkr", log=lines.append)
+        with closing(RemoteSeat(Path("mine.rkr"), connection, plays=False)) as seat:
+            while not connection.tick:
+                time.sleep(0.01)
+            hand = open_window("mine.rkr", Smudged, seat)
+            hand.until(lambda: hand.time > 8)
+    assert "desync at tick 57; asking the host to resynchronise" in lines
+    assert hand.session.pixels[-5, -5, 0] == int(hand.session.theatre.sight.scene.time * 10) * 10 % 250
