@@ -39,7 +39,8 @@ class Eyes:
         island = self._island
         rows = np.empty((LEGS * int(island.first_unit[player + 1] - island.first_unit[player]), 4), np.int64)
         rows = rows[: _plan_marches(island, state, distances, player, tick, rows)]
-        return (rows - [0, 0, width_of(island) / 2, width_of(island) / 2]) / np.array([1, SECOND, METRE, METRE])
+        middle = width_of(island) / 2
+        return np.asarray(np.subtract(rows, [0, 0, middle, middle]) / [1, SECOND, METRE, METRE])
 
 
 @kernel
