@@ -1,4 +1,4 @@
-"""Pictures against stored ones. Set REPLAYKIT_BLESS=1 to store new ones, and look at them before committing."""
+"""Pictures against stored ones. Set REPLAYKIT_BLESS_PICTURES=1 to store new ones, and look at them first."""
 
 import os
 from pathlib import Path
@@ -38,7 +38,7 @@ def test_the_picture_is_the_stored_one(name, replay_of):
     game, shot, options = CASES[name]
     (actual,) = views(replay_of(game), game, [shot], size="480x270", **options)
     stored, failure = HERE / f"references/{name}.png", HERE / f"failures/{name}.png"
-    if os.environ.get("REPLAYKIT_BLESS"):
+    if os.environ.get("REPLAYKIT_BLESS_PICTURES"):
         Image.fromarray(actual.astype(np.uint8)).save(stored, optimize=True)
     expected = np.asarray(Image.open(stored), int)
     if not matches(actual, expected):

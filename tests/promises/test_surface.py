@@ -1,4 +1,8 @@
-"""What users' programs may rely on. A line of surface.txt may be added, and never changed or taken out."""
+"""What users' programs may rely on.
+
+surface.txt has what is released: no line of it may be changed or taken out. unreleased.txt has what has been added
+since, which may still change. REPLAYKIT_BLESS_SURFACE=1 writes that list afresh.
+"""
 
 import inspect
 import json
@@ -17,7 +21,7 @@ from replaykit.cli.main import replaykit
 from replaykit.film.film import Options
 from replaykit_sim import Skirmish
 
-PINNED = Path(__file__).with_name("surface.txt")
+RELEASED, UNRELEASED = (Path(__file__).with_name(name) for name in ("surface.txt", "unreleased.txt"))
 MADE_BY_THE_KIT = (rk.Connection, rk.Server, rk.Simulation, rk.ReplaykitError, rk.ReplaykitWarning, rk.SetupError)
 
 
@@ -99,12 +103,13 @@ def json_keys(cli):
 
 def test_the_public_surface_only_grows_and_only_on_purpose(cli):
     present = {*python_names(), *flags(), *script_keys(), *json_keys(cli)}
-    pinned = set(PINNED.read_text(encoding="utf-8").splitlines())
-    assert sorted(pinned - present) == [], "users' programs rely on these"
-    if os.environ.get("REPLAYKIT_BLESS"):
-        PINNED.write_text("".join(f"{line}\n" for line in sorted(present)), encoding="utf-8")
-    else:
-        assert sorted(present - pinned) == [], "if these are meant to be public for ever, run with REPLAYKIT_BLESS=1"
+    released = set(RELEASED.read_text(encoding="utf-8").splitlines())
+    assert sorted(released - present) == [], "users' programs rely on these"
+    added = sorted(present - released)
+    if os.environ.get("REPLAYKIT_BLESS_SURFACE"):
+        UNRELEASED.write_text("".join(f"{line}\n" for line in added), encoding="utf-8")
+    listed = UNRELEASED.read_text(encoding="utf-8").splitlines()
+    assert added == listed, "if this change to the public names is meant, run with REPLAYKIT_BLESS_SURFACE=1"
 
 
 def test_the_package_is_typed():
