@@ -15,7 +15,7 @@ import numpy as np
 with atheris.instrument_imports(include=["replaykit"]):
     import replaykit as rk
     from replaykit.cli.terminal import jsonable
-    from replaykit.replay import frames, rewrite
+    from replaykit.replay import container, rewrite
     from replaykit.replay.describe import listing, summarise
     from replaykit.replay.reader import Replay
 
@@ -48,19 +48,19 @@ def seed() -> bytes:
             recorder.mark("here")
     data, with_lengths = CASE.read_bytes(), b""
     with CASE.open("rb") as file:
-        at = file.seek(len(frames.PREAMBLE))
+        at = file.seek(len(container.PREAMBLE))
         while at < len(data):
-            frame = frames.read_head(file, at)
-            body, at = frames.read_body(file, frame, 2**20), frame.end
-            with_lengths += bytes([frame.tag & ~frames.COMPRESSED]) + len(body).to_bytes(2, "little") + body
+            frame = container.read_head(file, at)
+            body, at = container.read_body(file, frame, 2**20), frame.end
+            with_lengths += bytes([frame.tag & ~container.COMPRESSED]) + len(body).to_bytes(2, "little") + body
     return with_lengths
 
 
 def attempt(data: bytes) -> None:
-    file = frames.PREAMBLE
+    file = container.PREAMBLE
     while len(data) >= 3:
         end = 3 + int.from_bytes(data[1:3], "little")
-        file, data = file + frames.framed(data[0], data[3:end], level=0), data[end:]
+        file, data = file + container.framed(data[0], data[3:end], level=0), data[end:]
     CASE.write_bytes(file)
     with contextlib.suppress(rk.ReplaykitError):
         replay = Replay(CASE)

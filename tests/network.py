@@ -11,7 +11,7 @@ from replaykit.live import messages as wire
 from replaykit.live.client import Client
 from replaykit.live.feed import Feed
 from replaykit.live.host import Host
-from replaykit.live.terms import Terms
+from replaykit.live.settings import HostSettings
 from replaykit.replay.building import build_for, factory_of
 from replaykit.replay.recorder import header_of
 
@@ -28,11 +28,11 @@ class Weather(NamedTuple):
 class Network:
     """Like TCP, a link keeps its order, and loses only what is in flight when it is cut."""
 
-    def __init__(self, game, seed=0, players=2, options=None, **terms):
+    def __init__(self, game, seed=0, players=2, options=None, **settings):
         self.game, self.dice, self.now, self.log = game, random.Random(seed), 0.0, []
         setup = rk.Setup(seed, players, options or {}, game.rules_version)
         self.sim = game(setup)
-        self.host = Host(Feed(self.sim, header_of(self.sim, setup)), Terms(**terms), self.log.append)
+        self.host = Host(Feed(self.sim, header_of(self.sim, setup)), HostSettings(**settings), self.log.append)
         self.members, self._events, self._order, self._alarm = [], [], count(), 0.0
         self.at(0, self._wake_host)
 

@@ -27,10 +27,10 @@ def unpack(data: bytes) -> Any:
         if len(data) <= _MAX_DEPTH:
             return msgpack.unpackb(data, ext_hook=_from_extension, strict_map_key=False, object_pairs_hook=_mapping)
         # msgpack sizes a list by its header alone, so first see that every item is really there.
-        scout = msgpack.Unpacker(max_buffer_size=len(data))
-        scout.feed(data)
-        scout.skip()
-        del scout
+        checker = msgpack.Unpacker(max_buffer_size=len(data))
+        checker.feed(data)
+        checker.skip()
+        del checker
         value = msgpack.unpackb(data, ext_hook=_from_extension, strict_map_key=False, object_pairs_hook=_mapping)
     except (msgpack.UnpackException, TypeError, OverflowError) as error:
         raise ValueError(f"it is not valid msgpack ({type(error).__name__})") from None

@@ -24,10 +24,10 @@ from replaykit.core.simulation import ask, can, close
 from replaykit.core.values import canonical
 from replaykit.live import messages as wire
 from replaykit.live.outbox import Outbox, checked
-from replaykit.live.terms import MAX_RESYNCS
+from replaykit.live.settings import MAX_RESYNCS
 from replaykit.live.transcripts import transcribe
 from replaykit.replay.bots import bot_commands, commands_of
-from replaykit.replay.journal import Bookmark, Journal, keyframe_of
+from replaykit.replay.journal import Journal, ResumePoint, keyframe_of
 from replaykit.replay.reader import read_keyframe
 from replaykit.replay.records import CHECKSUM_BYTES, SIGHTINGS, Header
 from replaykit.replay.writer import Writer
@@ -150,7 +150,7 @@ class Client:
     def close(self) -> None:
         try:
             if writer := self._writer:
-                whole = self.ready and writer.ledger.ticks == self.tick
+                whole = self.ready and writer.order.ticks == self.tick
                 writer.close((self.ending if self.done else "stopped") if whole else "interrupted")
         finally:
             self._writer = None
@@ -215,7 +215,7 @@ class Client:
             if keyframe:
                 transcribe(self._writer, restart.opening, self._posts, restart.keyframe)
         keeps = self._writer is not None and can(self.sim, "restore")
-        self._journal = Journal(self._writer, self.header.tick_rate, keyframes=keeps, start=Bookmark(*restart[:3]))
+        self._journal = Journal(self._writer, self.header.tick_rate, keyframes=keeps, start=ResumePoint(*restart[:3]))
         self._posts.clear()
         self._restart, self._wrong_state, self._restored, self._report_due = None, None, keyframe is not None, 0.0
         self._steps = self._play(self._journal)

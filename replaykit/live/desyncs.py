@@ -6,7 +6,7 @@ from typing import NamedTuple
 from replaykit.core.times import format_time
 from replaykit.live.messages import MAX_EVIDENCE_BYTES, PART_BYTES, Evidence, Post, Report
 from replaykit.live.peers import Peer
-from replaykit.live.terms import MAX_SAVED_DESYNCS
+from replaykit.live.settings import MAX_SAVED_DESYNCS
 from replaykit.replay.journal import BEGINNING
 from replaykit.replay.records import SIGHTINGS
 

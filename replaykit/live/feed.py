@@ -10,7 +10,7 @@ from replaykit.core.match import Command, Letter
 from replaykit.core.packing import pack, unpack
 from replaykit.core.simulation import ask, can
 from replaykit.live.messages import Post, decode, envelope, packed
-from replaykit.replay.journal import BEGINNING, Bookmark, Journal, keyframe_of
+from replaykit.replay.journal import BEGINNING, Journal, ResumePoint, keyframe_of
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
 from replaykit.replay.writer import Writer
 
@@ -38,7 +38,7 @@ class Feed:
         self.store, self._posts = store, store()
         # For each letter: where its post ends, its last tick, and when it was played.
         self._ends, self._ticks, self._times = array("q", [0]), array("q", [0]), array("d")
-        self._bookmarks = [BEGINNING]
+        self._resume_points = [BEGINNING]
 
     @property
     def tick(self) -> int:
@@ -65,8 +65,8 @@ class Feed:
         self._ends.append(self._posts.tell())
         self._ticks.append(self.tick)
         self._times.append(now)
-        if self._journal.bookmark.tick > self._bookmarks[-1].tick:
-            self._bookmarks.append(self._journal.bookmark)
+        if self._journal.resume_point.tick > self._resume_points[-1].tick:
+            self._resume_points.append(self._journal.resume_point)
 
     def checksum(self, tick: int) -> int:
         return self._sums[tick]
@@ -93,22 +93,26 @@ class Feed:
         data = envelope(count, [self._posts.read(self._ends[count])])
         return (post for whole in [data] for post in decode(whole, Post))
 
-    def entrance(self, letters: int, has: int = 0) -> Bookmark:
+    def resume_point_for(self, letters: int, has: int = 0) -> ResumePoint:
         """Return where a client that has some letters should take up a match of `letters`: BEGINNING to play on."""
-        bookmark = self.keyframe_within(letters)
-        if bookmark.letters <= has:
+        resume_point = self.keyframe_within(letters)
+        if resume_point.letters <= has:
             return BEGINNING
-        brief = bookmark.tick - self._ticks[has] <= _SHORT_SECONDS * self.header.tick_rate
-        return BEGINNING if brief and self.bytes_between(has, bookmark.letters) <= len(bookmark.frame) else bookmark
+        brief = resume_point.tick - self._ticks[has] <= _SHORT_SECONDS * self.header.tick_rate
+        return (
+            BEGINNING
+            if brief and self.bytes_between(has, resume_point.letters) <= len(resume_point.frame)
+            else resume_point
+        )
 
-    def keyframe_within(self, letters: int) -> Bookmark:
-        return next(each for each in reversed(self._bookmarks) if each.letters <= letters * self.restores)
+    def keyframe_within(self, letters: int) -> ResumePoint:
+        return next(each for each in reversed(self._resume_points) if each.letters <= letters * self.restores)
 
     def keep_keyframe_past(self, tick: int) -> None:
         """See that there is a keyframe at or after a tick."""
-        if self.restores and self._bookmarks[-1].tick < max(tick, 1) <= self._ticks[-1] == self.tick:
-            self._bookmarks.append(Bookmark(self.tick, self.letters, keyframe_of(self.sim, self.tick)))
+        if self.restores and self._resume_points[-1].tick < max(tick, 1) <= self._ticks[-1] == self.tick:
+            self._resume_points.append(ResumePoint(self.tick, self.letters, keyframe_of(self.sim, self.tick)))
 
     def forget_keyframes_before(self, letters: int) -> None:
-        while len(self._bookmarks) > 2 and self._bookmarks[2].letters <= letters:
-            del self._bookmarks[1]
+        while len(self._resume_points) > 2 and self._resume_points[2].letters <= letters:
+            del self._resume_points[1]

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from itertools import count
 
 from replaykit.core.errors import ContractError
-from replaykit.live import door
+from replaykit.live import admission
 from replaykit.live import messages as wire
-from replaykit.live import terms as limits
+from replaykit.live import settings as limits
 from replaykit.live.desyncs import Desyncs
 from replaykit.live.feed import Feed
 from replaykit.live.orders import Orders
 from replaykit.live.pacing import ClockPacing, ConfirmPacing
 from replaykit.live.peers import Peer, Seat
-from replaykit.live.terms import Allowance, Terms
+from replaykit.live.settings import HostSettings, TokenBucket
 from replaykit.replay.journal import BEGINNING
 from replaykit.replay.records import MAX_LETTER_TICKS
 from replaykit.sightings.lookout import Lookout
@@ -34,17 +34,17 @@ class Host:
         done: whether everyone has had the end, or has had time to.
     """
 
-    def __init__(self, feed: Feed, terms: Terms, log: Callable[[str], None]) -> None:
-        self.feed, self.terms, self.desyncs, self._log = feed, terms, Desyncs(log), log
-        self._players, self._rate = feed.header.setup.players, float(feed.header.tick_rate) * terms.speed
+    def __init__(self, feed: Feed, settings: HostSettings, log: Callable[[str], None]) -> None:
+        self.feed, self.settings, self.desyncs, self._log = feed, settings, Desyncs(log), log
+        self._players, self._rate = feed.header.setup.players, float(feed.header.tick_rate) * settings.speed
         self._commands_per_second = max(100.0, 4 * self._rate)
         self.seats = [
-            Seat(player, Allowance(self._commands_per_second, 10 * self._commands_per_second))
+            Seat(player, TokenBucket(self._commands_per_second, 10 * self._commands_per_second))
             for player in range(self._players)
         ]
-        for seat in self.seats[self._players - terms.bots :]:
+        for seat in self.seats[self._players - settings.bots :]:
             seat.vacant = True
-        for seat in self.seats[: self._players - terms.bots] if terms.fog else ():
+        for seat in self.seats[: self._players - settings.bots] if settings.fog else ():
             seat.lookout = Lookout(feed.sim, feed.header, seat.player, opening=False)
             seat.feed = Feed(Sightings(seat.lookout.header.setup), seat.lookout.header, store=feed.store)
         self._orders = Orders(feed, self.seats, self._commands_per_second)
@@ -59,7 +59,7 @@ class Host:
         if len(strangers) >= limits.MAX_UNGREETED:  # the oldest goes, so that idlers cannot keep a player out
             self._close(strangers[0])
         self.peers.append(
-            Peer(now, Allowance(limits.SPECTATOR_MESSAGES_PER_SECOND, 10 * limits.SPECTATOR_MESSAGES_PER_SECOND))
+            Peer(now, TokenBucket(limits.SPECTATOR_MESSAGES_PER_SECOND, 10 * limits.SPECTATOR_MESSAGES_PER_SECOND))
         )
         return self.peers[-1]
 
@@ -69,7 +69,7 @@ class Host:
                 raise ValueError("it is too long")
             messages = [] if peer.closing else wire.decode(data, wire.FromClient)
             parts = sum(len(each.part) for each in messages if isinstance(each, wire.Evidence))
-            if not peer.allowance.spend(now, wire.cost(len(data) - parts) + len(messages) - 1 - bool(parts)):
+            if not peer.bucket.spend(now, wire.cost(len(data) - parts) + len(messages) - 1 - bool(parts)):
                 raise ValueError("it sends too much")
             for message in messages:
                 if not peer.closing:
@@ -77,7 +77,7 @@ class Host:
         except wire.OtherProtocolError as error:
             versions = f"the host speaks protocol version {wire.PROTOCOL_VERSION}, and the client {error.version}"
             self._dismiss(peer, "incompatible", f"{versions}; upgrade the older replaykit")
-        except door.TurnedAwayError as error:
+        except admission.AdmissionError as error:
             self._dismiss(peer, "refused", str(error))
         except ValueError as error:
             if isinstance(error, ContractError):  # the game's fault, not the client's
@@ -96,7 +96,7 @@ class Host:
         if self.ending:
             waiting = any(peer.feed and not peer.closing for peer in self.peers)
             waiting |= any(seat.key and not seat.vacant for seat in self.seats)
-            self.done = not waiting or now > self._ended_at + self.terms.spectator_delay + self.terms.timeout
+            self.done = not waiting or now > self._ended_at + self.settings.spectator_delay + self.settings.timeout
             return now + _IDLE_SECONDS
         if self.pacing is None:
             if not all(seat.vacant or seat.awaited for seat in self.seats):
@@ -141,28 +141,28 @@ class Host:
                 if not self.ending:
                     self._log(
                         f"{peer.label} left"
-                        + f": {door.printable(message.reason, wire.MAX_REASON_CHARS)}" * bool(message.reason)
+                        + f": {admission.printable(message.reason, wire.MAX_REASON_CHARS)}" * bool(message.reason)
                     )
                 self._unseat(peer.seat)
                 self._close(peer)
 
     def _greet(self, peer: Peer, hello: wire.Hello, now: float) -> None:
         spectators = sum(1 for each in self.peers if each.feed and not (each.seat or each.closing))
-        seat = door.admit(hello, self.terms, self.seats, spectators)
-        feed, peer.delay = seat.feed if seat and seat.feed else self.feed, 0 if seat else self.terms.spectator_delay
+        seat = admission.admit(hello, self.settings, self.seats, spectators)
+        feed, peer.delay = seat.feed if seat and seat.feed else self.feed, 0 if seat else self.settings.spectator_delay
         peer.feed, peer.records = feed, hello.records
         released = peer.released(now)
         if (hello.letters or 0) > released:
-            raise door.TurnedAwayError("this is another match than the one that was being played here")
-        peer.seat, peer.label = seat, door.label(hello, seat, 0 if seat else next(self._arrivals))
+            raise admission.AdmissionError("this is another match than the one that was being played here")
+        peer.seat, peer.label = seat, admission.label(hello, seat, 0 if seat else next(self._arrivals))
         self._log(f"{peer.label} {'is back' if seat and seat.key else 'joined'}")
         if seat:
             if seat.peer:
                 self._dismiss(seat.peer, "refused", "the seat's key was used from another connection")
             seat.key, seat.label, seat.peer, seat.heard, seat.vacant = hello.key, peer.label, peer, now, False
-            peer.allowance = Allowance(3 * self._commands_per_second + 2 * self._rate, 30 * self._commands_per_second)
-            seat.assisted = hello.bot and self.terms.fog
-        confirms = seat is not None and self.terms.pacing == "confirm"
+            peer.bucket = TokenBucket(3 * self._commands_per_second + 2 * self._rate, 30 * self._commands_per_second)
+            seat.assisted = hello.bot and self.settings.fog
+        confirms = seat is not None and self.settings.pacing == "confirm"
         player, orders = (seat.player, seat.orders) if seat else (None, 0)
         peer.notes.append(
             wire.Welcome(
@@ -175,11 +175,11 @@ class Host:
                 feed.tick_after(released),
             )
         )
-        bookmark = feed.entrance(released, hello.letters or 0)
-        if hello.letters is not None and bookmark == BEGINNING:
+        resume_point = feed.resume_point_for(released, hello.letters or 0)
+        if hello.letters is not None and resume_point == BEGINNING:
             peer.resume(hello.letters, now)
         else:
-            peer.restart(bookmark, now)
+            peer.restart(resume_point, now)
         if free := sum(each.key is None and not each.vacant for each in self.seats):
             peer.notes.append(wire.News(f"waiting for {free} more player{'s' * (free > 1)}"))
 
@@ -199,15 +199,15 @@ class Host:
             seat.awaited |= self.feed.tick - seat.played <= _CAUGHT_UP_SECONDS * max(self._rate, 1)
 
     def _start(self, now: float) -> None:
-        kind = ConfirmPacing if self.terms.pacing == "confirm" else ClockPacing
-        self.pacing = kind(self.terms, self.feed.header.tick_rate, now)
+        kind = ConfirmPacing if self.settings.pacing == "confirm" else ClockPacing
+        self.pacing = kind(self.settings, self.feed.header.tick_rate, now)
         for seat in self.seats:
             seat.heard = now
         self._announce("the match has begun")
         self._orders.ask_bots()
 
     def _play_letter(self, ticks: int, needed: float, now: float) -> None:
-        feed, last = self.feed, self.terms.last_tick
+        feed, last = self.feed, self.settings.last_tick
         ticks = min(ticks, MAX_LETTER_TICKS, ticks if last is None else last - feed.tick)
         for _ in feed.play(list(self._orders.gather(needed)), ticks, now):
             self._orders.ask_bots()
@@ -215,14 +215,14 @@ class Host:
                 if seat.feed and seat.lookout:
                     list(seat.feed.play([seat.lookout.report(feed.sim)], 1, now))
                     seat.feed.forget_keyframes_before(seat.feed.letters)
-        feed.forget_keyframes_before(feed.letters_by(now - self.terms.spectator_delay))
+        feed.forget_keyframes_before(feed.letters_by(now - self.settings.spectator_delay))
         if (finished := getattr(feed.sim, "finished", False)) or feed.tick == last:
             self.end("finished" if finished else "stopped", now)
 
     def _wait_for(self, seats: list[Seat], now: float) -> None:
         assert self.pacing and self.pacing.paused_since is not None
         pause = now - self.pacing.paused_since
-        if pause > self.terms.timeout:
+        if pause > self.settings.timeout:
             for seat in seats:
                 self._drop(seat)
         elif pause > _NOTABLE_PAUSE_SECONDS and self._announced_pause != self.pacing.paused_since:
@@ -238,7 +238,7 @@ class Host:
                 peer.notes.clear()
                 self._close(peer)
         for seat in self.seats:
-            patience = limits.READYING_SECONDS if seat.peer and not seat.awaited else self.terms.timeout
+            patience = limits.READYING_SECONDS if seat.peer and not seat.awaited else self.settings.timeout
             if seat.key and not seat.vacant and now - seat.heard > patience and (self.pacing or not seat.awaited):
                 self._drop(seat)
 

@@ -8,7 +8,7 @@ from replaykit.core.simulation import can
 from replaykit.live import messages as wire
 from replaykit.live.feed import Feed
 from replaykit.live.peers import Queued, Seat
-from replaykit.live.terms import MAX_QUEUED_BYTES
+from replaykit.live.settings import MAX_QUEUED_BYTES
 from replaykit.replay.bots import bot_commands, commands_of, refusal
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import KIB, MIB
@@ -34,7 +34,7 @@ class Orders:
         size, reason = len(wire.packed(order)), None
         if size > wire.MAX_COMMAND_BYTES:
             reason = f"a command may take {wire.MAX_COMMAND_BYTES:,} bytes"
-        elif not seat.allowance.spend(now) or sum(each.size for each in seat.queue) > MAX_QUEUED_BYTES:
+        elif not seat.bucket.spend(now) or sum(each.size for each in seat.queue) > MAX_QUEUED_BYTES:
             reason = f"too many commands; the limit is {self._per_second:g} a second"
         elif over:
             reason = _OVER

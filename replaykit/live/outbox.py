@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from replaykit.core.errors import UsageError
 from replaykit.core.match import Command, Gesture
 from replaykit.live import messages as wire
-from replaykit.live.terms import Allowance
+from replaykit.live.settings import TokenBucket
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import MAX_PLAYERS
 
@@ -18,7 +18,7 @@ class Outbox:
         self._unsent: deque[Command | Gesture] = deque()
         self._unanswered: deque[Command | Gesture] = deque()
         self._answered: int | None = None
-        self._allowance = Allowance(0, 0)
+        self._bucket = TokenBucket(0, 0)
 
     def add(self, order: Command | Gesture) -> None:
         self._unsent.append(order)
@@ -29,7 +29,7 @@ class Outbox:
         self.acknowledge(welcome.orders)
         self._unsent.extendleft(reversed(self._unanswered))
         self._unanswered.clear()
-        self._allowance = Allowance(2 * welcome.rate, 20 * welcome.rate)
+        self._bucket = TokenBucket(2 * welcome.rate, 20 * welcome.rate)
 
     def acknowledge(self, orders: int) -> None:
         if self._answered is None or not 0 <= orders - self._answered <= len(self._unanswered):
@@ -41,7 +41,7 @@ class Outbox:
     def due(self, now: float) -> Iterator[wire.Order | wire.Signal]:
         while self._unsent and self._answered is not None:
             message = _numbered(self._answered + len(self._unanswered), self._unsent[0])
-            if not self._allowance.spend(now, wire.cost(len(wire.packed(message)) + 1)):
+            if not self._bucket.spend(now, wire.cost(len(wire.packed(message)) + 1)):
                 return
             self._unanswered.append(self._unsent.popleft())
             yield message

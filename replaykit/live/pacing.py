@@ -4,7 +4,7 @@ import math
 from collections import deque
 from fractions import Fraction
 
-from replaykit.live.terms import Terms
+from replaykit.live.settings import HostSettings
 
 LEAD_TURNS = 3
 """A player confirms a turn on playing the one this many before it."""
@@ -24,10 +24,10 @@ class ClockPacing:
         paused_since: when the match began to wait for a confirmation, if it is waiting.
     """
 
-    def __init__(self, terms: Terms, tick_rate: Fraction, now: float) -> None:
+    def __init__(self, settings: HostSettings, tick_rate: Fraction, now: float) -> None:
         self.due, self.needed = now, math.inf
         self.paused_since: float | None = None
-        self._seconds, self._ticks = float(terms.interval) / terms.speed, terms.interval * tick_rate
+        self._seconds, self._ticks = float(settings.interval) / settings.speed, settings.interval * tick_rate
         self._owed = Fraction(0)
 
     def ticks_due(self, now: float, confirmed: float) -> int:
@@ -48,12 +48,12 @@ class ConfirmPacing:
         paused_seconds: in all.
     """
 
-    def __init__(self, terms: Terms, tick_rate: Fraction, now: float) -> None:
+    def __init__(self, settings: HostSettings, tick_rate: Fraction, now: float) -> None:
         self.due, self.paused_seconds = now, 0.0
         self.paused_since: float | None = None
-        self.turn = self._shortest = max(round(terms.interval * tick_rate), 1)
-        self._longest = self._shortest * (_LONGEST_TURN if terms.adaptive else 1)
-        self._tick_seconds = 1 / (float(tick_rate) * terms.speed)
+        self.turn = self._shortest = max(round(settings.interval * tick_rate), 1)
+        self._longest = self._shortest * (_LONGEST_TURN if settings.adaptive else 1)
+        self._tick_seconds = 1 / (float(tick_rate) * settings.speed)
         self._ends = deque([0] * LEAD_TURNS, LEAD_TURNS)
         self._unconfirmed: deque[tuple[int, float]] = deque()
         self._calm_since, self._slowest, self._settling_turns = now, 0.0, 0

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from replaykit.core.match import Command
 from replaykit.live.feed import Feed
 from replaykit.live.messages import Ended, FromHost, Restart, encode, envelope
-from replaykit.live.terms import MAX_BACKLOG_BYTES, Allowance
-from replaykit.replay.journal import BEGINNING, Bookmark
+from replaykit.live.settings import MAX_BACKLOG_BYTES, TokenBucket
+from replaykit.replay.journal import BEGINNING, ResumePoint
 from replaykit.sightings.lookout import Lookout
 
 _MAX_NOTES = 10_000
@@ -36,7 +36,7 @@ class Seat:
     """
 
     player: int
-    allowance: Allowance
+    bucket: TokenBucket
     vacant: bool = False
     assisted: bool = False
     lookout: Lookout | None = None
@@ -66,7 +66,7 @@ class Peer:
     """
 
     since: float
-    allowance: Allowance
+    bucket: TokenBucket
     label: str = ""
     seat: Seat | None = None
     feed: Feed | None = None
@@ -89,11 +89,11 @@ class Peer:
         assert self.feed
         return self.feed.letters_by(now - self.delay if self.delay else math.inf)
 
-    def restart(self, bookmark: Bookmark, now: float) -> None:
+    def restart(self, resume_point: ResumePoint, now: float) -> None:
         """Have the client build its game afresh. One that records gets the letters before the keyframe too."""
         assert self.feed
-        self.notes.append(Restart(*bookmark, self.feed.checksum(0)))
-        self.resume(0 if self.records else bookmark.letters, now)
+        self.notes.append(Restart(*resume_point, self.feed.checksum(0)))
+        self.resume(0 if self.records else resume_point.letters, now)
         if self.seat:
             self.seat.awaited = False
 
@@ -114,9 +114,9 @@ class Peer:
         """Return what to send next. The transport asks only when the socket has room."""
         following = None if self.closing else self.feed
         if following and self.sent is None:
-            bookmark = following.keyframe_within(self.released(now))
-            if bookmark.tick >= max(self.wrong_tick, 1) or not following.restores:
-                self.restart(bookmark if following.restores else BEGINNING, now)
+            resume_point = following.keyframe_within(self.released(now))
+            if resume_point.tick >= max(self.wrong_tick, 1) or not following.restores:
+                self.restart(resume_point if following.restores else BEGINNING, now)
         if self.notes:
             notes, self.notes = self.notes, []
             return encode(notes)

@@ -25,8 +25,8 @@ from replaykit.core.times import TimeLike, parse_seconds, parse_span
 from replaykit.live.desyncs import Desync
 from replaykit.live.feed import Feed
 from replaykit.live.host import Host
-from replaykit.live.sockets import Switchboard
-from replaykit.live.terms import PACINGS, Terms
+from replaykit.live.settings import PACINGS, HostSettings
+from replaykit.live.sockets import SocketServer
 from replaykit.live.transcripts import save_desync
 from replaykit.replay.recorder import header_of, stored_setup
 from replaykit.replay.records import MIB
@@ -51,9 +51,9 @@ class Server:
     token: str | None
     spectator_token: str | None
 
-    def __init__(self, host: Host, url: str, board: Switchboard, run: Callable[[], None]) -> None:
-        self.url, self.token, self.spectator_token = url, host.terms.token, host.terms.spectator_token
-        self._host, self._board = host, board
+    def __init__(self, host: Host, url: str, sockets: SocketServer, run: Callable[[], None]) -> None:
+        self.url, self.token, self.spectator_token = url, host.settings.token, host.settings.spectator_token
+        self._host, self._sockets = host, sockets
         thread = ThreadPoolExecutor(1, "replaykit-host")
         self._running = thread.submit(run)
         thread.shutdown(wait=False)
@@ -69,7 +69,7 @@ class Server:
 
     def close(self) -> None:
         """End the match now. Leaving the `with` block does this."""
-        self._board.stopping = True
+        self._sockets.stopping = True
         self.wait()
 
     def __enter__(self) -> Self:
@@ -136,7 +136,7 @@ def host(
         resources.callback(close, game)
         header = header_of(game, setup, metadata)
         rate = header.tick_rate
-        terms = Terms(
+        settings = HostSettings(
             last_tick=None if duration is None else round(parse_span(duration).at_rate(rate) * rate),
             bots=bots,
             fog=fog,
@@ -149,7 +149,7 @@ def host(
             spectator_delay=parse_seconds(spectator_delay, "the spectators' delay"),
             max_spectators=max_spectators,
         )
-        _check(terms, players)
+        _check(settings, players)
         if fog:
             check_viewable(game, 0, players)
             view_of(game, 0, 0)
@@ -162,8 +162,8 @@ def host(
         kept = resources.enter_context(ExitStack())
         fingerprint_of(game, 0)  # a state that cannot be stored must leave no file
         writer = Writer(path, header, overwrite=overwrite)
-        machine = Host(Feed(game, header, writer, store, keyframes=keyframes), terms, say)
-        resources.callback(_finish, writer, machine)
+        match_host = Host(Feed(game, header, writer, store, keyframes=keyframes), settings, say)
+        resources.callback(_finish, writer, match_host)
         owned = resources.pop_all()
 
     def save(desync: Desync) -> None:
@@ -174,19 +174,19 @@ def host(
 
     def run() -> None:
         with owned:
-            asyncio.run(board.run(listener, tls, origins))
+            asyncio.run(sockets.run(listener, tls, origins))
 
-    board = Switchboard(machine, save)
-    return Server(machine, _url(listener, address, secure=tls is not None), board, run)
+    sockets = SocketServer(match_host, save)
+    return Server(match_host, _url(listener, address, secure=tls is not None), sockets, run)
 
 
-def _check(terms: Terms, players: int) -> None:
+def _check(settings: HostSettings, players: int) -> None:
     for fits, fault in (
-        (0 <= terms.bots <= players, f"bots is {terms.bots}; give from 0 to the {players} players"),
-        (terms.last_tick is None or terms.last_tick > 0, "the duration is under one tick"),
-        (Fraction(1, 1000) <= terms.interval <= 10, "give an interval from 1ms to 10s"),
-        (0 < terms.speed < math.inf, f"the speed is {terms.speed}; give a number above 0"),
-        (terms.timeout >= 2, "give a timeout of at least 2s, since clients report once a second"),
+        (0 <= settings.bots <= players, f"bots is {settings.bots}; give from 0 to the {players} players"),
+        (settings.last_tick is None or settings.last_tick > 0, "the duration is under one tick"),
+        (Fraction(1, 1000) <= settings.interval <= 10, "give an interval from 1ms to 10s"),
+        (0 < settings.speed < math.inf, f"the speed is {settings.speed}; give a number above 0"),
+        (settings.timeout >= 2, "give a timeout of at least 2s, since clients report once a second"),
     ):
         if not fits:
             raise UsageError(fault)
@@ -235,8 +235,8 @@ def _url(listener: socket.socket, address: str, *, secure: bool) -> str:
     return f"{'wss' if secure else 'ws'}://{name}:{listener.getsockname()[1]}"
 
 
-def _finish(writer: Writer, machine: Host) -> None:
-    cut_short = machine.ending == "finished" and writer.ledger.ticks > machine.feed.tick
-    writer.close("interrupted" if cut_short else machine.ending or "interrupted")
+def _finish(writer: Writer, match_host: Host) -> None:
+    cut_short = match_host.ending == "finished" and writer.order.ticks > match_host.feed.tick
+    writer.close("interrupted" if cut_short else match_host.ending or "interrupted")
     if cut_short:
-        finish_at(writer.path, machine.feed.tick)
+        finish_at(writer.path, match_host.feed.tick)

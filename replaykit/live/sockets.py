@@ -16,7 +16,7 @@ from replaykit.live.desyncs import Desync
 from replaykit.live.host import Host
 from replaykit.live.messages import MAX_PLAYER_BYTES
 from replaykit.live.peers import Peer
-from replaykit.live.terms import GREETING_SECONDS
+from replaykit.live.settings import GREETING_SECONDS
 
 QUIET = logging.Logger("replaykit.live", logging.CRITICAL)
 """For websockets, which would print a traceback for every stray connection."""
@@ -24,20 +24,20 @@ QUIET = logging.Logger("replaykit.live", logging.CRITICAL)
 _CLOSING_SECONDS = 2
 
 
-class Switchboard:
+class SocketServer:
     """Each connection has a task that reads and one that writes, so that a slow one holds up only itself."""
 
     def __init__(self, host: Host, save: Callable[[Desync], None]) -> None:
         self.stopping = False
         self._host, self._save = host, save
         self._nudge = asyncio.Event()
-        self._lines: dict[Peer, _Line] = {}
+        self._lines: dict[Peer, _PeerConnection] = {}
         self._failure: BaseException | None = None
 
     async def run(self, listener: socket.socket, tls: ssl.SSLContext | None, origins: Sequence[str]) -> None:
         host, lines = self._host, self._lines
 
-        class Counted(_Line):
+        class Counted(_PeerConnection):
             """The host learns of a connection before its handshake, so that its limits cover that too."""
 
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -109,7 +109,7 @@ class Switchboard:
             line.transport.abort()
 
     async def _serve(self, line: ServerConnection) -> None:
-        assert isinstance(line, _Line)
+        assert isinstance(line, _PeerConnection)
         if (peer := line.peer) not in self._lines:
             return
         line.served, writer = True, asyncio.create_task(self._write(line))
@@ -129,7 +129,7 @@ class Switchboard:
             del self._lines[peer]
             self._host.disconnect(peer)
 
-    async def _write(self, line: "_Line") -> None:
+    async def _write(self, line: "_PeerConnection") -> None:
         with suppress(ConnectionClosed):
             while not line.peer.closing or line.peer.notes:
                 line.wake.clear()
@@ -140,7 +140,7 @@ class Switchboard:
             await line.close()
 
 
-class _Line(ServerConnection):
+class _PeerConnection(ServerConnection):
     peer: Peer
     wake: asyncio.Event
     served = False

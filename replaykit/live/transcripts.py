@@ -27,7 +27,7 @@ def transcribe(writer: Writer, opening: int, posts: Posts, keyframe: bytes) -> N
     writer.checksums(Checksums(0, opening.to_bytes(CHECKSUM_BYTES, "little")))
     for letters, sums in _batches(posts):
         writer.letters(record := Letters(letters), encode_body(record))
-        writer.checksums(Checksums(writer.ledger.checked, sums))
+        writer.checksums(Checksums(writer.order.checked, sums))
     if keyframe:
         writer.keyframe(keyframe)
 

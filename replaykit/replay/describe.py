@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from replaykit.replay.frames import FORMAT_VERSION, PREAMBLE, TYPE_MASK
-from replaykit.replay.ledger import Ledger
+from replaykit.replay.container import FORMAT_VERSION, PREAMBLE, TYPE_MASK
 from replaykit.replay.reader import Replay
+from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import SIGHTINGS, Checksums, Index, Keyframe, Letters
 
 
@@ -43,8 +43,8 @@ def summarise(replay: Replay) -> dict[str, Any]:
 def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]:
     """Yield a mapping for each record, and for each letter of a record that holds several."""
     yield {"type": "header", "offset": len(PREAMBLE), **replay.header.encode()}
-    ledger, tick = Ledger(), 0
-    for frame, record in replay.records(ledger, thorough=True):
+    order, tick = RecordOrder(), 0
+    for frame, record in replay.records(order, thorough=True):
         line = {"type": type(record).__name__.lower(), "offset": frame.offset}
         match record:
             case Letters():
@@ -54,8 +54,8 @@ def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]
                     tick += ticks
             case Checksums():
                 sums = [f"{checksum:016x}" for (checksum,) in struct.iter_unpack("<Q", record.sums)]
-                digests = record.digests_by_tick(len(ledger.fields or ()))
-                yield line | {"tick": record.first_tick, "checksums": sums, "fields": ledger.fields, "digests": digests}
+                digests = record.digests_by_tick(len(order.fields or ()))
+                yield line | {"tick": record.first_tick, "checksums": sums, "fields": order.fields, "digests": digests}
             case Keyframe():
                 facts = {"tick": record.tick, "checksum": f"{record.checksum:016x}", "bytes": frame.length}
                 yield line | facts | ({"state": record.state} if states else {})

@@ -9,9 +9,9 @@ from typing import Self
 
 from replaykit.core.errors import TruncatedError
 from replaykit.core.match import Letter
-from replaykit.replay.ledger import Ledger
 from replaykit.replay.reader import Expected, Replay, Step, Summary, commands_by_tick, expectations
-from replaykit.replay.records import Checksums, End, Letters, Place
+from replaykit.replay.record_order import RecordOrder
+from replaykit.replay.records import Checksums, End, FilePosition, Letters
 
 _ABANDONED_SECONDS = 10
 
@@ -22,7 +22,7 @@ class GrowingReplay(Replay):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(path)
         self._held = self.path.open("rb")  # while it is open, a file that replaces it cannot have its inode
-        self._ledger, self._offset = Ledger(), self.beginning.offset
+        self._order, self._offset = RecordOrder(), self.beginning.offset
         self.summary = self._indexed_summary() or self._read_on()
 
     @property
@@ -40,34 +40,38 @@ class GrowingReplay(Replay):
             if replaced := not os.path.samestat(status, os.fstat(self._held.fileno())):
                 self._held.close()
                 self._held = self.path.open("rb")
-                self._ledger, self._offset = Ledger(), self.beginning.offset
+                self._order, self._offset = RecordOrder(), self.beginning.offset
             if replaced or (self.growing and status.st_size > self._offset):
                 self.summary = self._read_on()
         return replaced
 
     def steps(
-        self, start: Place | None = None, *, thorough: bool = False, late: Callable[[int, Expected], None] | None = None
+        self,
+        start: FilePosition | None = None,
+        *,
+        thorough: bool = False,
+        late: Callable[[int, Expected], None] | None = None,
     ) -> Generator[Step]:
         """At the end of what there is, this reads again. A checksum that comes after its tick goes to `late`."""
-        ledger, offset = Ledger.resume(start) if start else Ledger(), (start or self.beginning).offset
+        order, offset = RecordOrder.resume(start) if start else RecordOrder(), (start or self.beginning).offset
         waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
-        commands, tick = commands_by_tick(waiting), ledger.checked
+        commands, tick = commands_by_tick(waiting), order.checked
         while True:
             reached = tick
             with suppress(TruncatedError):
-                for frame, record in self.records(ledger, Place(0, 0, offset)):
+                for frame, record in self.records(order, FilePosition(0, 0, offset)):
                     offset = frame.end
                     waiting += record.letters if type(record) is Letters else ()
                     if type(record) is Checksums:
                         for checked, expected in zip(
-                            record.ticks, expectations(record, ledger.fields or ()), strict=True
+                            record.ticks, expectations(record, order.fields or ()), strict=True
                         ):
                             if checked == tick:
                                 tick += 1
                                 yield next(commands), expected
                             elif late:
                                 late(checked, expected)
-            while tick <= ledger.ticks:
+            while tick <= order.ticks:
                 tick += 1
                 yield next(commands), None
             if tick == reached:
@@ -80,11 +84,11 @@ class GrowingReplay(Replay):
         self._held.close()
 
     def _read_on(self) -> Summary:
-        ledger, reason, fault = self._ledger, None, None
+        order, reason, fault = self._order, None, None
         try:
-            for frame, record in self.records(ledger, Place(0, 0, self._offset)):
+            for frame, record in self.records(order, FilePosition(0, 0, self._offset)):
                 self._offset = frame.end
                 reason = record.reason if isinstance(record, End) else None
         except TruncatedError as error:
             fault = error
-        return Summary(ledger.ticks, ledger.letters, ledger.commands, ledger.index, reason, fault)
+        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault)

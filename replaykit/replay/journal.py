@@ -18,7 +18,7 @@ KEYFRAME_BYTES_PER_SECOND = 1_000_000 / 60
 MIN_KEYFRAME_GAP_SECONDS = 3
 
 
-class Bookmark(NamedTuple):
+class ResumePoint(NamedTuple):
     """A point that a match can be taken up from: the ticks and letters before it, and its keyframe's frame."""
 
     tick: int = 0
@@ -26,7 +26,7 @@ class Bookmark(NamedTuple):
     frame: bytes = b""
 
 
-BEGINNING = Bookmark()
+BEGINNING = ResumePoint()
 
 
 def keyframe_of(sim: object, tick: int) -> bytes:
@@ -53,10 +53,10 @@ class Journal:
         tick_rate: Fraction,
         *,
         keyframes: bool,
-        start: Bookmark = BEGINNING,
+        start: ResumePoint = BEGINNING,
         synced: bool = True,
     ) -> None:
-        self.writer, self.bookmark = writer, start
+        self.writer, self.resume_point = writer, start
         self.tick, self.letters = start.tick if start.frame else -1, start.letters
         self._covered, self._tick_rate = start.tick, float(tick_rate)
         self._keyframe_due = start.tick + MIN_KEYFRAME_GAP_SECONDS * self._tick_rate if keyframes else math.inf
@@ -94,9 +94,9 @@ class Journal:
             self._keyframe_due = math.inf
             return
         seconds = len(frame) / KEYFRAME_BYTES_PER_SECOND
-        if keyframe.tick - self.bookmark.tick >= seconds * self._tick_rate:
-            self.bookmark = Bookmark(self.tick, self.letters, frame)
+        if keyframe.tick - self.resume_point.tick >= seconds * self._tick_rate:
+            self.resume_point = ResumePoint(self.tick, self.letters, frame)
             if self.writer:
                 self.writer.keyframe(frame)
         # The margin saves packing a slowly growing state twice for each keyframe.
-        self._keyframe_due = self.bookmark.tick + max(1.05 * seconds, MIN_KEYFRAME_GAP_SECONDS) * self._tick_rate
+        self._keyframe_due = self.resume_point.tick + max(1.05 * seconds, MIN_KEYFRAME_GAP_SECONDS) * self._tick_rate

@@ -19,7 +19,7 @@ from replaykit.core.times import format_time
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Expected, Replay, Step
-from replaykit.replay.records import Place, this_platform
+from replaykit.replay.records import FilePosition, this_platform
 
 
 class Run:
@@ -31,7 +31,7 @@ class Run:
     def __init__(self, replay: Replay, factory: Factory, *, any_rules: bool = False) -> None:
         self.replay = replay
         self.tick = 0
-        self.start: Place | None = None
+        self.start: FilePosition | None = None
         self.divergence: DivergedError | None = None
         self.checked_ticks = 0
         self._unchecked: dict[int, int] = {}
@@ -47,7 +47,7 @@ class Run:
         except IncompatibleError as error:
             raise IncompatibleError(f"{replay.name}: {error}") from None
 
-    def begin(self, start: Place | None = None, *, thorough: bool = False) -> None:
+    def begin(self, start: FilePosition | None = None, *, thorough: bool = False) -> None:
         self.start = start
         self._steps = self.replay.steps(start, thorough=thorough, late=self._check_late)
         if start is None:
@@ -168,7 +168,7 @@ class Playback:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _go(self, tick: int, keyframe: Place | None) -> None:
+    def _go(self, tick: int, keyframe: FilePosition | None) -> None:
         # A new instance costs more than a second's steps do.
         saves_time = keyframe is not None and keyframe.tick - self.tick > self._replay.header.tick_rate
         try:
@@ -189,7 +189,7 @@ class Playback:
                 )
             self._advance(tick)
 
-    def _restart(self, keyframe: Place | None) -> None:
+    def _restart(self, keyframe: FilePosition | None) -> None:
         self._run.close()
         self._run = Run(self._replay, self._factory)
         self._broken = True

@@ -24,10 +24,10 @@ from replaykit.core.errors import (
 )
 from replaykit.core.match import Command, Letter
 from replaykit.core.packing import unpack
-from replaykit.replay import frames
-from replaykit.replay.frames import COMPRESSED, REQUIRED, TYPE_MASK, Frame
-from replaykit.replay.ledger import Ledger
-from replaykit.replay.records import Checksums, End, Header, Index, Keyframe, Letters, Marker, Place, Record
+from replaykit.replay import container
+from replaykit.replay.container import COMPRESSED, REQUIRED, TYPE_MASK, RecordHead
+from replaykit.replay.record_order import RecordOrder
+from replaykit.replay.records import Checksums, End, FilePosition, Header, Index, Keyframe, Letters, Marker, Record
 
 R = TypeVar("R", Header, Keyframe, Index, End)
 
@@ -68,12 +68,12 @@ class Replay:
         if os.path.exists(path) and not (self.path.is_file() or self.path.is_dir()):  # noqa: PTH110
             raise CorruptError(f"{self.name}: no replay: it is not a regular file")
         with self._open() as file:
-            frames.read_preamble(file)
+            container.read_preamble(file)
             try:
-                self.header = _read_one(file, len(frames.PREAMBLE), Header)
+                self.header = _read_one(file, len(container.PREAMBLE), Header)
             except TruncatedError:
                 raise TruncatedError("no replay: the file stops before its header ends") from None
-            self.beginning = Place(0, 0, file.tell())
+            self.beginning = FilePosition(0, 0, file.tell())
 
     @cached_property
     def summary(self) -> Summary:
@@ -100,16 +100,16 @@ class Replay:
         return {name: tick / self.header.tick_rate for name, tick in ticks.items()}
 
     def scan(self) -> Summary:
-        ledger, reason, fault = Ledger(), None, None
+        order, reason, fault = RecordOrder(), None, None
         try:
-            for _, record in self.records(ledger):
+            for _, record in self.records(order):
                 if isinstance(record, End):
                     reason = record.reason
         except DamagedError as error:
             fault = error
-        return Summary(ledger.ticks, ledger.letters, ledger.commands, ledger.index, reason, fault)
+        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault)
 
-    def keyframe(self, place: Place) -> Keyframe:
+    def keyframe(self, place: FilePosition) -> Keyframe:
         with self._open() as file:
             keyframe = _read_one(file, place.offset, Keyframe)
             if keyframe.tick != place.tick:
@@ -118,12 +118,12 @@ class Replay:
 
     def records(
         self,
-        ledger: Ledger,
-        start: Place | None = None,
+        order: RecordOrder,
+        start: FilePosition | None = None,
         *,
         thorough: bool = False,
         skipped: list[DamagedError] | None = None,
-    ) -> Iterator[tuple[Frame, Record | None]]:
+    ) -> Iterator[tuple[RecordHead, Record | None]]:
         """Yield every record after the header or from `start`, entering each in the ledger.
 
         The record is None for one of unknown type. So it is for a keyframe, unless `thorough`, which opens
@@ -133,9 +133,9 @@ class Replay:
         offset = (start or self.beginning).offset
         with self._open() as file:
             file.seek(offset)
-            while frame := frames.read_head(file, offset):
+            while frame := container.read_head(file, offset):
                 try:
-                    record = _enter(file, frame, ledger, thorough)
+                    record = _enter(file, frame, order, thorough)
                 except (ValueError, MemoryError, CorruptError) as error:
                     fault = error if isinstance(error, CorruptError) else _malformed(frame, error)
                     if skipped is None or frame.tag & REQUIRED:
@@ -157,28 +157,32 @@ class Replay:
             raise TruncatedError("the file has no end record, so its recording was cut short or is still running")
 
     def steps(
-        self, start: Place | None = None, *, thorough: bool = False, late: Callable[[int, Expected], None] | None = None
+        self,
+        start: FilePosition | None = None,
+        *,
+        thorough: bool = False,
+        late: Callable[[int, Expected], None] | None = None,
     ) -> Generator[Step]:
         """Yield, for each tick, the commands that lead to it and what its state should be.
 
         It begins with tick 0, or with the tick after `start`. A fault in the file is raised only after
         every tick whose letter is whole. `late` is for a `GrowingReplay`.
         """
-        ledger = Ledger.resume(start) if start else Ledger()
+        order = RecordOrder.resume(start) if start else RecordOrder()
         waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
         commands = commands_by_tick(waiting)
-        paired, fault = ledger.checked, None
+        paired, fault = order.checked, None
         try:
-            for _, record in self.records(ledger, start, thorough=thorough):
+            for _, record in self.records(order, start, thorough=thorough):
                 if type(record) is Letters:
                     waiting += record.letters
                 elif type(record) is Checksums:
-                    for expected in expectations(record, ledger.fields or ()):
+                    for expected in expectations(record, order.fields or ()):
                         yield next(commands), expected
-                    paired = ledger.checked
+                    paired = order.checked
         except DamagedError as error:
             fault = error
-        for _ in range(paired, ledger.ticks + 1):
+        for _ in range(paired, order.ticks + 1):
             yield next(commands), None
         if fault:
             raise fault
@@ -187,7 +191,9 @@ class Replay:
         """Find the end record, which is the last frame, and from it the index."""
         with self._open() as file:
             size = file.seek(0, os.SEEK_END)
-            start = file.seek(max(self.beginning.offset, size - End.LIMIT - frames.HEAD_BYTES - frames.TAIL_BYTES))
+            start = file.seek(
+                max(self.beginning.offset, size - End.LIMIT - container.HEAD_BYTES - container.TAIL_BYTES)
+            )
             for offset in reversed([at for at, byte in enumerate(file.read(), start) if byte == End.TAG]):
                 with suppress(DamagedError):
                     end = _read_one(file, offset, End)
@@ -222,49 +228,49 @@ def read_keyframe(frame: bytes) -> Keyframe:
 
 def _read_one(file: BinaryIO, offset: int, kind: type[R]) -> R:
     file.seek(min(offset, 2**62))
-    frame = frames.read_head(file, offset)
+    frame = container.read_head(file, offset)
     if frame is None:
         raise TruncatedError(f"the file stops at byte {offset}")
     if frame.tag & ~COMPRESSED != kind.TAG:
         raise CorruptError(f"there is no {kind.__name__.lower()} at byte {offset}")
     try:
-        return kind.decode(unpack(frames.read_body(file, frame, kind.LIMIT)))
+        return kind.decode(unpack(container.read_body(file, frame, kind.LIMIT)))
     except (ValueError, MemoryError) as error:
         raise _malformed(frame, error) from None
 
 
-def _enter(file: BinaryIO, frame: Frame, ledger: Ledger, thorough: bool) -> Record | None:
+def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool) -> Record | None:
     kind = _KINDS.get(frame.tag & TYPE_MASK)
     if kind is None and frame.tag & REQUIRED:
         raise IncompatibleError(f"the record at byte {frame.offset} is of a newer kind; upgrade replaykit")
     if kind is None or (kind is Keyframe and not thorough):
-        frames.skip_body(file, frame, Keyframe.LIMIT)
+        container.skip_body(file, frame, Keyframe.LIMIT)
         if kind:
-            ledger.add_keyframe(frame.offset)
+            order.add_keyframe(frame.offset)
         return None
-    body = frames.read_body(file, frame, kind.LIMIT)
+    body = container.read_body(file, frame, kind.LIMIT)
     record = kind.decode(unpack(body))
     match record:
         case Letters():
-            ledger.add_letters(record, len(body))
+            order.add_letters(record, len(body))
         case Checksums():
-            ledger.add_checksums(record)
+            order.add_checksums(record)
         case Keyframe():
-            ledger.add_keyframe(frame.offset, record)
+            order.add_keyframe(frame.offset, record)
             if fingerprint(record.state).checksum != record.checksum:
                 raise ValueError("its state does not have the checksum of its tick")
         case Marker():
-            ledger.add_marker(record)
-        case Index() if thorough and record != ledger.index:
+            order.add_marker(record)
+        case Index() if thorough and record != order.index:
             raise ValueError("it does not list the file's keyframes and markers")
         case End():
-            ledger.add_end(record)
+            order.add_end(record)
         case Header():
             raise ValueError("a replay has only one")
     return record
 
 
-def _malformed(frame: Frame, error: Exception) -> CorruptError:
+def _malformed(frame: RecordHead, error: Exception) -> CorruptError:
     name = kind.__name__.lower() if (kind := _KINDS.get(frame.tag & TYPE_MASK)) else "unknown"
     cause = "it does not fit in memory" if isinstance(error, MemoryError) else error
     return CorruptError(f"the {name} record at byte {frame.offset} is wrong: {cause}")

@@ -16,7 +16,7 @@ from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
 from replaykit.core.simulation import MAX_RATE_TERM, MAX_TICK_RATE
-from replaykit.replay.frames import REQUIRED
+from replaykit.replay.container import REQUIRED
 
 SIGHTINGS = "sightings"
 """The name of the simulation whose replays hold what one player saw."""
@@ -234,7 +234,7 @@ class Marker:
         return cls(_whole(get("tick"), "tick"), _typed(get("name"), str, "name"))
 
 
-class Place(NamedTuple):
+class FilePosition(NamedTuple):
     """A point between records: the ticks and letters before it, and its byte offset."""
 
     tick: int
@@ -244,7 +244,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Index:
-    """Where the keyframes are, as packed `Place`s so that a long match opens as fast as a short one."""
+    """Where the keyframes are, as packed `FilePosition`s so that a long match opens as fast as a short one."""
 
     TAG: ClassVar = 6
     LIMIT: ClassVar = 16 * MIB
@@ -256,17 +256,17 @@ class Index:
     def __len__(self) -> int:
         return len(self.places) // self.PLACE.size
 
-    def __getitem__(self, number: int) -> Place:
-        return Place(*self.PLACE.unpack_from(self.places, range(len(self))[number] * self.PLACE.size))
+    def __getitem__(self, number: int) -> FilePosition:
+        return FilePosition(*self.PLACE.unpack_from(self.places, range(len(self))[number] * self.PLACE.size))
 
-    def __iter__(self) -> Iterator[Place]:
-        return map(Place._make, self.PLACE.iter_unpack(self.places))
+    def __iter__(self) -> Iterator[FilePosition]:
+        return map(FilePosition._make, self.PLACE.iter_unpack(self.places))
 
-    def from_tick(self, tick: int) -> Place | None:
+    def from_tick(self, tick: int) -> FilePosition | None:
         """Return the place of the first keyframe at or after a tick."""
         return next((place for place in self if place.tick >= tick), None)
 
-    def before(self, tick: int) -> Place | None:
+    def before(self, tick: int) -> FilePosition | None:
         """Return the place of the last keyframe at or before a tick."""
         count = bisect_right(self, tick, key=lambda place: place.tick)
         return self[count - 1] if count else None

@@ -12,9 +12,9 @@ from replaykit.core.match import Letter
 from replaykit.core.output import whole_file
 from replaykit.core.simulation import Factory
 from replaykit.replay.bots import play_letter
-from replaykit.replay.ledger import Ledger
 from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
+from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.recorder import Recorder
 from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Marker, Record
 from replaykit.replay.writer import Writer, encode, encode_body
@@ -23,22 +23,22 @@ _BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
 _LEAD_IN_SECONDS = 30
 
 
-class Salvage(NamedTuple):
+class RepairResult(NamedTuple):
     ticks: int
     faults: list[DamagedError]
 
 
-def repair(replay: Replay, out: Path) -> Salvage:
+def repair(replay: Replay, out: Path) -> RepairResult:
     """Keep all up to the first fault that letters or checksums cannot get past. Damaged extras are left out."""
     faults: list[DamagedError] = []
 
     def records() -> Iterator[Record | None]:
         try:
-            yield from (record for _, record in replay.records(Ledger(), thorough=True, skipped=faults))
+            yield from (record for _, record in replay.records(RecordOrder(), thorough=True, skipped=faults))
         except DamagedError as error:
             faults.append(error)
 
-    return Salvage(_copy(records(), out, replay.header), faults)
+    return RepairResult(_copy(records(), out, replay.header), faults)
 
 
 def trim(replay: Replay, out: Path, start: int, end: int) -> None:
@@ -104,7 +104,7 @@ def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
 
 def _whole(replay: Replay, *, thorough: bool = True) -> Iterator[Record | None]:
     with suppress(TruncatedError):
-        yield from (record for _, record in replay.records(Ledger(), thorough=thorough))
+        yield from (record for _, record in replay.records(RecordOrder(), thorough=thorough))
 
 
 def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
@@ -137,7 +137,7 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
     """Write records afresh, with letters packed together, and return the count of ticks."""
     with whole_file(out) as draft:
         writer, reason = Writer(draft, header, overwrite=True), None
-        batch = _Batch(writer)
+        batch = _RecordPacker(writer)
         try:
             ending = "repaired"
             for record in records:
@@ -153,10 +153,10 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
             reason = ending
         finally:
             writer.close(reason)
-    return writer.ledger.ticks
+    return writer.order.ticks
 
 
-class _Batch:
+class _RecordPacker:
     """A recorder writes each letter by itself, for safety. A copy is whole or absent, so it can pack them."""
 
     def __init__(self, writer: Writer) -> None:
@@ -172,7 +172,7 @@ class _Batch:
             return
         size = len(encode_body(record))
         if isinstance(record, Letters):
-            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.ledger.checked:
+            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.order.checked:
                 self.write()
             self._letters += record.letters
             self._covered += sum(letter.ticks for letter in record.letters)
@@ -184,7 +184,7 @@ class _Batch:
         else:
             self._checksums.append(record)
         self._bytes += size
-        full = self._bytes > _BATCH_BYTES or self._covered - self._writer.ledger.ticks > _BATCH_TICKS
+        full = self._bytes > _BATCH_BYTES or self._covered - self._writer.order.ticks > _BATCH_TICKS
         if full and isinstance(record, Checksums) and record.ticks[-1] == self._covered:
             self.write()
 

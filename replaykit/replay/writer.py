@@ -9,8 +9,8 @@ from pathlib import Path
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import MachineError, UsageError
 from replaykit.core.packing import pack
-from replaykit.replay.frames import PREAMBLE, framed
-from replaykit.replay.ledger import Ledger
+from replaykit.replay.container import PREAMBLE, framed
+from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import (
     CHECKSUM_BYTES,
     MIB,
@@ -47,7 +47,7 @@ class Writer:
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
         self.path = path
-        self.ledger = Ledger()
+        self.order = RecordOrder()
         self.failure: MachineError | None = None
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
         self._offset = 0
@@ -72,42 +72,42 @@ class Writer:
 
     def letters(self, record: Letters, body: bytes, *, level: int = 3) -> None:
         """Append letters, whose encoded `body` the caller has at hand."""
-        if self.ledger.unchecked_bytes > MIB:
+        if self.order.unchecked_bytes > MIB:
             self.flush()
         self._append(framed(record.TAG, body, level=level))
-        self.ledger.add_letters(record, len(body))
+        self.order.add_letters(record, len(body))
 
     def checksum(self, state: Fingerprint) -> None:
         """Note the state at the next tick that has no checksum."""
         if state.fields != self._fields or len(self._sums) + len(self._digests) > MIB // 2:
             self.flush()
             self._fields = state.fields
-        if (self.ledger.checked + self.waiting_ticks) % self._stride == 0:
+        if (self.order.checked + self.waiting_ticks) % self._stride == 0:
             self._digests += state.digests
         self._sums += state.checksum.to_bytes(CHECKSUM_BYTES, "little")
 
     def flush(self) -> None:
         if not self._sums:
             return
-        fields = self._fields if self._fields != self.ledger.fields else None
-        self.checksums(Checksums(self.ledger.checked, bytes(self._sums), self._stride, bytes(self._digests), fields))
+        fields = self._fields if self._fields != self.order.fields else None
+        self.checksums(Checksums(self.order.checked, bytes(self._sums), self._stride, bytes(self._digests), fields))
         self._sums.clear()
         self._digests.clear()
 
     def checksums(self, record: Checksums) -> None:
         self._append(encode(record))
-        self.ledger.add_checksums(record)
+        self.order.add_checksums(record)
 
     def keyframe(self, frame: bytes) -> None:
         """Append an encoded `Keyframe` of the present tick."""
         self.flush()
         offset = self._offset
         self._append(frame)
-        self.ledger.add_keyframe(offset)
+        self.order.add_keyframe(offset)
 
     def marker(self, marker: Marker) -> None:
         self._append(encode(marker))
-        self.ledger.add_marker(marker)
+        self.order.add_marker(marker)
 
     def sync(self) -> None:
         self.flush()
@@ -123,11 +123,11 @@ class Writer:
             if self.failure or reason is None:
                 return
             self.flush()
-            ledger, index = self.ledger, pack(self.ledger.index.encode())
+            order, index = self.order, pack(self.order.index.encode())
             index_offset = self._offset if len(index) <= Index.LIMIT else None
             if index_offset:
                 self._append(framed(Index.TAG, index, level=0))
-            self._append(encode(End(reason, ledger.ticks, ledger.letters, ledger.commands, index_offset)))
+            self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset)))
             self.sync()
 
     def _append(self, data: bytes) -> None:
@@ -144,6 +144,6 @@ class Writer:
     def _fail(self, error: OSError) -> MachineError:
         self._file.close()
         self.failure = MachineError(
-            f"{self.path}: writing failed at tick {self.ledger.ticks}: {error.strerror}; what was written still plays"
+            f"{self.path}: writing failed at tick {self.order.ticks}: {error.strerror}; what was written still plays"
         )
         return self.failure

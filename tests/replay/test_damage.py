@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 import media
 import replaykit as rk
 from games import Counter, Restorable, Swatches, record
-from replaykit.replay import frames, rewrite
+from replaykit.replay import container, rewrite
 from replaykit.replay.describe import listing
-from replaykit.replay.ledger import Ledger
 from replaykit.replay.reader import Replay
+from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import Keyframe, Letters
 from replaykit.replay.writer import encode
 
@@ -30,7 +30,7 @@ from replaykit.replay.writer import encode
 def whole(replay_of):
     """A replay with every kind of record: its bytes, and its records."""
     path = replay_of(Restorable, 42)
-    return path.read_bytes(), list(Replay(path).records(Ledger(), thorough=True))
+    return path.read_bytes(), list(Replay(path).records(RecordOrder(), thorough=True))
 
 
 def saved(data, name="a.rkr"):
@@ -139,12 +139,12 @@ def test_hostile_files_are_refused_under_a_1_gb_cap(whole, spawn, cli):
     hostile = {
         "length": (claiming(0x82, 2**32 - 1), "corrupt"),
         "keyframe-length": (claiming(0x04, 2**30), "truncated"),
-        "bomb": (frames.framed(0x44, bomb(2**29), level=0), "corrupt"),
-        "nesting": (frames.framed(0x04, b"\x91" * 900_000), "corrupt"),
-        "headers": (frames.framed(0x04, b"\xdd\x00\x0f\x00\x00" * 200_000), "corrupt"),
-        "ticks": (frames.framed(0x82, msgpack.packb([0, [65_535] * 100_000])), "corrupt"),
+        "bomb": (container.framed(0x44, bomb(2**29), level=0), "corrupt"),
+        "nesting": (container.framed(0x04, b"\x91" * 900_000), "corrupt"),
+        "headers": (container.framed(0x04, b"\xdd\x00\x0f\x00\x00" * 200_000), "corrupt"),
+        "ticks": (container.framed(0x82, msgpack.packb([0, [65_535] * 100_000])), "corrupt"),
         "shape": (
-            frames.framed(0x04, msgpack.packb(msgpack.ExtType(1, b"\x0f\0\0\0" + msgpack.packb(["<f8", [2**60]])))),
+            container.framed(0x04, msgpack.packb(msgpack.ExtType(1, b"\x0f\0\0\0" + msgpack.packb(["<f8", [2**60]])))),
             "corrupt",
         ),
     }
@@ -209,7 +209,7 @@ bodies = st.recursive(
 def test_any_well_framed_record_anywhere_gives_a_verdict_and_not_an_exception(whole, number, tag, body):
     data, records = whole
     at = records[number][0].offset
-    saved(data[:at] + frames.framed(tag & 0x87, msgpack.packb(body)) + data[at:])
+    saved(data[:at] + container.framed(tag & 0x87, msgpack.packb(body)) + data[at:])
     assert rk.verify("a.rkr", Restorable).status in ("ok", "corrupt", "incompatible")
     with contextlib.suppress(rk.ReplaykitError):
         list(listing(Replay("a.rkr")))
@@ -223,7 +223,10 @@ def test_whatever_is_recorded_is_read_back(letters):
             recorder.step([rk.Command(0, "add", {"n": n}) for n in numbers], ticks=ticks)
     replay = Replay("a.rkr")
     read = [
-        letter for _, record in replay.records(Ledger()) if isinstance(record, Letters) for letter in record.letters
+        letter
+        for _, record in replay.records(RecordOrder())
+        if isinstance(record, Letters)
+        for letter in record.letters
     ]
     assert [(letter.ticks, [command.args["n"] for command in letter.commands]) for letter in read] == letters
     assert replay.summary == replay.scan()

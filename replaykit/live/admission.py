@@ -5,31 +5,31 @@ from hmac import compare_digest
 
 from replaykit.live.messages import Hello
 from replaykit.live.peers import Seat
-from replaykit.live.terms import Terms
+from replaykit.live.settings import HostSettings
 
 MIN_KEY_CHARS = 16
 _MAX_NAME_CHARS = 32
 
 
-class TurnedAwayError(Exception):
+class AdmissionError(Exception):
     """Its message is for the client."""
 
 
-def admit(hello: Hello, terms: Terms, seats: Sequence[Seat], spectators: int) -> Seat | None:
+def admit(hello: Hello, settings: HostSettings, seats: Sequence[Seat], spectators: int) -> Seat | None:
     """Return the seat that a greeting earns, or None for a spectator."""
-    token, role = (terms.spectator_token, "spectators'") if hello.spectate else (terms.token, "players'")
+    token, role = (settings.spectator_token, "spectators'") if hello.spectate else (settings.token, "players'")
     if token is not None and not _same(hello.token, token):
-        raise TurnedAwayError(f"this match needs the {role} token; give it with --token")
+        raise AdmissionError(f"this match needs the {role} token; give it with --token")
     if hello.spectate:
-        if spectators >= terms.max_spectators:
-            raise TurnedAwayError(f"the match takes no more than {terms.max_spectators} spectators")
+        if spectators >= settings.max_spectators:
+            raise AdmissionError(f"the match takes no more than {settings.max_spectators} spectators")
         return None
     if len(hello.key) < MIN_KEY_CHARS:
-        raise TurnedAwayError(f"a seat's key has at least {MIN_KEY_CHARS} characters")
+        raise AdmissionError(f"a seat's key has at least {MIN_KEY_CHARS} characters")
     own = (seat for seat in seats if seat.key is not None and _same(hello.key, seat.key))
     free = (seat for seat in seats if seat.key is None and not seat.vacant)
     if (seat := next(own, None) or next(free, None)) is None:
-        raise TurnedAwayError("every seat is taken; watch with --spectate, or give --key to come back to your own")
+        raise AdmissionError("every seat is taken; watch with --spectate, or give --key to come back to your own")
     return seat
 
 

@@ -9,16 +9,16 @@ from replaykit.replay.records import (
     MAX_UNCHECKED_TICKS,
     Checksums,
     End,
+    FilePosition,
     Index,
     Keyframe,
     Letters,
     Marker,
-    Place,
 )
 
 
 @dataclass
-class Ledger:
+class RecordOrder:
     """What a file has held so far. Each method takes the next record, and raises ValueError if it is misplaced."""
 
     ticks: int = 0
@@ -33,7 +33,7 @@ class Ledger:
     markers: list[Marker] = field(default_factory=list)
 
     @classmethod
-    def resume(cls, place: Place) -> "Ledger":
+    def resume(cls, place: FilePosition) -> "RecordOrder":
         """Return the account as it stands at a keyframe, in all that later records depend on."""
         return cls(ticks=place.tick, letters=place.letters, checked=place.tick + 1)
 

@@ -18,7 +18,7 @@ MAX_SAVED_DESYNCS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class HostSettings:
     """`rk.host` explains these. Times are in seconds, and a token of None lets anyone in."""
 
     last_tick: int | None = None
@@ -35,7 +35,7 @@ class Terms:
     max_spectators: int = 256
 
 
-class Allowance:
+class TokenBucket:
     """A token bucket, which starts full."""
 
     def __init__(self, per_second: float, burst: float) -> None:

@@ -23,7 +23,7 @@ _WORTH_COMPRESSING_BYTES = 128
 _FREE_BYTES, _MAX_EXPANSION = 2**20, 256
 
 
-class Frame(NamedTuple):
+class RecordHead(NamedTuple):
     """A frame's head: where it starts, its type with its flags, and the length of its stored body."""
 
     offset: int
@@ -73,7 +73,7 @@ def _guess(start: bytes) -> str:
     return "it does not start as a .rkr file does"
 
 
-def read_head(file: BinaryIO, offset: int) -> Frame | None:
+def read_head(file: BinaryIO, offset: int) -> RecordHead | None:
     """Read the head at the file's position, which is `offset`. Return None at the end of the file."""
     head = file.read(HEAD_BYTES)
     if len(head) < HEAD_BYTES:
@@ -83,10 +83,10 @@ def read_head(file: BinaryIO, offset: int) -> Frame | None:
     tag, length, check = _HEAD.unpack(head)
     if crc_hqx(head[:5], 0xFFFF) != check:
         raise CorruptError(f"the head of the record at byte {offset} is damaged")
-    return Frame(offset, tag, length)
+    return RecordHead(offset, tag, length)
 
 
-def read_body(file: BinaryIO, frame: Frame, limit: int) -> bytes:
+def read_body(file: BinaryIO, frame: RecordHead, limit: int) -> bytes:
     """Read, check and unpack the body that follows a head."""
     _check_size(frame, frame.length, limit)
     body = file.read(frame.length) if frame.length <= _BLOCK_BYTES else b"".join(_blocks(file, frame))
@@ -94,7 +94,7 @@ def read_body(file: BinaryIO, frame: Frame, limit: int) -> bytes:
     return _decompress(frame, body, limit) if frame.tag & COMPRESSED else body
 
 
-def skip_body(file: BinaryIO, frame: Frame, limit: int) -> None:
+def skip_body(file: BinaryIO, frame: RecordHead, limit: int) -> None:
     """Check the body that follows a head, without keeping it."""
     _check_size(frame, frame.length, limit)
     check = 0
@@ -103,7 +103,7 @@ def skip_body(file: BinaryIO, frame: Frame, limit: int) -> None:
     _check_tail(file, frame, check)
 
 
-def _blocks(file: BinaryIO, frame: Frame) -> Iterator[bytes]:
+def _blocks(file: BinaryIO, frame: RecordHead) -> Iterator[bytes]:
     """Take memory only for bytes that are really there."""
     left = frame.length
     while left and (block := file.read(min(left, _BLOCK_BYTES))):
@@ -111,7 +111,7 @@ def _blocks(file: BinaryIO, frame: Frame) -> Iterator[bytes]:
         yield block
 
 
-def _check_tail(file: BinaryIO, frame: Frame, check: int) -> None:
+def _check_tail(file: BinaryIO, frame: RecordHead, check: int) -> None:
     tail = file.read(TAIL_BYTES)
     if len(tail) < TAIL_BYTES:
         raise _cut(frame.offset)
@@ -119,7 +119,7 @@ def _check_tail(file: BinaryIO, frame: Frame, check: int) -> None:
         raise CorruptError(f"the record at byte {frame.offset} is damaged")
 
 
-def _decompress(frame: Frame, body: bytes, limit: int) -> bytes:
+def _decompress(frame: RecordHead, body: bytes, limit: int) -> bytes:
     try:
         size = zstandard.frame_content_size(body)
         if size < 0:
@@ -130,7 +130,7 @@ def _decompress(frame: Frame, body: bytes, limit: int) -> bytes:
         raise CorruptError(f"the record at byte {frame.offset} does not unpack: {error}") from None
 
 
-def _check_size(frame: Frame, size: int, limit: int) -> None:
+def _check_size(frame: RecordHead, size: int, limit: int) -> None:
     if size > limit:
         raise CorruptError(f"the record at byte {frame.offset} claims {size:,} bytes, and the limit is {limit:,}")
 
