@@ -16,7 +16,7 @@ from replaykit.core.checksum import fingerprint
 from replaykit.core.match import Letter
 from replaykit.live import messages as wire
 from replaykit.replay.recorder import header_of
-from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
 
 WALKERS, SIDE = 131_072, 512
@@ -51,23 +51,23 @@ class Walkers:
 
 def walkers(settling: int = 40, seconds: int = 15) -> None:
     game = Walkers()
-    lookout = Lookout(game, header_of(game, rk.Setup()), 0)
-    stream, sent, before = Sightings(lookout.header.setup), 0, Counter()
+    encoder = SightingsEncoder(game, header_of(game, rk.Setup()), 0)
+    stream, sent, before = Sightings(encoder.replay_header.setup), 0, Counter()
     encoding, decoding = [], []
     for tick in range(-settling, 10 * seconds):
-        before = before if tick else lookout.packets.copy()
+        before = before if tick else encoder.packets.copy()
         game.step([])
         began = time.perf_counter()
-        command = lookout.report(game)
+        command = encoder.report(game)
         middle = time.perf_counter()
         stream.step([command])
         if tick >= 0:
             encoding.append(0.1 / (middle - began))
             decoding.append(0.1 / (time.perf_counter() - middle))
             sent += len(wire.encode([wire.Post.of(Letter(tick, 1, (command,)), bytes(8))])) + WEBSOCKET_BYTES
-    assert fingerprint(stream.table.state()) == fingerprint(lookout.table.state())
+    assert fingerprint(stream.table.state()) == fingerprint(encoder.table.state())
     bare = 24 * WALKERS * seconds
-    print(f"packets: {dict(lookout.packets - before)}")
+    print(f"packets: {dict(encoder.packets - before)}")
     print(f"{8 * sent / seconds / 1e6:.4f} Mbit/s in all, which is {8 * sent / bare - 1:.2%} over 24 bits a step")
     report({"encoding, with view()": encoding, "decoding": decoding}, "times real time")
 

@@ -16,7 +16,7 @@ from replaykit.live.peers import Peer, Seat
 from replaykit.live.settings import HostSettings, TokenBucket
 from replaykit.replay.journal import BEGINNING
 from replaykit.replay.records import MAX_LETTER_TICKS
-from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
 
 _IDLE_SECONDS = 0.1
@@ -45,8 +45,8 @@ class Host:
         for seat in self.seats[self._players - settings.bots :]:
             seat.vacant = True
         for seat in self.seats[: self._players - settings.bots] if settings.fog else ():
-            seat.lookout = Lookout(feed.sim, feed.header, seat.player, opening=False)
-            seat.feed = Feed(Sightings(seat.lookout.header.setup), seat.lookout.header, store=feed.store)
+            seat.encoder = SightingsEncoder(feed.sim, feed.header, seat.player, opening=False)
+            seat.feed = Feed(Sightings(seat.encoder.replay_header.setup), seat.encoder.replay_header, store=feed.store)
         self._orders = Orders(feed, self.seats, self._commands_per_second)
         self.peers: list[Peer] = []
         self.pacing: ClockPacing | ConfirmPacing | None = None
@@ -212,8 +212,8 @@ class Host:
         for _ in feed.play(list(self._orders.gather(needed)), ticks, now):
             self._orders.ask_bots()
             for seat in self.seats:
-                if seat.feed and seat.lookout:
-                    list(seat.feed.play([seat.lookout.report(feed.sim)], 1, now))
+                if seat.feed and seat.encoder:
+                    list(seat.feed.play([seat.encoder.report(feed.sim)], 1, now))
                     seat.feed.forget_keyframes_before(seat.feed.letters)
         feed.forget_keyframes_before(feed.letters_by(now - self.settings.spectator_delay))
         if (finished := getattr(feed.sim, "finished", False)) or feed.tick == last:

@@ -84,9 +84,9 @@ class Orders:
 
     def _meaning(self, seat: Seat, gesture: Gesture) -> list[Command]:
         sim = self._feed.sim
-        if not (seat.lookout and can(sim, "control")):
+        if not (seat.encoder and can(sim, "control")):
             return []
-        return commands_of(sim, "control", self._feed.tick, seat.player, seat.lookout.in_game_terms(gesture))
+        return commands_of(sim, "control", self._feed.tick, seat.player, seat.encoder.in_game_terms(gesture))
 
     def _objection(self, command: Command) -> str:
         try:

@@ -10,7 +10,7 @@ from replaykit.live.feed import Feed
 from replaykit.live.messages import Ended, FromHost, Restart, encode, envelope
 from replaykit.live.settings import MAX_BACKLOG_BYTES, TokenBucket
 from replaykit.replay.journal import BEGINNING, ResumePoint
-from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.encoder import SightingsEncoder
 
 _MAX_NOTES = 10_000
 
@@ -39,7 +39,7 @@ class Seat:
     bucket: TokenBucket
     vacant: bool = False
     assisted: bool = False
-    lookout: Lookout | None = None
+    encoder: SightingsEncoder | None = None
     feed: Feed | None = None
     key: str | None = None
     label: str = ""

@@ -12,7 +12,7 @@ from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SIGHTINGS
 from replaykit.replay.writer import Writer
-from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
 from replaykit.survey.fog import check_viewable
 from replaykit.survey.setting import Scenery
@@ -33,13 +33,17 @@ def export(replay: Replay, out: Path, sim: Factory | str | None, team: str, prog
     with Playback(replay, sim) as playback, whole_file(out) as draft:
         player = Scenery.of(playback.sim).team_number(team)
         check_viewable(playback.sim, player, replay.header.setup.players)
-        lookout = Lookout(playback.sim, replay.header, player)
-        stream, writer, reason = Sightings(lookout.header.setup), Writer(draft, lookout.header, overwrite=True), None
+        encoder = SightingsEncoder(playback.sim, replay.header, player)
+        stream, writer, reason = (
+            Sightings(encoder.replay_header.setup),
+            Writer(draft, encoder.replay_header, overwrite=True),
+            None,
+        )
         try:
             journal = Journal(writer, replay.header.tick_rate, keyframes=True, synced=False)
             journal.reach(stream.state())
             while playback.tick < ticks and playback.step():
-                journal.begin(commands := [lookout.report(playback.sim)])
+                journal.begin(commands := [encoder.report(playback.sim)])
                 stream.step(commands)
                 journal.reach(stream.state())
                 progress("sightings", playback.tick, ticks)
@@ -47,6 +51,6 @@ def export(replay: Replay, out: Path, sim: Factory | str | None, team: str, prog
         finally:
             writer.close(reason)
     return [
-        Traffic(name, lookout.packets[name], lookout.packets[name] * kind.bits)
-        for name, kind in lookout.chart.kinds.items()
+        Traffic(name, encoder.packets[name], encoder.packets[name] * kind.bits)
+        for name, kind in encoder.header.kinds.items()
     ]

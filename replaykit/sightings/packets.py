@@ -16,7 +16,7 @@ Columns = Mapping[str, NDArray[Any]]
 """A run of packets of one kind, by field."""
 
 
-class Kind(NamedTuple):
+class PacketKind(NamedTuple):
     signature: str
     fields: dict[str, int]
 
@@ -25,7 +25,7 @@ class Kind(NamedTuple):
         return len(self.signature) + sum(self.fields.values())
 
 
-def kinds_for(*, side: int, tiles: int, models: int, cues: int, corners: int, colored: bool) -> dict[str, Kind]:
+def kinds_for(*, side: int, tiles: int, models: int, cues: int, corners: int, colored: bool) -> dict[str, PacketKind]:
     """Return the kinds of packet, in the order that they take within a tick. Some widths follow from the match."""
 
     def bits_for(count: int) -> int:
@@ -37,24 +37,26 @@ def kinds_for(*, side: int, tiles: int, models: int, cues: int, corners: int, co
     turn = {"heading": 5, "locked": 1}
     cue = {"kind": bits_for(cues), "team": 8, **place, "lift": 16, "strength": 6, "offset": 3}
     return {
-        "vision": Kind("0101", {"tile": bits_for(tiles), "flips": TILE * TILE}),
-        "step": Kind("1", {**who, "direction": 3, "pace": 2}),
-        "waypoint": Kind("0100", {**who, "ticks": 12, **place}),
-        "leap": Kind("00101", {**who, **place, "jumped": 1}),
-        "gone": Kind("00010", who),
-        "appearance": Kind("00011", {**who, **status, **place, "lift": 16, **turn, "pace": 5, "size": 10, "health": 8}),
-        "turn": Kind("0011", {**who, **turn}),
-        "lift": Kind("00001", {**who, "lift": 16}),
-        "health": Kind("00100", {**who, "health": 8}),
-        "status": Kind("0000001", {**who, **status}),
-        "dress": Kind("00000001", {**who, "width": 10, "size": 10, "depth": 10, "color": 25}),
-        "ground": Kind("000001", {"corner": bits_for(corners), "height": 24, "color": 24 * colored}),
-        "cue": Kind("0110", cue),
-        "flight": Kind("0111", {**cue, "to_x": along, "to_z": along, "to_lift": 16, "duration": 8}),
+        "vision": PacketKind("0101", {"tile": bits_for(tiles), "flips": TILE * TILE}),
+        "step": PacketKind("1", {**who, "direction": 3, "pace": 2}),
+        "waypoint": PacketKind("0100", {**who, "ticks": 12, **place}),
+        "leap": PacketKind("00101", {**who, **place, "jumped": 1}),
+        "gone": PacketKind("00010", who),
+        "appearance": PacketKind(
+            "00011", {**who, **status, **place, "lift": 16, **turn, "pace": 5, "size": 10, "health": 8}
+        ),
+        "turn": PacketKind("0011", {**who, **turn}),
+        "lift": PacketKind("00001", {**who, "lift": 16}),
+        "health": PacketKind("00100", {**who, "health": 8}),
+        "status": PacketKind("0000001", {**who, **status}),
+        "dress": PacketKind("00000001", {**who, "width": 10, "size": 10, "depth": 10, "color": 25}),
+        "ground": PacketKind("000001", {"corner": bits_for(corners), "height": 24, "color": 24 * colored}),
+        "cue": PacketKind("0110", cue),
+        "flight": PacketKind("0111", {**cue, "to_x": along, "to_z": along, "to_lift": 16, "duration": 8}),
     }
 
 
-def pack(kinds: Mapping[str, Kind], runs: Mapping[str, Columns]) -> bytes:
+def pack(kinds: Mapping[str, PacketKind], runs: Mapping[str, Columns]) -> bytes:
     """Bits go most significant first, and zeros fill the last byte."""
     parts = [np.zeros(0, np.uint8)]
     for name, kind in kinds.items():
@@ -68,7 +70,7 @@ def pack(kinds: Mapping[str, Kind], runs: Mapping[str, Columns]) -> bytes:
     return np.packbits(np.concatenate(parts)).tobytes()
 
 
-def unpack(kinds: Mapping[str, Kind], data: bytes) -> dict[str, Columns]:
+def unpack(kinds: Mapping[str, PacketKind], data: bytes) -> dict[str, Columns]:
     """Raises ValueError. Packets of a kind stand together, so each run is read at once."""
     bits, runs = np.unpackbits(np.frombuffer(data, np.uint8)), dict[str, Columns]()
     for name, kind in kinds.items():

@@ -7,7 +7,7 @@ import numpy as np
 
 from replaykit.core.columns import Ints
 from replaykit.core.view import Bools, look_up
-from replaykit.sightings.chart import CELL, PACES, Chart
+from replaykit.sightings.header import CELL, PACES, StreamHeader
 from replaykit.sightings.packets import TILE, Columns
 
 EDGES = np.array([(0, 1, 1, 1, 0, -1, -1, -1), (1, 1, 0, -1, -1, -1, 0, 1)], np.int32)
@@ -29,21 +29,21 @@ _NUMBERS = (
 )
 
 
-class Table:
+class SightingTable:
     """A sighting walks from `at` to its `node` in `left` ticks, and is drawn `lag` behind that, to round its corners.
 
     Each column has an entry for each id. `life` counts an id's uses, and `facing` turns toward `heading`. Within a
     tick the order is: `apply` up to the waypoints, `glide`, up to the gone, `lose_sight`, and the rest.
     """
 
-    def __init__(self, chart: Chart) -> None:
-        self.chart, self.tick = chart, -1
+    def __init__(self, header: StreamHeader) -> None:
+        self.header, self.tick = header, -1
         self.columns: dict[str, Ints] = {name: np.zeros((2, 0), np.int32) for name in _VECTORS}
         self.columns |= {name: np.zeros(0, np.int32) for name in _NUMBERS}
         self.waypoints = np.zeros((4, 0), np.int32)
-        self.tiled = np.zeros((chart.tiles[0], TILE, chart.tiles[1], TILE), np.bool_)
-        self.explored = np.zeros(chart.shape, np.bool_)
-        corners = chart.land[:2] if chart.land else (0, 0)
+        self.tiled = np.zeros((header.tiles[0], TILE, header.tiles[1], TILE), np.bool_)
+        self.explored = np.zeros(header.shape, np.bool_)
+        corners = header.land[:2] if header.land else (0, 0)
         self.ground = np.full((2, *corners), -1, np.int32)
 
     def __getitem__(self, name: str) -> Ints:
@@ -51,13 +51,13 @@ class Table:
 
     @property
     def visible(self) -> Bools:
-        rows, columns = self.chart.shape
+        rows, columns = self.header.shape
         return self.tiled.reshape(len(self.tiled) * TILE, -1)[:rows, :columns]
 
     def play(self, runs: Mapping[str, Columns]) -> None:
         """Apply a tick's packets. Raises ValueError for those that make no sense."""
         self.tick += 1
-        for name in self.chart.kinds:
+        for name in self.header.kinds:
             if name in runs:
                 self.apply(name, runs[name])
             if name == "waypoint":
@@ -91,13 +91,13 @@ class Table:
         np.abs(move, out=move)
         self["stride"][:] += np.maximum(*move) + (np.minimum(*move) >> 1)
         turn = (((self["heading"] << 11) - self["facing"] + 2**15) & 0xFFFF) - 2**15
-        self["facing"][:] = (self["facing"] + (turn * (256 - self.chart.lag_kept) >> 8)) & 0xFFFF
+        self["facing"][:] = (self["facing"] + (turn * (256 - self.header.lag_kept) >> 8)) & 0xFFFF
         self["jumped"][:] = 0
 
     def glided(self, node: Ints, at: Ints, lag: Ints, left: Ints) -> tuple[Ints, Ints]:
         """Return how far sightings walk in a tick, and their lag after it."""
         move = np.floor((node - at) / np.maximum(left, 1)).astype(np.int32)  # as exact as //, and far quicker
-        kept = (lag + move) * self.chart.lag_kept
+        kept = (lag + move) * self.header.lag_kept
         kept += (kept >> 31) & 255  # so that it rounds toward zero
         kept >>= 8
         return move, np.clip(kept, -_MOST_LAG, _MOST_LAG, out=kept)
@@ -115,7 +115,7 @@ class Table:
         node = self["node"].take(ids, axis=1) + CELL * EDGES.take(directions, axis=1)
         pace = np.clip(self["pace"][ids] + _PACE_CHANGES[codes], 0, PACES - 1)
         way = np.abs(node - self["at"].take(ids, axis=1)).astype(np.int64)
-        ticks = ((way.max(axis=0) + 3 * way.min(axis=0) // 8) * self.chart.ticks_an_edge[pace] + 128 * CELL) // (
+        ticks = ((way.max(axis=0) + 3 * way.min(axis=0) // 8) * self.header.ticks_an_edge[pace] + 128 * CELL) // (
             256 * CELL
         )
         return node, pace, np.where(codes == AT_ONCE, 1, np.clip(ticks, 1, 2**15)).astype(np.int32)
@@ -142,7 +142,7 @@ class Table:
                     shape,
                 ):
                     raise ValueError(f"the keyframe's {name} has the wrong form")
-        limits = {"model": len(self.chart.models), "pace": PACES, "size": 1024, "width": 1024, "depth": 1024}
+        limits = {"model": len(self.header.models), "pace": PACES, "size": 1024, "width": 1024, "depth": 1024}
         checked = [(state["waypoints"][ID], ids), *((state[name], limit) for name, limit in limits.items())]
         if any(((column < 0) | (column >= limit)).any() for column, limit in checked):
             raise ValueError("the keyframe has a number out of range")
@@ -151,10 +151,10 @@ class Table:
         self.explored, self.ground = state["explored"].copy(), state["ground"].copy()
 
     def _check_ids(self, name: str, ids: Ints) -> None:
-        if (np.diff(ids) < (name != "waypoint")).any() or ids[-1] >= self.chart.ids:
+        if (np.diff(ids) < (name != "waypoint")).any() or ids[-1] >= self.header.ids:
             raise ValueError(f"its {name} packets' ids are out of order or out of range")
         if name == "appearance" and (short := int(ids[-1]) + 1 - len(self["present"])) > 0:
-            room = min(-(-short // 256) * 256, self.chart.ids - len(self["present"]))
+            room = min(-(-short // 256) * 256, self.header.ids - len(self["present"]))
             self.columns = {
                 key: np.pad(each, [(0, 0)] * (each.ndim - 1) + [(0, room)]) for key, each in self.columns.items()
             }
@@ -164,7 +164,7 @@ class Table:
             )
 
     def _set(self, run: Columns) -> None:
-        if "model" in run and run["model"].max() >= len(self.chart.models):
+        if "model" in run and run["model"].max() >= len(self.header.models):
             raise ValueError("it names a model that the header does not")
         for field in run.keys() & self.columns.keys():
             self[field][run["id"]] = run[field]
@@ -172,7 +172,7 @@ class Table:
     def _vision(self, run: Columns) -> None:
         if run["tile"].max() >= self.tiled.size // TILE**2:
             raise ValueError("its vision lies beyond the grid")
-        row, column = np.divmod(run["tile"], self.chart.tiles[1])
+        row, column = np.divmod(run["tile"], self.header.tiles[1])
         self.tiled[row, :, column] ^= (run["flips"][:, None] >> np.arange(TILE**2) & 1).reshape(-1, TILE, TILE) != 0
         self.explored |= self.visible
 
@@ -184,9 +184,9 @@ class Table:
 
     def _waypoint(self, run: Columns) -> None:
         """One that is due now says where the sighting is, and begins its path afresh."""
-        places, now = self.chart.place(run["x"], run["z"]), run["ticks"] == 0
+        places, now = self.header.place(run["x"], run["z"]), run["ticks"] == 0
         self._drop_paths(ids := run["id"][now])
-        self["node"][:, ids], self["left"][ids] = places[:, now], self.chart.ticks_an_edge[self["pace"][ids]] // 256
+        self["node"][:, ids], self["left"][ids] = places[:, now], self.header.ticks_an_edge[self["pace"][ids]] // 256
         added = np.array([run["id"], self.tick + run["ticks"], *places], np.int32)[:, ~now]
         waypoints = np.hstack([self.waypoints, added])
         if waypoints.shape[1] > MAX_WAYPOINTS:
@@ -195,7 +195,7 @@ class Table:
 
     def _leap(self, run: Columns) -> None:
         ids = run["id"]
-        self["node"][:, ids] = self["at"][:, ids] = self.chart.place(run["x"], run["z"])
+        self["node"][:, ids] = self["at"][:, ids] = self.header.place(run["x"], run["z"])
         self["lag"][:, ids] = self["left"][ids] = 0
         self["jumped"][ids] = run.get("jumped", 0)
         self._drop_paths(ids)

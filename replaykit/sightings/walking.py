@@ -7,10 +7,10 @@ import numpy as np
 
 from replaykit.core.columns import Ints
 from replaykit.core.view import Bools, View, cells_in
-from replaykit.sightings.chart import CELL, PACES, Chart
-from replaykit.sightings.glimpse import places_of, within
+from replaykit.sightings.header import CELL, PACES, StreamHeader
 from replaykit.sightings.packets import Columns
-from replaykit.sightings.table import AT_ONCE, DUE, EDGES, FASTER, ID, SAME, SLOWER, WAYPOINT_PLACE, Table
+from replaykit.sightings.quantise import places_of, within
+from replaykit.sightings.table import AT_ONCE, DUE, EDGES, FASTER, ID, SAME, SLOWER, WAYPOINT_PLACE, SightingTable
 
 FURTHEST = 1.3 * CELL
 """A sighting that would be drawn further than this from its true place leaps there."""
@@ -38,7 +38,7 @@ def too_far(drawn: Ints, places: Ints) -> Bools:
     return np.asarray(x * x + z * z > FURTHEST**2)
 
 
-def strayed(table: Table, places: Ints) -> Bools:
+def strayed(table: SightingTable, places: Ints) -> Bools:
     """For every id, whether its true place has left its node, or where its path is about to take that."""
     offsets = places - table["node"]
     ids, along = table.path_moves()
@@ -47,18 +47,18 @@ def strayed(table: Table, places: Ints) -> Bools:
     return np.asarray(np.maximum(*offsets) > _STRAYED)
 
 
-def pace_of(chart: Chart, moves: Ints) -> Ints:
-    speeds = np.hypot(*moves) * (float(chart.tick_rate) / CELL)
+def pace_of(header: StreamHeader, moves: Ints) -> Ints:
+    speeds = np.hypot(*moves) * (float(header.tick_rate) / CELL)
     return np.asarray(np.clip(np.rint(3 * np.log2(2 * speeds + 1e-9)), 0, PACES - 1).astype(np.int32))
 
 
-def steps(table: Table, movers: Movers) -> Columns:
+def steps(table: SightingTable, movers: Movers) -> Columns:
     """Take the edge that a sighting's way so far leads along. It never steps out of sight while it is seen."""
     offsets = movers.places - table["node"].take(movers.ids, axis=1)
     ahead = offsets + 0.35 * CELL * movers.moves / np.maximum(np.abs(movers.moves).max(axis=0), 1)
     edges = np.where((np.abs(offsets) > _STRAYED) | (ahead * np.sign(offsets) > 0.6 * CELL), np.sign(offsets), 0)
     ids, directions = movers.ids, _DIRECTIONS[tuple(edges)]
-    gap = pace_of(table.chart, movers.moves) - table["pace"][ids]
+    gap = pace_of(table.header, movers.moves) - table["pace"][ids]
     codes = np.where(gap > 0, FASTER, np.where(gap < -1, SLOWER, SAME))
     node, _, left = table.after_step(ids, directions, codes)
     at = table["at"].take(ids, axis=1)
@@ -69,7 +69,7 @@ def steps(table: Table, movers: Movers) -> Columns:
     return {"id": ids[chosen], "direction": directions[chosen], "pace": codes[chosen]}
 
 
-def exits(table: Table, lost: Movers) -> Columns:
+def exits(table: SightingTable, lost: Movers) -> Columns:
     """Return the steps of those that have walked out of sight, guessed from where they were last seen going."""
     ahead = lost.places + 2 * lost.moves
     nodes = table["node"][:, lost.ids, None] + CELL * EDGES[:, None]
@@ -80,14 +80,14 @@ def exits(table: Table, lost: Movers) -> Columns:
     return {"id": lost.ids[chosen], "direction": misses.argmin(axis=1)[chosen], "pace": np.full(chosen.sum(), SAME)}
 
 
-def waypoints(table: Table, view: View, ids: Ints, places: Ints, wanted: Bools, allowed: Bools) -> Columns:
+def waypoints(table: SightingTable, view: View, ids: Ints, places: Ints, wanted: Bools, allowed: Bools) -> Columns:
     """Return the paths of those that are `allowed` one and either want it or hold another.
 
     `ids` has the sighting of each row of the view's paths, or -1. The other three have an entry for every id.
     """
     _, times, x, z = view.paths.T
-    due = np.rint(np.clip(times * float(table.chart.tick_rate) - table.tick, -1, _FARTHEST_TICKS + 1)).astype(np.int32)
-    usable = (ids >= 0) & (due > 0) & (due <= _FARTHEST_TICKS) & within(table.chart, cells_in(view, x, z))
+    due = np.rint(np.clip(times * float(table.header.tick_rate) - table.tick, -1, _FARTHEST_TICKS + 1)).astype(np.int32)
+    usable = (ids >= 0) & (due > 0) & (due <= _FARTHEST_TICKS) & within(table.header, cells_in(view, x, z))
     usable[usable] = allowed[ids[usable]]
     rows = np.vstack([ids[usable], due[usable], places_of(view, x[usable], z[usable])])
     rows = rows[:, np.lexsort((rows[DUE], rows[ID]))]
@@ -98,11 +98,11 @@ def waypoints(table: Table, view: View, ids: Ints, places: Ints, wanted: Bools, 
     senders = np.unique(rows[ID])
     rows = np.hstack([np.vstack([senders, 0 * senders, places.take(senders, axis=1)]), rows])
     rows = rows[:, np.argsort(rows[ID], kind="stable")]
-    x, z = table.chart.code_place(rows[WAYPOINT_PLACE])
+    x, z = table.header.code_place(rows[WAYPOINT_PLACE])
     return {"id": rows[ID], "ticks": rows[DUE], "x": x, "z": z}
 
 
-def _departs(table: Table, rows: Ints) -> Bools:
+def _departs(table: SightingTable, rows: Ints) -> Bools:
     """Whether each waypoint is far from the path that is held for its time. Past the end of that, none is."""
     holders = np.unique(table.waypoints[ID])
     held = np.hstack(

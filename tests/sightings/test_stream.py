@@ -11,7 +11,7 @@ from games import Maze, record
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ContractError, CorruptError
 from replaykit.replay.recorder import header_of
-from replaykit.sightings.lookout import Lookout
+from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.packets import unpack
 from replaykit.sightings.simulation import Sightings
 from replaykit_sim import Skirmish
@@ -23,21 +23,21 @@ class Pair:
     def __init__(self, game, setup=None, **options):
         self.setup = setup or rk.Setup(0, 2)
         self.sim = game(self.setup)
-        self.lookout = Lookout(self.sim, header_of(self.sim, self.setup), 0, **options)
-        self.stream = Sightings(self.lookout.header.setup)
-        self.sent = [self.lookout.header.setup.options["opening"]["packets"]]
+        self.encoder = SightingsEncoder(self.sim, header_of(self.sim, self.setup), 0, **options)
+        self.stream = Sightings(self.encoder.replay_header.setup)
+        self.sent = [self.encoder.replay_header.setup.options["opening"]["packets"]]
 
     def run(self, ticks):
         for _ in range(ticks):
             self.sim.step([each for player in range(self.setup.players) for each in self.sim.bot(player)])
-            command = self.lookout.report(self.sim)
+            command = self.encoder.report(self.sim)
             self.stream.step([command])
             self.sent.append(command.args["packets"])
-            assert fingerprint(self.stream.table.state()) == fingerprint(self.lookout.table.state())
+            assert fingerprint(self.stream.table.state()) == fingerprint(self.encoder.table.state())
         return self
 
     def kinds(self, first=1, last=None):
-        runs = [unpack(self.lookout.chart.kinds, data) for data in self.sent[first:last]]
+        runs = [unpack(self.encoder.header.kinds, data) for data in self.sent[first:last]]
         return [name for tick in runs for name, run in tick.items() for _ in next(iter(run.values()))]
 
     def errors(self):
@@ -45,7 +45,7 @@ class Pair:
         view, drawn = self.sim.view(0), {}
         for batch in self.stream.scene():
             for unit, place in zip(batch.ids.tolist(), batch.positions, strict=True):
-                drawn[self.lookout.in_game_terms(rk.Gesture("click", unit=unit)).unit] = place
+                drawn[self.encoder.in_game_terms(rk.Gesture("click", unit=unit)).unit] = place
         true = {
             unit: place
             for batch in view.own + view.others
@@ -70,7 +70,7 @@ def test_a_step_is_24_bits_standing_is_free_and_walking_out_of_sight_needs_no_pa
 
 
 def test_signatures_are_a_prefix_code_and_the_commonest_is_one_bit():
-    kinds = Pair(Maze).lookout.chart.kinds
+    kinds = Pair(Maze).encoder.header.kinds
     signatures = [kind.signature for kind in kinds.values()]
     assert not any(a != b and b.startswith(a) for a in signatures for b in signatures)
     assert kinds["step"] == ("1", {"id": 18, "direction": 3, "pace": 2})
@@ -248,7 +248,7 @@ def test_in_skirmish_what_goes_on_out_of_sight_changes_no_byte():
 
 def test_a_damaged_stream_gives_a_clear_error_or_plays_harmlessly():
     pair, dice, errors = Pair(Twin).run(40), random.Random(0), 0
-    state, setup = pair.stream.state(), pair.lookout.header.setup
+    state, setup = pair.stream.state(), pair.encoder.replay_header.setup
     good = pair.run(1).sent[-1] + pair.sent[0]
     for attempt in range(400):
         stream, data = Sightings(setup), bytearray(pair.sent[dice.randrange(42)] or good)

@@ -103,7 +103,7 @@ def test_on_a_bad_network_fog_clients_end_on_the_hosts_table(pacing):
         assert network.sim.total != seed  # the host has played their bots
         for each in players:
             assert (each.error, each.client.tick, each.client.header.setup.seed) == (None, 120, 0)
-            table = network.host.seats[each.client.player].lookout.table
+            table = network.host.seats[each.client.player].encoder.table
             assert fingerprint(each.client.sim.table.state()) == fingerprint(table.state())
 
 

@@ -16,7 +16,7 @@ from replaykit.core.packing import pack
 from replaykit.core.stage import Model, Stage, Team
 from replaykit.core.values import plain
 from replaykit.core.view import MAX_SIDE_CELLS, View
-from replaykit.sightings.packets import ID_BITS, TILE, Kind, kinds_for
+from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
 from replaykit.survey.setting import BUILT_IN_MODELS, Scenery, sound_file
 
 CELL = 4096
@@ -32,7 +32,7 @@ _STAND_IN = Model([(-0.5, 0, -0.5), (0.5, 0, -0.5), (0, 0, 0.5), (0, 1, 0)], [(0
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
+class StreamHeader:
     """It travels as the options of a replay's header. It holds no seed, no heights, and no name of a file.
 
     Attributes:
@@ -65,7 +65,7 @@ class Chart:
 
     @classmethod
     def read(cls, options: Mapping[str, Any], tick_rate: Fraction) -> Self:
-        """Raises ValueError, TypeError, KeyError or AttributeError for what is no chart."""
+        """Raises ValueError, TypeError, KeyError or AttributeError for what is no such header."""
         (rows, columns), cell_size, ids = map(int, options["shape"]), float(options["cell_size"]), int(options["ids"])
         stage, land, controls = stage_in(options["stage"]), options["land"], options["controls"]
         land = land and (int(land[0]), int(land[1]), float(land[2]), bool(land[3]))
@@ -109,7 +109,7 @@ class Chart:
         return math.ceil(self.shape[0] / TILE), math.ceil(self.shape[1] / TILE)
 
     @cached_property
-    def kinds(self) -> dict[str, Kind]:
+    def kinds(self) -> dict[str, PacketKind]:
         rows, columns, _, colored = self.land or (0, 0, 0, False)
         counts = {"models": len(self.models), "cues": len(self.cue_kinds), "corners": rows * columns}
         return kinds_for(side=max(self.shape), tiles=math.prod(self.tiles), colored=colored, **counts)

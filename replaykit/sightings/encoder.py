@@ -13,13 +13,13 @@ from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.values import plain
 from replaykit.core.view import Bools, View
 from replaykit.replay.records import SIGHTINGS, Header
-from replaykit.sightings import chart as scales
-from replaykit.sightings import glimpse, walking
-from replaykit.sightings.chart import CELL, USUAL_PACE, Chart
-from replaykit.sightings.glimpse import NO_HEADING
+from replaykit.sightings import header as scales
+from replaykit.sightings import quantise, walking
+from replaykit.sightings.header import CELL, USUAL_PACE, StreamHeader
 from replaykit.sightings.packets import ID_BITS, TILE, Columns, pack
+from replaykit.sightings.quantise import NO_HEADING
 from replaykit.sightings.simulation import Sightings
-from replaykit.sightings.table import MAX_WAYPOINTS, Table
+from replaykit.sightings.table import MAX_WAYPOINTS, SightingTable
 from replaykit.sightings.walking import Movers
 from replaykit.survey.fog import cues_seen, view_of
 from replaykit.survey.setting import Scenery
@@ -31,38 +31,44 @@ _AMPLE_BITS = 256
 _LIFT_SLACK, _TURN_SLACK, _FORWARD_SLACK = 8, 3, 5
 
 
-class Lookout:
+class SightingsEncoder:
     """It keeps the same table as the other end, and sends whatever brings that nearer to the view.
 
     Attributes:
-        header: of the stream. It holds tick 0's view if `opening`; a host cannot, since a seat may yet change hands.
+        header: what both ends know of the stream.
+        replay_header: of the replay that holds the stream. It holds tick 0's view if `opening`. A host leaves
+            that out, since a seat may yet change hands.
         packets: how many it has sent of each kind.
     """
 
-    def __init__(self, sim: Any, header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS) -> None:
+    def __init__(
+        self, sim: Any, replay_header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS
+    ) -> None:
         self._scenery, view = Scenery.of(sim), view_of(sim, player, 0)
-        self.chart = chart = Chart.of(sim, self._scenery, view, player, ids)
-        self.table = Table(chart)
+        self.header = header = StreamHeader.of(sim, self._scenery, view, player, ids)
+        self.table = SightingTable(header)
         self.packets: Counter[str] = Counter()
         self._runs: dict[str, Columns] = {}
         self._settled: Columns = {}  # the last tick's truth, if all its changes were sent
         self._room, self._pace = 0, USUAL_PACE
         self._readouts: dict[str, float] = {}
-        self._charted = np.zeros(chart.shape, np.bool_)
+        self._known_ground = np.zeros(header.shape, np.bool_)
         # By id: the game's own id, the last true place and move, and the tick from which it may have a new path.
         self._actors, self._path_due = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._places, self._moves = np.zeros((2, 0), np.int32), np.zeros((2, 0), np.int32)
-        rate = header.tick_rate
-        options = chart.options() | {"tick_rate": [rate.numerator, rate.denominator]}
-        options["opening"] = self._tell(sim, view, _OPENING_BYTES) if opening else {}
+        rate = replay_header.tick_rate
+        options = header.options() | {"tick_rate": [rate.numerator, rate.denominator]}
+        options["opening"] = self._encode_tick(sim, view, _OPENING_BYTES) if opening else {}
         self.table.tick = 0
-        setup = Setup(0, header.setup.players, plain(options, "the stage"), Sightings.rules_version)
-        self.header = Header(SIGHTINGS, Sightings.rules_version, rate, setup, {}, {}, header.start_tick)
+        setup = Setup(0, replay_header.setup.players, plain(options, "the stage"), Sightings.rules_version)
+        self.replay_header = Header(SIGHTINGS, Sightings.rules_version, rate, setup, {}, {}, replay_header.start_tick)
 
     def report(self, sim: Any) -> Command:
         """Call it after each step of the game."""
-        player = self.chart.player
-        return Command(player, SIGHTINGS, self._tell(sim, view_of(sim, player, self.table.tick + 1), _TICK_BYTES))
+        player = self.header.player
+        return Command(
+            player, SIGHTINGS, self._encode_tick(sim, view_of(sim, player, self.table.tick + 1), _TICK_BYTES)
+        )
 
     def in_game_terms(self, gesture: Gesture) -> Gesture:
         """Give a gesture the game's own id for the sighting that it names, if that is still there."""
@@ -70,21 +76,21 @@ class Lookout:
         known = number < len(self._actors) and self.table["present"][number] and self.table["life"][number] == life
         return replace(gesture, unit=int(self._actors[number]) if known else None)
 
-    def _tell(self, sim: Any, view: View, budget: int) -> dict[str, Any]:
-        chart, table = self.chart, self.table
-        if (view.cell_size, view.visible.shape) != (chart.cell_size, chart.shape):
+    def _encode_tick(self, sim: Any, view: View, budget: int) -> dict[str, Any]:
+        header, table = self.header, self.table
+        if (view.cell_size, view.visible.shape) != (header.cell_size, header.shape):
             raise ContractError(f"view() at tick {table.tick + 1} has another grid than at tick 0; keep it the same")
         table.tick += 1
         self._runs, self._room = {}, 8 * budget
-        truth = glimpse.actor_columns(view, chart, self._scenery)
+        actual = quantise.actor_columns(view, header, self._scenery)
         self._send_vision(view)
-        rows = self._send_moves(view, truth)
-        self._send_changes(truth, self._send_appearances(truth, rows))
-        self._send_ground(truth["place"].compress(truth["own"] != 0, axis=1))
-        cues = cues_seen(sim, view, chart.player, self._scenery.cue_styles, table.tick)
-        for name, run in glimpse.cue_runs(cues, view, chart, self._scenery).items() if cues else ():
+        rows = self._send_moves(view, actual)
+        self._send_changes(actual, self._send_appearances(actual, rows))
+        self._send_ground(actual["place"].compress(actual["own"] != 0, axis=1))
+        cues = cues_seen(sim, view, header.player, self._scenery.cue_styles, table.tick)
+        for name, run in quantise.cue_runs(cues, view, header, self._scenery).items() if cues else ():
             self._send(name, run)
-        message: dict[str, Any] = {"packets": pack(chart.kinds, self._runs)}
+        message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}
         if (readouts := checked_readouts(view.readouts, table.tick)) != self._readouts:
             self._readouts, message["readouts"] = readouts, [list(each) for each in readouts.items()]
         if getattr(sim, "finished", False) and isinstance(winner := getattr(sim, "winner", None), int | np.integer):
@@ -93,10 +99,10 @@ class Lookout:
 
     def _send(self, name: str, run: Columns) -> int:
         """Send as much of a run as there is room for, and return how much that is."""
-        bits = self.chart.kinds[name].bits
+        bits = self.header.kinds[name].bits
         if count := min(len(next(iter(run.values()))), self._room // bits):
             self._runs[name] = sent = {
-                field: np.asarray(run[field][:count], np.int32) for field in self.chart.kinds[name].fields
+                field: np.asarray(run[field][:count], np.int32) for field in self.header.kinds[name].fields
             }
             self.table.apply(name, sent)
             self._room -= count * bits
@@ -105,22 +111,22 @@ class Lookout:
 
     def _send_vision(self, view: View) -> None:
         if (flips := np.flatnonzero(view.visible != self.table.visible)).size:
-            row, column = np.divmod(flips, self.chart.shape[1])
-            tiles, which = np.unique(row // TILE * self.chart.tiles[1] + column // TILE, return_inverse=True)
+            row, column = np.divmod(flips, self.header.shape[1])
+            tiles, which = np.unique(row // TILE * self.header.tiles[1] + column // TILE, return_inverse=True)
             masks = np.bincount(which, 1 << row % TILE * TILE + column % TILE).astype(np.int32)
             self._send("vision", {"tile": tiles, "flips": masks})
 
-    def _send_moves(self, view: View, truth: Columns) -> Ints:
-        """Move the sightings that there are, and return each id's row of `truth`, or -1."""
+    def _send_moves(self, view: View, actual: Columns) -> Ints:
+        """Move the sightings that there are, and return each id's row of `actual`, or -1."""
         table, present = self.table, self.table["present"] != 0
-        rows = _find(self._actors, truth["actor"], table.tick)
+        rows = _find(self._actors, actual["actor"], table.tick)
         rows[~present] = -1
         seen, own = rows >= 0, table["own"] != 0
         lost = self._movers(np.flatnonzero(present & ~seen & ~own))
         exits = walking.exits(table, lost.only(table.in_sight(table["node"].take(lost.ids, axis=1))))
         jumped = np.zeros(len(rows), np.bool_)
         if seen.any():
-            places, jumped = truth["place"].take(rows, axis=1), truth["jumped"][rows] & seen
+            places, jumped = actual["place"].take(rows, axis=1), actual["jumped"][rows] & seen
             self._moves, self._places = (places - self._places) * ~jumped, places
         straying = walking.strayed(table, self._places) & seen & ~jumped
         paths: Columns = {"id": rows[:0]}
@@ -134,7 +140,7 @@ class Lookout:
             paths = walking.waypoints(table, view, holders, self._places, straying, allowed)
             straying[paths["id"]] = False
             # One that strays from each path at once is cheaper to send in steps.
-            self._path_due[paths["id"]] = table.tick + self.chart.tick_rate
+            self._path_due[paths["id"]] = table.tick + self.header.tick_rate
         steps = walking.steps(table, self._movers(np.flatnonzero(straying)))
         order = np.argsort(np.concatenate([steps["id"], exits["id"]]), kind="stable")
         self._send("step", {field: np.concatenate([steps[field], exits[field]])[order] for field in steps})
@@ -144,29 +150,29 @@ class Lookout:
         table.glide()
         hidden = ~own & ~table.in_sight(table["node"])
         ids = np.flatnonzero(seen & (jumped | hidden | walking.too_far(table["at"] - table["lag"], self._places)))
-        x, z = self.chart.code_place(self._places.take(ids, axis=1))
+        x, z = self.header.code_place(self._places.take(ids, axis=1))
         self._send("leap", {"id": ids, "x": x, "z": z, "jumped": jumped[ids]})
         self._send("gone", {"id": np.flatnonzero(present & ~seen & ~hidden)})
         table.lose_sight()
         rows[table["present"] == 0] = -1
         return rows
 
-    def _send_appearances(self, truth: Columns, rows: Ints) -> Ints:
+    def _send_appearances(self, actual: Columns, rows: Ints) -> Ints:
         """Give the lowest free ids out in an order that follows from what is seen. Without any, the rest wait."""
-        if np.count_nonzero(rows >= 0) == len(truth["actor"]):
+        if np.count_nonzero(rows >= 0) == len(actual["actor"]):
             return rows
-        table, unknown = self.table, np.ones(len(truth["actor"]), np.bool_)
+        table, unknown = self.table, np.ones(len(actual["actor"]), np.bool_)
         unknown[rows[rows >= 0]] = False
         new = np.flatnonzero(unknown)
-        new = new[(truth["own"][new] != 0) | table.in_sight(truth["place"].take(new, axis=1))]
+        new = new[(actual["own"][new] != 0) | table.in_sight(actual["place"].take(new, axis=1))]
         if not len(new):
             return rows
-        looks = [truth[name][new] for name in ("color", "size", "lift", "heading", "item", "health", "team", "model")]
-        new = new[np.lexsort([*looks, *truth["place"].take(new, axis=1), -truth["own"][new]])]
-        spare = np.arange(len(rows), min(len(rows) + len(new), self.chart.ids))
+        looks = [actual[name][new] for name in ("color", "size", "lift", "heading", "item", "health", "team", "model")]
+        new = new[np.lexsort([*looks, *actual["place"].take(new, axis=1), -actual["own"][new]])]
+        spare = np.arange(len(rows), min(len(rows) + len(new), self.header.ids))
         ids = np.concatenate([np.flatnonzero(table["present"] == 0), spare])[: len(new)]
-        run = {name: column[..., new[: len(ids)]] for name, column in truth.items()}
-        x, z = self.chart.code_place(run["place"])
+        run = {name: column[..., new[: len(ids)]] for name, column in actual.items()}
+        x, z = self.header.code_place(run["place"])
         facing = {"heading": np.maximum(run["heading"], 0), "locked": run["heading"] == NO_HEADING}
         count = self._send(
             "appearance", run | facing | {"id": ids, "x": x, "z": z, "pace": np.full(len(ids), self._pace)}
@@ -176,22 +182,22 @@ class Lookout:
             self._actors, self._path_due = np.pad(self._actors, (0, grown)), np.pad(self._path_due, (0, grown))
             self._places, self._moves = (np.pad(each, ((0, 0), (0, grown))) for each in (self._places, self._moves))
         ids, new = ids[:count], new[:count]
-        rows[ids], self._actors[ids], self._path_due[ids] = new, truth["actor"][new], 0
-        self._places[:, ids], self._moves[:, ids] = truth["place"].take(new, axis=1), 0
+        rows[ids], self._actors[ids], self._path_due[ids] = new, actual["actor"][new], 0
+        self._places[:, ids], self._moves[:, ids] = actual["place"].take(new, axis=1), 0
         return rows
 
-    def _send_changes(self, truth: Columns, rows: Ints) -> None:
+    def _send_changes(self, actual: Columns, rows: Ints) -> None:
         table, seen = self.table, rows >= 0
         if not seen.any():
             return
-        self._send_turns(truth["heading"].take(rows), seen)
+        self._send_turns(actual["heading"].take(rows), seen)
         before = self._settled if "appearance" not in self._runs else {}
-        same = {name for name, column in before.items() if np.array_equal(column, truth[name])}
+        same = {name for name, column in before.items() if np.array_equal(column, actual[name])}
         for name in ("lift", "health", "status", "dress"):
-            fields = self.chart.kinds[name].fields.keys() - {"id"}
+            fields = self.header.kinds[name].fields.keys() - {"id"}
             if name != "lift" and same > fields | {"actor"}:
                 continue
-            true = {field: truth[field].take(rows) for field in fields}
+            true = {field: actual[field].take(rows) for field in fields}
             if name == "lift":
                 changed = np.abs(true["lift"] - table["lift"]) > _LIFT_SLACK * (
                     (true["lift"] != 2**15) | self._moves.any(axis=0)
@@ -200,8 +206,8 @@ class Lookout:
                 changed = reduce(np.logical_or, (true[field] != table[field] for field in true))
             ids = np.flatnonzero(changed & seen)
             self._send(name, {"id": ids, **{field: column[ids] for field, column in true.items()}})
-        kept = truth.keys() - {"place", "lift", "heading", "jumped"} if self._room > _AMPLE_BITS else ()
-        self._settled = {name: before[name] if name in same else truth[name].copy() for name in kept}
+        kept = actual.keys() - {"place", "lift", "heading", "jumped"} if self._room > _AMPLE_BITS else ()
+        self._settled = {name: before[name] if name in same else actual[name].copy() for name in kept}
 
     def _send_turns(self, headings: Ints, seen: Bools) -> None:
         """Steps say which way a sighting faces, unless it stands or walks sideways; then its heading is locked."""
@@ -217,13 +223,13 @@ class Lookout:
         """Send the corners of the terrain's cells that have been seen, or that own actors have been over."""
         if (terrain := self._scenery.terrain) is None:
             return
-        chart, trodden = self.chart, self.table.explored.copy()
-        x, z = np.clip(own_places // CELL, 0, np.array(chart.shape[::-1])[:, None] - 1)
+        header, trodden = self.header, self.table.explored.copy()
+        x, z = np.clip(own_places // CELL, 0, np.array(header.shape[::-1])[:, None] - 1)
         trodden[z, x] = True
-        if not (cells := np.flatnonzero(trodden > self._charted)).size:
+        if not (cells := np.flatnonzero(trodden > self._known_ground)).size:
             return
-        cells, sides = np.array(np.divmod(cells, chart.shape[1])[::-1]), np.array(terrain.heights.shape[::-1])[:, None]
-        low, high = (chart.metres((cells + edge) * CELL) / terrain.cell_size + (sides - 1) / 2 for edge in (0, 1))
+        cells, sides = np.array(np.divmod(cells, header.shape[1])[::-1]), np.array(terrain.heights.shape[::-1])[:, None]
+        low, high = (header.metres((cells + edge) * CELL) / terrain.cell_size + (sides - 1) / 2 for edge in (0, 1))
         (x0, z0), (x1, z1) = (
             np.clip(each, 0, sides - 1).astype(np.intp) for each in (np.floor(low + 1e-6), np.ceil(high - 1e-6))
         )
@@ -232,9 +238,9 @@ class Lookout:
             np.add.at(marks, (row, column), sign)
         corners = np.flatnonzero((marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0) & (self.table.ground[0] < 0))
         colors = 0 * corners if terrain.colors is None else scales.code_color(terrain.colors.reshape(-1, 3)[corners])
-        run = {"corner": corners, "height": chart.code_height(terrain.heights.ravel()[corners]), "color": colors}
+        run = {"corner": corners, "height": header.code_height(terrain.heights.ravel()[corners]), "color": colors}
         if self._send("ground", run) == len(corners):
-            self._charted |= trodden
+            self._known_ground |= trodden
 
     def _movers(self, ids: Ints) -> Movers:
         return Movers(ids, self._places.take(ids, axis=1), self._moves.take(ids, axis=1))

@@ -8,8 +8,8 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.core.scene import Actors, Cues, subset
 from replaykit.core.view import Bools, View, cells_in
-from replaykit.sightings import chart as scales
-from replaykit.sightings.chart import CELL, Chart
+from replaykit.sightings import header as scales
+from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import Columns
 from replaykit.sightings.simulation import DURATION_STEPS, STRENGTH_SCALE, surface
 from replaykit.sightings.table import OWN_COLOR
@@ -20,10 +20,10 @@ NO_HEADING = -1
 _NONE = Actors("box", [], [])
 
 
-def actor_columns(view: View, chart: Chart, scenery: Scenery) -> dict[str, Ints]:
+def actor_columns(view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Ints]:
     """Return the table's columns as they truly are, with `place` for where, and `actor` for the game's own ids."""
     parts = [
-        _columns(subset(batch, _in_range(view, chart, batch.positions)) if own else batch, own, view, chart, scenery)
+        _columns(subset(batch, _in_range(view, header, batch.positions)) if own else batch, own, view, header, scenery)
         for own, batches in ((1, view.own), (0, view.others or [_NONE]))
         for batch in batches
     ]
@@ -32,24 +32,24 @@ def actor_columns(view: View, chart: Chart, scenery: Scenery) -> dict[str, Ints]
     )
 
 
-def cue_runs(cues: Sequence[Cues], view: View, chart: Chart, scenery: Scenery) -> dict[str, Columns]:
+def cue_runs(cues: Sequence[Cues], view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Columns]:
     """Cues are sorted, since their order might tell of what is hidden."""
     parts = []
     for batch in (
-        subset(each, _in_range(view, chart, each.positions) & _in_range(view, chart, each.ends)) for each in cues
+        subset(each, _in_range(view, header, each.positions) & _in_range(view, header, each.ends)) for each in cues
     ):
-        if batch.kind not in chart.cue_kinds:
+        if batch.kind not in header.cue_kinds:
             raise ContractError(f"cues(): there is no kind {batch.kind!r} built in or in Stage.cues")
-        start, end = (_spot(points, view, chart, scenery) for points in (batch.positions, batch.ends))
+        start, end = (_spot(points, view, header, scenery) for points in (batch.positions, batch.ends))
         strength = scales.code_size(batch.strengths, *STRENGTH_SCALE)
         offset, duration = np.minimum(8 * batch.offsets, 7), np.clip(np.rint(DURATION_STEPS * batch.durations), 0, 255)
-        kind = np.full(len(batch), chart.cue_kinds.index(batch.kind))
+        kind = np.full(len(batch), header.cue_kinds.index(batch.kind))
         parts.append(np.array([kind, _team(batch.teams), *start, strength, offset, *end, duration], np.int32))
     rows = np.hstack([np.zeros((11, 0), np.int32), *parts])
     rows = rows[:, np.lexsort(rows[::-1])]
     flies = (rows[2:5] != rows[7:10]).any(axis=0)
     return {
-        name: dict(zip(chart.kinds[name].fields, rows[:, chosen], strict=False))
+        name: dict(zip(header.kinds[name].fields, rows[:, chosen], strict=False))
         for name, chosen in (("cue", ~flies), ("flight", flies))
     }
 
@@ -58,12 +58,12 @@ def places_of(view: View, x: Floats, z: Floats) -> Ints:
     return np.floor(cells_in(view, x, z) * CELL).astype(np.int32)
 
 
-def within(chart: Chart, cells: Floats) -> Bools:
+def within(header: StreamHeader, cells: Floats) -> Bools:
     """Whether places, in cells, are near enough to the grid to be sent."""
-    return np.asarray(((cells >= -chart.margin) & (cells < max(chart.shape) + chart.margin)).all(axis=0))
+    return np.asarray(((cells >= -header.margin) & (cells < max(header.shape) + header.margin)).all(axis=0))
 
 
-def _columns(batch: Actors, own: int, view: View, chart: Chart, scenery: Scenery) -> dict[str, Ints]:
+def _columns(batch: Actors, own: int, view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Ints]:
     scenery.check_model(batch.model)
     count, (x, y, z) = len(batch), batch.positions.T
 
@@ -75,9 +75,9 @@ def _columns(batch: Actors, own: int, view: View, chart: Chart, scenery: Scenery
     return {
         "actor": batch.ids,
         "place": places_of(view, x, z),
-        "lift": chart.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
+        "lift": header.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
         "own": all_of(own),
-        "model": all_of(chart.models.index(batch.model)),
+        "model": all_of(header.models.index(batch.model)),
         "team": _team(batch.teams),
         "item": batch.items,
         "health": batch.healths,
@@ -100,13 +100,13 @@ def _team(teams: Ints) -> Ints:
     return np.asarray(np.clip(teams + 1, 0, 255))
 
 
-def _spot(points: Floats, view: View, chart: Chart, scenery: Scenery) -> list[Ints]:
+def _spot(points: Floats, view: View, header: StreamHeader, scenery: Scenery) -> list[Ints]:
     x, y, z = points.T
     return [
-        *chart.code_place(places_of(view, x, z)),
-        chart.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
+        *header.code_place(places_of(view, x, z)),
+        header.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
     ]
 
 
-def _in_range(view: View, chart: Chart, points: Floats) -> Bools:
-    return within(chart, cells_in(view, points[:, 0], points[:, 2]))
+def _in_range(view: View, header: StreamHeader, points: Floats) -> Bools:
+    return within(header, cells_in(view, points[:, 0], points[:, 2]))
