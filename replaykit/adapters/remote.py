@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from replaykit.adapters import wire
-from replaykit.adapters.child import Child
+from replaykit.adapters.connection import ProgramConnection
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command, Setup
@@ -42,15 +42,15 @@ class Program:
     command: str
     timeout: float = USUAL_TIMEOUT_SECONDS
 
-    def __call__(self, setup: Setup) -> "Remote":
-        return Remote(Child(self.command, self.timeout), setup)
+    def __call__(self, setup: Setup) -> "RemoteSimulation":
+        return RemoteSimulation(ProgramConnection(self.command, self.timeout), setup)
 
 
-class Remote:
+class RemoteSimulation:
     """It has just those optional methods that the program says it answers."""
 
-    def __init__(self, child: Child, setup: Setup, simulation: str | None = None) -> None:
-        self._child, self._tick, self.finished = child, 0, False
+    def __init__(self, connection: ProgramConnection, setup: Setup, simulation: str | None = None) -> None:
+        self._connection, self._tick, self.finished = connection, 0, False
         try:
             given = {"seed": setup.seed, "players": setup.players, "options": plain(setup.options, "options")}
             with self._reading("start"):
@@ -62,7 +62,7 @@ class Remote:
                     self.oldest_rules_version = oldest
                 self._calls = frozenset(identity.get("calls", ()))
         except BaseException:
-            child.close()
+            connection.close()
             raise
         for method in self._calls & _OPTIONAL.keys():
             setattr(self, method, partial(self._optional, method))
@@ -89,7 +89,7 @@ class Remote:
         return len(ticks)
 
     def close(self) -> None:
-        self._child.close()
+        self._connection.close()
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         self._call("restore", state=state)
@@ -101,7 +101,7 @@ class Remote:
             return read(result)
 
     def _call(self, method: str, **arguments: object) -> Any:
-        reply = self._child.call(method, self._tick, **arguments)
+        reply = self._connection.call(method, self._tick, **arguments)
         self.finished = bool(reply.get("finished", self.finished))
         return reply.get("result")
 
@@ -114,5 +114,5 @@ class Remote:
         except (TypeError, KeyError, ValueError, AttributeError, ZeroDivisionError) as error:
             cause = f"it lacks the key {error}" if isinstance(error, KeyError) else error
             raise ContractError(
-                f"`{self._child.command}` answered {method} wrongly: {cause}; see docs/protocol.md"
+                f"`{self._connection.command}` answered {method} wrongly: {cause}; see docs/protocol.md"
             ) from None

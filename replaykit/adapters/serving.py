@@ -18,7 +18,7 @@ from replaykit.core.values import plain
 _OPTIONAL = ("restore", "bot", "refuse", "control", "view", "readouts", "picture", "scene", "cues", "stage")
 
 
-class Server:
+class RequestHandler:
     """Answers requests. Without `sim`, it offers the installed simulation that a `start` names."""
 
     def __init__(self, sim: str | None) -> None:
@@ -91,11 +91,11 @@ class Server:
 def serve(sim: str | None) -> None:
     """Answer until stdin closes. Whatever the game prints goes to stderr."""
     sys.stdout.flush()
-    server, inward = Server(sim), cast(BufferedIOBase, sys.stdin.buffer)
+    handler, inward = RequestHandler(sim), cast(BufferedIOBase, sys.stdin.buffer)
     with os.fdopen(os.dup(1), "wb") as outward, suppress(EOFError, BrokenPipeError):
         os.dup2(2, 1)
         outward.write(wire.MAGIC)
         wire.send(outward, {"protocol": wire.PROTOCOL_VERSION})
         while True:
-            wire.send(outward, server.answer(wire.receive(inward)))
-    close(server.game)
+            wire.send(outward, handler.answer(wire.receive(inward)))
+    close(handler.game)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from replaykit.check.verify import Verdict, judge
+from replaykit.check.verify import Verdict, verify_file
 from replaykit.check.worker import Worker
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import cores
@@ -26,19 +26,19 @@ def find_replays(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def verify_apart(worker: Worker, path: Path, sim: Factory | str | None, any_rules: bool) -> Verdict:
+def verify_in_worker(worker: Worker, path: Path, sim: Factory | str | None, any_rules: bool) -> Verdict:
     """A worker is reused, since starting a game can cost more than playing it.
 
     A game that leaks state could then fail for an earlier replay's sake, so only a fresh process may fail one.
     """
     reused = worker.used
     try:
-        verdict = worker.run(judge, path, sim, any_rules)
+        verdict = worker.run(verify_file, path, sim, any_rules)
     except CrashedError as error:
         verdict = Verdict(os.fspath(path), "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
     if reused and verdict.status in ("diverged", "crashed"):
         worker.stop()
-        return verify_apart(worker, path, sim, any_rules)
+        return verify_in_worker(worker, path, sim, any_rules)
     return verdict
 
 
@@ -54,7 +54,7 @@ def verify_all(
     def verify_one(path: Path) -> Verdict:
         worker = idle.get()
         try:
-            return verify_apart(worker, path, sim, any_rules)
+            return verify_in_worker(worker, path, sim, any_rules)
         finally:
             idle.put(worker)
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, Literal
 
-from replaykit.adapters.child import Child
-from replaykit.adapters.remote import Remote
+from replaykit.adapters.connection import ProgramConnection
+from replaykit.adapters.remote import RemoteSimulation
 from replaykit.check.differences import Difference, differences
 from replaykit.core.checksum import differing_fields, fingerprint
 from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitError
@@ -27,7 +27,7 @@ Sim = Factory | str | None
 
 
 @dataclass(frozen=True)
-class Parting:
+class DiffResult:
     """Where runs `a` and `b` part, or that they are the `same` up to `tick`.
 
     Attributes:
@@ -46,12 +46,12 @@ class Parting:
     counts: Mapping[str, int] = field(default_factory=dict)
     commands: Sequence[tuple[int, Command]] = ()
 
-    def with_values(self, tick: int, a: Mapping[str, Any], b: Mapping[str, Any], most: int) -> "Parting":
+    def with_values(self, tick: int, a: Mapping[str, Any], b: Mapping[str, Any], most: int) -> "DiffResult":
         values, counts = differences(a, b, most)
         return replace(self, fields=self.fields or list(counts), values_tick=tick, values=values, counts=counts)
 
 
-def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
+def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> DiffResult:
     """It needs no simulation, but with one it can give values where only one file has a keyframe."""
     last = min(a.usable().ticks, b.usable().ticks)
     setups = [
@@ -59,13 +59,13 @@ def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
         for each in (a, b)
     ]
     if canonical(setups[0]) != canonical(setups[1]):
-        return Parting(a.name, b.name, "setup", 0).with_values(0, setups[0], setups[1], most)
+        return DiffResult(a.name, b.name, "setup", 0).with_values(0, setups[0], setups[1], most)
     pairs = enumerate(islice(zip(a.steps(), b.steps(), strict=False), last + 1))
     for tick, ((ours, left), (theirs, right)) in pairs:
         if (ours or theirs) and canonical(ours) != canonical(theirs):
             values = [{"commands": plain(commands, "commands")} for commands in (ours, theirs)]
-            parting = Parting(a.name, b.name, "commands", tick, commands=_commands_up_to(a, tick - 1))
-            return parting.with_values(tick, values[0], values[1], most)
+            result = DiffResult(a.name, b.name, "commands", tick, commands=_commands_up_to(a, tick - 1))
+            return result.with_values(tick, values[0], values[1], most)
         if left and right and left.checksum != right.checksum:
             # Digests are not on every tick of a fast game.
             later = islice(((x, y) for _, ((_, x), (_, y)) in pairs), int(a.header.tick_rate))
@@ -78,12 +78,12 @@ def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
                 (differing_fields(x.fields, x.digests or b"", y.fields, y.digests or b"") for x, y in digested), []
             )
             return _at_next_keyframe(
-                Parting(a.name, b.name, "state", tick, fields, commands=_commands_up_to(a, tick)), a, b, sim, most
+                DiffResult(a.name, b.name, "state", tick, fields, commands=_commands_up_to(a, tick)), a, b, sim, most
             )
-    return Parting(a.name, b.name, "same", last)
+    return DiffResult(a.name, b.name, "same", last)
 
 
-def diff_with_recording(replay: Replay, sim: Sim, most: int) -> Parting:
+def diff_with_recording(replay: Replay, sim: Sim, most: int) -> DiffResult:
     """Play a replay on this build, and on past a divergence to the next keyframe."""
     summary, names = replay.usable(), ("this build", "the recording")
     with closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run:
@@ -91,14 +91,14 @@ def diff_with_recording(replay: Replay, sim: Sim, most: int) -> Parting:
             run.begin()
             while run.tick < summary.ticks and run.step():
                 pass
-            return Parting(*names, "same", run.tick)
+            return DiffResult(*names, "same", run.tick)
         except DivergedError as first:
             tick, place = first.tick, summary.index.from_tick(first.tick)
         goal = place.tick if place else min(tick + int(replay.header.tick_rate), summary.ticks)
         with suppress(ReplaykitError):
             while run.tick < goal and run.step():
                 pass
-        parting = Parting(
+        result = DiffResult(
             *names,
             "state",
             tick,
@@ -106,16 +106,16 @@ def diff_with_recording(replay: Replay, sim: Sim, most: int) -> Parting:
             commands=_commands_up_to(replay, tick),
         )
         if place is None or run.tick != place.tick:
-            return parting
-        return parting.with_values(place.tick, _state(run.sim, run.tick), replay.keyframe(place).state, most)
+            return result
+        return result.with_values(place.tick, _state(run.sim, run.tick), replay.keyframe(place).state, most)
 
 
-def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: int) -> Parting:
+def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: int) -> DiffResult:
     """Give this build and another the same letters. What was recorded plays no part."""
     last, header, names = replay.usable().ticks, replay.header, ("this build", "the other")
     with (
         closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run,
-        closing(Remote(Child(command, timeout), header.setup, header.simulation)) as other,
+        closing(RemoteSimulation(ProgramConnection(command, timeout), header.setup, header.simulation)) as other,
     ):
         if other.name != header.simulation:
             raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
@@ -128,8 +128,8 @@ def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: in
                     break
                 tick += agreed
             else:
-                return Parting(*names, "same", tick)
-        return Parting(*names, "state", tick, commands=_commands_up_to(replay, tick)).with_values(
+                return DiffResult(*names, "same", tick)
+        return DiffResult(*names, "state", tick, commands=_commands_up_to(replay, tick)).with_values(
             tick, ours, other.state(), most
         )
 
@@ -153,12 +153,12 @@ def _batches(sim: Any, steps: Iterable[Step]) -> Iterator[list[tuple[list[Comman
     yield batch
 
 
-def _at_next_keyframe(parting: Parting, a: Replay, b: Replay, sim: Sim, most: int) -> Parting:
-    ticks = [{place.tick for place in each.summary.index if place.tick >= parting.tick} for each in (a, b)]
+def _at_next_keyframe(result: DiffResult, a: Replay, b: Replay, sim: Sim, most: int) -> DiffResult:
+    ticks = [{place.tick for place in each.summary.index if place.tick >= result.tick} for each in (a, b)]
     for tick in sorted({min(each) for each in (*ticks, ticks[0] & ticks[1]) if each}):
         with suppress(ReplaykitError):
-            return parting.with_values(tick, _recorded_state(a, tick, sim), _recorded_state(b, tick, sim), most)
-    return parting
+            return result.with_values(tick, _recorded_state(a, tick, sim), _recorded_state(b, tick, sim), most)
+    return result
 
 
 def _recorded_state(replay: Replay, tick: int, sim: Sim) -> Mapping[str, Any]:

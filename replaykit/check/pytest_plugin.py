@@ -32,7 +32,7 @@ class ReplayFile(pytest.File):
 
 class ReplayItem(pytest.Item):
     def runtest(self) -> None:
-        from replaykit.check.batch import verify_apart
+        from replaykit.check.batch import verify_in_worker
         from replaykit.check.worker import Worker
         from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 
@@ -41,7 +41,9 @@ class ReplayItem(pytest.Item):
             config.stash[_WORKER] = Worker(config.getoption("replay_timeout") or USUAL_TIMEOUT_SECONDS)
             config.add_cleanup(config.stash[_WORKER].stop)
         if not (
-            verdict := verify_apart(config.stash[_WORKER], self.path, config.getoption("replay_sim"), any_rules=False)
+            verdict := verify_in_worker(
+                config.stash[_WORKER], self.path, config.getoption("replay_sim"), any_rules=False
+            )
         ):
             pytest.fail(f"{verdict.traceback}{verdict.status}: {verdict.message}", pytrace=False)
 

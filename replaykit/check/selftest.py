@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from replaykit.check import trials
-from replaykit.check.trials import Game, Slip
+from replaykit.check.trials import Mismatch, TrialMatch
 from replaykit.check.worker import Worker
 from replaykit.core.errors import CrashedError, UsageError
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import Span
 
 _HASH_SEEDS = ("1", "2", "3", "4")
@@ -51,71 +51,81 @@ class Fault:
     hint: str
 
     @classmethod
-    def of(cls, kind: str, slip: Slip, method: str | None = None) -> "Fault":
+    def of(cls, kind: str, mismatch: Mismatch, method: str | None = None) -> "Fault":
         meaning, hint = HINTS[kind]
         message = f"{method}() changed the state" if method else meaning
-        return cls(kind, slip.tick, slip.fields, method, f"{message} ({slip.detail})" if slip.detail else message, hint)
+        return cls(
+            kind,
+            mismatch.tick,
+            mismatch.fields,
+            method,
+            f"{message} ({mismatch.detail})" if mismatch.detail else message,
+            hint,
+        )
 
 
 @dataclass
-class Findings:
+class SelftestReport:
     ticks: int = 0
     passed: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def selftest(game: Game, duration: Span | None, timeout: float, progress: Progress = unwatched) -> Findings:
+def selftest(
+    game: TrialMatch, duration: Span | None, timeout: float, progress: Progress = no_progress
+) -> SelftestReport:
     """Try a game on its own letters, or if it has none, on its bots'. Every run is in a fresh process."""
-    findings = Findings()
+    report = SelftestReport()
 
-    def apart(job: Callable[..., Any], *arguments: object, hash_seed: str = "0") -> Any:
+    def in_worker(job: Callable[..., Any], *arguments: object, hash_seed: str = "0") -> Any:
         with Worker(timeout, {"PYTHONHASHSEED": hash_seed}) as worker:
             return worker.run(job, *arguments)
 
-    def checks() -> Iterator[tuple[str, str | None, Callable[[], Slip | None]]]:
-        yield "unseeded", None, lambda: apart(trials.plain_run, game, reference)
+    def checks() -> Iterator[tuple[str, str | None, Callable[[], Mismatch | None]]]:
+        yield "unseeded", None, lambda: in_worker(trials.plain_run, game, reference)
         yield (
             "hash_order",
             None,
             lambda: next(
-                filter(None, (apart(trials.plain_run, game, reference, hash_seed=seed) for seed in _HASH_SEEDS)), None
+                filter(None, (in_worker(trials.plain_run, game, reference, hash_seed=seed) for seed in _HASH_SEEDS)),
+                None,
             ),
         )
-        yield "leak", None, lambda: apart(trials.run_in_company, game, reference)
+        yield "leak", None, lambda: in_worker(trials.run_beside_another, game, reference)
         for method in (method for method in trials.OBSERVERS if method in facts.methods):
-            yield "observer", method, partial(apart, trials.observed_run, game, reference, method)
+            yield "observer", method, partial(in_worker, trials.observed_run, game, reference, method)
         if "restore" in facts.methods:
-            yield "restore", None, lambda: apart(trials.restored_runs, game, reference)
+            yield "restore", None, lambda: in_worker(trials.restored_runs, game, reference)
 
     try:
-        game = game if game.letters else apart(trials.with_bots, game, duration)
+        game = game if game.letters else in_worker(trials.with_bots, game, duration)
         if not game.letters:
             raise UsageError("there is no tick to try: the duration is 0, or the game is `finished` from the start")
-        facts = apart(trials.reference_run, game)
-        reference, findings.ticks = facts.trace, len(game.letters)
+        facts = in_worker(trials.reference_run, game)
+        reference, report.ticks = facts.trace, len(game.letters)
         time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on
         planned = list(checks())
         for done, (kind, method, check) in enumerate(planned):
             progress("selftest", done, len(planned))
-            if kind == "restore" and any(fault.kind == "leak" for fault in findings.faults):
-                findings.notes.append("restore was not tried, since that takes several instances")
-            elif slip := check():
-                findings.faults.append(Fault.of(kind, slip, method))
+            if kind == "restore" and any(fault.kind == "leak" for fault in report.faults):
+                report.notes.append("restore was not tried, since that takes several instances")
+            elif mismatch := check():
+                report.faults.append(Fault.of(kind, mismatch, method))
                 if kind == "unseeded":
-                    findings.notes.append("nothing else can be tried until the game repeats itself")
+                    report.notes.append("nothing else can be tried until the game repeats itself")
                     break
             else:
-                findings.passed.append(method or kind)
+                report.passed.append(method or kind)
     except CrashedError as error:
-        findings.faults.append(Fault.of("crash", Slip(error.tick, [], str(error))))
-        findings.notes += [str(error.__cause__)] if error.__cause__ else []
-        return findings
+        report.faults.append(Fault.of("crash", Mismatch(error.tick, [], str(error))))
+        report.notes += [str(error.__cause__)] if error.__cause__ else []
+        return report
     if facts.float_fields:
         names = ", ".join(facts.float_fields)
-        findings.notes.append(
+        report.notes.append(
             f"there are floats in {names}; they may round differently on another machine, and integers cannot"
         )
     if not any(game.letters):
-        findings.notes.append("no commands were played; give the game a bot(), or give --replay")
-    return findings
+        report.notes.append("no commands were played; give the game a bot(), or give --replay")
+    return report

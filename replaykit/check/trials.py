@@ -26,7 +26,7 @@ _RESTORE_POINTS = 24
 _TICKS_PAST_RESTORE = 600
 
 
-class Game(NamedTuple):
+class TrialMatch(NamedTuple):
     """A match to try: for each tick after 0, the commands that lead to it."""
 
     sim: Factory | str
@@ -45,7 +45,7 @@ class Game(NamedTuple):
         ask(sim, "step", tick, deepcopy(list(self.letters[tick - 1])))
 
 
-class Slip(NamedTuple):
+class Mismatch(NamedTuple):
     """The first tick at which a run left the reference."""
 
     tick: int
@@ -53,7 +53,7 @@ class Slip(NamedTuple):
     detail: str = ""
 
 
-class Facts(NamedTuple):
+class Reference(NamedTuple):
     """What the reference run learnt of the game."""
 
     trace: list[Fingerprint]
@@ -61,14 +61,16 @@ class Facts(NamedTuple):
     float_fields: list[str]
 
 
-def first_slip(reference: Sequence[Fingerprint], trace: Iterator[Fingerprint], first_tick: int = 0) -> Slip | None:
+def first_mismatch(
+    reference: Sequence[Fingerprint], trace: Iterator[Fingerprint], first_tick: int = 0
+) -> Mismatch | None:
     for tick, actual in enumerate(trace, first_tick):
         if actual.checksum != reference[tick].checksum:
-            return Slip(tick, actual.fields_unlike(reference[tick]))
+            return Mismatch(tick, actual.fields_unlike(reference[tick]))
     return None
 
 
-def with_bots(pulse: Pulse, game: Game, duration: Span | None) -> Game:
+def with_bots(pulse: Pulse, game: TrialMatch, duration: Span | None) -> TrialMatch:
     """Let the bots write the letters."""
     with ExitStack() as resources:
         sim, letters = game.build(resources), list[Sequence[Command]]()
@@ -81,23 +83,23 @@ def with_bots(pulse: Pulse, game: Game, duration: Span | None) -> Game:
         return game._replace(letters=letters)
 
 
-def reference_run(pulse: Pulse, game: Game) -> Facts:
+def reference_run(pulse: Pulse, game: TrialMatch) -> Reference:
     with ExitStack() as resources:
         sim = game.build(resources)
         trace = list(_trace(pulse, game, sim))
         floats = [name for name, value in sim.state().items() if _has_floats(plain(value, name))]
-        return Facts(trace, [method for method in (*OBSERVERS, "restore") if can(sim, method)], floats)
+        return Reference(trace, [method for method in (*OBSERVERS, "restore") if can(sim, method)], floats)
 
 
-def plain_run(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) -> Slip | None:
+def plain_run(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     with ExitStack() as resources:
-        return first_slip(reference, _trace(pulse, game, game.build(resources)))
+        return first_mismatch(reference, _trace(pulse, game, game.build(resources)))
 
 
-def run_in_company(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) -> Slip | None:
+def run_beside_another(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Play twice in one process, and then taking turns with an instance of another seed."""
-    if slip := plain_run(pulse, game, reference) or plain_run(pulse, game, reference):
-        return slip
+    if mismatch := plain_run(pulse, game, reference) or plain_run(pulse, game, reference):
+        return mismatch
     with ExitStack() as resources:
         sim, other = game.build(resources), game.build(resources, seed_shift=1)
 
@@ -107,10 +109,10 @@ def run_in_company(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) -
                 if not getattr(other, "finished", False):
                     ask(other, "step", tick + 1, bot_commands(other, range(game.setup.players), tick))
 
-        return first_slip(reference, trace())
+        return first_mismatch(reference, trace())
 
 
-def observed_run(pulse: Pulse, game: Game, reference: Sequence[Fingerprint], method: str) -> Slip | None:
+def observed_run(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
     """Call a method at every tick. It may change the state at once, or only what a later step will do."""
     with ExitStack() as resources:
         sim = game.build(resources)
@@ -122,10 +124,10 @@ def observed_run(pulse: Pulse, game: Game, reference: Sequence[Fingerprint], met
                         list(result)
                 yield fingerprint_of(sim, tick)
 
-        return first_slip(reference, trace())
+        return first_mismatch(reference, trace())
 
 
-def restored_runs(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) -> Slip | None:
+def restored_runs(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Restore fresh instances from states as a file holds them, at uneven ticks, and run each well on."""
     last = len(game.letters)
     points = {round(0.8 * last * share**1.5) for share in np.linspace(0, 1, _RESTORE_POINTS)}
@@ -138,15 +140,17 @@ def restored_runs(pulse: Pulse, game: Game, reference: Sequence[Fingerprint]) ->
             with ExitStack() as own:
                 try:
                     ask(sim := game.build(own), "restore", tick, state)
-                    slip = first_slip(reference, islice(_trace(pulse, game, sim, tick), _TICKS_PAST_RESTORE), tick)
+                    mismatch = first_mismatch(
+                        reference, islice(_trace(pulse, game, sim, tick), _TICKS_PAST_RESTORE), tick
+                    )
                 except CrashedError as error:
-                    return Slip(error.tick, [], f"restored at tick {tick}, {error}")
-            if slip:
-                return slip._replace(detail=f"restored at tick {tick}")
+                    return Mismatch(error.tick, [], f"restored at tick {tick}, {error}")
+            if mismatch:
+                return mismatch._replace(detail=f"restored at tick {tick}")
     return None
 
 
-def _calls(game: Game, method: str, tick: int) -> list[tuple[object, ...]]:
+def _calls(game: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]]:
     if method in ("bot", "view"):
         return [(player,) for player in range(game.setup.players)]
     if method == "refuse":
@@ -154,7 +158,7 @@ def _calls(game: Game, method: str, tick: int) -> list[tuple[object, ...]]:
     return [()] if method != "stage" or tick == 0 else []
 
 
-def _trace(pulse: Pulse, game: Game, sim: Any, first_tick: int = 0) -> Iterator[Fingerprint]:
+def _trace(pulse: Pulse, game: TrialMatch, sim: Any, first_tick: int = 0) -> Iterator[Fingerprint]:
     yield fingerprint_of(sim, first_tick)
     for tick in range(first_tick + 1, len(game.letters) + 1):
         game.step(sim, tick, pulse)

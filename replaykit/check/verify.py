@@ -69,10 +69,10 @@ def verify(path: str | os.PathLike[str], sim: Factory | str | None = None, *, an
     `sim` is as for `Playback`. A fault in the replay or the simulation is returned, not raised.
     With `any_rules`, a replay of another rules version is played under the newest.
     """
-    return judge(lambda tick: None, path, sim, any_rules)
+    return verify_file(lambda tick: None, path, sim, any_rules)
 
 
-def judge(
+def verify_file(
     pulse: Callable[[int], None], path: str | os.PathLike[str], sim: Factory | str | None, any_rules: bool
 ) -> Verdict:
     """Verify, calling `pulse` with each tick before it is played."""

@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 from unittest.mock import patch
 
 from replaykit.core.errors import CrashedError, ReplaykitError
-from replaykit.core.processes import exit_after, how_it_ended
+from replaykit.core.processes import describe_exit, exit_after
 
 T = TypeVar("T")
 Pulse = Callable[[int], None]
@@ -59,7 +59,7 @@ class Worker:
             result, error, trace = pipe.recv()
         except (EOFError, OSError):
             process.join(0 if self._cancelled else 5)
-            ending = how_it_ended(process.exitcode or 0)
+            ending = describe_exit(process.exitcode or 0)
             self.stop()
             raise CrashedError(f"the game {ending} at tick {self._tick.value}", self._tick.value) from None
         if error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from replaykit.cli.terminal import complain
+from replaykit.cli.terminal import print_problem
 from replaykit.core.errors import ReplaykitError, UsageError
 from replaykit.core.output import disk_errors
 
@@ -26,7 +26,7 @@ def each_replay(paths: Sequence[Path], folder: Path, work: Callable[[Path, Path]
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
             work(file, folder / name)
         except ReplaykitError as error:
-            complain("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
+            print_problem("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
             worst = max(worst, error.exit_code)
     if worst:
         raise SystemExit(worst)

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import complain, counted, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import counted, print_json, print_problem, print_result, print_table, progress_bar
 from replaykit.core.errors import ReplaykitWarning, UsageError
-from replaykit.core.output import check_new, disk_errors, whole_file
+from replaykit.core.output import atomic_write, check_new, disk_errors
 from replaykit.core.times import format_time, parse_span
 
 _script = click.argument("script", metavar="SCRIPT")
@@ -49,9 +49,9 @@ def direct(
         length = span.at_rate(match.tick_rate) if span else None
         plan = direct(match, outline(match, progress), width / height, length)
     heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
-    with whole_file(out) as draft, disk_errors(out):
+    with atomic_write(out) as draft, disk_errors(out):
         draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
-    say(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.end - match.start)}")
+    print_result(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.end - match.start)}")
 
 
 @click.group()
@@ -119,12 +119,12 @@ def check(script: str, replay: Path | None, strict: bool, as_json: bool, **optio
         shots, length = check_script(script, replay, progress=progress, **options)
     messages = list(dict.fromkeys(str(warning.message) for warning in caught))
     for message in messages:
-        complain("warning", message)
+        print_problem("warning", message)
     if as_json:
         print_json({"shots": shots, "seconds": None if length is None else float(length), "warnings": messages})
     else:
         facts = [counted(shots, "shot"), *([] if length is None else [format_time(length)])]
-        say(f"{script}: {', '.join(facts)}, {len(messages) or 'no'} warning{'s' * (len(messages) != 1)}")
+        print_result(f"{script}: {', '.join(facts)}, {len(messages) or 'no'} warning{'s' * (len(messages) != 1)}")
     raise SystemExit(UsageError.exit_code if strict and messages else 0)
 
 
@@ -147,7 +147,7 @@ def export(script: str, replay: Path, out: Path, **options: Any) -> None:
 
     with progress_bar() as progress:
         frames = export_camera(replay, out, camera=script, progress=progress, **options)
-    say(f"{out}: {counted(frames, 'frame')}")
+    print_result(f"{out}: {counted(frames, 'frame')}")
 
 
 COMMANDS = [direct, camera]

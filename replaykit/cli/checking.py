@@ -10,15 +10,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import counted, inert, jsonable, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import (
+    counted,
+    escape_controls,
+    jsonable,
+    print_json,
+    print_result,
+    print_table,
+    progress_bar,
+)
 from replaykit.core.errors import DivergedError, UsageError
-from replaykit.core.output import check_output, disk_errors, whole_file
+from replaykit.core.output import atomic_write, check_output, disk_errors
 from replaykit.core.times import format_time, parse_span
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
-    from replaykit.check.diff import Parting
+    from replaykit.check.diff import DiffResult
 
 _VALUE_CHARS = 60
 
@@ -61,7 +69,7 @@ def verify(
     elif jobs:
         raise UsageError("give either --jobs or --scheduler, not both")
     else:
-        from replaykit.check.spread import verify_on
+        from replaykit.check.cluster import verify_on
 
         coming = verify_on(scheduler, replays, **options)
     with progress_bar() as progress:
@@ -72,18 +80,20 @@ def verify(
     verdicts.sort(key=lambda verdict: places[verdict.path])
     failures = [verdict for verdict in verdicts if not verdict]
     for verdict in failures:
-        click.echo(inert(verdict.traceback, lines=True), nl=False, err=True)
+        click.echo(escape_controls(verdict.traceback, lines=True), nl=False, err=True)
     if as_json:
         print_json([reports.as_json(verdict) for verdict in verdicts])
     else:
         print_table((each.status, each.path, counted(each.ticks, "tick"), each.message) for each in verdicts)
         if len(verdicts) > 1:
-            say(", ".join(f"{count} {status}" for status, count in Counter(each.status for each in verdicts).items()))
+            print_result(
+                ", ".join(f"{count} {status}" for status, count in Counter(each.status for each in verdicts).items())
+            )
     if os.environ.get("GITHUB_ACTIONS") == "true" if github is None else github:
         for verdict in failures:
-            click.echo(inert(reports.as_annotation(verdict)), err=as_json)
+            click.echo(escape_controls(reports.as_annotation(verdict)), err=as_json)
     if junit:
-        with whole_file(junit) as draft, disk_errors(junit):
+        with atomic_write(junit) as draft, disk_errors(junit):
             draft.write_bytes(reports.as_junit(verdicts))
     raise SystemExit(max(EXIT_CODES[verdict.status] for verdict in verdicts))
 
@@ -111,45 +121,45 @@ def diff(a: Path, b: Path | None, against: str | None, sim: Any, rows: int, time
         raise UsageError("give either a second replay or --against, not both")
     replay = Replay(a)
     if b:
-        parting = diffs.diff_recordings(replay, Replay(b), sim, rows)
+        result = diffs.diff_recordings(replay, Replay(b), sim, rows)
     elif against:
-        parting = diffs.diff_builds(replay, sim, against, timeout, rows)
+        result = diffs.diff_builds(replay, sim, against, timeout, rows)
     else:
-        parting = diffs.diff_with_recording(replay, sim, rows)
+        result = diffs.diff_with_recording(replay, sim, rows)
     if as_json:
-        commands = [{"tick": tick, **asdict(command)} for tick, command in parting.commands]
-        print_json(vars(parting) | {"values": [each._asdict() for each in parting.values], "commands": commands})
+        commands = [{"tick": tick, **asdict(command)} for tick, command in result.commands]
+        print_json(vars(result) | {"values": [each._asdict() for each in result.values], "commands": commands})
     else:
-        _print_parting(parting, replay.header.tick_rate)
-    raise SystemExit(0 if parting.kind == "same" else DivergedError.exit_code)
+        _print_diff(result, replay.header.tick_rate)
+    raise SystemExit(0 if result.kind == "same" else DivergedError.exit_code)
 
 
-def _print_parting(parting: "Parting", rate: "Fraction") -> None:
+def _print_diff(result: "DiffResult", rate: "Fraction") -> None:
     def shown(value: object) -> str:
         text = json.dumps(jsonable(value), ensure_ascii=False)
         return text if len(text) <= _VALUE_CHARS else text[: _VALUE_CHARS - 3] + "..."
 
-    when = f"tick {parting.tick} ({format_time(parting.tick / rate)})"
-    if parting.kind == "same":
-        say(f"{parting.a} and {parting.b} are the same, as far as both go: {when}")
+    when = f"tick {result.tick} ({format_time(result.tick / rate)})"
+    if result.kind == "same":
+        print_result(f"{result.a} and {result.b} are the same, as far as both go: {when}")
         return
-    fields = f", in {', '.join(parting.fields)}" if parting.fields and parting.kind != "commands" else ""
-    verb = "differ" if parting.kind == "commands" else "differs"
-    say(f"{parting.a} and {parting.b} part at {when}: the {parting.kind} {verb}{fields}")
-    if parting.values:
-        say("")
-        heading = f"at tick {parting.values_tick}" + (", a keyframe" if parting.values_tick != parting.tick else "")
-        print_table([(heading, parting.a, parting.b), *((place, shown(a), shown(b)) for place, a, b in parting.values)])
-        if sum(parting.counts.values()) > len(parting.values):
-            say("in all: " + ", ".join(f"{count:,} in {name}" for name, count in parting.counts.items()))
-    if parting.kind == "state" and parting.values_tick != parting.tick:
-        say("for values at the tick itself, run the build that recorded it with --against")
-    if parting.commands:
-        say("")
-        say("the commands just before:")
+    fields = f", in {', '.join(result.fields)}" if result.fields and result.kind != "commands" else ""
+    verb = "differ" if result.kind == "commands" else "differs"
+    print_result(f"{result.a} and {result.b} part at {when}: the {result.kind} {verb}{fields}")
+    if result.values:
+        print_result("")
+        heading = f"at tick {result.values_tick}" + (", a keyframe" if result.values_tick != result.tick else "")
+        print_table([(heading, result.a, result.b), *((place, shown(a), shown(b)) for place, a, b in result.values)])
+        if sum(result.counts.values()) > len(result.values):
+            print_result("in all: " + ", ".join(f"{count:,} in {name}" for name, count in result.counts.items()))
+    if result.kind == "state" and result.values_tick != result.tick:
+        print_result("for values at the tick itself, run the build that recorded it with --against")
+    if result.commands:
+        print_result("")
+        print_result("the commands just before:")
         print_table(
             (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:200])
-            for tick, each in parting.commands
+            for tick, each in result.commands
         )
 
 
@@ -179,7 +189,7 @@ def selftest(
     from itertools import islice
 
     from replaykit.check.selftest import selftest
-    from replaykit.check.trials import Game
+    from replaykit.check.trials import TrialMatch
     from replaykit.core.match import Setup
     from replaykit.replay.playback import Run, factory_for
     from replaykit.replay.reader import Replay
@@ -192,25 +202,25 @@ def selftest(
             )
         Run(opened, factory_for(opened, sim)).close()  # refuses another game, or other rules
         letters = [commands for commands, _ in islice(opened.steps(), 1, opened.usable().ticks + 1)]
-        game = Game(sim or opened.header.simulation, opened.header.setup, letters)
+        game = TrialMatch(sim or opened.header.simulation, opened.header.setup, letters)
     elif sim:
-        game = Game(sim, Setup(seed, players, options))
+        game = TrialMatch(sim, Setup(seed, players, options))
     else:
         raise UsageError("give the game to try, with --sim or --replay")
     with progress_bar() as progress:
-        findings = selftest(game, parse_span(duration) if duration else None, timeout, progress)
+        report = selftest(game, parse_span(duration) if duration else None, timeout, progress)
     if as_json:
-        print_json(asdict(findings))
+        print_json(asdict(report))
     else:
-        for fault in findings.faults:
-            say(f"FAULT   {fault.message}")
-            say(f"        at tick {fault.tick}" + (f", in {', '.join(fault.fields)}" if fault.fields else ""))
-            say(f"        hint: {fault.hint}")
-        if findings.passed:
-            say(f"passed  {', '.join(findings.passed)}; over {findings.ticks:,} ticks")
-        for note in findings.notes:
-            click.echo("note    " + inert(note.rstrip(), lines=True).replace("\n", "\n        "))
-    raise SystemExit(DivergedError.exit_code if findings.faults else 0)
+        for fault in report.faults:
+            print_result(f"FAULT   {fault.message}")
+            print_result(f"        at tick {fault.tick}" + (f", in {', '.join(fault.fields)}" if fault.fields else ""))
+            print_result(f"        hint: {fault.hint}")
+        if report.passed:
+            print_result(f"passed  {', '.join(report.passed)}; over {report.ticks:,} ticks")
+        for print_note in report.notes:
+            click.echo("note    " + escape_controls(print_note.rstrip(), lines=True).replace("\n", "\n        "))
+    raise SystemExit(DivergedError.exit_code if report.faults else 0)
 
 
 @click.command()

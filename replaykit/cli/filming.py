@@ -9,7 +9,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import note, print_table, progress_bar, say
+from replaykit.cli.terminal import print_note, print_result, print_table, progress_bar
 from replaykit.core.errors import UsageError
 from replaykit.core.output import check_output
 from replaykit.core.stopwatch import Stopwatch
@@ -89,11 +89,11 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
 
     began = time.monotonic()
     delivery = Delivery(
-        log=note, **{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options}
+        log=print_note, **{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options}
     )
     with progress_bar() as progress:
         reel, stopwatch = make_film(file, out, delivery, progress=progress, **options)
-    say(
+    print_result(
         f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s"
         if reel
         else f"{out}: made before"
@@ -118,7 +118,7 @@ def still(file: Path, out: Path, **options: Any) -> None:
 
     with progress_bar() as progress:
         still(file, out, progress=progress, **options)
-    say(str(out))
+    print_result(str(out))
 
 
 @click.command()
@@ -137,7 +137,7 @@ def storyboard(file: Path, out: Path, **options: Any) -> None:
 
     with progress_bar() as progress:
         storyboard(file, out, progress=progress, **options)
-    say(str(out))
+    print_result(str(out))
 
 
 @click.command()
@@ -151,13 +151,13 @@ def demo(out: Path) -> None:
     """
     from replaykit.director.direct import direct
     from replaykit.director.outline import outline
-    from replaykit.film.encoder import work_folder
+    from replaykit.film.encoder import scratch_folder
     from replaykit.replay.bots import play_bots
     from replaykit.replay.recorder import Recorder
     from replaykit.survey.match import Match
 
     check_output(out)
-    with work_folder() as folder:
+    with scratch_folder() as folder:
         replay = folder / "demo.rkr"
         with progress_bar() as progress:
             with Recorder(replay, "skirmish", seed=7, players=4, options={"length": 60}) as recorder:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import note, print_json, print_table, progress_bar, recorded, say
+from replaykit.cli.terminal import print_json, print_note, print_result, print_table, progress_bar, recorded
 from replaykit.core.output import check_new
 
 
@@ -49,23 +49,23 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
     from replaykit.live.server import host
 
     flags.check_spares_sim(out, sim)
-    with host(out, sim or "skirmish", timeout=silence, overwrite=force, log=note, **options) as server:
+    with host(out, sim or "skirmish", timeout=silence, overwrite=force, log=print_note, **options) as server:
         if as_json:
             print_json(
                 {"url": server.url, "token": server.token, "spectator_token": server.spectator_token}, indent=None
             )
         else:
             for role, token, flag in (("play", server.token, ""), ("watch", server.spectator_token, " --spectate")):
-                say(
+                print_result(
                     f"to {role}: replaykit join {server.url}{flag}"
                     + (f" --token {shlex.quote(token)}" if token else "")
                 )
         try:
             server.wait()
         except KeyboardInterrupt:  # the usual way to end a match that has no end of its own
-            note("the match is stopped")
+            print_note("the match is stopped")
     if not as_json:
-        say(recorded(out))
+        print_result(recorded(out))
 
 
 @click.command()
@@ -96,18 +96,22 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
         if headless:
             from replaykit.live.connection import join
 
-            with join(url, record=out, log=note, **options) as connection, suppress(KeyboardInterrupt):
+            with join(url, record=out, log=print_note, **options) as connection, suppress(KeyboardInterrupt):
                 connection.wait()
-            note(f"played up to tick {connection.tick:,}")
+            print_note(f"played up to tick {connection.tick:,}")
         else:
             from replaykit.player.play import play_live
             from replaykit.player.session import Programme
 
             play_live(
-                url, out, Programme.of(out.stem if out else "live", sim=options.pop("sim"), **shown), note, **options
+                url,
+                out,
+                Programme.of(out.stem if out else "live", sim=options.pop("sim"), **shown),
+                print_note,
+                **options,
             )
     if out:
-        say(recorded(out))
+        print_result(recorded(out))
 
 
 @click.command()
@@ -138,7 +142,7 @@ def sightings(file: Path, player: str, out: Path, sim: Any, force: bool, as_json
     rows = [*sorted(traffic, key=lambda each: -each.bits), total]
     figures = [(kind, f"{packets:>11,}", f"{bits / 8 / seconds:>14,.1f}") for kind, packets, bits in rows if packets]
     print_table([("packet", f"{'count':>11}", "bytes a second"), *figures])
-    say(recorded(out))
+    print_result(recorded(out))
 
 
 COMMANDS = [host, join, sightings]

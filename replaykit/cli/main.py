@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from replaykit.cli import cameras, checking, filming, live, machine, player, replays, rewriting
-from replaykit.cli.terminal import complain
+from replaykit.cli.terminal import print_problem
 from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
 
 INTERRUPTED = 128 + signal.SIGINT
@@ -25,24 +25,24 @@ class _Commands(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", ReplaykitWarning)
-                once = cache(partial(complain, "warning"))
+                once = cache(partial(print_problem, "warning"))
                 warnings.showwarning = lambda message, *_, **__: once(str(message))
                 return super().invoke(ctx)
         except ReplaykitError as error:
             if isinstance(error, CrashedError) and error.__cause__:
                 traceback.print_exception(error.__cause__)
-            complain("error", str(error))
+            print_problem("error", str(error))
             ctx.exit(error.exit_code)
         except MemoryError:
-            complain("error", "out of memory; try a smaller size or a smaller match")
+            print_problem("error", "out of memory; try a smaller size or a smaller match")
             ctx.exit(MachineError.exit_code)
         except OSError as error:
             if isinstance(error, BrokenPipeError):  # click knows that a reader such as `head` has had enough
                 raise
-            complain("error", str(error))
+            print_problem("error", str(error))
             ctx.exit(MachineError.exit_code)
         except KeyboardInterrupt:
-            complain("error", "interrupted")
+            print_problem("error", "interrupted")
             ctx.exit(INTERRUPTED)
 
 

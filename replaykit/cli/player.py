@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import note, progress_bar, recorded, say
+from replaykit.cli.terminal import print_note, print_result, progress_bar, recorded
 from replaykit.core.errors import UsageError
 from replaykit.core.match import Setup
 from replaykit.core.output import check_new
@@ -58,13 +58,13 @@ def play(
     programme = Programme.of((out or file or Path()).stem, **shown)
     if out and file and take_over is not None:
         with progress_bar() as progress:
-            window.take_over(file, out, take_over, programme, note, progress)
+            window.take_over(file, out, take_over, programme, print_note, progress)
     elif out:
-        window.play_new(out, Setup(seed, players, options), programme, note)
+        window.play_new(out, Setup(seed, players, options), programme, print_note)
     elif file:
-        window.watch(file, programme, note)
+        window.watch(file, programme, print_note)
     if out and out.exists():
-        say(recorded(out))
+        print_result(recorded(out))
 
 
 COMMANDS = [play]

@@ -8,7 +8,16 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import counted, extent, jsonable, kilobytes, print_json, print_table, progress_bar, say
+from replaykit.cli.terminal import (
+    counted,
+    extent,
+    jsonable,
+    kilobytes,
+    print_json,
+    print_result,
+    print_table,
+    progress_bar,
+)
 from replaykit.core.errors import warn
 from replaykit.core.times import format_time, parse_span
 
@@ -42,7 +51,7 @@ def record(
     ):
         rate = recorder.sim.tick_rate
         play_bots(recorder, players, round(length.at_rate(Fraction(rate)) * rate), progress)
-    say(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(out.stat().st_size)}")
+    print_result(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(out.stat().st_size)}")
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import complain, extent, kilobytes, say
+from replaykit.cli.terminal import extent, kilobytes, print_problem, print_result
 from replaykit.core.errors import UsageError
 from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
@@ -40,8 +40,8 @@ def repair(file: Path, out: Path, force: bool) -> None:
     replay = _open(file, out, force)
     ticks, faults = rewrite.repair(replay, out)
     for fault in faults:
-        complain("warning", str(fault))
-    say(f"{out}: {extent(ticks, replay.header.tick_rate)}{'' if faults else '; nothing was wrong'}")
+        print_problem("warning", str(fault))
+    print_result(f"{out}: {extent(ticks, replay.header.tick_rate)}{'' if faults else '; nothing was wrong'}")
 
 
 @click.command()
@@ -64,7 +64,7 @@ def trim(file: Path, out: Path, force: bool, start: str, end: str) -> None:
         asked = f"{format_time(first / rate)} to {format_time(last / rate)}"
         raise UsageError(f"{file} runs from 0:00 to {format_time(ticks / rate)}, so {asked} is no part of it")
     rewrite.trim(replay, out, math.floor(first), math.ceil(last))
-    say(f"{out}: ticks {math.floor(first):,} to {math.ceil(last):,}, {kilobytes(out.stat().st_size)}")
+    print_result(f"{out}: ticks {math.floor(first):,} to {math.ceil(last):,}, {kilobytes(out.stat().st_size)}")
 
 
 @click.command()
@@ -81,7 +81,7 @@ def strip(file: Path, out: Path, force: bool) -> None:
     replay = _open(file, out, force)
     replay.usable()
     rewrite.strip(replay, out)
-    say(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(file.stat().st_size)}")
+    print_result(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(file.stat().st_size)}")
 
 
 @click.command()
@@ -104,10 +104,10 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
     def bless_one(file: Path, target: Path) -> None:
         check_output(target, sources)
         rewrite.bless(replay := _open(file, target, force), target, sim)
-        parting = diff_recordings(replay, Replay(target), sim, most=0)
-        change = f"first changed at tick {parting.tick} ({format_time(parting.tick / replay.header.tick_rate)})"
-        change += f", in {', '.join(parting.fields)}" * bool(parting.fields)
-        say(f"{target}: {'unchanged' if parting.kind == 'same' else change}")
+        result = diff_recordings(replay, Replay(target), sim, most=0)
+        change = f"first changed at tick {result.tick} ({format_time(result.tick / replay.header.tick_rate)})"
+        change += f", in {', '.join(result.fields)}" * bool(result.fields)
+        print_result(f"{target}: {'unchanged' if result.kind == 'same' else change}")
 
     sources = find_replays(paths)
     if len(paths) > 1 or paths[0].is_dir():

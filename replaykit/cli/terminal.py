@@ -20,28 +20,28 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 _LOG_EVERY_SECONDS = 10
 
 
-def inert(text: object, *, lines: bool = False) -> str:
+def escape_controls(text: object, *, lines: bool = False) -> str:
     """Spell out control characters, so that text from a file cannot drive the terminal."""
     spelled = _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
     return spelled if lines else spelled.replace("\n", "\\n")
 
 
-def say(text: str) -> None:
-    click.echo(inert(text))
+def print_result(text: str) -> None:
+    click.echo(escape_controls(text))
 
 
-def note(text: str) -> None:
-    click.echo(inert(text), file=sys.stderr)
+def print_note(text: str) -> None:
+    click.echo(escape_controls(text), file=sys.stderr)
 
 
-def complain(level: str, message: str) -> None:
+def print_problem(level: str, message: str) -> None:
     label = click.style(f"{level}:", fg="red" if level == "error" else "yellow", bold=True)
     # Indented, a later line cannot pass for a message of its own.
-    click.echo(f"{label} " + inert(message, lines=True).replace("\n", "\n  "), file=sys.stderr)
+    click.echo(f"{label} " + escape_controls(message, lines=True).replace("\n", "\n  "), file=sys.stderr)
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
-    cells = [[inert(cell) for cell in row] for row in rows]
+    cells = [[escape_controls(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

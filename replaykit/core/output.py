@@ -29,14 +29,14 @@ def check_new(out: Path, inputs: Iterable[Path | None] = (), *, overwrite: bool)
         raise UsageError(f"{out} exists; choose another name, or give --force (in Python, overwrite=True)")
 
 
-def fresh_name(wish: Path) -> Path:
+def unused_name(wish: Path) -> Path:
     """Return a name, with a number added if a file has it."""
     names = chain([wish], (wish.with_stem(f"{wish.stem}-{number}") for number in count(2)))
     return next(name for name in names if not os.path.lexists(name))
 
 
 @contextmanager
-def whole_file(out: Path) -> Iterator[Path]:
+def atomic_write(out: Path) -> Iterator[Path]:
     """Yield an empty file to fill, which takes the output's name if the block ends well."""
     check_output(out)
     target = out.resolve()

@@ -6,5 +6,5 @@ Progress = Callable[[str, int, int], None]
 """Takes the name of a stage of the work, how much of it is done, and how much there is."""
 
 
-def unwatched(stage: str, done: int, total: int) -> None:
+def no_progress(stage: str, done: int, total: int) -> None:
     """The `Progress` of work that nobody watches."""

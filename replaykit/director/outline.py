@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from replaykit.core.columns import Floats
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.survey import action, tracks
 from replaykit.survey.actors import POSITION, SIZE, Tableau
 from replaykit.survey.cues import CueRows, cues_of
@@ -72,7 +72,7 @@ class Outline:
         return self.glances[max(bisect_right(self.glances, time, key=lambda each: each[0]) - 1, 0)][1]
 
 
-def outline(match: Match, progress: Progress = unwatched) -> Outline:
+def outline(match: Match, progress: Progress = no_progress) -> Outline:
     """Play the match through. A beat with no cues is judged by its motion."""
     setting, rate, playback = match.setting, float(match.tick_rate), match.playback()
     styles, reach = setting.scenery.cue_styles, action.fight_radius(setting)

@@ -25,7 +25,7 @@ from replaykit.farm.farm import Facts
 from replaykit.film import ffmpeg
 from replaykit.film.chunks import Chunk
 from replaykit.film.codecs import Encoding
-from replaykit.film.encoder import encode_chunk, work_folder
+from replaykit.film.encoder import encode_chunk, scratch_folder
 from replaykit.film.film import Film
 from replaykit.film.picture import Picture
 from replaykit.film.shelf import Shelf
@@ -154,7 +154,7 @@ class _Excerpt:
 class _Studio:
     def __init__(self, brief: Brief, resources: ExitStack) -> None:
         self.brief, self.resources, self._stopwatch = brief, resources, Stopwatch()
-        self._folder = brief.shelf or resources.enter_context(work_folder())
+        self._folder = brief.shelf or resources.enter_context(scratch_folder())
         here = {path: self._folder / f"{number}{path.suffix}" for number, path in enumerate(brief.files)}
         for path, content in brief.files.items():
             with disk_errors(f"temporary files in {self._folder}"):

@@ -15,7 +15,7 @@ from PIL import Image
 
 from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats
-from replaykit.core.output import disk_errors, whole_file
+from replaykit.core.output import atomic_write, disk_errors
 from replaykit.film import ffmpeg
 from replaykit.film.codecs import FRAME_NUMBER, Encoding
 from replaykit.film.ffmpeg import Ffmpeg, url
@@ -30,7 +30,7 @@ def encode(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Itera
         numbers = count()
         _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
         return
-    with work_folder() as work:
+    with scratch_folder() as work:
         if track := work / "sound" if encoding.container.sound else None:
             list(encode_sound(track, encoding, sound))
         picture = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
@@ -67,7 +67,7 @@ def join(out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], trac
         for (path, frames), first in zip(chunks, firsts, strict=False):
             with ZipFile(path) as archive:
                 for number in range(frames):
-                    with whole_file(name := frame_path(out, first + number)) as draft, disk_errors(name):
+                    with atomic_write(name := frame_path(out, first + number)) as draft, disk_errors(name):
                         draft.write_bytes(archive.read(str(number)))
         return
     # ffmpeg adds durations up in microseconds, so each is rounded to keep their sum true.
@@ -92,7 +92,7 @@ def _write(
     frames: Iterable[Pixels],
     folder: Path | None = None,
 ) -> None:
-    with whole_file(out) as draft, work_folder() as work:
+    with atomic_write(out) as draft, scratch_folder() as work:
         if track:
             # Its own times are kept, since a codec's lead-in stands before 0.
             inputs, outputs = ["-copyts", *inputs, "-i", url(track)], [*outputs, "-c:a", "copy"]
@@ -111,7 +111,7 @@ def frame_path(pattern: Path, number: int) -> Path:
 
 
 def save_png(out: Path, pixels: Pixels) -> None:
-    with whole_file(out) as draft, disk_errors(out):
+    with atomic_write(out) as draft, disk_errors(out):
         _write_png(draft, pixels)
 
 
@@ -120,7 +120,7 @@ def _write_png(file: Path | IO[bytes], pixels: Pixels) -> None:
 
 
 @contextmanager
-def work_folder() -> Iterator[Path]:
+def scratch_folder() -> Iterator[Path]:
     with disk_errors("temporary files"):
         folder = tempfile.TemporaryDirectory(prefix="replaykit-")
     with folder:

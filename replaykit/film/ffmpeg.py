@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.errors import MachineError
-from replaykit.core.processes import how_it_ended
+from replaykit.core.processes import describe_exit
 
 _PIPE_BYTES = 2**20
 _ADVICE = "reinstall imageio-ffmpeg, or set IMAGEIO_FFMPEG_EXE to a working ffmpeg"
@@ -89,7 +89,7 @@ class Ffmpeg:
 
     def _failure(self) -> MachineError:
         lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in self._said().splitlines() if line.strip())
-        reason = "\n".join(list(lines)[:6]) or f"it {how_it_ended(self._process.returncode)}"
+        reason = "\n".join(list(lines)[:6]) or f"it {describe_exit(self._process.returncode)}"
         return MachineError(f"ffmpeg could not {self._job}: {reason}")
 
 

@@ -13,7 +13,7 @@ from replaykit.camera.loading import CameraLike, Draft, read_script
 from replaykit.camera.targets import viewer_named
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size, parse_video
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.simulation import Factory
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, format_time, parse_time
@@ -168,4 +168,4 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
     flags = parse_video(options)
     draft = None if (camera := options.get("camera")) is None else read_script(camera)
     with Match(replay, options.get("sim"), allow_divergence=bool(options.get("allow_divergence"))) as match:
-        yield Film(match, draft, flags, options.get("progress") or unwatched)
+        yield Film(match, draft, flags, options.get("progress") or no_progress)

@@ -15,7 +15,7 @@ from replaykit.core.columns import Floats
 from replaykit.core.errors import ContractError, MachineError, UsageError
 from replaykit.core.stage import CueStyle
 from replaykit.film import ffmpeg
-from replaykit.film.encoder import work_folder
+from replaykit.film.encoder import scratch_folder
 from replaykit.survey.setting import sound_file
 
 _FRAME_BYTES = 8
@@ -63,7 +63,7 @@ def with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
     decoded = dict(styles)
     for kind, style in styles.items():
         if file := sound_file(style):
-            with work_folder() as folder:
+            with scratch_folder() as folder:
                 try:
                     _decode(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
                 except UsageError as error:

@@ -11,8 +11,8 @@ from replaykit.camera.review import review
 from replaykit.camera.timeline import Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.options import parse_size
-from replaykit.core.output import check_output, disk_errors, whole_file
-from replaykit.film.encoder import work_folder
+from replaykit.core.output import atomic_write, check_output, disk_errors
+from replaykit.film.encoder import scratch_folder
 from replaykit.film.film import Options, check_assets, open_film
 from replaykit.film.music import Score
 from replaykit.film.reel import Reel
@@ -34,7 +34,7 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
     options["camera"] = script
     with open_film(replay, **options) as film:
         if music := film.edit.script.audio.music:
-            with work_folder() as folder:
+            with scratch_folder() as folder:
                 Score(music, film.edit, folder)
         length = film.edit.timeline.length
         review(film.edit, film.survey([(Fraction(0), length)]), film.aspect)
@@ -50,7 +50,7 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
         reel = Reel.of(film)
         cameras = film.survey([(Fraction(0), film.edit.timeline.length)])
         frames = export.poses(film.edit, cameras, reel.times())
-        with whole_file(out) as draft, disk_errors(out), draft.open("w", encoding="utf-8") as file:
+        with atomic_write(out) as draft, disk_errors(out), draft.open("w", encoding="utf-8") as file:
             if ending == ".gltf":
                 json.dump(export.as_gltf([pose for _, pose in frames], reel.fps, film.aspect), file)
             else:

@@ -21,7 +21,7 @@ from replaykit.farm.farm import Farm, results
 from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
 from replaykit.film.codecs import Encoding
 from replaykit.film.crew import Brief, Task, draw_chunk, film_facts
-from replaykit.film.encoder import encode, encode_chunk, encode_sound, frame_path, join, work_folder
+from replaykit.film.encoder import encode, encode_chunk, encode_sound, frame_path, join, scratch_folder
 from replaykit.film.film import Film, Options, open_film
 from replaykit.film.music import Score, with_samples
 from replaykit.film.picture import Picture
@@ -87,7 +87,7 @@ class _Shoot:
         self._farm = delivery.farm if chunked else None
         self._has_sound = bool(encoding.container.sound)
         music = film.edit.script.audio.music if self._has_sound else None
-        self._score = Score(music, film.edit, resources.enter_context(work_folder())) if music else None
+        self._score = Score(music, film.edit, resources.enter_context(scratch_folder())) if music else None
         self._band = instruments(with_samples(film.match.scenery.cue_styles)) if self._has_sound else {}
         self._device = "a cluster" if cluster else "" if encoding.ending == ".wav" else film.open_renderer()
 

@@ -20,7 +20,7 @@ from replaykit.core.errors import CrashedError, IncompatibleError, MachineError,
 from replaykit.core.loading import locate
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, disk_errors
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, parse_seconds
 from replaykit.live.client import Client
@@ -268,7 +268,7 @@ def join(
     )
     client = Client(hello, build, None if record is None else open_replay, say)
     tls = _trusting(certificate, url)
-    return Connection(url, client, key, tls, parse_seconds(patience, "the patience"), say, progress or unwatched)
+    return Connection(url, client, key, tls, parse_seconds(patience, "the patience"), say, progress or no_progress)
 
 
 def _address(url: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ReplaykitError
 from replaykit.core.match import Letter
-from replaykit.core.output import whole_file
+from replaykit.core.output import atomic_write
 from replaykit.core.simulation import Factory
 from replaykit.live.desyncs import Desync
 from replaykit.replay.journal import keyframe_of
@@ -56,7 +56,7 @@ def save_desync(desync: Desync, recording: Path, sim: Factory) -> list[Path]:
     paths = []
     for side, (opening, letters, frame) in sides.items():
         paths.append(recording.with_name(f"{recording.stem}.tick-{tick}.{side}.desync"))
-        with whole_file(paths[-1]) as draft:
+        with atomic_write(paths[-1]) as draft:
             writer = Writer(draft, replay.header, overwrite=True)
             transcribe(writer, opening, letters, frame)
             writer.close("stopped")

@@ -9,7 +9,7 @@ from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import Draft, draft_of, find_script
 from replaykit.core.errors import UsageError
-from replaykit.core.output import check_output, disk_errors, fresh_name, whole_file
+from replaykit.core.output import atomic_write, check_output, disk_errors, unused_name
 from replaykit.core.pose import Pose
 from replaykit.player import keying
 from replaykit.survey.match import Match
@@ -31,7 +31,7 @@ class Notebook:
         self.edit: Edit | None = None
         self.fault = ""
         own = camera is not None and (Path(camera).is_file() or camera.lower().endswith(_ENDINGS))
-        self.path = Path(camera) if camera and own else fresh_name(spare)
+        self.path = Path(camera) if camera and own else unused_name(spare)
         self._spare, self._lay_out, self._say = spare, lay_out, say
         self._source = self._saved = b""
         self._on_disk: bytes | None = None
@@ -103,11 +103,11 @@ class Notebook:
         """Keep edits that were never saved, in a file of their own."""
         if self.unsaved and self._source:
             beside = self.path if os.access(self.path.parent, os.W_OK) else self._spare
-            self._write(path := fresh_name(beside.with_suffix(".unsaved.yaml")))
+            self._write(path := unused_name(beside.with_suffix(".unsaved.yaml")))
             self._say(f"the keys that were not saved are in {path}")
 
     def _write(self, path: Path) -> None:
-        with whole_file(path) as draft, disk_errors(path):
+        with atomic_write(path) as draft, disk_errors(path):
             draft.write_bytes(self._source)
         self._saved = self._source
 

@@ -16,7 +16,7 @@ from replaykit.core.match import Setup
 from replaykit.core.progress import Progress
 from replaykit.core.simulation import can
 from replaykit.core.times import format_time, parse_time
-from replaykit.film.encoder import work_folder
+from replaykit.film.encoder import scratch_folder
 from replaykit.live.connection import join
 from replaykit.player.seats import LocalSeat, RemoteSeat, Seat, check_playable
 from replaykit.player.session import Notices, Programme, Session
@@ -78,7 +78,7 @@ def take_over(path: Path, out: Path, player: int, programme: Programme, log: Log
 
 def play_live(url: str, out: Path | None, programme: Programme, log: Log, **options: Any) -> None:
     """`options` are those of `join`."""
-    with work_folder() as folder, _window(programme, notices := Notices(log)) as window:
+    with scratch_folder() as folder, _window(programme, notices := Notices(log)) as window:
         path = out or folder / "live.rkr"
         connection = join(url, programme.sim, record=path, log=notices.say, **options)
         plays = (

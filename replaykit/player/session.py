@@ -13,7 +13,7 @@ from replaykit.core.columns import Floats
 from replaykit.core.errors import DamagedError, MachineError, UsageError
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size, parse_video
-from replaykit.core.output import fresh_name
+from replaykit.core.output import unused_name
 from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.film.encoder import save_png
@@ -241,7 +241,7 @@ class Session:
 
     def _save_still(self) -> None:
         sight = self._settled_sight()
-        path = fresh_name(Path(f"{self.programme.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
+        path = unused_name(Path(f"{self.programme.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
         pixels = self.theatre.draw(self.state, Grade(self.programme.quality))
         if self.state.camera != "script" and (hud := self.theatre.screen.hud(sight)):
             stamp(pixels, *hud)

@@ -15,7 +15,7 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.loading import Draft, read_script
 from replaykit.core.options import Size
 from replaykit.core.pose import Pose
-from replaykit.core.progress import unwatched
+from replaykit.core.progress import no_progress
 from replaykit.core.simulation import Factory
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.film import Film
@@ -89,7 +89,7 @@ class Theatre:
         return replace(head, start=start, end=end, step=step, growing=self._replay.growing)
 
     def lay_out(self, draft: Draft) -> Edit:
-        return Film(self.match, draft, self._flags, unwatched).edit
+        return Film(self.match, draft, self._flags, no_progress).edit
 
     def show_script(self, edit: Edit | None) -> None:
         if edit is not (self.script and self.script.edit):

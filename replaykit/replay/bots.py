@@ -5,7 +5,7 @@ from typing import Any
 
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.simulation import GAME_FAULTS, ask, blame, can
 from replaykit.replay.recorder import Recorder
 
@@ -37,7 +37,7 @@ def commands_of(sim: Any, method: str, tick: int, *arguments: object) -> list[Co
     return commands
 
 
-def play_bots(recorder: Recorder, players: int, ticks: int, progress: Progress = unwatched) -> None:
+def play_bots(recorder: Recorder, players: int, ticks: int, progress: Progress = no_progress) -> None:
     """Record until a tick, or until the match ends itself."""
     while recorder.ticks < ticks and not getattr(recorder.sim, "finished", False):
         play_letter(recorder, bot_commands(recorder.sim, range(players), recorder.ticks))

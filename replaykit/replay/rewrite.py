@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError
 from replaykit.core.match import Letter
-from replaykit.core.output import whole_file
+from replaykit.core.output import atomic_write
 from replaykit.core.simulation import Factory
 from replaykit.replay.bots import play_letter
 from replaykit.replay.playback import factory_for
@@ -70,7 +70,7 @@ def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
     """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
     header, summary = replay.header, replay.usable()
     setup, digested = header.setup, False
-    with whole_file(out) as fresh:
+    with atomic_write(out) as fresh:
         with Recorder(
             fresh,
             factory_for(replay, sim),
@@ -135,7 +135,7 @@ def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> I
 
 def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
     """Write records afresh, with letters packed together, and return the count of ticks."""
-    with whole_file(out) as draft:
+    with atomic_write(out) as draft:
         writer, reason = Writer(draft, header, overwrite=True), None
         batch = _RecordPacker(writer)
         try:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replaykit.core.errors import UsageError
-from replaykit.core.output import whole_file
+from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress
 from replaykit.core.simulation import Factory
 from replaykit.replay.journal import Journal
@@ -30,7 +30,7 @@ def export(replay: Replay, out: Path, sim: Factory | str | None, team: str, prog
         raise UsageError(f"{replay.name} holds sightings already; give the full replay")
     summary = replay.usable()
     ticks = summary.ticks - (summary.reason == "crashed")
-    with Playback(replay, sim) as playback, whole_file(out) as draft:
+    with Playback(replay, sim) as playback, atomic_write(out) as draft:
         player = Scenery.of(playback.sim).team_number(team)
         check_viewable(playback.sim, player, replay.header.setup.players)
         encoder = SightingsEncoder(playback.sim, replay.header, player)

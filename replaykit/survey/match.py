@@ -11,7 +11,7 @@ import numpy as np
 
 from replaykit.core.columns import Ints
 from replaykit.core.errors import ContractError, UsageError
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.scene import Actors
 from replaykit.core.simulation import Factory, can
 from replaykit.replay.playback import Seeker, factory_for
@@ -102,7 +102,7 @@ class Match:
         cell_size, visible, explored = sim.vision()
         return Fog.of(cell_size, visible, self.explore(tick) <= tick if explored is None else explored)
 
-    def explore(self, tick: int, progress: Progress = unwatched) -> Ints:
+    def explore(self, tick: int, progress: Progress = no_progress) -> Ints:
         """Return the tick at which each cell was first seen, as far as a tick. Only a run from tick 0 can tell."""
         first_seen, known = self.exploration
         for each in range(known + 1, tick + 1):

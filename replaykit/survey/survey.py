@@ -8,7 +8,7 @@ import numpy as np
 
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
-from replaykit.core.progress import Progress, unwatched
+from replaykit.core.progress import Progress, no_progress
 from replaykit.survey import action, tracks
 from replaykit.survey.actors import Tableau
 from replaykit.survey.cues import CueLog, CueSource, cues_of
@@ -67,7 +67,7 @@ class Survey:
         return track.at(time)
 
 
-def survey(match: Match, needs: Sequence[Need], progress: Progress = unwatched) -> Survey:
+def survey(match: Match, needs: Sequence[Need], progress: Progress = no_progress) -> Survey:
     """Its cues last as long as the match is open."""
     surveyor = _Surveyor(match, progress)
     surveyor.cover(needs)

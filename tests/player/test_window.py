@@ -13,7 +13,7 @@ from PIL import Image, ImageGrab
 import replaykit as rk
 from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Swatches, record
 from replaykit.core.errors import DivergedError
-from replaykit.core.progress import unwatched
+from replaykit.core.progress import no_progress
 from replaykit.player.seats import LocalSeat, RemoteSeat
 from replaykit.player.session import Notices, Programme, Session
 from replaykit.player.window import Window
@@ -238,7 +238,7 @@ def test_taking_over_plays_on_into_a_new_file(request, cli):
 
         def seat_at(tick):
             return resources.enter_context(
-                closing(LocalSeat.taking_over(Path("new.rkr"), Replay(duel), None, 1, tick, unwatched))
+                closing(LocalSeat.taking_over(Path("new.rkr"), Replay(duel), None, 1, tick, no_progress))
             )
 
         hand = Hand(resources, duel, None, at=30, take_over=seat_at, quality="draft")

@@ -54,7 +54,7 @@ def test_a_restored_game_plays_on_exactly_as_the_original(match, tick):
 
 
 def test_looking_at_a_game_changes_nothing(match):
-    watched, unwatched = match(), match()
+    watched, no_progress = match(), match()
     for _ in range(400):
         commands = watched.commands()
         assert watched.commands() == commands
@@ -62,8 +62,8 @@ def test_looking_at_a_game_changes_nothing(match):
             look()
         watched.game.route(5)
         watched.game.step(commands)
-        unwatched.game.step(commands)
-    assert watched.fingerprint() == unwatched.fingerprint()
+        no_progress.game.step(commands)
+    assert watched.fingerprint() == no_progress.fingerprint()
 
 
 @pytest.fixture

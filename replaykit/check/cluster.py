@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from replaykit.check.batch import verify_apart
+from replaykit.check.batch import verify_in_worker
 from replaykit.check.verify import Verdict, verify
 from replaykit.check.worker import Worker
 from replaykit.core.errors import ReplaykitError
@@ -55,4 +55,4 @@ def _verify_bytes(terms: _Terms, task: tuple[str, bytes]) -> Verdict:
         _kept.terms, _kept.worker = terms, Worker(terms.timeout)
     with tempfile.TemporaryDirectory(prefix="replaykit-") as folder:
         (path := Path(folder) / "replay.rkr").write_bytes(task[1])
-        return replace(verify_apart(_kept.worker, path, terms.shipment.unpacked(), terms.any_rules), path=task[0])
+        return replace(verify_in_worker(_kept.worker, path, terms.shipment.unpacked(), terms.any_rules), path=task[0])

@@ -12,13 +12,13 @@ from typing import Any, cast
 
 from replaykit.adapters import wire
 from replaykit.core.errors import CrashedError, IncompatibleError, ReplaykitError, SetupError, UsageError
-from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, how_it_ended
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, describe_exit
 
 _STDERR_BYTES = 2000
 _ERRORS: dict[str, type[ReplaykitError]] = {"setup": SetupError, "incompatible": IncompatibleError}
 
 
-class Child:
+class ProgramConnection:
     """The pipes are worked from a thread, so that a program that hangs cannot hang the kit."""
 
     def __init__(self, command: str, timeout: float = USUAL_TIMEOUT_SECONDS) -> None:
@@ -35,7 +35,7 @@ class Child:
             raise IncompatibleError(f"cannot run `{command}`: {error.strerror}") from None
         self._requests: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[dict[str, Any] | Exception] = queue.SimpleQueue()
-        threading.Thread(target=self._converse, daemon=True).start()
+        threading.Thread(target=self._exchange, daemon=True).start()
         if (version := self._reply("its greeting", 0).get("protocol")) != wire.PROTOCOL_VERSION:
             self.close()
             raise IncompatibleError(
@@ -61,7 +61,7 @@ class Child:
         self._process.wait()
         self._log.close()
 
-    def _converse(self) -> None:
+    def _exchange(self) -> None:
         inward, outward = cast(BufferedIOBase, self._process.stdin), cast(BufferedIOBase, self._process.stdout)
         with suppress(OSError), inward, outward:
             try:
@@ -96,7 +96,7 @@ class Child:
         if isinstance(error, ValueError):
             return f"sent a wrong message: {error}"
         try:
-            return how_it_ended(self._process.wait(2))
+            return describe_exit(self._process.wait(2))
         except subprocess.TimeoutExpired:
             return "closed its stdout"
 
