@@ -39,13 +39,13 @@ class Instrument(NamedTuple):
     folds: bool
 
 
-def instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
-    band = {}
+def load_instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
+    instruments = {}
     for kind, style in styles.items():
         if isinstance(style.sound, str):
             recipe = RECIPES[style.sound]
             folds = style.sound in ("shot", "explosion")
-            band[kind] = Instrument(
+            instruments[kind] = Instrument(
                 partial(built_in, style.sound), recipe.variations, recipe.voices, recipe.carry, folds
             )
         elif style.sound is not None:
@@ -53,17 +53,19 @@ def instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
             samples = floats(name, np.asarray(style.sound), None)
             if not 0 < len(samples) <= MAX_SOUND_SECONDS * RATE or np.abs(samples).max() > 4:
                 raise ContractError(f"{name} must be up to {MAX_SOUND_SECONDS} s of samples from -1 to 1, at 48 kHz")
-            band[kind] = Instrument([samples.copy()].__getitem__, 1, 3, 1.5, False)
-    return band
+            instruments[kind] = Instrument([samples.copy()].__getitem__, 1, 3, 1.5, False)
+    return instruments
 
 
-def memory_blocks(band: Mapping[str, Instrument]) -> int:
+def memory_blocks(instruments: Mapping[str, Instrument]) -> int:
     """Return `MEMORY_BLOCKS` for these instruments alone, at their natural pitch."""
-    longest = max((len(instrument.sound(0)) for instrument in band.values()), default=0)
+    longest = max((len(instrument.sound(0)) for instrument in instruments.values()), default=0)
     return math.ceil((longest + len(room(muffled=False)[0])) / BLOCK)
 
 
-def mix(hear: Callable[[int], Mapping[str, Voices]], band: Mapping[str, Instrument], first: int) -> Iterator[Floats]:
+def mix(
+    hear: Callable[[int], Mapping[str, Voices]], instruments: Mapping[str, Instrument], first: int
+) -> Iterator[Floats]:
     """Yield blocks of shape (2, BLOCK) without end. `hear` gives the voices that start in a numbered block."""
     buses = np.zeros((2, 2, (MAX_SOUND_SECONDS + 1) * BLOCK), np.float32)  # near and far; left and right
     echoes = np.zeros((2, _FFT_SIZE), np.float32)
@@ -73,12 +75,12 @@ def mix(hear: Callable[[int], Mapping[str, Voices]], band: Mapping[str, Instrume
             offsets = np.clip(np.round(voices["time"] * RATE) - block * BLOCK, 0, BLOCK - 1).astype(np.intp)
             slots = offsets * _SLOTS // BLOCK
             sides = voices["gain"] * np.sqrt((1 + np.outer((-1, 1), voices["pan"])) / 2)
-            chosen = _loudest(voices["gain"], slots, band[kind].voices)
+            chosen = _loudest(voices["gain"], slots, instruments[kind].voices)
             for voice, offset, gains in zip(voices[chosen], offsets[chosen], sides.T[chosen], strict=True):
-                sound = _sound(band[kind], float(voice["seed"]), float(voice["pitch"]))
+                sound = _sound(instruments[kind], float(voice["seed"]), float(voice["pitch"]))
                 shares = np.outer((1 - voice["far"], voice["far"]), gains).astype(np.float32)
                 buses[:, :, offset : offset + len(sound)] += shares[:, :, None] * sound
-            if band[kind].folds:
+            if instruments[kind].folds:
                 for energy, gains in zip(crowd, sides[:, ~chosen], strict=True):
                     energy[1:] += np.convolve(np.bincount(slots[~chosen], gains**2, _SLOTS), _BED_SHAPE)
         if buses[:, :, :BLOCK].any():

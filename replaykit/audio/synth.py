@@ -12,13 +12,13 @@ from replaykit.core.columns import Floats
 LOOP_SECONDS = 12
 
 
-def _luck(seed: int) -> list[float]:
+def _random_numbers(seed: int) -> list[float]:
     return list((white(seed + 9000, 4) + 1) / 2)
 
 
 def _shot(seed: int) -> Floats:
     """A falling, rasping chirp, with a crack at its front and a thump beneath."""
-    time, (pitch, length, rasp, _) = timebase(0.3), _luck(seed)
+    time, (pitch, length, rasp, _) = timebase(0.3), _random_numbers(seed)
     hertz = 2 ** (1.3 * pitch) * (170 + 1500 * np.exp(-time / (0.022 + 0.035 * length)))
     chirp = tone(hertz, (0.8 + 2.2 * rasp) * np.exp(-time / 0.06) * tone(hertz * 1.49))
     crack = noise(seed, len(time), 1800, 7000) * strike(time, 0.0004, 0.005)
@@ -28,14 +28,14 @@ def _shot(seed: int) -> Floats:
 
 def _throw(seed: int) -> Floats:
     """A hollow pop, and air."""
-    time, (pitch, *_) = timebase(0.5), _luck(seed)
+    time, (pitch, *_) = timebase(0.5), _random_numbers(seed)
     pop = tone(130 * 2 ** (seed % 6 / 6 + 0.1 * pitch) * (1 + 1.5 * np.exp(-time / 0.012))) * strike(time, 0.001, 0.035)
     return pop + 0.2 * noise(seed, len(time), 700, 2200) * strike(time, 0.09, 0.11)
 
 
 def _hit(seed: int) -> Floats:
     """A sizzle, and armour ringing."""
-    time, (pitch, ring, *_) = timebase(0.2), _luck(seed)
+    time, (pitch, ring, *_) = timebase(0.2), _random_numbers(seed)
     partials = sum(tone(np.full(len(time), (1100 + 1400 * pitch) * ratio)) / ratio for ratio in (1, 1.59, 2.31))
     sizzle = noise(seed, len(time), 900, 5000) * strike(time, 0.0005, 0.014)
     return np.asarray(sizzle + (0.3 + 0.6 * ring) * partials * strike(time, 0.001, 0.028))
@@ -43,7 +43,7 @@ def _hit(seed: int) -> Floats:
 
 def _explosion(seed: int) -> Floats:
     """A crack, a roar that darkens, a falling boom, a rolling rumble, and stones coming down."""
-    time, (pitch, length, *_) = timebase(2.4), _luck(seed)
+    time, (pitch, length, *_) = timebase(2.4), _random_numbers(seed)
 
     def layer(number: int, low: float, high: float, attack: float, decay: float) -> Floats:
         return noise(8 * seed + number, len(time), low, high) * strike(time, attack, decay * (0.8 + 0.5 * length))
@@ -61,7 +61,7 @@ def _explosion(seed: int) -> Floats:
 
 def _death(seed: int) -> Floats:
     """A pitch that drops in steps, and glass."""
-    time, (pitch, pace, *_) = timebase(0.5), _luck(seed)
+    time, (pitch, pace, *_) = timebase(0.5), _random_numbers(seed)
     hertz = (420 + 380 * pitch) * 0.84 ** np.floor(time * (22 + 14 * pace))
     glass = unit(band(clicks(seed, len(time), 400), 2500, 8000)) * strike(time, 0.002, 0.06)
     return np.asarray(tone(hertz, 1.2 * tone(2 * hertz)) * strike(time, 0.003, 0.1) + 0.2 * glass)

@@ -11,7 +11,7 @@ import numpy as np
 from replaykit.core.columns import Floats
 
 
-class Run(NamedTuple):
+class Segment(NamedTuple):
     """A stretch of film time in which speed changes evenly and keeps its sign."""
 
     start: Fraction
@@ -41,24 +41,24 @@ class Clock:
 
     def __init__(self, replay_time: Fraction, keys: Sequence[tuple[Fraction, Fraction]]) -> None:
         keys = [(Fraction(0), keys[0][1]), *keys] if keys[0][0] else keys
-        self.runs: list[Run] = []
+        self.segments: list[Segment] = []
         for (start, speed), (end, last) in pairwise(keys):
-            run = Run(start, replay_time, speed, (last - speed) / (end - start))
-            self.runs.append(run)
+            segment = Segment(start, replay_time, speed, (last - speed) / (end - start))
+            self.segments.append(segment)
             if speed * last < 0:
-                turn = start - speed / run.acceleration
-                self.runs.append(Run(turn, run.at(turn), Fraction(0), run.acceleration))
-            replay_time = run.at(end)
-        self.runs.append(Run(keys[-1][0], replay_time, keys[-1][1], Fraction(0)))
+                turn = start - speed / segment.acceleration
+                self.segments.append(Segment(turn, segment.at(turn), Fraction(0), segment.acceleration))
+            replay_time = segment.at(end)
+        self.segments.append(Segment(keys[-1][0], replay_time, keys[-1][1], Fraction(0)))
 
     def at(self, time: Fraction) -> Fraction:
-        return self.runs[max(bisect_right(self.runs, time, key=lambda run: run.start) - 1, 0)].at(time)
+        return self.segments[max(bisect_right(self.segments, time, key=lambda segment: segment.start) - 1, 0)].at(time)
 
-    def between(self, start: Fraction, end: Fraction) -> Iterator[tuple[Run, Fraction, Fraction]]:
+    def between(self, start: Fraction, end: Fraction) -> Iterator[tuple[Segment, Fraction, Fraction]]:
         """Yield each run within a span of film time, and the replay times at which it enters and leaves."""
-        for run, until in zip(self.runs, [*(run.start for run in self.runs[1:]), end], strict=True):
-            if (entry := max(run.start, start)) <= (leaving := min(until, end)):
-                yield run, run.at(entry), run.at(leaving)
+        for segment, until in zip(self.segments, [*(segment.start for segment in self.segments[1:]), end], strict=True):
+            if (entry := max(segment.start, start)) <= (leaving := min(until, end)):
+                yield segment, segment.at(entry), segment.at(leaving)
 
     def span(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction]:
         """Return the earliest and the latest replay time within a span of film time."""
@@ -67,10 +67,10 @@ class Clock:
 
     def reaching(self, replay_time: Fraction) -> Fraction | None:
         """Return the first film time, after 0, at which the clock shows a replay time."""
-        for run, following in zip(self.runs, [*self.runs[1:], None], strict=True):
-            distance = (replay_time - run.replay_time) * run.direction
-            if distance > 0 and (following is None or distance <= abs(following.replay_time - run.replay_time)):
-                if not run.acceleration:
-                    return run.start + distance / abs(run.speed)
-                return Fraction(float(run.passing(np.array([float(replay_time)]))[0][0])).limit_denominator(10**6)
+        for segment, following in zip(self.segments, [*self.segments[1:], None], strict=True):
+            distance = (replay_time - segment.replay_time) * segment.direction
+            if distance > 0 and (following is None or distance <= abs(following.replay_time - segment.replay_time)):
+                if not segment.acceleration:
+                    return segment.start + distance / abs(segment.speed)
+                return Fraction(float(segment.passing(np.array([float(replay_time)]))[0][0])).limit_denominator(10**6)
         return None

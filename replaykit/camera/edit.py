@@ -9,12 +9,12 @@ from functools import partial
 from replaykit.camera import rigs
 from replaykit.camera.curves import short_way, smoothstep
 from replaykit.camera.document import ScriptError
-from replaykit.camera.loading import Draft
-from replaykit.camera.path import Crop, Flight, Pan
+from replaykit.camera.loading import ParsedScript
+from replaykit.camera.path import Crop, Pan, PathCamera
 from replaykit.camera.script import Overview
 from replaykit.camera.shake import shaken
-from replaykit.camera.steady import LOOK_AHEAD_SECONDS, Steadied, above_ground
-from replaykit.camera.targets import Whereabouts, named_targets, subject_of, viewer_named
+from replaykit.camera.steady import LOOK_AHEAD_SECONDS, SteadyRig, above_ground
+from replaykit.camera.targets import TargetLocator, named_targets, subject_of, viewer_named
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.pose import Pose
@@ -23,13 +23,13 @@ from replaykit.survey.match import Match
 from replaykit.survey.survey import Need, NeverSeenError, Survey, survey
 from replaykit.survey.tracks import Subject
 
-Stretch = tuple[Fraction, Fraction]
+FilmSpan = tuple[Fraction, Fraction]
 Viewer = int | None
 """The player whose fog a shot is seen through, or None for none."""
 
 
 @dataclass(frozen=True)
-class Layer:
+class ShotLayer:
     """A take at its own film time. The weights of a frame's layers add up to 1, less what has faded to black."""
 
     take: Take
@@ -40,11 +40,11 @@ class Layer:
 class Edit:
     """A script, checked against a match. It knows all its timing before any survey. `names` is as for `Timeline`."""
 
-    def __init__(self, draft: Draft, match: Match, names: Mapping[str, Fraction]) -> None:
-        self.match, self.document = match, draft.document
-        self.timeline = timeline = Timeline(draft, match.tick_rate, names)
+    def __init__(self, parsed: ParsedScript, match: Match, names: Mapping[str, Fraction]) -> None:
+        self.match, self.document = match, parsed.document
+        self.timeline = timeline = Timeline(parsed, match.tick_rate, names)
         self._dissolves = any(take.transition == "dissolve" for take in timeline.takes)
-        self._usual_view = draft.script.video.view if draft.script else None
+        self._usual_view = parsed.script.video.view if parsed.script else None
         for take in timeline.takes:
             if take.shot.pan and not match.flat:
                 self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
@@ -53,7 +53,7 @@ class Edit:
                 match.through(self.viewer(take))
             except UsageError as error:
                 self.document.fault(take.key, str(error))
-        self.script = draft.whole()
+        self.script = parsed.whole()
         timeline.give_warnings()
 
     def viewer(self, take: Take) -> Viewer:
@@ -63,7 +63,7 @@ class Edit:
         """Under a dissolve two shots run at once, each with a playback of its own."""
         return take.number % 2 if self._dissolves else 0
 
-    def layers(self, time: Fraction) -> list[Layer]:
+    def layers(self, time: Fraction) -> list[ShotLayer]:
         take = self.timeline.take_at(time)
         local = time - take.start
         before = self.outgoing(take, local)
@@ -77,7 +77,9 @@ class Edit:
             shares = [(before, smoothstep(1 - progress)), (take, smoothstep(progress - 1))]
         else:
             shares = [(before, 1 - weight), (take, weight)]
-        layers = [Layer(each, time - each.start, share * self._fade(each, time - each.start)) for each, share in shares]
+        layers = [
+            ShotLayer(each, time - each.start, share * self._fade(each, time - each.start)) for each, share in shares
+        ]
         return [layer for layer in layers if layer.weight > 0]
 
     def outgoing(self, take: Take, time: Fraction) -> Take | None:
@@ -89,7 +91,7 @@ class Edit:
         before = self.outgoing(take, Fraction(0))
         return take.transition == "glide" and before is not None and not (before.shot.card or take.shot.card)
 
-    def survey(self, spans: Sequence[Stretch], progress: Progress) -> dict[Viewer, Survey]:
+    def survey(self, spans: Sequence[FilmSpan], progress: Progress) -> dict[Viewer, Survey]:
         """Survey what is needed to show these spans of film time."""
         try:
             return {
@@ -100,7 +102,7 @@ class Edit:
             take = next(take for take in self.timeline.takes if error.args[0] in self._subjects(take))
             raise ScriptError(self.document.describe(take.key, str(error))) from None
 
-    def needs(self, spans: Sequence[Stretch]) -> dict[Viewer, list[Need]]:
+    def needs(self, spans: Sequence[FilmSpan]) -> dict[Viewer, list[Need]]:
         margin = Fraction(LOOK_AHEAD_SECONDS)
         needs: dict[Viewer, list[Need]] = {self.viewer(take): [] for take in self.timeline.takes}
         for take in self.timeline.takes:
@@ -124,12 +126,12 @@ class Edit:
         return up * (smoothstep(float((take.duration - time) / falling)) if falling else 1.0)
 
 
-class Cameras:
+class ShotCameras:
     """The camera of each take, once the survey has found its targets."""
 
     def __init__(self, edit: Edit, surveys: Mapping[Viewer, Survey], aspect: float) -> None:
         self._edit, self.surveys, self._aspect = edit, surveys, aspect
-        self._mounted: dict[int, tuple[Whereabouts, Steadied]] = {}
+        self._mounted: dict[int, tuple[TargetLocator, SteadyRig]] = {}
 
     def survey(self, take: Take) -> Survey:
         return self.surveys[self._edit.viewer(take)]
@@ -155,32 +157,32 @@ class Cameras:
         share, start = smoothstep(float(time / take.blend)), self.crop(before, before.duration + time)
         return Crop(*(first + (last - first) * share for first, last in zip(start, crop, strict=True)))
 
-    def mount(self, take: Take) -> tuple[Whereabouts, Steadied]:
+    def mount(self, take: Take) -> tuple[TargetLocator, SteadyRig]:
         if take.number not in self._mounted:
-            where = Whereabouts(take, self._edit.timeline, self.survey(take))
-            self._mounted[take.number] = where, Steadied(self._rig(where), where.setting, float(take.shown))
+            targets = TargetLocator(take, self._edit.timeline, self.survey(take))
+            self._mounted[take.number] = targets, SteadyRig(self._rig(targets), targets.setting, float(take.shown))
         return self._mounted[take.number]
 
-    def _rig(self, where: Whereabouts) -> Callable[[float], rigs.Framed]:
-        shot = where.take.shot
+    def _rig(self, targets: TargetLocator) -> Callable[[float], rigs.RigOutput]:
+        shot = targets.take.shot
         if keyed := shot.path or shot.fixed:
-            return Flight(keyed, where).at
+            return PathCamera(keyed, targets).at
         if shot.orbit:
-            return partial(rigs.orbit, shot.orbit, where, self._aspect)
+            return partial(rigs.orbit, shot.orbit, targets, self._aspect)
         if shot.follow:
-            return partial(rigs.follow, shot.follow, where, self._aspect)
-        return partial(rigs.overview, shot.overview or Overview(), where, self._aspect)
+            return partial(rigs.follow, shot.follow, targets, self._aspect)
+        return partial(rigs.overview, shot.overview or Overview(), targets, self._aspect)
 
     def _own_pose(self, take: Take, time: float, shake: bool) -> Pose:
-        where, rig = self.mount(take)
+        targets, rig = self.mount(take)
         pose, shot = rig.at(time), take.shot
         if shot.roll:
             pose = replace(pose, roll=pose.roll + math.radians(shot.roll))
         if shot.focus is not None:
-            depth = float(pose.relative(where.spot(shot.focus, time).centre)[2])
-            pose = replace(pose, focus=max(depth, where.setting.actor_size))
+            depth = float(pose.relative(targets.spot(shot.focus, time).centre)[2])
+            pose = replace(pose, focus=max(depth, targets.setting.actor_size))
         if shake and shot.shake:
-            pose = shaken(pose, shot.shake, self.survey(take), time, where.replay_time(time))
+            pose = shaken(pose, shot.shake, self.survey(take), time, targets.replay_time(time))
         return pose
 
 

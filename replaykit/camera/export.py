@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.camera.edit import Cameras, Edit
+from replaykit.camera.edit import Edit, ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
 from replaykit.core.pose import Pose
@@ -17,7 +17,7 @@ _FLOAT = 5126
 _POINTER = "KHR_animation_pointer"
 
 
-def poses(edit: Edit, cameras: Cameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Pose]]:
+def poses(edit: Edit, cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Pose]]:
     """Yield replay times and poses. Under a card, the camera waits where the nearest shot before or after has it."""
     filmed = [take for take in edit.timeline.takes if not take.shot.card]
     if edit.match.flat or not filmed:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from replaykit.camera.document import Document, Key, ScriptError
-from replaykit.camera.script import Part, Script, Shot
+from replaykit.camera.script import Script, ScriptPart, Shot
 from replaykit.core.errors import suggest
 
 CameraLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -20,21 +20,21 @@ _SPELLINGS = {"colour": "color", "centre": "center", "lookat": "look_at", "title
 
 
 @dataclass(frozen=True)
-class Draft:
+class ParsedScript:
     """A script as far as it could be read. A shot with faults is None, so that the others can still be checked."""
 
     document: Document
     script: Script | None
     shots: list[Shot | None]
 
-    def overruled(self, flags: Mapping[str, object]) -> "Draft":
+    def with_flags(self, flags: Mapping[str, object]) -> "ParsedScript":
         """Return this with flags in place of the same keys of `video`, and of each shot."""
         if self.script is None:
             return self
         of_shots = {name: value for name, value in flags.items() if name in Shot.model_fields}
         shots = [shot.model_copy(update=of_shots) for shot in self.script.shots]
         script = self.script.model_copy(update={"video": self.script.video.model_copy(update=flags), "shots": shots})
-        return Draft(self.document, script, list(shots))
+        return ParsedScript(self.document, script, list(shots))
 
     def whole(self) -> Script:
         self.document.raise_problems()
@@ -47,16 +47,16 @@ def ready_made() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def read_script(camera: CameraLike) -> Draft:
+def read_script(camera: CameraLike) -> ParsedScript:
     """Read a file, a ready-made script by its name, or a script's data."""
     if isinstance(camera, Mapping):
-        return draft_of(Document("the camera script", dict(camera)))
+        return parse_script(Document("the camera script", dict(camera)))
     path = find_script(name := os.fspath(camera))
     name = name if path == Path(name) else path.name
-    return draft_of(Document.parse(Document.source_of(path, name), name, path))
+    return parse_script(Document.parse(Document.source_of(path, name), name, path))
 
 
-def draft_of(document: Document) -> Draft:
+def parse_script(document: Document) -> ParsedScript:
     if not isinstance(document.data, dict):
         raise ScriptError(f"{document.name}: a camera script is a mapping that has a list of `shots`")
     context = {"folder": document.path.parent if document.path else Path()}
@@ -67,8 +67,8 @@ def draft_of(document: Document) -> Draft:
             key = _as_typed(detail["loc"], document.data, missing=detail["type"] == "missing")
             document.fault(key, _explain(detail))
         shots = document.data.get("shots")
-        return Draft(document, None, [_shot(each, context) for each in shots] if isinstance(shots, list) else [])
-    return Draft(document, script, list(script.shots))
+        return ParsedScript(document, None, [_shot(each, context) for each in shots] if isinstance(shots, list) else [])
+    return ParsedScript(document, script, list(script.shots))
 
 
 def find_script(camera: str) -> Path:
@@ -122,7 +122,7 @@ def _unknown_key(name: str, location: Key) -> str:
         return "unknown key; put a space after the colon"
     if name[:1].isdigit():
         return "unknown key; a comma ends a value here, so write decimals with a point"
-    part: type[Part] = Script
+    part: type[ScriptPart] = Script
     for step in location:
         if isinstance(step, str):
             part = next(_parts(part.model_fields[step].annotation))
@@ -130,8 +130,8 @@ def _unknown_key(name: str, location: Key) -> str:
     return f"unknown key; {suggest(_SPELLINGS.get(name, name), known)}"
 
 
-def _parts(annotation: Any) -> Iterator[type[Part]]:
-    if isinstance(annotation, type) and issubclass(annotation, Part):
+def _parts(annotation: Any) -> Iterator[type[ScriptPart]]:
+    if isinstance(annotation, type) and issubclass(annotation, ScriptPart):
         yield annotation
     for inner in get_args(annotation):
         yield from _parts(inner)

@@ -9,9 +9,9 @@ import numpy as np
 
 from replaykit.camera.curves import EASES, Curve, eased, segment, short_way
 from replaykit.camera.fields import Target
-from replaykit.camera.rigs import Framed
+from replaykit.camera.rigs import RigOutput
 from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
-from replaykit.camera.targets import ALL, Whereabouts
+from replaykit.camera.targets import ALL, TargetLocator
 from replaykit.camera.timeline import Timeline
 from replaykit.core.columns import Floats
 from replaykit.core.pose import Pose
@@ -21,7 +21,7 @@ _ARC_SAMPLES = 4096
 T = TypeVar("T")
 
 
-class _Gaze(NamedTuple):
+class _KeyAim(NamedTuple):
     """A key's aim, with what it left out filled in: a target, or else angles."""
 
     target: Target | None
@@ -33,25 +33,25 @@ def _kept(values: Sequence[T | None], first: T) -> list[T]:
     return list(accumulate(values, lambda before, value: before if value is None else value, initial=first))[1:]
 
 
-class Flight:
+class PathCamera:
     """A camera that passes through keys."""
 
-    def __init__(self, rig: PathRig | Aim, where: Whereabouts) -> None:
-        self._where = where
+    def __init__(self, rig: PathRig | Aim, targets: TargetLocator) -> None:
+        self._targets = targets
         self._rig = rig if isinstance(rig, PathRig) else None
         keys: Sequence[Aim] = self._rig.keys if self._rig else [rig]  # type: ignore[list-item]
-        self._times = [float(where.timeline.seconds(key.at)) for key in self._rig.keys] if self._rig else [0.0]
+        self._times = [float(targets.timeline.seconds(key.at)) for key in self._rig.keys] if self._rig else [0.0]
         self._eases = [key.ease for key in self._rig.keys] if self._rig else ["linear"]
         self._turns = [key.turns for key in self._rig.keys] if self._rig else [0.0]
-        self._rests = {"first": self._times[0] > 0, "last": self._times[-1] < where.take.shown}
+        self._rests = {"first": self._times[0] > 0, "last": self._times[-1] < targets.take.shown}
         fovs = _kept([key.fov for key in keys], next((key.fov for key in keys if key.fov), USUAL_FOV))
         rolls = np.unwrap(_kept([key.roll for key in keys], 0.0), period=360)
         rows = [(*key.position, fov, roll) for key, fov, roll in zip(keys, fovs, rolls, strict=True)]
         self._curve = Curve(self._times, rows).resting(**self._rests)
-        self._gazes = _gazes(keys)
+        self._key_aims = _key_aims(keys)
         self._arc = self._measure() if self._rig and self._rig.constant_speed and len(keys) > 1 else None
 
-    def at(self, time: float) -> Framed:
+    def at(self, time: float) -> RigOutput:
         along = self._along(time)
         *_, fov, roll = self._curve.at(along).tolist()
         position = self._position(along, time)
@@ -63,8 +63,8 @@ class Flight:
             turn = self._turn(each, time)
             aims[row, 0] = aims[row - 1, 0] + turn + short_way(aims[row, 0] - aims[row - 1, 0] - turn)
         yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**self._rests).at(along).tolist()
-        aimed = any(self._gazes[each].target is not None for each in near)
-        return Framed(Pose(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
+        aimed = any(self._key_aims[each].target is not None for each in near)
+        return RigOutput(Pose(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
 
     def _along(self, time: float) -> float:
         """Return how far through the keys' own times the camera is."""
@@ -79,18 +79,18 @@ class Flight:
     def _position(self, along: float, time: float) -> Floats:
         point = self._curve.at(along)[:3]
         if self._rig and self._rig.within is not None:
-            spot = self._where.spot(self._rig.within, time)
+            spot = self._targets.spot(self._rig.within, time)
             return np.asarray(spot.centre + point * spot.radius)
         return point
 
     def _aim(self, key: int, position: Floats, time: float) -> tuple[float, float, float]:
         """Return a key's yaw, pitch and distance of focus, as seen from a position."""
-        gaze, setting = self._gazes[key], self._where.setting
-        if gaze.target is not None:
-            pose = Pose.toward(position, self._where.spot(gaze.target, time).centre, 0)
+        aim, setting = self._key_aims[key], self._targets.setting
+        if aim.target is not None:
+            pose = Pose.toward(position, self._targets.spot(aim.target, time).centre, 0)
             return pose.yaw, pose.pitch, pose.focus
         above = max(float(position[1] - setting.centre[1]), 5 * setting.actor_size)
-        return gaze.yaw, gaze.pitch, above / max(-math.sin(gaze.pitch), 0.2)
+        return aim.yaw, aim.pitch, above / max(-math.sin(aim.pitch), 0.2)
 
     def _turn(self, key: int, time: float) -> float:
         """Return about how far yaw turns on the way to a key: the short way as seen from midway, and any turns."""
@@ -107,16 +107,16 @@ class Flight:
         return (lengths / lengths[-1], times) if lengths[-1] else None
 
 
-def _gazes(keys: Sequence[Aim]) -> list[_Gaze]:
-    gaze, gazes = _Gaze(ALL), []
+def _key_aims(keys: Sequence[Aim]) -> list[_KeyAim]:
+    aim, aims = _KeyAim(ALL), []
     for key in keys:
         if key.look_at is not None:
-            gaze = gaze._replace(target=key.look_at)
+            aim = aim._replace(target=key.look_at)
         elif key.yaw is not None or key.pitch is not None:
-            yaw = gaze.yaw if key.yaw is None else math.radians(key.yaw)
-            gaze = _Gaze(None, yaw, gaze.pitch if key.pitch is None else math.radians(key.pitch))
-        gazes.append(gaze)
-    return gazes
+            yaw = aim.yaw if key.yaw is None else math.radians(key.yaw)
+            aim = _KeyAim(None, yaw, aim.pitch if key.pitch is None else math.radians(key.pitch))
+        aims.append(aim)
+    return aims
 
 
 class Crop(NamedTuple):

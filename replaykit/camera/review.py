@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from replaykit.camera.edit import Cameras, Edit
+from replaykit.camera.edit import Edit, ShotCameras
 from replaykit.camera.targets import ALL, main_target
 from replaykit.camera.timeline import Take
 from replaykit.core.errors import warn
@@ -19,7 +19,7 @@ _UNDERGROUND = "the camera is underground, and will be lifted"
 _PATIENCE_SECONDS = Fraction(1, 2)
 
 
-def review(edit: Edit, cameras: Cameras, aspect: float) -> None:
+def review(edit: Edit, cameras: ShotCameras, aspect: float) -> None:
     scenes = SceneSource(edit.match, Stopwatch())
     for take in edit.timeline.takes:
         if take.shot.card or edit.match.flat:
@@ -37,18 +37,18 @@ def review(edit: Edit, cameras: Cameras, aspect: float) -> None:
 
 
 def _faults(
-    edit: Edit, cameras: Cameras, scenes: SceneSource, take: Take, time: Fraction, aspect: float
+    edit: Edit, cameras: ShotCameras, scenes: SceneSource, take: Take, time: Fraction, aspect: float
 ) -> Iterator[str]:
-    where, steadied = cameras.mount(take)
-    asked, _, free = steadied.rig(float(time))
-    if not free and asked.position[1] < where.setting.ground(asked.position[0], asked.position[2]):
+    targets, steady = cameras.mount(take)
+    asked, _, free = steady.rig(float(time))
+    if not free and asked.position[1] < targets.setting.ground(asked.position[0], asked.position[2]):
         yield _UNDERGROUND
     pose = cameras.pose(take, time, shake=False)
     if (target := main_target(take.shot)) is not None:
-        centre = where.spot(target, float(time)).centre
+        centre = targets.spot(target, float(time)).centre
         if not pose.frames(centre, aspect):
             yield "its target is out of frame"
-        elif target != ALL and not unblocked(where.setting, pose.position, centre):
+        elif target != ALL and not unblocked(targets.setting, pose.position, centre):
             yield "the ground hides its target"
     actors = scenes.at(edit.timeline.replay_time(take, time)).actors[:, POSITION]
     if len(actors) and not np.any(pose.frames(actors, aspect, 1.1)):

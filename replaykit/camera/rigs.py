@@ -7,9 +7,9 @@ import numpy as np
 
 from replaykit.camera.curves import EASES
 from replaykit.camera.script import Follow, Framing, Orbit, Overview
-from replaykit.camera.targets import Whereabouts
+from replaykit.camera.targets import TargetLocator
 from replaykit.core.pose import Pose
-from replaykit.survey.tracks import Spot
+from replaykit.survey.tracks import TargetSphere
 
 ORBIT_DEGREES_PER_SECOND = 5.0
 _SWAY_DEGREES, _SWAY_SECONDS = 14.0, 24.0
@@ -18,7 +18,7 @@ _MARGIN = 1.08
 Sweep = tuple[float, float]
 
 
-class Framed(NamedTuple):
+class RigOutput(NamedTuple):
     """A rig's pose, before the ground has its say.
 
     Attributes:
@@ -41,10 +41,10 @@ def fitting_distance(radius: float, fov: float, pitch: float, aspect: float, *, 
     return _MARGIN * radius * max(math.hypot(1, 1 / across), tall)
 
 
-def orbit(rig: Orbit, where: Whereabouts, aspect: float, time: float) -> Framed:
-    duration = float(where.take.duration)
+def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
+    duration = float(targets.take.duration)
     progress = EASES[rig.ease](time / duration)
-    upright = where.setting.upright
+    upright = targets.setting.upright
     if rig.degrees is not None:
         turned = rig.degrees * progress
     elif upright:  # from the side, flat action would be a line
@@ -52,38 +52,38 @@ def orbit(rig: Orbit, where: Whereabouts, aspect: float, time: float) -> Framed:
     else:
         turned = ORBIT_DEGREES_PER_SECOND * progress * duration
     bearing = math.radians((rig.start or 0) + turned)
-    return _stand(rig, where, where.spot(rig.around, time), aspect, progress, bearing, -24, rig.radius, rig.height)
+    return _stand(rig, targets, targets.spot(rig.around, time), aspect, progress, bearing, -24, rig.radius, rig.height)
 
 
-def follow(rig: Follow, where: Whereabouts, aspect: float, time: float) -> Framed:
-    spot = where.spot(rig.target, time)
-    progress = EASES[rig.ease](time / float(where.take.duration))
-    behind = 0.0 if where.setting.upright else spot.heading + math.pi
-    return _stand(rig, where, spot, aspect, progress, behind + math.radians(rig.angle), -17, rig.distance, rig.height)
+def follow(rig: Follow, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
+    spot = targets.spot(rig.target, time)
+    progress = EASES[rig.ease](time / float(targets.take.duration))
+    behind = 0.0 if targets.setting.upright else spot.heading + math.pi
+    return _stand(rig, targets, spot, aspect, progress, behind + math.radians(rig.angle), -17, rig.distance, rig.height)
 
 
-def overview(rig: Overview, where: Whereabouts, aspect: float, time: float) -> Framed:
-    progress = EASES[rig.ease](time / float(where.take.duration))
-    return _stand(rig, where, where.spot(rig.of, time), aspect, progress, math.radians(rig.yaw - 180), -42)
+def overview(rig: Overview, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
+    progress = EASES[rig.ease](time / float(targets.take.duration))
+    return _stand(rig, targets, targets.spot(rig.of, time), aspect, progress, math.radians(rig.yaw - 180), -42)
 
 
 def _stand(
     rig: Framing,
-    where: Whereabouts,
-    spot: Spot,
+    targets: TargetLocator,
+    spot: TargetSphere,
     aspect: float,
     progress: float,
     bearing: float,
     usual_pitch: float,
     reach: Sweep | None = None,
     height: Sweep | None = None,
-) -> Framed:
+) -> RigOutput:
     """Place a camera on a bearing from its target, fitting whichever of reach and height is not given."""
 
     def swept(ends: Sweep) -> float:
         return ends[0] + (ends[1] - ends[0]) * progress
 
-    upright, fov = where.setting.upright, math.radians(rig.fov)
+    upright, fov = targets.setting.upright, math.radians(rig.fov)
     pitch = math.radians(min(max(swept(rig.pitch), -90), 90) if rig.pitch else -6 if upright else usual_pitch)
     zoom = rig.zoom[0] * (rig.zoom[1] / rig.zoom[0]) ** min(progress, 2)
     distance = fitting_distance(spot.radius, fov, pitch, aspect, upright=upright)
@@ -93,4 +93,4 @@ def _stand(
     else:
         up = out * math.tan(min(max(-pitch, -1.5), 1.5)) if reach and out else distance * math.sin(-pitch)
     position = spot.centre + np.array([out * math.sin(bearing), up, out * math.cos(bearing)]) / zoom
-    return Framed(Pose.toward(position, spot.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)
+    return RigOutput(Pose.toward(position, spot.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)

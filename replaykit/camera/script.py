@@ -59,7 +59,7 @@ USUAL_FOV = 45.0
 _NO_TIME = Span()
 
 
-class Part(BaseModel):
+class ScriptPart(BaseModel):
     """A mapping in a script. One with a `SHORT` key may be written as that key's value alone."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -92,7 +92,7 @@ class Part(BaseModel):
             raise UsageError(f"give either {given[0]} or {given[1]}, not both")
 
 
-class Aim(Part):
+class Aim(ScriptPart):
     """Where a camera stands and looks."""
 
     position: Point
@@ -116,7 +116,7 @@ class PathKey(Aim):
     ease: Ease = "linear"
 
 
-class PathRig(Part):
+class PathRig(ScriptPart):
     """A curve through keys. With `within`, positions count that target's radii from its centre."""
 
     SHORT = "keys"
@@ -126,7 +126,7 @@ class PathRig(Part):
     within: Target | None = None
 
 
-class Framing(Part):
+class Framing(ScriptPart):
     """What the rigs that fit themselves to a target share."""
 
     zoom: Zooms = (1, 1)
@@ -173,7 +173,7 @@ class Overview(Framing):
     yaw: Degrees = 180
 
 
-class PanKey(Part):
+class PanKey(ScriptPart):
     """A view of a game's own picture. `center` runs from [0, 0] at the top left to [1, 1]."""
 
     at: Length = _NO_TIME
@@ -182,7 +182,7 @@ class PanKey(Part):
     ease: Ease = "linear"
 
 
-class Card(Part):
+class Card(ScriptPart):
     """A plain colour or an image, in place of the match."""
 
     SHORT = "color"
@@ -190,12 +190,12 @@ class Card(Part):
     image: File | None = None
 
 
-class SpeedKey(Part):
+class SpeedKey(ScriptPart):
     at: Length = _NO_TIME
     speed: Speed
 
 
-class Title(Part):
+class Title(ScriptPart):
     """Text over a shot. `size` is its height as a share of the picture's shorter side."""
 
     SHORT = "text"
@@ -208,7 +208,7 @@ class Title(Part):
     font: File | None = None
 
 
-class Shake(Part):
+class Shake(ScriptPart):
     """A hand-held wobble of `amount` degrees, and a jolt from nearby explosions."""
 
     SHORT = "amount"
@@ -217,7 +217,7 @@ class Shake(Part):
     seed: Annotated[float, *ranged(0, 1e9)] = 0
 
 
-class Transition(Part):
+class Transition(ScriptPart):
     """How a shot takes over from the one before, and how long that takes."""
 
     cut: Length | None = None
@@ -254,7 +254,7 @@ def _ramp(value: Any) -> Any:
     return value if isinstance(value, list) else [{"speed": value}]
 
 
-class Shot(Part):
+class Shot(ScriptPart):
     """A span of the match, seen through one rig."""
 
     name: Text = ""
@@ -314,7 +314,7 @@ class Shot(Part):
         return next((rig for rig in RIGS if getattr(self, rig)), "overview")
 
 
-class Video(Part):
+class Video(ScriptPart):
     """The film's settings. Flags win over these."""
 
     size: FrameSize = (1920, 1080)
@@ -327,7 +327,7 @@ class Video(Part):
     aperture: Amount = 1
 
 
-class Music(Part):
+class Music(ScriptPart):
     """`from` is where in the file to begin, and `at` the film time at which it does."""
 
     SHORT = "file"
@@ -340,7 +340,7 @@ class Music(Part):
     loop: Switch = False
 
 
-class Audio(Part):
+class Audio(ScriptPart):
     """`volume` is that of the match, and `ambience` that of wind and sea."""
 
     music: Music | None = None
@@ -348,7 +348,7 @@ class Audio(Part):
     ambience: Amount = 1
 
 
-class Script(Part):
+class Script(ScriptPart):
     """A replaykit camera script. `anchors` is a place for YAML anchors, and means nothing itself."""
 
     video: Video = Field(default_factory=Video)

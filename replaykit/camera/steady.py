@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from replaykit.camera.curves import short_way, smoothstep
-from replaykit.camera.rigs import Framed
+from replaykit.camera.rigs import RigOutput
 from replaykit.core.columns import Floats
 from replaykit.core.pose import Pose
 from replaykit.survey.setting import Setting
@@ -45,10 +45,10 @@ def above_ground(pose: Pose, setting: Setting, lift: float = 0.0, *, aimed: bool
     return replace(Pose.toward(position, pose.target, pose.fov, overhead_yaw=pose.yaw), roll=pose.roll)
 
 
-class Steadied:
+class SteadyRig:
     """A rig, for a take that is on screen for `length` seconds."""
 
-    def __init__(self, rig: Callable[[float], Framed], setting: Setting, length: float) -> None:
+    def __init__(self, rig: Callable[[float], RigOutput], setting: Setting, length: float) -> None:
         self.rig, self._setting, self._length = rig, setting, length
         self._probe = lru_cache(maxsize=128)(self._probe_at)
         self._window = lru_cache(maxsize=4)(self._window_at)

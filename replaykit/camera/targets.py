@@ -11,7 +11,7 @@ from replaykit.camera.timeline import Take, Timeline
 from replaykit.survey.action import fight_radius
 from replaykit.survey.setting import Scenery
 from replaykit.survey.survey import Survey
-from replaykit.survey.tracks import Spot, Subject
+from replaykit.survey.tracks import Subject, TargetSphere
 
 ALL = Named("all")
 
@@ -53,7 +53,7 @@ def viewer_named(view: object, scenery: Scenery) -> int | None:
     return None if view is None or str(view).strip().lower() == "all" else scenery.team_number(str(view))
 
 
-class Whereabouts:
+class TargetLocator:
     """Where a take's targets are at its own film times."""
 
     def __init__(self, take: Take, timeline: Timeline, survey: Survey) -> None:
@@ -66,8 +66,8 @@ class Whereabouts:
     def replay_time(self, time: float) -> float:
         return float(self.timeline.replay_time(self.take, Fraction(time)))
 
-    def spot(self, target: Target, time: float) -> Spot:
+    def spot(self, target: Target, time: float) -> TargetSphere:
         if not isinstance(target, Named):
-            return Spot(np.array(target, np.float64), fight_radius(self.setting))
+            return TargetSphere(np.array(target, np.float64), fight_radius(self.setting))
         spot = self._survey.spot(self._subjects[target], self.replay_time(time))
         return spot._replace(radius=max(spot.radius, 2 * self.setting.actor_size))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from replaykit.camera.clock import Clock
 from replaykit.camera.document import Document, Key
-from replaykit.camera.loading import Draft
+from replaykit.camera.loading import ParsedScript
 from replaykit.camera.script import Shot
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.times import Span, format_time, parse_time
@@ -49,20 +49,20 @@ class Take:
 
 
 class Timeline:
-    """Every fault goes to the draft's document; the timeline is whole only if there is none.
+    """Every fault goes to the parsed script's document; the timeline is whole only if there is none.
 
     `names` holds the replay's `start`, `end` and markers. Without it, only what needs no replay is checked.
     """
 
-    def __init__(self, draft: Draft, tick_rate: Fraction, names: Mapping[str, Fraction] | None) -> None:
+    def __init__(self, parsed: ParsedScript, tick_rate: Fraction, names: Mapping[str, Fraction] | None) -> None:
         self.tick_rate = tick_rate
         self.takes: list[Take] = []
-        self._document: Document = draft.document
+        self._document: Document = parsed.document
         self._names = names
         self._warnings: list[str] = []
         resume: Fraction | None = names["start"] if names else Fraction(0)
-        for number, shot in enumerate(draft.shots):
-            take = shot and self._lay(number, shot, resume)
+        for number, shot in enumerate(parsed.shots):
+            take = shot and self._place(number, shot, resume)
             resume = self.replay_time(take, take.duration) if take else None
             if take:
                 if self.takes:
@@ -98,7 +98,7 @@ class Timeline:
         for message in self._warnings:
             warn(message)
 
-    def _lay(self, number: int, shot: Shot, resume: Fraction | None) -> Take | None:
+    def _place(self, number: int, shot: Shot, resume: Fraction | None) -> Take | None:
         key: Key = ("shots", number)
         known = len(self._document.problems)
         self._check_order((*key, "speed"), [each.at for each in shot.speed or ()])

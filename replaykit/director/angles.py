@@ -41,7 +41,7 @@ class Angle:
     line: float | None
 
 
-class _Subject(NamedTuple):
+class _ShotContent(NamedTuple):
     """What a shot is of: weighted points, of which the moments come first."""
 
     centre: Floats
@@ -54,9 +54,9 @@ class _Subject(NamedTuple):
 def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], aspect: float) -> Angle | None:
     """Choose the angle that follows the `earlier` ones. Return None if no one place holds the action."""
     number, before = len(earlier) + 1, earlier[-1] if earlier else None
-    if (subject := _subject(outline, cut)) is None:
+    if (content := _shot_content(outline, cut)) is None:
         return None
-    setting, glance = outline.setting, outline.glance(float(cut.start))
+    setting, layout = outline.setting, outline.layout(float(cut.start))
     reach = fight_radius(setting)
     wanted = ("close", "mid")[number % 3 == 2] if cut.ramp else _RHYTHM[number % len(_RHYTHM)]
     turn = math.radians(_DEGREES_PER_SECOND * float(cut.duration) * (2 if cut.ramp else 1)) * (-1) ** (number // 2)
@@ -65,13 +65,14 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
 
     rows = []
     for place, (size, (fights, pitches)) in enumerate(SIZES.items()):
-        radius = max(min(fights * reach, glance.everyone.radius), subject.least_radius * (1 + 0.2 * place))
+        radius = max(min(fights * reach, layout.everyone.radius), content.least_radius * (1 + 0.2 * place))
         for rank, pitch in enumerate(np.radians((6,) if setting.upright else pitches)):
             distance = fitting_distance(radius, _FOV, pitch, aspect, upright=setting.upright)
-            taste = -0.12 * rank - 0.3 * (size != wanted) - 0.25 * (before is not None and size == before.size)
+            preference = -0.12 * rank - 0.3 * (size != wanted) - 0.25 * (before is not None and size == before.size)
             bearings = _FRONT_BEARINGS if setting.upright else _BEARINGS
             rows += [
-                (place, bearing, distance * math.cos(pitch), distance * math.sin(pitch), taste) for bearing in bearings
+                (place, bearing, distance * math.cos(pitch), distance * math.sin(pitch), preference)
+                for bearing in bearings
             ]
     places, bearings, reaches, heights, scores = np.array(rows).T
     # Each candidate is judged at the start, middle and end of its arc.
@@ -79,38 +80,38 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
         bearings[:, None] + turn * np.array([-0.5, 0, 0.5]),
         reaches[:, None] * (1 + push * np.array([1, 0, -1])),
     )
-    eyes = subject.centre + np.stack([outs * np.sin(arcs), heights[:, None] + 0 * outs, outs * np.cos(arcs)], axis=-1)
+    eyes = content.centre + np.stack([outs * np.sin(arcs), heights[:, None] + 0 * outs, outs * np.cos(arcs)], axis=-1)
 
-    seen = _framed(eyes, subject.centre, subject.points, aspect) & unblocked(setting, eyes[:, :, None], subject.points)
+    seen = _framed(eyes, content.centre, content.points, aspect) & unblocked(setting, eyes[:, :, None], content.points)
     scores = (
-        scores + 4 * (seen @ subject.weights).mean(axis=1) - _cramped(outline, eyes, subject.centre, glance.landmarks)
+        scores + 4 * (seen @ content.weights).mean(axis=1) - _cramped(outline, eyes, content.centre, layout.landmarks)
     )
-    if subject.line is not None and not setting.upright:
+    if content.line is not None and not setting.upright:
         # A slant across the line of fire shows both sides. Close up, that takes looking over one side's shoulders.
-        scores -= 0.5 * np.abs(np.abs(np.sin(bearings - subject.line)) - np.where(places == 0, 0.45, 0.8))
+        scores -= 0.5 * np.abs(np.abs(np.sin(bearings - content.line)) - np.where(places == 0, 0.45, 0.8))
     for used in filter(None, earlier[-_MEMORY_SHOTS:]):
-        if math.dist(used.centre, subject.centre) < reach:
+        if math.dist(used.centre, content.centre) < reach:
             scores -= (
                 0.2 * (places == list(SIZES).index(used.size)) * np.maximum(np.cos(bearings - used.bearings[0]), 0) ** 4
             )
-    if before and math.dist(before.centre, subject.centre) < 2 * reach:
+    if before and math.dist(before.centre, content.centre) < 2 * reach:
         alike = np.abs(np.log(reaches / before.reaches[1])) < math.log(1.5)
         scores -= 6 * (alike & (np.cos(arcs[:, 0] - before.bearings[1]) > math.cos(_LEAST_TURN)))
         if before.line is not None and not setting.upright:
             scores -= 6 * (np.sin(arcs[:, 0] - before.line) * math.sin(before.bearings[1] - before.line) <= 0.02)
     best = int(scores.round(6).argmax())
     ends = (float(arcs[best, 0]), float(arcs[best, 2])), (float(outs[best, 0]), float(outs[best, 2]))
-    return Angle(list(SIZES)[int(places[best])], subject.centre, *ends, float(heights[best]), subject.line)
+    return Angle(list(SIZES)[int(places[best])], content.centre, *ends, float(heights[best]), content.line)
 
 
-def _subject(outline: Outline, cut: Cut) -> _Subject | None:
+def _shot_content(outline: Outline, cut: Cut) -> _ShotContent | None:
     setting, heat = outline.setting, outline.between(float(cut.start), float(cut.end))
     if not len(heat):
         return None
     reach = fight_radius(setting)
-    spots = [outline.glance(float(time)).everyone for time in (cut.start, (cut.start + cut.end) / 2, cut.end + 4)]
+    spots = [outline.layout(float(time)).everyone for time in (cut.start, (cut.start + cut.end) / 2, cut.end + 4)]
     only_motion = all(moment.kind == "motion" for moment in cut.moments) and spots[0].radius < reach / 2
-    if travel_together(spots, reach) or (only_motion and not outline.glance(float(cut.start)).crowded):
+    if travel_together(spots, reach) or (only_motion and not outline.layout(float(cut.start)).crowded):
         return None
     peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
     shares = np.array([moment.strength**2 for moment in cut.moments])
@@ -122,11 +123,11 @@ def _subject(outline: Outline, cut: Cut) -> _Subject | None:
     centre[1] = max(centre[1], float(setting.ground(centre[0], centre[2])) + 0.6 * setting.actor_size)
     top = np.argsort(-weights, kind="stable")[:10]
     least = 2 * setting.actor_size
-    if not (glance := outline.glance(float(cut.start))).crowded:  # among a few actors, each matters
-        centre = (centre + glance.everyone.centre) / 2
+    if not (layout := outline.layout(float(cut.start))).crowded:  # among a few actors, each matters
+        centre = (centre + layout.everyone.centre) / 2
         least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + setting.actor_size, least)
     cosine, sine = near @ heat[:, AXIS]
-    return _Subject(
+    return _ShotContent(
         centre,
         np.vstack([peaks, (peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), heat[top, PLACE]]),
         np.concatenate([0.6 * shares, 0.05 * shares.repeat(4), 0.2 * weights[top] / weights[top].sum()]),

@@ -37,7 +37,7 @@ def in_real_time(moments: list[Moment], start: Fraction, end: Fraction, reach: f
     lengths = range(int(SHORTEST_SECONDS / _STEP), int(LONGEST_SECONDS / _STEP) + 1)
     if steps < lengths.start:
         return (
-            [Cut(start, end, end - start, _best_company(moments, float(start), float(end), reach)[1])]
+            [Cut(start, end, end - start, _best_group(moments, float(start), float(end), reach)[1])]
             if end > start
             else []
         )
@@ -47,20 +47,20 @@ def in_real_time(moments: list[Moment], start: Fraction, end: Fraction, reach: f
         options = []
         for before in (step - length for length in lengths if step - length in best):
             opening, closing = (float(start) + each * float(_STEP) for each in (before, step))
-            worth, company = _best_company(moments, opening, closing, reach)
+            worth, group = _best_group(moments, opening, closing, reach)
             score = best[before][0] + worth / typical - 0.01 * (closing - opening - _USUAL_SECONDS) ** 2 - 0.3
-            options.append((score, before, company))
+            options.append((score, before, group))
         best[step] = max(options, key=lambda option: option[0])
     cuts, step, closes = [], steps, end
     while step:
-        _, step, company = best[step]
+        _, step, group = best[step]
         opens = start + step * _STEP
-        cuts.append(Cut(opens, closes, closes - opens, company))
+        cuts.append(Cut(opens, closes, closes - opens, group))
         closes = opens
     return cuts[::-1]
 
 
-def _best_company(moments: list[Moment], start: float, end: float, reach: float) -> tuple[float, list[Moment]]:
+def _best_group(moments: list[Moment], start: float, end: float, reach: float) -> tuple[float, list[Moment]]:
     """Return the moments of a span that are best seen together, and what that is worth."""
     first, last = (bisect_left(moments, time, key=lambda moment: moment.time) for time in (start + 0.3, end - 0.2))
 

@@ -23,14 +23,14 @@ _SHORTEST_REEL_SECONDS = 1
 _NOUNS = dict.fromkeys(("shot", "hit", "death", "throw"), "fighting")
 
 
-class Planned(NamedTuple):
+class PlannedShot(NamedTuple):
     """A shot as a script has it, and why it is there."""
 
     shot: dict[str, Any]
     reason: str
 
 
-def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[Planned]:
+def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[PlannedShot]:
     """Plan the whole match in real time, or a reel of exactly the length of `highlights`."""
     start, end = match.start, match.end
     length = end - start if highlights is None else highlights
@@ -40,7 +40,9 @@ def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction |
         )
     if highlights is None and (match.flat or length < 3 * _BOOKEND_SECONDS):
         return [
-            Planned({"name": "the match"} | ({} if match.flat else {"orbit": {"around": "all"}}), "From start to end.")
+            PlannedShot(
+                {"name": "the match"} | ({} if match.flat else {"orbit": {"around": "all"}}), "From start to end."
+            )
         ]
     bookend = _BOOKEND_SECONDS if length >= 3 * _BOOKEND_SECONDS else Fraction(0)
     reach = fight_radius(outline.setting)
@@ -65,10 +67,10 @@ def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction |
     if outline.winner is not None and 0 <= outline.winner < len(names):
         last_seconds = 0 if highlights else math.floor(middle[-1].duration - _BOOKEND_SECONDS)
         closing["title"] = {"text": f"{names[outline.winner]} wins", "at": f"{last_seconds + 0.5}s", "size": 0.09}
-    return [Planned(opening, "Where it all happens."), *plan, Planned(closing, reason)]
+    return [PlannedShot(opening, "Where it all happens."), *plan, PlannedShot(closing, reason)]
 
 
-def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[Planned]:
+def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[PlannedShot]:
     angles: list[Angle | None] = []
     for cut in middle:
         angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
@@ -77,7 +79,7 @@ def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) ->
             shot |= _over_all(match, outline, start=0 if outline.setting.upright else 70 * len(angles) % 360)
         else:
             shot |= {"orbit": _orbit(angle)} | ({"shake": {"blasts": 1}} if angle.size == "close" else {})
-        yield Planned(shot, _reason(cut))
+        yield PlannedShot(shot, _reason(cut))
 
 
 def _over_all(match: Match, outline: Outline, **keys: object) -> dict[str, Any]:
@@ -85,7 +87,7 @@ def _over_all(match: Match, outline: Outline, **keys: object) -> dict[str, Any]:
     return {} if match.flat else {"orbit": {"around": "all", **keys, **pitch}}
 
 
-def as_yaml(plan: list[Planned], heading: str, video: dict[str, str]) -> str:
+def as_yaml(plan: list[PlannedShot], heading: str, video: dict[str, str]) -> str:
     """Write a script with a comment over each shot, and each rig on one line."""
     yaml = YAML()
     yaml.width = 4096

@@ -15,14 +15,14 @@ from replaykit.survey.actors import POSITION, SIZE, Tableau
 from replaykit.survey.cues import CueRows, cues_of
 from replaykit.survey.match import Match
 from replaykit.survey.setting import Setting
-from replaykit.survey.tracks import Spot, Subject
+from replaykit.survey.tracks import Subject, TargetSphere
 
 BEAT_SECONDS = 0.5
 # A row of heat sums up one beat in one cell. AXIS is the line of fire, as a vector at twice its bearing, so that
 # shots both ways along a line add up.
 TIME, PLACE, WEIGHT, AXIS = 0, slice(1, 4), 4, slice(5, 7)
 
-_GLANCE_BEATS = 8
+_LAYOUT_BEATS = 8
 _MOMENT_BEATS = 2
 _APART_BEATS = 4
 _MOMENT_REACH = 0.6
@@ -46,10 +46,10 @@ class Moment(NamedTuple):
     kind: str
 
 
-class Glance(NamedTuple):
+class Layout(NamedTuple):
     """Everyone at one time, and the actors that are big enough to block a view: rows of x, y, z and size."""
 
-    everyone: Spot
+    everyone: TargetSphere
     landmarks: Floats
     crowded: bool
 
@@ -61,15 +61,15 @@ class Outline:
     setting: Setting
     heat: Floats
     moments: list[Moment]
-    glances: list[tuple[float, Glance]]
+    layouts: list[tuple[float, Layout]]
     winner: int | None
 
     def between(self, start: float, end: float) -> Floats:
         first, last = (bisect_right(self.heat[:, TIME], time) for time in (start, end))
         return self.heat[first:last]
 
-    def glance(self, time: float) -> Glance:
-        return self.glances[max(bisect_right(self.glances, time, key=lambda each: each[0]) - 1, 0)][1]
+    def layout(self, time: float) -> Layout:
+        return self.layouts[max(bisect_right(self.layouts, time, key=lambda each: each[0]) - 1, 0)][1]
 
 
 def outline(match: Match, progress: Progress = no_progress) -> Outline:
@@ -77,7 +77,7 @@ def outline(match: Match, progress: Progress = no_progress) -> Outline:
     setting, rate, playback = match.setting, float(match.tick_rate), match.playback()
     styles, reach = setting.scenery.cue_styles, action.fight_radius(setting)
     first, stride = round(match.start * match.tick_rate), max(round(rate * BEAT_SECONDS), 1)
-    beats, kinds, glances = [], [], []
+    beats, kinds, layouts = [], [], []
     earlier: Tableau | None = None
     playback.seek(first)
     for beat, opening in enumerate(range(first, match.ticks + 1, stride)):
@@ -88,12 +88,14 @@ def outline(match: Match, progress: Progress = no_progress) -> Outline:
                 (kind, rows, styles[kind].interest)
                 for kind, rows in cues_of(playback.sim, setting.scenery, playback.tick, rate)
             ]
-        glancing = beat % _GLANCE_BEATS == 0
-        tableau = None if match.flat or (found and not glancing) else Tableau.of(playback.sim, setting.scenery, opening)
+        wants_layout = beat % _LAYOUT_BEATS == 0
+        tableau = (
+            None if match.flat or (found and not wants_layout) else Tableau.of(playback.sim, setting.scenery, opening)
+        )
         if tableau and earlier and not found:
             found = [("motion", action.motion_rows(earlier, tableau, opening / rate, setting), action.MOTION_INTEREST)]
-        if glancing:
-            glances.append((opening / rate, _glance(tableau, setting)))
+        if wants_layout:
+            layouts.append((opening / rate, _layout(tableau, setting)))
         earlier = tableau
         totals: Counter[str] = Counter()
         for kind, rows, interest in found:
@@ -108,18 +110,18 @@ def outline(match: Match, progress: Progress = no_progress) -> Outline:
         setting,
         heat[np.argsort(heat[:, TIME], kind="stable")],
         _moments(beats, kinds, _MOMENT_REACH * reach),
-        glances,
+        layouts,
         int(winner) if isinstance(winner, int | np.integer) and not isinstance(winner, bool) else None,
     )
 
 
-def _glance(tableau: Tableau | None, setting: Setting) -> Glance:
+def _layout(tableau: Tableau | None, setting: Setting) -> Layout:
     everyone = tracks.sample(Subject("all"), tableau) if tableau else None
     if tableau is None or everyone is None:
-        return Glance(Spot(setting.centre, setting.radius), np.zeros((0, 4)), crowded=False)
+        return Layout(TargetSphere(setting.centre, setting.radius), np.zeros((0, 4)), crowded=False)
     large = tableau.rows[tableau.rows[:, SIZE] > 3 * setting.actor_size][:_MAX_LANDMARKS]
-    spot = Spot(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * setting.actor_size))
-    return Glance(spot, np.column_stack([large[:, POSITION], large[:, SIZE]]), len(tableau.ids) > tracks.CROWD)
+    spot = TargetSphere(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * setting.actor_size))
+    return Layout(spot, np.column_stack([large[:, POSITION], large[:, SIZE]]), len(tableau.ids) > tracks.CROWD)
 
 
 def _condensed(found: list[tuple[str, CueRows, float]], cell_size: float) -> Floats:

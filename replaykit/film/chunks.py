@@ -62,5 +62,5 @@ def _common(film: Film, encoding: Encoding, device: str) -> str:
 
 
 def _describe(edit: Edit, take: Take) -> list[object]:
-    timing = [take.clock.runs, take.duration, take.transition, take.blend, take.overrun, edit.glides(take)]
+    timing = [take.clock.segments, take.duration, take.transition, take.blend, take.overrun, edit.glides(take)]
     return [take.shot.model_copy(update=_UNSEEN), timing, digest_of_files(take.shot.files)]

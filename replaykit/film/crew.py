@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from replaykit.camera.document import Document
-from replaykit.camera.edit import Cameras, Edit, Viewer
-from replaykit.camera.loading import Draft
+from replaykit.camera.edit import Edit, ShotCameras, Viewer
+from replaykit.camera.loading import ParsedScript
 from replaykit.camera.script import Script, Shot
 from replaykit.core.errors import ReplaykitWarning
 from replaykit.core.output import disk_errors
@@ -60,7 +60,7 @@ class Brief:
     shelf: Path | None
 
     @classmethod
-    def of(cls, film: Film, cameras: Cameras, encoding: Encoding, shelf: Path | None) -> Self:
+    def of(cls, film: Film, cameras: ShotCameras, encoding: Encoding, shelf: Path | None) -> Self:
         match, script = film.match, film.edit.script
         needed = [] if shelf else [match.replay.path, *(path for shot in script.shots for path in shot.files)]
         return cls(
@@ -90,7 +90,7 @@ class Task(NamedTuple):
     findings: Mapping[Viewer, Findings]
 
     @classmethod
-    def of(cls, chunk: Chunk, edit: Edit, cameras: Cameras) -> Self:
+    def of(cls, chunk: Chunk, edit: Edit, cameras: ShotCameras) -> Self:
         span = chunk.reel.start - _SHUTTER_SECONDS, chunk.reel.start + chunk.reel.seconds + _SHUTTER_SECONDS
         findings = {}
         for viewer, needs in edit.needs([span]).items():
@@ -165,7 +165,7 @@ class _Studio:
         for viewer, exploration in brief.explorations.items():
             match.through(viewer).exploration = exploration
         script = brief.script.model_copy(update={"shots": [_moved(shot, here) for shot in brief.script.shots]})
-        self._edit = Edit(Draft(Document("the script"), script, list(script.shots)), match, brief.names)
+        self._edit = Edit(ParsedScript(Document("the script"), script, list(script.shots)), match, brief.names)
         self._cues = cache(lambda viewer: _Excerpt())
         self._sources = cache(lambda viewer, lane: SceneSource(match.through(viewer), self._stopwatch, lane))
         self._renderer = None
@@ -180,7 +180,7 @@ class _Studio:
             cues = self._cues(viewer)
             cues.rows, cues.revision = findings.cues, cues.revision + 1
             surveys[viewer] = Survey(edit.match.setting, cues, findings.tracks)
-        cameras = Cameras(edit, surveys, video.size[0] / video.size[1])
+        cameras = ShotCameras(edit, surveys, video.size[0] / video.size[1])
         picture = Picture(edit, cameras, video, self._renderer, self._stopwatch, self._sources)
         picture.spool(task.chunk.reel.times())
         shelf = Shelf(self._folder)

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from replaykit.camera.edit import Cameras, Edit, Stretch
-from replaykit.camera.loading import CameraLike, Draft, read_script
+from replaykit.camera.edit import Edit, FilmSpan, ShotCameras
+from replaykit.camera.loading import CameraLike, ParsedScript, read_script
 from replaykit.camera.targets import viewer_named
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size, parse_video
@@ -65,7 +65,9 @@ class Film:
     Without a script, one plain shot of the same length stands in until `direct`.
     """
 
-    def __init__(self, match: Match, draft: Draft | None, flags: Mapping[str, object], progress: Progress) -> None:
+    def __init__(
+        self, match: Match, draft: ParsedScript | None, flags: Mapping[str, object], progress: Progress
+    ) -> None:
         self.match, self.progress, self.stopwatch = match, progress, Stopwatch()
         self._flags, self._undirected = flags, draft is None
         self._origin = match.start if draft is None else Fraction(0)
@@ -126,25 +128,25 @@ class Film:
             self._renderer = self.match.resources.enter_context(renderer)
         return self._renderer.device if self._renderer else ""
 
-    def survey(self, spans: Sequence[Stretch]) -> Cameras:
+    def survey(self, spans: Sequence[FilmSpan]) -> ShotCameras:
         """Run the first pass for some spans of film time."""
         with self.stopwatch("survey"):
             self.direct()
             surveys = self.edit.survey(spans, self.progress)
-        return Cameras(self.edit, surveys, self.aspect)
+        return ShotCameras(self.edit, surveys, self.aspect)
 
-    def picture(self, cameras: Cameras) -> Picture:
+    def picture(self, cameras: ShotCameras) -> Picture:
         return Picture(self.edit, cameras, self.video, self._renderer, self.stopwatch)
 
     @cached_property
     def _outline(self) -> Outline:
         return outline(self._seen, self.progress)
 
-    def _edited(self, draft: Draft) -> Edit:
-        return Edit(draft.overruled(self._flags), self.match, self.names)
+    def _edited(self, draft: ParsedScript) -> Edit:
+        return Edit(draft.with_flags(self._flags), self.match, self.names)
 
 
-def check_assets(draft: Draft) -> None:
+def check_assets(draft: ParsedScript) -> None:
     """Open each font and image, and note faults in the draft's document."""
     for number, shot in enumerate(draft.shots):
         try:
@@ -156,7 +158,7 @@ def check_assets(draft: Draft) -> None:
             draft.document.fault(("shots", number), str(error))
 
 
-def _mentions_peak(draft: Draft) -> bool:
+def _mentions_peak(draft: ParsedScript) -> bool:
     times = [time for shot in draft.shots if shot for time in (shot.start, shot.to) if time]
     return any(time.strip().casefold().startswith(PEAK) for time in times)
 

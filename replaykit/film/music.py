@@ -22,7 +22,7 @@ _FRAME_BYTES = 8
 _SHORTEST_FADE = RATE // 200
 
 
-class Score:
+class MusicTrack:
     """Music, decoded once to disk and read back a block at a time."""
 
     def __init__(self, music: Music, edit: Edit, folder: Path) -> None:

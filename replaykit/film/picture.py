@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from replaykit.camera.edit import Cameras, Edit, Layer, Viewer
+from replaykit.camera.edit import Edit, ShotCameras, ShotLayer, Viewer
 from replaykit.camera.script import Video
 from replaykit.camera.timeline import Take
 from replaykit.core.options import Size
@@ -31,7 +31,7 @@ class Picture:
     def __init__(
         self,
         edit: Edit,
-        cameras: Cameras,
+        cameras: ShotCameras,
         video: Video,
         renderer: "Renderer | None",
         stopwatch: Stopwatch,
@@ -50,7 +50,7 @@ class Picture:
         """Before frames are drawn in order, put on disk the scenes that would mean a slow step back in time."""
         match, timeline = self._edit.match, self._edit.timeline
         quick = match.playback().seeks_quickly
-        backward = any(run.direction < 0 for take in timeline.takes for run in take.clock.runs)
+        backward = any(run.direction < 0 for take in timeline.takes for run in take.clock.segments)
         if not backward and (quick or len(timeline.takes) == 1):
             return
         behind: dict[SceneSource, set[int]] = defaultdict(set)
@@ -95,7 +95,7 @@ class Picture:
 
         return collect
 
-    def _begin_layer(self, layer: Layer) -> "tuple[Scene | None, Pending]":
+    def _begin_layer(self, layer: ShotLayer) -> "tuple[Scene | None, Pending]":
         take, size = layer.take, self._video.size
         if card := take.shot.card:
             return None, lambda: card_pixels(card, size).copy()
@@ -114,7 +114,7 @@ class Picture:
         look = take.shot.look or self._video.look or self._edit.match.scenery.look
         return scene, self._renderer.draw(instant, self._cameras.survey(take), look, self._video.aperture)
 
-    def _overlaid(self, layer: Layer, scene: Scene | None, pixels: Pixels) -> Pixels:
+    def _overlaid(self, layer: ShotLayer, scene: Scene | None, pixels: Pixels) -> Pixels:
         wanted = self._video.hud if layer.take.shot.hud is None else layer.take.shot.hud
         # A game that draws itself has its own clock, or wants none.
         if wanted and scene and (scene.readouts or scene.picture is None):

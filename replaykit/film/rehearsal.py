@@ -14,7 +14,7 @@ from replaykit.core.options import parse_size
 from replaykit.core.output import atomic_write, check_output, disk_errors
 from replaykit.film.encoder import scratch_folder
 from replaykit.film.film import Options, check_assets, open_film
-from replaykit.film.music import Score
+from replaykit.film.music import MusicTrack
 from replaykit.film.reel import Reel
 
 _ANY_TICK_RATE = Fraction(10)
@@ -35,7 +35,7 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
     with open_film(replay, **options) as film:
         if music := film.edit.script.audio.music:
             with scratch_folder() as folder:
-                Score(music, film.edit, folder)
+                MusicTrack(music, film.edit, folder)
         length = film.edit.timeline.length
         review(film.edit, film.survey([(Fraction(0), length)]), film.aspect)
         return len(film.edit.timeline.takes), length

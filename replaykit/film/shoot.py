@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Unpack
 
-from replaykit.audio.mixer import instruments
+from replaykit.audio.mixer import load_instruments
 from replaykit.audio.signals import RATE
-from replaykit.camera.edit import Cameras
+from replaykit.camera.edit import ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import warn
 from replaykit.core.output import check_output, disk_errors
@@ -23,7 +23,7 @@ from replaykit.film.codecs import Encoding
 from replaykit.film.crew import Brief, Task, draw_chunk, film_facts
 from replaykit.film.encoder import encode, encode_chunk, encode_sound, frame_path, join, scratch_folder
 from replaykit.film.film import Film, Options, open_film
-from replaykit.film.music import Score, with_samples
+from replaykit.film.music import MusicTrack, with_samples
 from replaykit.film.picture import Picture
 from replaykit.film.reel import Reel
 from replaykit.film.shelf import Shelf
@@ -87,8 +87,8 @@ class _Shoot:
         self._farm = delivery.farm if chunked else None
         self._has_sound = bool(encoding.container.sound)
         music = film.edit.script.audio.music if self._has_sound else None
-        self._score = Score(music, film.edit, resources.enter_context(scratch_folder())) if music else None
-        self._band = instruments(with_samples(film.match.scenery.cue_styles)) if self._has_sound else {}
+        self._music = MusicTrack(music, film.edit, resources.enter_context(scratch_folder())) if music else None
+        self._instruments = load_instruments(with_samples(film.match.scenery.cue_styles)) if self._has_sound else {}
         self._device = "a cluster" if cluster else "" if encoding.ending == ".wav" else film.open_renderer()
 
     def run(self) -> bool:
@@ -120,7 +120,7 @@ class _Shoot:
         music = [script.audio.music.file] if script.audio.music else []
         return digest(self._chunks, script, digest_of_files([*music, self._out]))
 
-    def _in_chunks(self, shelf: Shelf, cameras: Cameras) -> None:
+    def _in_chunks(self, shelf: Shelf, cameras: ShotCameras) -> None:
         film, chunks = self._film, self._chunks
         lacking = [chunk for chunk in chunks if not shelf.has(chunk.key)]
         missing = list({chunk.key: chunk for chunk in lacking}.values())
@@ -151,7 +151,7 @@ class _Shoot:
         parts = [(shelf.path(chunk.key), chunk.reel.frames) for chunk in chunks]
         join(self._out, self._encoding, parts, sound, shelf.scratch())
 
-    def _all_frames(self, cameras: Cameras) -> Iterator[Pixels]:
+    def _all_frames(self, cameras: ShotCameras) -> Iterator[Pixels]:
         picture = self._film.picture(cameras)
         with self._film.stopwatch("survey"):
             picture.spool(self._reel.times())
@@ -167,10 +167,10 @@ class _Shoot:
         self._drawn += frames
         self._film.progress("picture", self._drawn, total)
 
-    def _sound(self, cameras: Cameras) -> Iterator[Floats]:
+    def _sound(self, cameras: ShotCameras) -> Iterator[Floats]:
         film, total, done = self._film, round(self._reel.seconds * RATE), 0
         with film.stopwatch("sound"):
-            for block in Soundtrack(film.edit, cameras, self._band, self._score).blocks(self._reel.start, total):
+            for block in Soundtrack(film.edit, cameras, self._instruments, self._music).blocks(self._reel.start, total):
                 yield block
                 done += block.shape[1]
                 film.progress("sound", math.ceil(done / RATE), math.ceil(total / RATE))

@@ -11,12 +11,12 @@ from replaykit.audio import master, mixer, placing, synth
 from replaykit.audio.mixer import BLOCK
 from replaykit.audio.placing import Voices
 from replaykit.audio.signals import RATE
-from replaykit.camera.clock import Run
-from replaykit.camera.edit import Cameras, Edit
+from replaykit.camera.clock import Segment
+from replaykit.camera.edit import Edit, ShotCameras
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
 from replaykit.core.simulation import can
-from replaykit.film.music import Score
+from replaykit.film.music import MusicTrack
 
 _MASTER_BLOCKS = 3
 LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1
@@ -30,10 +30,12 @@ _EDGE_SAMPLES = RATE // 250
 
 
 class Soundtrack:
-    def __init__(self, edit: Edit, cameras: Cameras, band: Mapping[str, mixer.Instrument], score: Score | None) -> None:
-        self._edit, self._cameras, self._score = edit, cameras, score
+    def __init__(
+        self, edit: Edit, cameras: ShotCameras, instruments: Mapping[str, mixer.Instrument], music: MusicTrack | None
+    ) -> None:
+        self._edit, self._cameras, self._music = edit, cameras, music
         scenery, kinds = edit.match.scenery, {kind for survey in cameras.surveys.values() for kind in survey.cues.kinds}
-        self._band = {kind: band[kind] for kind in sorted(kinds) if kind in band}
+        self._instruments = {kind: instruments[kind] for kind in sorted(kinds) if kind in instruments}
         outdoors = scenery.terrain is not None or scenery.sea_level is not None
         self._ambience = edit.script.audio.ambience if outdoors and can(edit.match.playback().sim, "cues") else 0
 
@@ -41,9 +43,9 @@ class Soundtrack:
         """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
         first = round(start * RATE)
         stretched = any(take.shot.sound == "stretched" for take in self._edit.timeline.takes)
-        memory = mixer.MEMORY_BLOCKS if stretched else mixer.memory_blocks(self._band)
+        memory = mixer.MEMORY_BLOCKS if stretched else mixer.memory_blocks(self._instruments)
         opening = max(first // BLOCK - memory - _MASTER_BLOCKS, 0)
-        match = master.levelled(mixer.mix(self._hear, self._band, opening), _MATCH_LUFS, knee=1)
+        match = master.levelled(mixer.mix(self._hear, self._instruments, opening), _MATCH_LUFS, knee=1)
         whole = (self._finish(block, number) for number, block in enumerate(match, opening))
         mastered = master.limited(master.levelled(whole, _MIX_LUFS, knee=4))
         for number, block in enumerate(islice(mastered, math.ceil((first + samples) / BLOCK) - opening), opening):
@@ -63,12 +65,12 @@ class Soundtrack:
         if self._ambience:
             wind = synth.ambience(self._edit.match.scenery.sea_level is not None)
             block += mixer.looped(wind, number) * mixer.ramp(levels[1]) * (_AMBIENCE_LEVEL * self._ambience)
-        return block + self._score.block(number) if self._score else block
+        return block + self._music.block(number) if self._music else block
 
     def _hear(self, block: int) -> dict[str, Voices]:
         heard: dict[str, list[Voices]] = {}
         timeline = self._edit.timeline
-        for part in range(_POSES_PER_BLOCK if self._band else 0):
+        for part in range(_POSES_PER_BLOCK if self._instruments else 0):
             start, end = (block + Fraction(step, _POSES_PER_BLOCK) for step in (part, part + 1))
             for take in timeline.takes[max(timeline.take_at(start).number - 1, 0) : timeline.take_at(end).number + 1]:
                 if not take.shot.card and (span := take.within(start, end)) and span[0] < span[1]:
@@ -83,12 +85,12 @@ class Soundtrack:
         if share and len(layers) == 1:  # a fade to black is applied to the whole mix
             share = 1
         pose = None if self._edit.match.flat else self._cameras.pose(take, middle, shake=False)
-        for run, entry, leaving in take.clock.between(start, end):
-            for kind, instrument in self._band.items():
-                cues = self._cameras.survey(take).cues.between(kind, *_passed(run, entry, leaving))
+        for segment, entry, leaving in take.clock.between(start, end):
+            for kind, instrument in self._instruments.items():
+                cues = self._cameras.survey(take).cues.between(kind, *_passed(segment, entry, leaving))
                 if len(cues) and share:
                     voices = placing.voices(cues, pose, self._edit.match.setting.actor_size, instrument.carry)
-                    times, speeds = run.passing(cues["time"])
+                    times, speeds = segment.passing(cues["time"])
                     voices["time"] = float(take.start) + times
                     voices["gain"] *= math.sqrt(share)
                     if take.shot.sound == "stretched":
@@ -96,7 +98,7 @@ class Soundtrack:
                     yield kind, voices
 
 
-def _passed(run: Run, entry: Fraction, leaving: Fraction) -> tuple[float, float]:
+def _passed(segment: Segment, entry: Fraction, leaving: Fraction) -> tuple[float, float]:
     """Return the half-open span of replay time whose cues a run passes: those it enters on, not those it leaves on."""
-    nudge = 1e-9 if run.direction < 0 else -1e-9
+    nudge = 1e-9 if segment.direction < 0 else -1e-9
     return float(min(entry, leaving)) + nudge, float(max(entry, leaving)) + nudge

@@ -53,7 +53,7 @@ def _bands(sides: int, bands: int, count: int = 1) -> Floats:
     )
 
 
-class Layer(NamedTuple):
+class EffectLayer(NamedTuple):
     """One draw call's share of an effect.
 
     Attributes:
@@ -74,24 +74,24 @@ class Layer(NamedTuple):
 
 
 LAYERS = (
-    Layer("explosion", "stain", "decal", "SCORCH", partial(_bands, 10, 2), 16.0, 3, 1.5),
-    Layer("explosion", "mark", "decal", "SHOCK", partial(_bands, 28, 1), 0.55, 6),
-    Layer("order", "mark", "decal", "ORDER", partial(_bands, 36, 1, 2), 1.8, 7),
-    Layer("capture", "mark", "decal", "CAPTURE", partial(_bands, 56, 1, 2), 2.6, 22),
-    Layer("explosion", "solid", "chunk", "FIRE", partial(_balls, 9), 0.95, 6),
-    Layer("explosion", "solid", "chunk", "DEBRIS", partial(_shards, 14), 1.5, 9, 4),
-    Layer("death", "solid", "chunk", "SHATTER", partial(_shards, 6), 0.8, 2, 9),
-    Layer("explosion", "smoke", "smoke", "PUFF", partial(_quads, 5), 3.2, 11),
-    Layer("death", "glow", "streak", "SOUL", partial(_quads, 1), 3.0, 6, 3),
-    Layer("spawn", "glow", "streak", "SPAWN", partial(_quads, 1), 0.6, 3, 3),
-    Layer("order", "glow", "streak", "BEACON", partial(_quads, 1), 1.8, 9),
-    Layer("capture", "glow", "streak", "PILLAR", partial(_quads, 13), 2.6, 45),
-    Layer("hit", "glow", "streak", "SPARKS", partial(_quads, 4), 0.3, 2, 7),
-    Layer("throw", "glow", "streak", "GRENADE", partial(_quads, 8), 0.0, 2),
-    Layer("shot", "glow", "streak", "BOLT", partial(_quads, 1), 0.06, 1),
-    Layer("shot", "glow", "streak", "MUZZLE", partial(_quads, 1), 0.0, 1, 12),
+    EffectLayer("explosion", "stain", "decal", "SCORCH", partial(_bands, 10, 2), 16.0, 3, 1.5),
+    EffectLayer("explosion", "mark", "decal", "SHOCK", partial(_bands, 28, 1), 0.55, 6),
+    EffectLayer("order", "mark", "decal", "ORDER", partial(_bands, 36, 1, 2), 1.8, 7),
+    EffectLayer("capture", "mark", "decal", "CAPTURE", partial(_bands, 56, 1, 2), 2.6, 22),
+    EffectLayer("explosion", "solid", "chunk", "FIRE", partial(_balls, 9), 0.95, 6),
+    EffectLayer("explosion", "solid", "chunk", "DEBRIS", partial(_shards, 14), 1.5, 9, 4),
+    EffectLayer("death", "solid", "chunk", "SHATTER", partial(_shards, 6), 0.8, 2, 9),
+    EffectLayer("explosion", "smoke", "smoke", "PUFF", partial(_quads, 5), 3.2, 11),
+    EffectLayer("death", "glow", "streak", "SOUL", partial(_quads, 1), 3.0, 6, 3),
+    EffectLayer("spawn", "glow", "streak", "SPAWN", partial(_quads, 1), 0.6, 3, 3),
+    EffectLayer("order", "glow", "streak", "BEACON", partial(_quads, 1), 1.8, 9),
+    EffectLayer("capture", "glow", "streak", "PILLAR", partial(_quads, 13), 2.6, 45),
+    EffectLayer("hit", "glow", "streak", "SPARKS", partial(_quads, 4), 0.3, 2, 7),
+    EffectLayer("throw", "glow", "streak", "GRENADE", partial(_quads, 8), 0.0, 2),
+    EffectLayer("shot", "glow", "streak", "BOLT", partial(_quads, 1), 0.06, 1),
+    EffectLayer("shot", "glow", "streak", "MUZZLE", partial(_quads, 1), 0.0, 1, 12),
     # The last layer's cues also light what is round them.
-    Layer("explosion", "glow", "streak", "FLASH", partial(_quads, 15), 0.8, 9),
+    EffectLayer("explosion", "glow", "streak", "FLASH", partial(_quads, 15), 0.8, 9),
 )
 
 

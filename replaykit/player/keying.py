@@ -21,7 +21,7 @@ _LONE_KEY_SECONDS, _SHORTEST = Fraction(3), Fraction(1, 10)
 def takes_keys(take: Take, replay_time: Fraction) -> bool:
     """Whether a shot is a plain path that runs in real time, and shows this moment."""
     path, start = take.shot.path, take.clock.at(Fraction(0))
-    plain = path is not None and path.within is None and [run.speed for run in take.clock.runs] == [1]
+    plain = path is not None and path.within is None and [run.speed for run in take.clock.segments] == [1]
     return plain and start <= replay_time <= start + take.duration
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
-from replaykit.camera.loading import Draft, draft_of, find_script
+from replaykit.camera.loading import ParsedScript, find_script, parse_script
 from replaykit.core.errors import UsageError
 from replaykit.core.output import atomic_write, check_output, disk_errors, unused_name
 from replaykit.core.pose import Pose
@@ -26,7 +26,7 @@ class Notebook:
     """
 
     def __init__(
-        self, camera: str | None, spare: Path, lay_out: Callable[[Draft], Edit], say: Callable[[str], None]
+        self, camera: str | None, spare: Path, lay_out: Callable[[ParsedScript], Edit], say: Callable[[str], None]
     ) -> None:
         self.edit: Edit | None = None
         self.fault = ""
@@ -119,5 +119,5 @@ class Notebook:
         self._open_shot = open_shot
 
     def _adopt(self, source: bytes) -> None:
-        self.edit = self._lay_out(draft_of(Document.parse(source, str(self.path), self.path))) if source else None
+        self.edit = self._lay_out(parse_script(Document.parse(source, str(self.path), self.path))) if source else None
         self._source = source

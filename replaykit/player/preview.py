@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from replaykit.camera.edit import Cameras, Edit, Viewer
+from replaykit.camera.edit import Edit, ShotCameras, Viewer
 from replaykit.core.columns import Floats
 from replaykit.core.pose import Pose
 from replaykit.player import scout
@@ -23,7 +23,7 @@ class Preview:
     ) -> None:
         self.edit, self.timeline = edit, edit.timeline
         viewers = set(map(edit.viewer, edit.timeline.takes))
-        self.cameras = Cameras(edit, {each: Survey(edit.match.setting, cues(each), {}) for each in viewers}, aspect)
+        self.cameras = ShotCameras(edit, {each: Survey(edit.match.setting, cues(each), {}) for each in viewers}, aspect)
         self._scout, self._source = helper, source
         self._paths: dict[int, tuple[Floats, Floats]] = {}
         self._needs: dict[int, dict[Viewer, tuple[Need, ...]]] = {}

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from replaykit.audio import placing
-from replaykit.audio.mixer import instruments
+from replaykit.audio.mixer import load_instruments
 from replaykit.audio.signals import RATE
 from replaykit.core.errors import warn
 from replaykit.film.music import with_samples
@@ -26,17 +26,17 @@ class Speaker:
     """It has the films' sounds and placing, without their echo and mastering, which need a second of look-ahead."""
 
     def __init__(self, scenery: Scenery) -> None:
-        self._band = instruments(with_samples(scenery.cue_styles))
+        self._instruments = load_instruments(with_samples(scenery.cue_styles))
         self._sound = cache(self._load)
         self._heard: float | None = None
         try:
             pygame.mixer.init(RATE, -16, 2, _BUFFER_SAMPLES, allowedchanges=0)
         except pygame.error as error:
             warn(f"there will be no sound: {error}")
-            self._band = {}
+            self._instruments = {}
         else:
             pygame.mixer.set_num_channels(_CHANNELS)
-            for kind, instrument in self._band.items():
+            for kind, instrument in self._instruments.items():
                 for variation in range(instrument.variations):
                     self._sound(kind, variation)
 
@@ -44,7 +44,7 @@ class Speaker:
         before, now, self._heard = self._heard, sight.scene.time, sight.scene.time
         if not audible or before is None or not 0 < abs(now - before) < _LONGEST_PASS_SECONDS:
             return
-        for kind, instrument in self._band.items():
+        for kind, instrument in self._instruments.items():
             if len(passed := cues.between(kind, *sorted((before, now)))):
                 voices = placing.voices(passed, sight.pose, sight.setting.actor_size, instrument.carry)
                 for voice in voices[np.argsort(-voices["gain"])[: instrument.voices]]:
@@ -54,5 +54,5 @@ class Speaker:
                         channel.set_volume(*np.minimum(sides, 1).tolist())
 
     def _load(self, kind: str, variation: int) -> pygame.mixer.Sound:
-        samples = np.clip(self._band[kind].sound(variation), -1, 1) * 32767
+        samples = np.clip(self._instruments[kind].sound(variation), -1, 1) * 32767
         return pygame.mixer.Sound(buffer=samples.astype(np.int16).repeat(2).tobytes())

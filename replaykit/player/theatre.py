@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from replaykit.camera.edit import Edit
-from replaykit.camera.loading import Draft, read_script
+from replaykit.camera.loading import ParsedScript, read_script
 from replaykit.core.options import Size
 from replaykit.core.pose import Pose
 from replaykit.core.progress import no_progress
@@ -88,7 +88,7 @@ class Theatre:
         start, end, step = float(match.start), float(match.end), float(1 / match.tick_rate)
         return replace(head, start=start, end=end, step=step, growing=self._replay.growing)
 
-    def lay_out(self, draft: Draft) -> Edit:
+    def lay_out(self, draft: ParsedScript) -> Edit:
         return Film(self.match, draft, self._flags, no_progress).edit
 
     def show_script(self, edit: Edit | None) -> None:

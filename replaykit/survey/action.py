@@ -10,7 +10,7 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.survey.actors import POSITION, Tableau
 from replaykit.survey.cues import CUE, CueRows, CueSource
 from replaykit.survey.setting import Setting
-from replaykit.survey.tracks import CENTRE, GROUP_SMOOTHING_SECONDS, RADIUS, SAMPLE_FLOATS, Spot, Subject, Track
+from replaykit.survey.tracks import CENTRE, GROUP_SMOOTHING_SECONDS, RADIUS, SAMPLE_FLOATS, Subject, TargetSphere, Track
 
 MOTION = ""
 """The kind under which the survey logs moving actors. No game can give a cue this kind by mistake."""
@@ -59,7 +59,7 @@ def fight_radius(setting: Setting) -> float:
     return min(20 * setting.actor_size, 0.6 * setting.radius)
 
 
-def travel_together(spots: Sequence[Spot], reach: float) -> bool:
+def travel_together(spots: Sequence[TargetSphere], reach: float) -> bool:
     """Whether everyone fits in one fight that does not stay put, like a lone car. Then they are the action."""
     travel = np.linalg.norm(np.ptp([spot.centre for spot in spots], axis=0))
     return max(spot.radius for spot in spots) < reach and bool(travel > reach / 2)

@@ -14,7 +14,7 @@ from replaykit.survey.actors import Tableau
 from replaykit.survey.cues import CueLog, CueSource, cues_of
 from replaykit.survey.match import Match
 from replaykit.survey.setting import Setting
-from replaykit.survey.tracks import REACH_SECONDS, Spot, Subject, Track
+from replaykit.survey.tracks import REACH_SECONDS, Subject, TargetSphere, Track
 
 LINGER_SECONDS = 20.0
 """No cue shows or sounds for longer."""
@@ -61,7 +61,7 @@ class Survey:
     cues: CueSource
     tracks: Tracks
 
-    def spot(self, subject: Subject, time: float) -> Spot:
+    def spot(self, subject: Subject, time: float) -> TargetSphere:
         """Return where a subject of one of the needs is."""
         _, _, track = min(self.tracks[subject], key=lambda known: max(known[0] - time, time - known[1]))
         return track.at(time)

@@ -43,7 +43,7 @@ class Subject(NamedTuple):
         return f"{self.kind} {self.number}" if self.kind in ("team", "unit") else self.kind
 
 
-class Spot(NamedTuple):
+class TargetSphere(NamedTuple):
     """A sphere round a target, and the heading that it faces."""
 
     centre: Floats
@@ -104,14 +104,14 @@ class Track:
         samples[:, 1:2] += _smooth(lift[:, None], 0.5 / self.step)
         return Track(self.start, self.step, samples)
 
-    def at(self, time: float) -> Spot:
+    def at(self, time: float) -> TargetSphere:
         """Evaluate the quadratic B-spline of the samples, whose velocity is continuous even in slow motion."""
         place = min(max((time - self.start) / self.step, 0), len(self.samples) - 1)
         nearest = round(place)
         t = place - nearest
         weights = np.array([(0.5 - t) ** 2 / 2, 0.75 - t * t, (0.5 + t) ** 2 / 2])
         value = weights @ self.samples.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")
-        return Spot(value[CENTRE], float(value[RADIUS]), float(value[HEADING]))
+        return TargetSphere(value[CENTRE], float(value[RADIUS]), float(value[HEADING]))
 
 
 def fill_gaps(samples: Iterable[Floats | None], before: Floats) -> Floats:

@@ -71,7 +71,7 @@ def test_a_thousand_shots_a_second_are_a_battle_and_not_a_buzz():
 
 def test_voices_are_bounded_and_the_rest_become_a_muffled_bed():
     played = []
-    shot = mixer.instruments(BUILT_IN_CUES)["shot"]
+    shot = mixer.load_instruments(BUILT_IN_CUES)["shot"]
     silent = shot._replace(sound=lambda variation: played.append(variation) or np.zeros(1, np.float32))
     voices = np.zeros(20_000, VOICE)
     voices["time"], voices["gain"], voices["pitch"] = np.linspace(0, 0.999, len(voices)), 0.1, 1
