@@ -14,10 +14,10 @@ from pathlib import Path
 import boxes
 from measuring import interleaved, replaykit, report, run
 
-from replaykit.film.codecs import Encoding
-from replaykit.film.encoder import encode
+from replaykit.encode.codecs import Encoding
+from replaykit.encode.encoder import encode
 from replaykit.film.film import open_film
-from replaykit.film.reel import Reel
+from replaykit.film.frame_range import FrameRange
 
 HERE = Path(__file__).parent
 OURS = {
@@ -44,13 +44,13 @@ def film(case: str, folder: Path, frames: int) -> float:
     name, quality = OURS[case]
     options = {"camera": CAMERAS[name]} if name in CAMERAS else {"camera": boxes.camera(frames), "sim": boxes.Boxes}
     with open_film(folder / name, quality=quality, **options) as opened:
-        reel = Reel(BATTLE_START * (name in CAMERAS), frames, opened.video.fps)
-        encoding = Encoding.choose(folder / "out.mp4", opened.video.size, reel.fps, None, "veryfast", 18).tried()
+        frame_range = FrameRange(BATTLE_START * (name in CAMERAS), frames, opened.video.fps)
+        encoding = Encoding.choose(folder / "out.mp4", opened.video.size, frame_range.fps, None, "veryfast", 18).tried()
         opened.open_renderer()
-        picture = opened.picture(opened.survey([(reel.start, reel.start + reel.seconds)]))
-        for moment in islice(reel.times(), 2):
+        picture = opened.picture(opened.survey([(frame_range.start, frame_range.start + frame_range.seconds)]))
+        for moment in islice(frame_range.times(), 2):
             picture.frame(moment)
-        pictures = picture.frames(reel.times())
+        pictures = picture.frames(frame_range.times())
         if case.startswith("encoder"):
             pictures = list(pictures)
         began = time.perf_counter()

@@ -22,20 +22,20 @@ def timed(command: list[str], cores: int = 2) -> float:
     return time.perf_counter() - began
 
 
-def lost_to_a_kill(command: list[str], shelf: Path) -> None:
+def lost_to_a_kill(command: list[str], chunk_cache: Path) -> None:
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while len(list(shelf.glob("*.chunk"))) < 3:
+        while len(list(chunk_cache.glob("*.chunk"))) < 3:
             time.sleep(0.05)
         time.sleep(1)
         process.kill()
     time.sleep(1)
-    finished, unfinished = (len(list(shelf.glob(pattern))) for pattern in ("*.chunk", "*.part"))
+    finished, unfinished = (len(list(chunk_cache.glob(pattern))) for pattern in ("*.chunk", "*.part"))
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     reused = int(re.findall(r"going on from (\d+)", said)[0])
     print(f"a kill of two workers: {finished} chunks finished, {reused} used again, {unfinished - 1} unfinished")
 
 
-def speed(render: Render, shelf: Path) -> None:
+def speed(render: Render, chunk_cache: Path) -> None:
     rivals = {
         "in chunks": lambda: timed(render(18, "--size", "720p")),
         "in one piece": lambda: timed(render(18, "--size", "720p", "--chunk", 0)),
@@ -51,9 +51,9 @@ def speed(render: Render, shelf: Path) -> None:
     report({"ten minutes with every chunk at hand: the serial part": [timed(tiny)]}, "s")
 
 
-def memory(render: Render, shelf: Path) -> None:
+def memory(render: Render, chunk_cache: Path) -> None:
     small = ("--size", "320x180", "--quality", "draft")
-    lost_to_a_kill(render(60, *small, "--jobs", 2), shelf)
+    lost_to_a_kill(render(60, *small, "--jobs", 2), chunk_cache)
     peaks = {f"peak memory, {minutes} min": [sum(measure(render(60 * minutes, *small))[:2])] for minutes in (10, 1)}
     report(peaks, "MB", tuple(peaks))
 

@@ -13,7 +13,7 @@ os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")
 
 import pygame
 
-from replaykit.player.session import Notices, Programme, Session
+from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.player.window import Window
 
 
@@ -22,7 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "match.rkr"
         run(replaykit("record", "-o", path, "--seed", 7, "--players", 4, "--duration", "30:00"))
-        with Window("benchmark", (1280, 720)) as window, Session(path, Programme(), Notices(print)) as session:
+        with Window("benchmark", (1280, 720)) as window, Session(path, PlayerOptions(), Notices(print)) as session:
 
             def seek() -> float:
                 spot, began = (dice.randrange(30, 1200), 700), time.perf_counter()
@@ -46,14 +46,14 @@ def main() -> None:
                 seek()
                 frame_rate(2)
                 rate = frame_rate()
-                scales.append(session.governor.grade.scale)
+                scales.append(session.adaptive_quality.grade.scale)
                 pygame.event.post(pygame.event.Event(pygame.MOUSEWHEEL, y=0))
                 return rate
 
             scales: list[float] = []
             frame_rate(3)
             report({"while the timeline is being worked out": [frame_rate() for _ in range(2)]}, "frames a second")
-            while not session.theatre.overview:
+            while not session.view.overview:
                 window.show(session)
                 time.sleep(0.5)
             whole = [watch(None) for _ in range(4)]

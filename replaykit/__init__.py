@@ -8,15 +8,15 @@ if TYPE_CHECKING:
     from replaykit.check.verify import Verdict, verify
     from replaykit.core.errors import ReplaykitError, ReplaykitWarning, SetupError
     from replaykit.core.match import Command, Gesture, Setup
-    from replaykit.core.scene import Actors, Cues
-    from replaykit.core.simulation import Simulation
-    from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
-    from replaykit.core.view import View
     from replaykit.film.render import render, still
     from replaykit.live.connection import Connection, join
     from replaykit.live.server import Server, host
     from replaykit.replay.playback import Playback
     from replaykit.replay.recorder import Recorder
+    from replaykit.scene.batches import Actors, Cues
+    from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
+    from replaykit.scene.view import View
+    from replaykit.simulation.contract import Simulation
 
 __all__ = [
     "Actors",
@@ -53,10 +53,10 @@ _HOMES = {
     "check.verify": ("Verdict", "verify"),
     "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
     "core.match": ("Command", "Gesture", "Setup"),
-    "core.scene": ("Actors", "Cues"),
-    "core.simulation": ("Simulation",),
-    "core.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
-    "core.view": ("View",),
+    "scene.batches": ("Actors", "Cues"),
+    "simulation.contract": ("Simulation",),
+    "scene.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
+    "scene.view": ("View",),
     "film.render": ("render", "still"),
     "live.connection": ("Connection", "join"),
     "live.server": ("Server", "host"),

@@ -9,7 +9,7 @@ import pygame
 from PIL import Image
 
 import replaykit as rk
-from replaykit.player.session import Notices, Programme, Session
+from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.player.viewpoint import Viewpoint
 from replaykit.player.window import Window
 
@@ -63,13 +63,16 @@ def draw_stills() -> None:
 
 def draw_player() -> None:
     os.environ |= {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy"}
-    programme = Programme(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
-    with Window("", programme.size) as window, Session(SAMPLES / "highlands.rkr", programme, Notices(print)) as session:
+    player_options = PlayerOptions(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
+    with (
+        Window("", player_options.size) as window,
+        Session(SAMPLES / "highlands.rkr", player_options, Notices(print)) as session,
+    ):
         session.state = replace(session.state, viewpoint=Viewpoint((-76, 7, -150), 0.5, -0.5, 135))
-        while not (session.at_rest and session.theatre.overview and len(session.paths) == 8):
+        while not (session.at_rest and session.view.overview and len(session.paths) == 8):
             window.show(session)
         window.show(session)
-        picture = Image.frombytes("RGB", programme.size, pygame.image.tobytes(window.surface, "RGB"))
+        picture = Image.frombytes("RGB", player_options.size, pygame.image.tobytes(window.surface, "RGB"))
     picture.save(HERE / "player.jpg", quality=86, subsampling=0, optimize=True)
 
 

@@ -13,8 +13,8 @@ from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command, Setup
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
-from replaykit.core.scene import Actors, Cues
 from replaykit.core.values import plain
+from replaykit.scene.batches import Actors, Cues
 
 # For each optional method: what its request carries, and how its result is read.
 _OPTIONAL: dict[str, tuple[Callable[..., dict[str, Any]], Callable[[Any], Any]]] = {

@@ -10,10 +10,10 @@ from typing import Any, cast
 from replaykit.adapters import wire
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import IncompatibleError, SetupError
-from replaykit.core.loading import installed, locate
 from replaykit.core.match import Gesture, Setup
-from replaykit.core.simulation import build_newest, can, close, identify
 from replaykit.core.values import plain
+from replaykit.simulation.contract import build_newest, can, close, identify
+from replaykit.simulation.loading import installed, locate
 
 _OPTIONAL = ("restore", "bot", "refuse", "control", "view", "readouts", "picture", "scene", "cues", "stage")
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
-from replaykit.core.scene import Actors
-from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
-from replaykit.core.view import View
+from replaykit.scene.batches import Actors
+from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
+from replaykit.scene.view import View
 
 PROTOCOL_VERSION = 1
 MAGIC = b"RKSIM\r\n\x00"

@@ -14,7 +14,7 @@ from replaykit.audio.signals import RATE
 from replaykit.audio.synth import LOOP_SECONDS, RECIPES, built_in, distant_battle, room
 from replaykit.core.columns import Floats, Ints, floats
 from replaykit.core.errors import ContractError
-from replaykit.core.stage import CueStyle
+from replaykit.scene.stage import CueStyle
 
 BLOCK = RATE
 MAX_SOUND_SECONDS = 10

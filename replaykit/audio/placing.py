@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 from replaykit.survey.cues import CueRows
 
 VOICE = np.dtype([("time", "f8"), ("gain", "f4"), ("pan", "f4"), ("far", "f4"), ("pitch", "f4"), ("seed", "f4")])
@@ -16,7 +16,7 @@ Voices = NDArray[np.void]
 _LEAN = 0.7
 
 
-def voices(cues: CueRows, pose: Pose | None, actor_size: float, carry: float) -> Voices:
+def voices(cues: CueRows, pose: Camera | None, actor_size: float, carry: float) -> Voices:
     """Place cues for a camera, or with none, in the middle. Their `time` is left for the caller.
 
     The listener leans most of the way toward what the camera looks at, and hears as far as the picture is

@@ -17,8 +17,8 @@ from replaykit.camera.steady import LOOK_AHEAD_SECONDS, SteadyRig, above_ground
 from replaykit.camera.targets import TargetLocator, named_targets, subject_of, viewer_named
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
-from replaykit.core.pose import Pose
 from replaykit.core.progress import Progress
+from replaykit.scene.camera import Camera
 from replaykit.survey.match import Match
 from replaykit.survey.survey import Need, NeverSeenError, Survey, survey
 from replaykit.survey.tracks import Subject
@@ -136,7 +136,7 @@ class ShotCameras:
     def survey(self, take: Take) -> Survey:
         return self.surveys[self._edit.viewer(take)]
 
-    def pose(self, take: Take, time: Fraction, *, shake: bool = True) -> Pose:
+    def pose(self, take: Take, time: Fraction, *, shake: bool = True) -> Camera:
         pose = self._own_pose(take, float(time), shake)
         if not (self._edit.glides(take) and (before := self._edit.outgoing(take, time))):
             return pose
@@ -173,7 +173,7 @@ class ShotCameras:
             return partial(rigs.follow, shot.follow, targets, self._aspect)
         return partial(rigs.overview, shot.overview or Overview(), targets, self._aspect)
 
-    def _own_pose(self, take: Take, time: float, shake: bool) -> Pose:
+    def _own_pose(self, take: Take, time: float, shake: bool) -> Camera:
         targets, rig = self.mount(take)
         pose, shot = rig.at(time), take.shot
         if shot.roll:
@@ -186,7 +186,7 @@ class ShotCameras:
         return pose
 
 
-def _between(start: Pose, end: Pose, turn: float, share: float) -> Pose:
+def _between(start: Camera, end: Camera, turn: float, share: float) -> Camera:
     """Carry the point that is looked at straight across, and swing the camera round it by about `turn`."""
 
     def mixed(first: float, last: float) -> float:
@@ -195,7 +195,7 @@ def _between(start: Pose, end: Pose, turn: float, share: float) -> Pose:
     yaw = mixed(start.yaw, start.yaw + turn + short_way(end.yaw - start.yaw - turn))
     roll = mixed(start.roll, start.roll + short_way(end.roll - start.roll))
     target = start.target + (end.target - start.target) * share
-    pose = Pose(
+    pose = Camera(
         target, yaw, mixed(start.pitch, end.pitch), mixed(start.fov, end.fov), mixed(start.focus, end.focus), roll
     )
     return replace(pose, position=target - pose.axes[2] * pose.focus)

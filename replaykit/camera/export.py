@@ -11,13 +11,13 @@ import numpy as np
 from replaykit.camera.edit import Edit, ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 
 _FLOAT = 5126
 _POINTER = "KHR_animation_pointer"
 
 
-def poses(edit: Edit, cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Pose]]:
+def poses(edit: Edit, cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Camera]]:
     """Yield replay times and poses. Under a card, the camera waits where the nearest shot before or after has it."""
     filmed = [take for take in edit.timeline.takes if not take.shot.card]
     if edit.match.flat or not filmed:
@@ -30,7 +30,7 @@ def poses(edit: Edit, cameras: ShotCameras, times: Iterable[Fraction]) -> Iterat
         yield edit.timeline.replay_time(take, local), cameras.pose(take, local)
 
 
-def as_json(replay_time: Fraction, pose: Pose) -> dict[str, Any]:
+def as_json(replay_time: Fraction, pose: Camera) -> dict[str, Any]:
     _, up, forward = pose.axes.tolist()
     return {
         "replay_time": float(replay_time),
@@ -41,7 +41,7 @@ def as_json(replay_time: Fraction, pose: Pose) -> dict[str, Any]:
     }
 
 
-def as_gltf(frames: Sequence[Pose], fps: Fraction, aspect: float) -> dict[str, Any]:
+def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float) -> dict[str, Any]:
     """Return one animated camera. It steps from frame to frame, so that cuts stay cuts."""
     fovs = [2 * math.atan(pose.half_extents(aspect)[1]) for pose in frames]
     columns: list[tuple[str, Floats]] = [
@@ -99,7 +99,7 @@ def as_gltf(frames: Sequence[Pose], fps: Fraction, aspect: float) -> dict[str, A
     }
 
 
-def _quaternion(pose: Pose) -> tuple[float, float, float, float]:
+def _quaternion(pose: Camera) -> tuple[float, float, float, float]:
     """A glTF camera looks along its -z. Turn it about y, then its own x, then its own z."""
     halves = ((pose.yaw - math.pi) / 2, pose.pitch / 2, -pose.roll / 2)
     (sy, sx, sz), (cy, cx, cz) = map(math.sin, halves), map(math.cos, halves)

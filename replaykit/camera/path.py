@@ -14,7 +14,7 @@ from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
 from replaykit.camera.targets import ALL, TargetLocator
 from replaykit.camera.timeline import Timeline
 from replaykit.core.columns import Floats
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 
 _ARC_SAMPLES = 4096
 
@@ -64,7 +64,7 @@ class PathCamera:
             aims[row, 0] = aims[row - 1, 0] + turn + short_way(aims[row, 0] - aims[row - 1, 0] - turn)
         yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**self._rests).at(along).tolist()
         aimed = any(self._key_aims[each].target is not None for each in near)
-        return RigOutput(Pose(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
+        return RigOutput(Camera(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
 
     def _along(self, time: float) -> float:
         """Return how far through the keys' own times the camera is."""
@@ -87,7 +87,7 @@ class PathCamera:
         """Return a key's yaw, pitch and distance of focus, as seen from a position."""
         aim, setting = self._key_aims[key], self._targets.setting
         if aim.target is not None:
-            pose = Pose.toward(position, self._targets.spot(aim.target, time).centre, 0)
+            pose = Camera.toward(position, self._targets.spot(aim.target, time).centre, 0)
             return pose.yaw, pose.pitch, pose.focus
         above = max(float(position[1] - setting.centre[1]), 5 * setting.actor_size)
         return aim.yaw, aim.pitch, above / max(-math.sin(aim.pitch), 0.2)

@@ -8,7 +8,7 @@ import numpy as np
 from replaykit.camera.curves import EASES
 from replaykit.camera.script import Follow, Framing, Orbit, Overview
 from replaykit.camera.targets import TargetLocator
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 from replaykit.survey.tracks import TargetSphere
 
 ORBIT_DEGREES_PER_SECOND = 5.0
@@ -26,7 +26,7 @@ class RigOutput(NamedTuple):
         free: whether its height was left to the kit, which may then lift it to see over a hill.
     """
 
-    pose: Pose
+    pose: Camera
     aimed: bool = True
     free: bool = False
 
@@ -93,4 +93,4 @@ def _stand(
     else:
         up = out * math.tan(min(max(-pitch, -1.5), 1.5)) if reach and out else distance * math.sin(-pitch)
     position = spot.centre + np.array([out * math.sin(bearing), up, out * math.cos(bearing)]) / zoom
-    return RigOutput(Pose.toward(position, spot.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)
+    return RigOutput(Camera.toward(position, spot.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)

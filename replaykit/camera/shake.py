@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from replaykit.camera.script import Shake
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 from replaykit.survey.survey import Survey
 
 _HAND_HERTZ = np.array([0.31, 0.73, 1.37, 2.9])
@@ -16,7 +16,7 @@ _JOLT_SECONDS = 1.2
 _JOLT_DEGREES = 1.2
 
 
-def shaken(pose: Pose, shake: Shake, survey: Survey, film_time: float, replay_time: float) -> Pose:
+def shaken(pose: Camera, shake: Shake, survey: Survey, film_time: float, replay_time: float) -> Camera:
     """The hand wobbles in film time. A blast rings in replay time, so it slows with the picture."""
     phases = (np.arange(1, 13).reshape(3, 4) * (shake.seed + 1) * (math.sqrt(5) - 1) / 2) ** 2 % 1
     degrees = shake.amount * np.sin(math.tau * (_HAND_HERTZ * film_time + phases)) @ _HAND_WEIGHTS

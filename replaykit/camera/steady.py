@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from replaykit.camera.curves import short_way, smoothstep
 from replaykit.camera.rigs import RigOutput
 from replaykit.core.columns import Floats
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 from replaykit.survey.setting import Setting
 
 LOOK_AHEAD_SECONDS = 1.5
@@ -33,7 +33,7 @@ def clearance(setting: Setting) -> float:
     return 0.4 * setting.actor_size
 
 
-def above_ground(pose: Pose, setting: Setting, lift: float = 0.0, *, aimed: bool = False) -> Pose:
+def above_ground(pose: Camera, setting: Setting, lift: float = 0.0, *, aimed: bool = False) -> Camera:
     """Raise a pose by `lift`, or by more if it would still be in the ground."""
     x, y, z = pose.position.tolist()
     lift = max(lift, float(setting.ground(x, z)) + clearance(setting) - y)
@@ -42,7 +42,7 @@ def above_ground(pose: Pose, setting: Setting, lift: float = 0.0, *, aimed: bool
     position = np.array([x, y + lift, z])
     if not aimed:
         return replace(pose, position=position)
-    return replace(Pose.toward(position, pose.target, pose.fov, overhead_yaw=pose.yaw), roll=pose.roll)
+    return replace(Camera.toward(position, pose.target, pose.fov, overhead_yaw=pose.yaw), roll=pose.roll)
 
 
 class SteadyRig:
@@ -53,7 +53,7 @@ class SteadyRig:
         self._probe = lru_cache(maxsize=128)(self._probe_at)
         self._window = lru_cache(maxsize=4)(self._window_at)
 
-    def at(self, time: float) -> Pose:
+    def at(self, time: float) -> Camera:
         pose, aimed, _ = self.rig(time)
         place = time / _STEP_SECONDS
         nearest = round(place)

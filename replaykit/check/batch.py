@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from replaykit.check.verify import Verdict, verify_file
-from replaykit.check.worker import Worker
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import cores
-from replaykit.core.simulation import Factory
+from replaykit.simulation.contract import Factory
+from replaykit.workers.process import Worker
 
 
 def find_replays(paths: Iterable[Path]) -> list[Path]:

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from replaykit.check.batch import verify_in_worker
 from replaykit.check.verify import Verdict, verify
-from replaykit.check.worker import Worker
 from replaykit.core.errors import ReplaykitError
-from replaykit.core.loading import installed_names
-from replaykit.core.simulation import Factory
-from replaykit.farm.cluster import Cluster
-from replaykit.farm.code import Shipment, facts_of
-from replaykit.farm.farm import results
 from replaykit.replay.reader import Replay
+from replaykit.simulation.contract import Factory
+from replaykit.simulation.loading import installed_names
+from replaykit.workers.cluster import Cluster
+from replaykit.workers.code import Shipment, facts_of
+from replaykit.workers.pool import results
+from replaykit.workers.process import Worker
 
 
 class _Terms(NamedTuple):

@@ -15,10 +15,10 @@ from replaykit.core.checksum import differing_fields, fingerprint
 from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitError
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
-from replaykit.core.simulation import Factory, ask
 from replaykit.core.values import canonical, plain, plain_state
 from replaykit.replay.playback import Playback, Run, factory_for
 from replaykit.replay.reader import Replay, Step
+from replaykit.simulation.contract import Factory, ask
 
 _RECENT_COMMANDS = 5
 _BATCH_TICKS, _BATCH_BYTES = 100, 2**26

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from replaykit.check.worker import Worker
+    from replaykit.workers.process import Worker
 
 _WORKER: "pytest.StashKey[Worker]" = pytest.StashKey()
 
@@ -33,8 +33,8 @@ class ReplayFile(pytest.File):
 class ReplayItem(pytest.Item):
     def runtest(self) -> None:
         from replaykit.check.batch import verify_in_worker
-        from replaykit.check.worker import Worker
         from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
+        from replaykit.workers.process import Worker
 
         config = self.config
         if _WORKER not in config.stash:

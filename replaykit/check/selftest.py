@@ -8,10 +8,10 @@ from typing import Any
 
 from replaykit.check import trials
 from replaykit.check.trials import Mismatch, TrialMatch
-from replaykit.check.worker import Worker
 from replaykit.core.errors import CrashedError, UsageError
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import Span
+from replaykit.workers.process import Worker
 
 _HASH_SEEDS = ("1", "2", "3", "4")
 _CLOCK_GAP_SECONDS = 1.1

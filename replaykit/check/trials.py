@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from replaykit.check.worker import Pulse
-from replaykit.core.checksum import Fingerprint, fingerprint_of
+from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import CrashedError
-from replaykit.core.loading import locate
 from replaykit.core.match import Command, Setup
 from replaykit.core.packing import pack, unpack
-from replaykit.core.simulation import Factory, ask, build_newest, can, close, identify
 from replaykit.core.times import Span
 from replaykit.core.values import plain, plain_state
 from replaykit.replay.bots import bot_commands
+from replaykit.simulation.contract import Factory, ask, build_newest, can, close, fingerprint_of, identify
+from replaykit.simulation.loading import locate
+from replaykit.workers.process import Pulse
 
 OBSERVERS = ("scene", "cues", "bot", "view", "readouts", "picture", "refuse", "stage")
 

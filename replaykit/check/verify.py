@@ -16,9 +16,9 @@ from replaykit.core.errors import (
     ReplaykitError,
     TruncatedError,
 )
-from replaykit.core.simulation import Factory
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
+from replaykit.simulation.contract import Factory
 
 Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible"]
 

@@ -112,7 +112,7 @@ def check(script: str, replay: Path | None, strict: bool, as_json: bool, **optio
     Example:
       replaykit camera check trailer.yaml --replay match.rkr
     """
-    from replaykit.film.rehearsal import check_script
+    from replaykit.film.script_tools import check_script
 
     with warnings.catch_warnings(record=True) as caught, progress_bar() as progress:
         warnings.simplefilter("always", ReplaykitWarning)
@@ -143,7 +143,7 @@ def export(script: str, replay: Path, out: Path, **options: Any) -> None:
     Example:
       replaykit camera export orbit --replay match.rkr -o camera.gltf
     """
-    from replaykit.film.rehearsal import export_camera
+    from replaykit.film.script_tools import export_camera
 
     with progress_bar() as progress:
         frames = export_camera(replay, out, camera=script, progress=progress, **options)

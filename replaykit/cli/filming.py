@@ -60,16 +60,16 @@ def render(
       replaykit render match.rkr --camera orbit --from 1:00 --to 1:20 -o match.mp4
       replaykit render replays/ --camera orbit --jobs 4 -o films/
     """
-    from replaykit.film.hiring import hire
+    from replaykit.film.pools import open_pool
 
     several = len(files) > 1 or files[0].is_dir()
     if ending and not several:
         raise UsageError("--format is for several replays; for one, the ending of -o picks the format")
     if options["profile"] and (scheduler or (jobs or 1) > 1):
         raise UsageError("--profile times one process; leave out --jobs and --scheduler")
-    with hire(1 if options["profile"] else jobs, scheduler) as farm:
+    with open_pool(1 if options["profile"] else jobs, scheduler) as pool:
         if not several:
-            _film(files[0], out, farm=farm, **options)
+            _film(files[0], out, pool=pool, **options)
             return
         from replaykit.film.batch import batch_ending, receipts_in
 
@@ -78,28 +78,28 @@ def render(
             each_replay(
                 files,
                 out,
-                lambda file, name: _film(file, name.with_suffix(suffix), farm=farm, receipts=receipts, **options),
+                lambda file, name: _film(file, name.with_suffix(suffix), pool=pool, receipts=receipts, **options),
             )
 
 
 def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
     from dataclasses import fields
 
-    from replaykit.film.shoot import Delivery, make_film
+    from replaykit.film.job import Delivery, make_film
 
     began = time.monotonic()
     delivery = Delivery(
         log=print_note, **{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options}
     )
     with progress_bar() as progress:
-        reel, stopwatch = make_film(file, out, delivery, progress=progress, **options)
+        frame_range, stopwatch = make_film(file, out, delivery, progress=progress, **options)
     print_result(
-        f"{out}: {format_time(reel.seconds)}, made in {time.monotonic() - began:.1f}s"
-        if reel
+        f"{out}: {format_time(frame_range.seconds)}, made in {time.monotonic() - began:.1f}s"
+        if frame_range
         else f"{out}: made before"
     )
-    if reel and profile:
-        _print_profile(stopwatch, reel.frames)
+    if frame_range and profile:
+        _print_profile(stopwatch, frame_range.frames)
 
 
 @click.command()
@@ -151,7 +151,7 @@ def demo(out: Path) -> None:
     """
     from replaykit.director.direct import direct
     from replaykit.director.outline import outline
-    from replaykit.film.encoder import scratch_folder
+    from replaykit.encode.encoder import scratch_folder
     from replaykit.replay.bots import play_bots
     from replaykit.replay.recorder import Recorder
     from replaykit.survey.match import Match

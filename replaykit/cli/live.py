@@ -101,12 +101,12 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
             print_note(f"played up to tick {connection.tick:,}")
         else:
             from replaykit.player.play import play_live
-            from replaykit.player.session import Programme
+            from replaykit.player.session import PlayerOptions
 
             play_live(
                 url,
                 out,
-                Programme.of(out.stem if out else "live", sim=options.pop("sim"), **shown),
+                PlayerOptions.of(out.stem if out else "live", sim=options.pop("sim"), **shown),
                 print_note,
                 **options,
             )

@@ -21,8 +21,8 @@ def doctor(as_json: bool) -> None:
     Example:
       replaykit doctor
     """
-    from replaykit.core.loading import installed_names
     from replaykit.replay.records import this_platform
+    from replaykit.simulation.loading import installed_names
 
     report: dict[str, Any] = {"platform": this_platform(), "simulations": installed_names(), "problems": []}
     report |= {"gl": None, "gl_devices": {}, "ffmpeg": None, "encoders": {}, "hardware_encoders": {}}
@@ -60,8 +60,8 @@ def _examine_gl(report: dict[str, Any]) -> None:
 
 
 def _examine_ffmpeg(report: dict[str, Any]) -> None:
-    from replaykit.film import ffmpeg
-    from replaykit.film.codecs import CODECS, Encoding
+    from replaykit.encode import ffmpeg
+    from replaykit.encode.codecs import CODECS, Encoding
 
     ffmpeg.listed_encoders()
     report["ffmpeg"] = f"{ffmpeg.version()} at {ffmpeg.executable()}"

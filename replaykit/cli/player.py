@@ -53,16 +53,16 @@ def play(
         check_new(out, [file], overwrite=force)
         flags.check_spares_sim(out, shown["sim"])
     from replaykit.player import play as window
-    from replaykit.player.session import Programme
+    from replaykit.player.session import PlayerOptions
 
-    programme = Programme.of((out or file or Path()).stem, **shown)
+    player_options = PlayerOptions.of((out or file or Path()).stem, **shown)
     if out and file and take_over is not None:
         with progress_bar() as progress:
-            window.take_over(file, out, take_over, programme, print_note, progress)
+            window.take_over(file, out, take_over, player_options, print_note, progress)
     elif out:
-        window.play_new(out, Setup(seed, players, options), programme, print_note)
+        window.play_new(out, Setup(seed, players, options), player_options, print_note)
     elif file:
-        window.watch(file, programme, print_note)
+        window.watch(file, player_options, print_note)
     if out and out.exists():
         print_result(recorded(out))
 

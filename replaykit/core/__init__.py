@@ -1,1 +1,1 @@
-"""The vocabulary: matches, simulations, scenes, values and errors."""
+"""What every other package uses: errors, times, values, checksums, files and processes."""

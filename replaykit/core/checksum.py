@@ -8,7 +8,6 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from replaykit.core.errors import ContractError
-from replaykit.core.simulation import ask, blame
 from replaykit.core.values import UnstorableError, canonical, plain
 
 HASH_METHOD = "xxh3-64"
@@ -37,18 +36,6 @@ def differing_fields(ours: Sequence[str], our_hashes: bytes, theirs: Sequence[st
     """Name the fields whose hashes or digests differ, or which only one side has."""
     a, b = _by_name(ours, our_hashes), _by_name(theirs, their_hashes)
     return sorted(name for name in a.keys() | b.keys() if a.get(name) != b.get(name))
-
-
-def fingerprint_of(sim: object, tick: int) -> Fingerprint:
-    return fingerprint_at(ask(sim, "state", tick), tick)
-
-
-def fingerprint_at(state: Mapping[str, object], tick: int) -> Fingerprint:
-    """As `fingerprint`, with the method and the tick on any error."""
-    try:
-        return fingerprint(state)
-    except ContractError as error:
-        raise blame(error, "state", tick) from None
 
 
 def fingerprint(state: Mapping[str, object]) -> Fingerprint:

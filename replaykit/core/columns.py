@@ -12,6 +12,8 @@ from replaykit.core.errors import ContractError
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
 Vector = tuple[float, float, float]
 Shape = tuple[int | None, ...]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from replaykit.core.errors import UsageError, suggest
 from replaykit.core.output import disk_errors
-from replaykit.film.codecs import CONTAINERS
+from replaykit.encode.codecs import CONTAINERS
 
 
 def batch_ending(folder: Path, ending: str | None) -> str:

@@ -8,20 +8,20 @@ from typing import NamedTuple
 from replaykit.adapters.wire import stage_out
 from replaykit.camera.edit import Edit
 from replaykit.camera.timeline import Take
-from replaykit.core.stage import Stage
 from replaykit.core.values import canonical
-from replaykit.farm.code import code_digest, digest, digest_of_files, kit_version
-from replaykit.film import ffmpeg
-from replaykit.film.codecs import Encoding
+from replaykit.encode import ffmpeg
+from replaykit.encode.codecs import Encoding
 from replaykit.film.film import Film
-from replaykit.film.reel import Reel
+from replaykit.film.frame_range import FrameRange
+from replaykit.scene.stage import Stage
+from replaykit.workers.code import code_digest, digest, digest_of_files, kit_version
 
 # Timing is in the take's clock, and the rest is not seen.
 _UNSEEN = dict.fromkeys(("name", "start", "to", "duration", "speed", "volume", "sound"))
 
 
 class Chunk(NamedTuple):
-    reel: Reel
+    frame_range: FrameRange
     key: str
 
 
@@ -30,16 +30,16 @@ def usual_seconds(quality: str) -> Fraction:
     return Fraction(2 if quality == "high" else 6)
 
 
-def chunks_of(film: Film, reel: Reel, encoding: Encoding, seconds: Fraction, device: str) -> list[Chunk]:
+def chunks_of(film: Film, frame_range: FrameRange, encoding: Encoding, seconds: Fraction, device: str) -> list[Chunk]:
     """Chunks part where shots do, and count time from their shot's start. So an edit leaves other shots' alone."""
     common, edit = _common(film, encoding, device), film.edit
-    cuts = (math.ceil((take.start - reel.start) * reel.fps) for take in edit.timeline.takes)
+    cuts = (math.ceil((take.start - frame_range.start) * frame_range.fps) for take in edit.timeline.takes)
     chunks = []
-    for first, end in pairwise(sorted({0, reel.frames, *(cut for cut in cuts if 0 < cut < reel.frames)})):
-        take = edit.timeline.take_at(reel.start + first / reel.fps)
-        count = math.ceil((end - first) / max(seconds * reel.fps, Fraction(1)))
+    for first, end in pairwise(sorted({0, frame_range.frames, *(cut for cut in cuts if 0 < cut < frame_range.frames)})):
+        take = edit.timeline.take_at(frame_range.start + first / frame_range.fps)
+        count = math.ceil((end - first) / max(seconds * frame_range.fps, Fraction(1)))
         for low, high in pairwise(first + (end - first) * part // count for part in range(count + 1)):
-            part = Reel(reel.start + low / reel.fps, high - low, reel.fps)
+            part = FrameRange(frame_range.start + low / frame_range.fps, high - low, frame_range.fps)
             takes = [take, edit.outgoing(take, part.start - take.start)]
             facts = [common, part.start - take.start, part.frames, *(_describe(edit, each) for each in takes if each)]
             chunks.append(Chunk(part, digest(facts)))

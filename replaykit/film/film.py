@@ -14,14 +14,14 @@ from replaykit.camera.targets import viewer_named
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size, parse_video
 from replaykit.core.progress import Progress, no_progress
-from replaykit.core.simulation import Factory
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.director.direct import direct
 from replaykit.director.outline import Outline, outline
-from replaykit.film.flats import open_image
-from replaykit.film.picture import Picture
+from replaykit.film.compositor import Compositor
+from replaykit.film.images import open_image
 from replaykit.film.titles import title_typeface
+from replaykit.simulation.contract import Factory
 from replaykit.survey.match import Match
 
 if TYPE_CHECKING:
@@ -135,8 +135,8 @@ class Film:
             surveys = self.edit.survey(spans, self.progress)
         return ShotCameras(self.edit, surveys, self.aspect)
 
-    def picture(self, cameras: ShotCameras) -> Picture:
-        return Picture(self.edit, cameras, self.video, self._renderer, self.stopwatch)
+    def picture(self, cameras: ShotCameras) -> Compositor:
+        return Compositor(self.edit, cameras, self.video, self._renderer, self.stopwatch)
 
     @cached_property
     def _outline(self) -> Outline:

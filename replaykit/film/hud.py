@@ -6,11 +6,11 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
+from replaykit.assets.fonts import font_at, stamp, typeface
+from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.times import format_time
-from replaykit.film.lettering import font_at, stamp, typeface
 from replaykit.survey.setting import Scenery
-from replaykit.survey.source import Pixels
 
 _MAX_READOUTS = 8
 _MAX_NAME_CHARS = 16

@@ -13,9 +13,9 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
 from replaykit.core.columns import Floats
 from replaykit.core.errors import ContractError, MachineError, UsageError
-from replaykit.core.stage import CueStyle
-from replaykit.film import ffmpeg
-from replaykit.film.encoder import scratch_folder
+from replaykit.encode import ffmpeg
+from replaykit.encode.encoder import scratch_folder
+from replaykit.scene.stage import CueStyle
 from replaykit.survey.setting import sound_file
 
 _FRAME_BYTES = 8

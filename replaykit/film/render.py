@@ -7,10 +7,10 @@ from typing import Unpack
 from replaykit.core.errors import UsageError
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike
-from replaykit.film.encoder import save_png
+from replaykit.encode.encoder import save_png
 from replaykit.film.film import Options, open_film
-from replaykit.film.hiring import hire
-from replaykit.film.shoot import Delivery, make_film
+from replaykit.film.job import Delivery, make_film
+from replaykit.film.pools import open_pool
 
 
 def render(
@@ -44,13 +44,13 @@ def render(
         keep_chunks: whether to keep them after the film is made, so that the next draws only what has changed.
         options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `hud`, `view`, `allow_divergence` and `progress`.
     """
-    with hire(jobs, scheduler) as farm:
+    with open_pool(jobs, scheduler) as pool:
         delivery = Delivery(
             start=start,
             end=end,
             chunk=chunk,
             keep_chunks=keep_chunks,
-            farm=farm,
+            pool=pool,
             codec=codec,
             preset=preset,
             crf=crf,

@@ -15,8 +15,8 @@ from replaykit.camera.clock import Segment
 from replaykit.camera.edit import Edit, ShotCameras
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
-from replaykit.core.simulation import can
 from replaykit.film.music import MusicTrack
+from replaykit.simulation.contract import can
 
 _MASTER_BLOCKS = 3
 LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1

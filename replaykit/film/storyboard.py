@@ -9,13 +9,13 @@ from typing import Unpack
 import numpy as np
 from PIL import Image, ImageDraw
 
+from replaykit.assets.fonts import font_at, typeface, wrapped
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike, format_time
-from replaykit.film.encoder import save_png
+from replaykit.encode.encoder import save_png
 from replaykit.film.film import Options, open_film
-from replaykit.film.lettering import font_at, typeface, wrapped
-from replaykit.film.reel import Reel
+from replaykit.film.frame_range import FrameRange
 from replaykit.film.render import check_png
 
 _PANEL_PIXELS, _SMALLEST_PANEL_PIXELS, _SHEET_PIXELS = 560, 200, 6000
@@ -34,10 +34,14 @@ def storyboard(
     check_png(out, [Path(replay)])
     with open_film(replay, **options) as film:
         check_output(out, film.inputs)
-        reel = Reel.of(film, start, end)
+        frame_range = FrameRange.of(film, start, end)
         film.direct()
         timeline, aspect = film.edit.timeline, film.aspect
-        takes = [take for take in timeline.takes if take.end > reel.start and take.start < reel.start + reel.seconds]
+        takes = [
+            take
+            for take in timeline.takes
+            if take.end > frame_range.start and take.start < frame_range.start + frame_range.seconds
+        ]
         columns = min(math.ceil(math.sqrt(1.3 * len(takes) / aspect)), len(takes))
         side = max(min(_PANEL_PIXELS, _SHEET_PIXELS // columns), _SMALLEST_PANEL_PIXELS)
         width, height = (max(round(side * min(share, 1)), 16) for share in (aspect, 1 / aspect))

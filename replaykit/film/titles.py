@@ -8,12 +8,12 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
 
+from replaykit.assets.fonts import font_at, stamp, typeface, wrapped
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.script import Title
 from replaykit.camera.timeline import Take, Timeline
+from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
-from replaykit.film.lettering import font_at, stamp, typeface, wrapped
-from replaykit.survey.source import Pixels
 
 _FADE_SECONDS = Fraction(2, 5)
 _SAFE_SHARE = 0.86

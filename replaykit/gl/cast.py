@@ -10,8 +10,8 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
-from replaykit.gl.figure import figure_mesh
-from replaykit.gl.meshes import VERTEX_LAYOUT, Mesh, model_mesh, solid_meshes
+from replaykit.assets.figure import figure_mesh
+from replaykit.assets.primitives import VERTEX_LAYOUT, Mesh, model_mesh, solid_meshes
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import View
 from replaykit.survey.actors import POSITION, SIZE

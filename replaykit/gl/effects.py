@@ -9,8 +9,8 @@ from typing import NamedTuple
 import moderngl
 import numpy as np
 
+from replaykit.assets.primitives import ball
 from replaykit.core.columns import Floats, Ints
-from replaykit.gl.meshes import ball
 from replaykit.gl.programs import Programs, set_uniforms, stream, vertex_array
 from replaykit.gl.view import MAX_LIGHTS, View
 from replaykit.survey.cues import CUE, MAX_FLIGHT_SECONDS, CueSource

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from replaykit.assets.looks import LAND_STOPS, Look, linear
 from replaykit.core.columns import Floats, Ints
-from replaykit.core.stage import Terrain
-from replaykit.gl.looks import LAND_STOPS, Look, linear
+from replaykit.scene.stage import Terrain
 from replaykit.survey.setting import Setting
 
 LAND_LAYOUT = "position:3 sunshine:1 openness:1 facing:1 albedo:3"

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import moderngl
 import numpy as np
 
+from replaykit.core.columns import Pixels
 from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
-from replaykit.core.pose import Pose
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.gl.bloom import Bloom
 from replaykit.gl.canvas import canvas, sample
@@ -18,8 +18,9 @@ from replaykit.gl.programs import Programs, set_uniforms, vertex_array
 from replaykit.gl.smoothing import PATCH_PIXELS, Smoothing
 from replaykit.gl.view import Tile, View
 from replaykit.gl.world import QUALITIES, World
+from replaykit.scene.camera import Camera
 from replaykit.survey.cues import CueSource
-from replaykit.survey.source import Pixels, Scene
+from replaykit.survey.source import Scene
 from replaykit.survey.survey import Survey
 
 MAX_TILE_SIDE = 4096
@@ -30,7 +31,7 @@ _BLUR_SHARE = 0.0024
 """At an aperture of 1, the radius of the horizon's blur as a share of the picture's shorter side."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
-Instant = Callable[[float], tuple[Scene, Pose]]
+Instant = Callable[[float], tuple[Scene, Camera]]
 """Gives the scene and the camera at a part of the time that the shutter is open, from -0.5 to 0.5."""
 Pending = Callable[[], Pixels]
 """A picture on its way. Call it once, for rows of RGBX pixels from the top."""

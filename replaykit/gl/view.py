@@ -9,7 +9,7 @@ import numpy as np
 
 from replaykit.core.columns import Floats
 from replaykit.core.options import Size
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 
 MAX_LIGHTS = 12
 FRAME_FLOATS = 40 + 8 * MAX_LIGHTS
@@ -28,7 +28,7 @@ class Tile(NamedTuple):
 class View:
     """`jitter` shifts the picture by parts of a pixel. `lens` shifts the eye, in metres, and keeps the focus still."""
 
-    pose: Pose
+    pose: Camera
     size: Size
     tile: Tile
     near: float

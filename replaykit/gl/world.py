@@ -13,16 +13,16 @@ import moderngl
 import numpy as np
 from moderngl import BLEND, CULL_FACE, DEPTH_TEST, ONE, ONE_MINUS_DST_ALPHA, ONE_MINUS_SRC_ALPHA, SRC_COLOR, ZERO
 
-from replaykit.core.pose import Pose
+from replaykit.assets.looks import PALETTES
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.gl.backdrop import Backdrop
 from replaykit.gl.cast import Cast, Detail
 from replaykit.gl.effects import Effects
-from replaykit.gl.looks import PALETTES
 from replaykit.gl.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, stream
 from replaykit.gl.relief import Relief, bake
 from replaykit.gl.smoothing import Smoothing
 from replaykit.gl.view import FRAME_FLOATS, MAX_LIGHTS, View
+from replaykit.scene.camera import Camera
 from replaykit.survey.cues import CueSource
 from replaykit.survey.fog import Fog
 from replaykit.survey.setting import Setting
@@ -113,7 +113,7 @@ class World:
             self._setting, self._baking = setting, thread.submit(bake, setting, self.look)
             thread.shutdown(wait=False)
 
-    def near(self, pose: Pose) -> float:
+    def near(self, pose: Camera) -> float:
         """Return a near plane as far out as is safe, for the sake of depth precision."""
         x, y, z = pose.position.tolist()
         height = y - float(self._setting.ground(x, z))

@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from replaykit.core.checksum import fingerprint_of
 from replaykit.core.errors import (
     ContractError,
     CrashedError,
@@ -20,7 +19,6 @@ from replaykit.core.errors import (
     UsageError,
 )
 from replaykit.core.match import Command, Gesture, Letter
-from replaykit.core.simulation import ask, can, close
 from replaykit.core.values import canonical
 from replaykit.live import messages as wire
 from replaykit.live.outbox import Outbox, checked
@@ -31,6 +29,7 @@ from replaykit.replay.journal import Journal, ResumePoint, keyframe_of
 from replaykit.replay.reader import read_keyframe
 from replaykit.replay.records import CHECKSUM_BYTES, SIGHTINGS, Header
 from replaykit.replay.writer import Writer
+from replaykit.simulation.contract import ask, can, close, fingerprint_of
 
 _REPORT_SECONDS = 1.0
 _FAULTS: dict[str, type[ReplaykitError]] = {
@@ -150,7 +149,7 @@ class Client:
     def close(self) -> None:
         try:
             if writer := self._writer:
-                whole = self.ready and writer.order.ticks == self.tick
+                whole = self.ready and writer.record_order.ticks == self.tick
                 writer.close((self.ending if self.done else "stopped") if whole else "interrupted")
         finally:
             self._writer = None

@@ -17,11 +17,9 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError
-from replaykit.core.loading import locate
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, disk_errors
 from replaykit.core.progress import Progress, no_progress
-from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, parse_seconds
 from replaykit.live.client import Client
 from replaykit.live.messages import PROTOCOL_VERSION, Hello
@@ -30,6 +28,8 @@ from replaykit.live.sockets import QUIET
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.records import MIB, Header, Keyframe
 from replaykit.replay.writer import Writer
+from replaykit.simulation.contract import Factory
+from replaykit.simulation.loading import locate
 
 _OPENING_SECONDS = 10
 _RETRY_SECONDS = 0.25

@@ -8,11 +8,11 @@ from typing import IO, Any
 
 from replaykit.core.match import Command, Letter
 from replaykit.core.packing import pack, unpack
-from replaykit.core.simulation import ask, can
 from replaykit.live.messages import Post, decode, envelope, packed
 from replaykit.replay.journal import BEGINNING, Journal, ResumePoint, keyframe_of
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
 from replaykit.replay.writer import Writer
+from replaykit.simulation.contract import ask, can
 
 Store = Callable[[], IO[bytes]]
 """Makes somewhere to keep a feed's letters."""

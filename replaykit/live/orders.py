@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from replaykit.core.errors import ContractError, CrashedError, UsageError
 from replaykit.core.match import Command, Gesture
-from replaykit.core.simulation import can
 from replaykit.live import messages as wire
 from replaykit.live.feed import Feed
 from replaykit.live.peers import Queued, Seat
@@ -12,6 +11,7 @@ from replaykit.live.settings import MAX_QUEUED_BYTES
 from replaykit.replay.bots import bot_commands, commands_of, refusal
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import KIB, MIB
+from replaykit.simulation.contract import can
 
 _LETTER_BYTES = MIB - KIB
 _BY_A_BOT = -1

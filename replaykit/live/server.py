@@ -15,12 +15,9 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
-from replaykit.core.checksum import fingerprint_of
 from replaykit.core.errors import MachineError, ReplaykitError, UsageError, warn
-from replaykit.core.loading import locate
 from replaykit.core.match import Setup
 from replaykit.core.options import parse_choice
-from replaykit.core.simulation import Factory, build_newest, close
 from replaykit.core.times import TimeLike, parse_seconds, parse_span
 from replaykit.live.desyncs import Desync
 from replaykit.live.feed import Feed
@@ -32,6 +29,8 @@ from replaykit.replay.recorder import header_of, stored_setup
 from replaykit.replay.records import MIB
 from replaykit.replay.rewrite import finish_at
 from replaykit.replay.writer import Writer
+from replaykit.simulation.contract import Factory, build_newest, close, fingerprint_of
+from replaykit.simulation.loading import locate
 from replaykit.survey.fog import check_viewable, view_of
 
 USUAL_PORT = 7557
@@ -236,7 +235,7 @@ def _url(listener: socket.socket, address: str, *, secure: bool) -> str:
 
 
 def _finish(writer: Writer, match_host: Host) -> None:
-    cut_short = match_host.ending == "finished" and writer.order.ticks > match_host.feed.tick
+    cut_short = match_host.ending == "finished" and writer.record_order.ticks > match_host.feed.tick
     writer.close("interrupted" if cut_short else match_host.ending or "interrupted")
     if cut_short:
         finish_at(writer.path, match_host.feed.tick)

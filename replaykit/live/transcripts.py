@@ -9,13 +9,13 @@ from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ReplaykitError
 from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
-from replaykit.core.simulation import Factory
 from replaykit.live.desyncs import Desync
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay, read_keyframe
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
+from replaykit.simulation.contract import Factory
 
 Posts = Iterable[tuple[Letter, bytes]]
 
@@ -27,7 +27,7 @@ def transcribe(writer: Writer, opening: int, posts: Posts, keyframe: bytes) -> N
     writer.checksums(Checksums(0, opening.to_bytes(CHECKSUM_BYTES, "little")))
     for letters, sums in _batches(posts):
         writer.letters(record := Letters(letters), encode_body(record))
-        writer.checksums(Checksums(writer.order.checked, sums))
+        writer.checksums(Checksums(writer.record_order.checked, sums))
     if keyframe:
         writer.keyframe(keyframe)
 

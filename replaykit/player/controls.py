@@ -10,7 +10,7 @@ from replaykit.core.columns import Vector
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size
 from replaykit.player.playhead import Playhead
-from replaykit.player.viewpoint import Pixel, Sight, Viewpoint
+from replaykit.player.viewpoint import Pixel, Viewpoint, Viewport
 
 TIMELINE_HEIGHT, TIMELINE_MARGIN = 56, 16
 HELP = (
@@ -58,8 +58,8 @@ _PLAYHEAD_KEYS: dict[str, Callable[[Playhead], Playhead]] = {
     "b": Playhead.reversed,
 }
 
-Errand = Literal["key", "shot", "undo", "save", "still", "take over", "quit"]
-_ERRANDS: dict[str, Errand] = {
+Action = Literal["key", "shot", "undo", "save", "still", "take over", "quit"]
+_ACTIONS: dict[str, Action] = {
     "k": "key",
     "n": "shot",
     "ctrl z": "undo",
@@ -70,7 +70,7 @@ _ERRANDS: dict[str, Errand] = {
 }
 
 
-class Key(NamedTuple):
+class KeyEvent(NamedTuple):
     """`name` is pygame's, in lower case, after `ctrl ` if that is held."""
 
     name: str
@@ -84,7 +84,7 @@ class Button(NamedTuple):
     shift: bool = False
 
 
-class Motion(NamedTuple):
+class PointerMove(NamedTuple):
     pixel: Pixel
 
 
@@ -92,7 +92,7 @@ class Wheel(NamedTuple):
     notches: float
 
 
-Event = Key | Button | Motion | Wheel
+Event = KeyEvent | Button | PointerMove | Wheel
 
 
 class Picked(NamedTuple):
@@ -100,7 +100,7 @@ class Picked(NamedTuple):
     point: Vector | None
 
 
-Request = Errand | Picked | Gesture
+Request = Action | Picked | Gesture
 
 
 class Drag(NamedTuple):
@@ -111,7 +111,7 @@ class Drag(NamedTuple):
 
 
 @dataclass(frozen=True)
-class State:
+class PlayerState:
     """`seated` is whether the person plays, and `circle` the centre and radius of what they have drawn."""
 
     playhead: Playhead
@@ -131,7 +131,7 @@ class State:
     def scrubbing(self) -> bool:
         return self.drag is not None and self.drag.job == "scrub"
 
-    def after(self, seconds: float) -> "State":
+    def after(self, seconds: float) -> "PlayerState":
         state = self if self.scrubbing else replace(self, playhead=self.playhead.after(seconds))
         if not self.held:
             return state
@@ -139,32 +139,32 @@ class State:
         return replace(state, viewpoint=self.viewpoint.flown(*way), camera="free", following=None)
 
 
-def handle(state: State, event: Event, sight: Sight) -> tuple[State, Request | None]:
+def handle(state: PlayerState, event: Event, viewport: Viewport) -> tuple[PlayerState, Request | None]:
     match event:
-        case Key():
-            return _key(state, event, sight)
+        case KeyEvent():
+            return _key(state, event, viewport)
         case Button(down=True):
             return _grab(replace(state, pointer=event.pixel), event), None
         case Button():
-            return _release(state, sight)
-        case Motion():
-            return replace(_dragged(state, event.pixel, sight), pointer=event.pixel), None
+            return _release(state, viewport)
+        case PointerMove():
+            return replace(_dragged(state, event.pixel, viewport), pointer=event.pixel), None
     return replace(state, viewpoint=state.viewpoint.zoomed(event.notches), camera="free"), None
 
 
-def _key(state: State, key: Key, sight: Sight) -> tuple[State, Request | None]:
+def _key(state: PlayerState, key: KeyEvent, viewport: Viewport) -> tuple[PlayerState, Request | None]:
     name = key.name
-    if name in _FLIGHTS and sight.pose:
+    if name in _FLIGHTS and viewport.pose:
         return replace(state, held=state.held | {name} if key.down else state.held - {name}), None
     changed = None if state.seated and name in _ARROWS else _pressed(state, name)
-    if changed or name in _ERRANDS:
-        return (changed or state, _ERRANDS.get(name)) if key.down else (state, None)
+    if changed or name in _ACTIONS:
+        return (changed or state, _ACTIONS.get(name)) if key.down else (state, None)
     return state, _gesture(
-        state, "press" if key.down else "release", sight, name
+        state, "press" if key.down else "release", viewport, name
     ) if state.seated and not _HELD_WITH.search(name) else None
 
 
-def _pressed(state: State, name: str) -> State | None:
+def _pressed(state: PlayerState, name: str) -> PlayerState | None:
     if name in _PLAYHEAD_KEYS:
         return replace(state, playhead=_PLAYHEAD_KEYS[name](state.playhead))
     match name:
@@ -181,7 +181,7 @@ def _pressed(state: State, name: str) -> State | None:
     return None
 
 
-def _grab(state: State, button: Button) -> State:
+def _grab(state: PlayerState, button: Button) -> PlayerState:
     left = button.name == "left"
     if left and button.pixel[1] >= state.size[1] - TIMELINE_HEIGHT:
         return _scrubbed(replace(state, drag=Drag("scrub", button.pixel, clicks=False)), button.pixel)
@@ -190,7 +190,7 @@ def _grab(state: State, button: Button) -> State:
     return replace(state, drag=Drag("circle" if left and state.seated else "orbit", button.pixel, clicks=left))
 
 
-def _dragged(state: State, pixel: Pixel, sight: Sight) -> State:
+def _dragged(state: PlayerState, pixel: Pixel, viewport: Viewport) -> PlayerState:
     drag = state.drag
     if state.scrubbing:
         return _scrubbed(state, pixel)
@@ -202,25 +202,25 @@ def _dragged(state: State, pixel: Pixel, sight: Sight) -> State:
         return replace(state, viewpoint=state.viewpoint.orbited(across, down), camera="free")
     if drag.job == "pan":
         return replace(state, viewpoint=state.viewpoint.panned(across, down), camera="free", following=None)
-    centre, rim = sight.point_at(drag.start), sight.point_at(pixel)
+    centre, rim = viewport.point_at(drag.start), viewport.point_at(pixel)
     return replace(state, circle=(centre, math.dist(centre, rim))) if centre and rim else state
 
 
-def _release(state: State, sight: Sight) -> tuple[State, Request | None]:
+def _release(state: PlayerState, viewport: Viewport) -> tuple[PlayerState, Request | None]:
     drag, state = state.drag, replace(state, drag=None)
     if drag is None or drag.moved or not drag.clicks:
         return state, None
     if state.seated:
-        return replace(state, circle=None), _gesture(state, "click", sight)
-    picked = Picked(sight.unit_at(drag.start), sight.point_at(drag.start))
+        return replace(state, circle=None), _gesture(state, "click", viewport)
+    picked = Picked(viewport.unit_at(drag.start), viewport.point_at(drag.start))
     return state if picked.unit is None else replace(state, following=picked.unit, camera="free"), picked
 
 
-def _gesture(state: State, kind: str, sight: Sight, key: str = "") -> Gesture:
+def _gesture(state: PlayerState, kind: str, viewport: Viewport, key: str = "") -> Gesture:
     centre, radius = state.circle or (None, 0.0)
-    return Gesture(kind, sight.point_at(state.pointer), sight.unit_at(state.pointer), centre, radius, key)
+    return Gesture(kind, viewport.point_at(state.pointer), viewport.unit_at(state.pointer), centre, radius, key)
 
 
-def _scrubbed(state: State, pixel: Pixel) -> State:
+def _scrubbed(state: PlayerState, pixel: Pixel) -> PlayerState:
     head, share = state.playhead, (pixel[0] - TIMELINE_MARGIN) / (state.size[0] - 2 * TIMELINE_MARGIN)
     return replace(state, playhead=head.at(head.start + share * (head.end - head.start)))

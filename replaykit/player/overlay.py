@@ -10,13 +10,13 @@ import numpy as np
 import pygame
 from PIL import Image, ImageDraw
 
+from replaykit.assets.fonts import font_at, wrapped
 from replaykit.core.columns import Floats
 from replaykit.core.options import Size
 from replaykit.core.times import format_time
-from replaykit.film.lettering import font_at, wrapped
-from replaykit.player.controls import HELP, TIMELINE_HEIGHT, TIMELINE_MARGIN, State
+from replaykit.player.controls import HELP, TIMELINE_HEIGHT, TIMELINE_MARGIN, PlayerState
 from replaykit.player.session import Session
-from replaykit.player.viewpoint import Sight
+from replaykit.player.viewpoint import Viewport
 
 Color = tuple[int, int, int]
 
@@ -29,17 +29,17 @@ _TRACK_TOP, _TRACK_HEIGHT = 24, 20
 
 
 def draw_overlay(surface: pygame.Surface, session: Session) -> None:
-    state, theatre = session.state, session.theatre
-    if theatre.sight.pose and state.camera != "script":
-        _draw_in_world(surface, session, theatre.sight)
-    if state.camera != "script" and (hud := theatre.screen.hud(theatre.sight)):
+    state, view = session.state, session.view
+    if view.viewport.pose and state.camera != "script":
+        _draw_in_world(surface, session, view.viewport)
+    if state.camera != "script" and (hud := view.screen.hud(view.viewport)):
         surface.blit(pygame.image.frombytes(hud[0].tobytes(), hud[0].size, "RGBA"), hud[1:])
     _draw_timeline(surface, session)
-    lines = [(text, _WHITE) for text in session.notices.current() if text != session.notebook.fault]
-    lines += [(text, _RED) for text in session.notebook.fault.splitlines()[:6]]
+    lines = [(text, _WHITE) for text in session.notices.current() if text != session.editor.fault]
+    lines += [(text, _RED) for text in session.editor.fault.splitlines()[:6]]
     draw_lines(surface, lines, surface.height - TIMELINE_HEIGHT - 8)
     if state.help:
-        own = getattr(theatre.match.playback().sim, "controls", {}) if state.seated else {}
+        own = getattr(view.match.playback().sim, "controls", {}) if state.seated else {}
         sheet = _help(tuple((str(key), str(job)) for key, job in own.items()), surface.size)
         surface.blit(sheet, sheet.get_rect(center=(surface.width // 2, (surface.height - TIMELINE_HEIGHT) // 2)))
 
@@ -52,7 +52,7 @@ def draw_lines(surface: pygame.Surface, lines: Sequence[tuple[str, Color]], bott
 
 
 def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
-    state, head, theatre = session.state, session.state.playhead, session.theatre
+    state, head, view = session.state, session.state.playhead, session.view
     top, width = surface.height - TIMELINE_HEIGHT, surface.width - 2 * TIMELINE_MARGIN
     floor = top + _TRACK_TOP + _TRACK_HEIGHT
 
@@ -60,12 +60,12 @@ def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
         return TIMELINE_MARGIN + round(width * (float(time) - head.start) / max(head.end - head.start, 1e-9))
 
     surface.blit(_panel((surface.width, TIMELINE_HEIGHT)), (0, top))
-    if (overview := theatre.overview) and state.camera != "script":
+    if (overview := view.overview) and state.camera != "script":
         left, right = x(overview.start), x(overview.end)
         surface.blit(_skyline(overview.fierceness.tobytes(), max(right - left, 1)), (left, top + _TRACK_TOP))
     pygame.draw.rect(surface, _DIM, (TIMELINE_MARGIN, floor, width, 2))
     pygame.draw.rect(surface, _WHITE, (TIMELINE_MARGIN, floor, x(head.time) - TIMELINE_MARGIN, 2))
-    for take in theatre.script.timeline.takes if theatre.script else ():
+    for take in view.script.timeline.takes if view.script else ():
         color = _SHOT_COLORS[take.number % 2]
         if state.camera == "script":
             box = pygame.Rect(
@@ -85,12 +85,12 @@ def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
     pygame.draw.rect(surface, _WHITE, (x(head.time) - 1, top + _TRACK_TOP - 2, 3, _TRACK_HEIGHT + 8))
     clock = f"{format_time(math.floor(head.time) if head.playing else head.time)} / {format_time(math.floor(head.end))}"
     surface.blit(_text(f"{clock}    {_motion(state, waiting=session.waiting)}", _WHITE), (TIMELINE_MARGIN - 6, top + 2))
-    label = _text(_camera(state) + "    unsaved keys" * session.notebook.unsaved + "    H for help", _GREY)
+    label = _text(_camera(state) + "    unsaved keys" * session.editor.unsaved + "    H for help", _GREY)
     surface.blit(label, label.get_rect(topright=(surface.width - TIMELINE_MARGIN + 6, top + 2)))
 
 
 def _markers(session: Session) -> Iterator[tuple[Fraction, str]]:
-    match, script = session.theatre.match, session.theatre.script
+    match, script = session.view.match, session.view.script
     for marker in match.replay.summary.index.markers[:200]:
         time = marker.tick / match.tick_rate
         if (
@@ -99,45 +99,49 @@ def _markers(session: Session) -> Iterator[tuple[Fraction, str]]:
             yield shown, marker.name
 
 
-def _motion(state: State, *, waiting: bool) -> str:
+def _motion(state: PlayerState, *, waiting: bool) -> str:
     head = state.playhead
     speed = f"{Fraction(head.speed)}x" + " backwards" * head.backward
     motion = "working" if waiting else "paused" if not head.playing else "live" if head.live else ""
     return "    ".join(filter(None, (motion, speed if speed != "1x" else "", "muted" * state.muted)))
 
 
-def _camera(state: State) -> str:
+def _camera(state: PlayerState) -> str:
     if state.following is not None:
         return f"following unit {state.following}"
     return {"free": "free camera", "director": "director", "script": "script, in film time"}[state.camera]
 
 
-def _draw_in_world(surface: pygame.Surface, session: Session, sight: Sight) -> None:
+def _draw_in_world(surface: pygame.Surface, session: Session, viewport: Viewport) -> None:
     state = session.state
     for number, (line, keys) in enumerate(session.paths):
-        _draw_curve(surface, sight, line, _SHOT_COLORS[number % 2])
-        for pixel in _visible(sight, keys):
+        _draw_curve(surface, viewport, line, _SHOT_COLORS[number % 2])
+        for pixel in _visible(viewport, keys):
             if pixel:
                 pygame.draw.circle(surface, _WHITE, pixel, 5)
                 pygame.draw.circle(surface, _SHOT_COLORS[number % 2], pixel, 3)
     if state.circle:
         (x, y, z), radius = state.circle
         across, along = (radius * wave(np.linspace(0, math.tau, 65)) for wave in (np.cos, np.sin))
-        flat = x + across, sight.setting.ground(x + across, z + along), z + along
-        ring = (x + across, y + along, np.full(65, z)) if sight.setting.upright else flat
-        _draw_curve(surface, sight, np.column_stack(ring), _WHITE)
+        flat = x + across, viewport.setting.ground(x + across, z + along), z + along
+        ring = (x + across, y + along, np.full(65, z)) if viewport.setting.upright else flat
+        _draw_curve(surface, viewport, np.column_stack(ring), _WHITE)
 
 
-def _draw_curve(surface: pygame.Surface, sight: Sight, points: Floats, color: Color) -> None:
-    for start, end in pairwise(_visible(sight, points)):
+def _draw_curve(surface: pygame.Surface, viewport: Viewport, points: Floats, color: Color) -> None:
+    for start, end in pairwise(_visible(viewport, points)):
         if start and end:
             pygame.draw.line(surface, color, start, end, 2)
 
 
-def _visible(sight: Sight, points: Floats) -> list[list[float] | None]:
+def _visible(viewport: Viewport, points: Floats) -> list[list[float] | None]:
     """A point at the camera itself, as a key that has just been set is, would land anywhere."""
-    pixels, scales = sight.project(points)
-    sound = (scales > 0) & (scales * sight.setting.actor_size < 4 * sight.size[1]) & (np.abs(pixels).max(axis=1) < 1e4)
+    pixels, scales = viewport.project(points)
+    sound = (
+        (scales > 0)
+        & (scales * viewport.setting.actor_size < 4 * viewport.size[1])
+        & (np.abs(pixels).max(axis=1) < 1e4)
+    )
     return [pixel if seen else None for pixel, seen in zip(pixels.tolist(), sound.tolist(), strict=True)]
 
 

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from replaykit.core.errors import MachineError, UsageError
-from replaykit.core.loading import locate
 from replaykit.core.match import Setup
 from replaykit.core.progress import Progress
-from replaykit.core.simulation import can
 from replaykit.core.times import format_time, parse_time
-from replaykit.film.encoder import scratch_folder
+from replaykit.encode.encoder import scratch_folder
 from replaykit.live.connection import join
-from replaykit.player.seats import LocalSeat, RemoteSeat, Seat, check_playable
-from replaykit.player.session import Notices, Programme, Session
+from replaykit.player.drivers import LocalMatch, MatchDriver, RemoteMatch, check_playable
+from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay
+from replaykit.simulation.contract import can
+from replaykit.simulation.loading import locate
 
 if TYPE_CHECKING:
     from replaykit.player.window import Window
@@ -29,67 +29,67 @@ if TYPE_CHECKING:
 Log = Callable[[str], None]
 
 
-def watch(path: Path, programme: Programme, log: Log) -> None:
+def watch(path: Path, options: PlayerOptions, log: Log) -> None:
     Replay(path)
-    with _window(programme, notices := Notices(log)) as window:
-        _run(window, path, programme, notices, None)
+    with _window(options, notices := Notices(log)) as window:
+        _run(window, path, options, notices, None)
 
 
-def play_new(out: Path, setup: Setup, programme: Programme, log: Log) -> None:
+def play_new(out: Path, setup: Setup, options: PlayerOptions, log: Log) -> None:
     with (
-        _window(programme, notices := Notices(log)) as window,
-        closing(LocalSeat.new(out, locate(programme.sim or "skirmish"), setup, overwrite=True)) as seat,
+        _window(options, notices := Notices(log)) as window,
+        closing(LocalMatch.new(out, locate(options.sim or "skirmish"), setup, overwrite=True)) as driver,
     ):
-        _run(window, out, programme, notices, seat)
+        _run(window, out, options, notices, driver)
 
 
-def take_over(path: Path, out: Path, player: int, programme: Programme, log: Log, progress: Progress) -> None:
-    """Play on from `programme.at`, or from wherever the person presses T."""
+def take_over(path: Path, out: Path, player: int, options: PlayerOptions, log: Log, progress: Progress) -> None:
+    """Play on from `options.at`, or from wherever the person presses T."""
     replay, notices = Replay(path), Notices(log)
-    with Playback(path, programme.sim) as playback:
+    with Playback(path, options.sim) as playback:
         check_playable(playback.sim, player, replay.header.setup.players)
-    seats: list[int] = []
+    started_at: list[int] = []
     with ExitStack() as resources:
 
-        def seat_at(tick: int) -> Seat:
+        def driver_at(tick: int) -> MatchDriver:
             if not 0 <= tick <= playback.ticks:
                 raise UsageError(f"{path} runs from 0:00 to {format_time(playback.ticks / replay.header.tick_rate)}")
-            seats.append(tick)
+            started_at.append(tick)
             return resources.enter_context(
-                closing(LocalSeat.taking_over(out, replay, programme.sim, player, tick, progress))
+                closing(LocalMatch.taking_over(out, replay, options.sim, player, tick, progress))
             )
 
-        window = resources.enter_context(_window(programme, notices))
-        if programme.at is None:
+        window = resources.enter_context(_window(options, notices))
+        if options.at is None:
             notices.say(f"find the moment, and press T to play on as player {player}")
-            _run(window, path, replace(programme, take_over=seat_at), notices, None)
-            if not seats:
+            _run(window, path, replace(options, take_over=driver_at), notices, None)
+            if not started_at:
                 log(f"T was never pressed, so {out} was not written")
         else:
             rate = replay.header.tick_rate
             _run(
                 window,
                 out,
-                programme,
+                options,
                 notices,
-                seat_at(round(parse_time(programme.at, rate, replay.named_times) * rate)),
+                driver_at(round(parse_time(options.at, rate, replay.named_times) * rate)),
             )
 
 
-def play_live(url: str, out: Path | None, programme: Programme, log: Log, **options: Any) -> None:
-    """`options` are those of `join`."""
-    with scratch_folder() as folder, _window(programme, notices := Notices(log)) as window:
+def play_live(url: str, out: Path | None, options: PlayerOptions, log: Log, **join_options: Any) -> None:
+    """`join_options` are those of `join`."""
+    with scratch_folder() as folder, _window(options, notices := Notices(log)) as window:
         path = out or folder / "live.rkr"
-        connection = join(url, programme.sim, record=path, log=notices.say, **options)
+        connection = join(url, options.sim, record=path, log=notices.say, **join_options)
         plays = (
             can(connection.sim, "control") or getattr(connection.sim, "controls", None) is not None
-        ) and not options.get("bot")
-        with closing(RemoteSeat(path, connection, plays=plays)) as seat:
-            _run(window, path, programme, notices, seat)
+        ) and not join_options.get("bot")
+        with closing(RemoteMatch(path, connection, plays=plays)) as driver:
+            _run(window, path, options, notices, driver)
 
 
 @contextmanager
-def _window(programme: Programme, notices: Notices) -> Iterator["Window"]:
+def _window(options: PlayerOptions, notices: Notices) -> Iterator["Window"]:
     if find_spec("pygame") is None:
         raise MachineError(
             "the window needs pygame-ce; install replaykit with the extra `player`, or `pip install pygame-ce`"
@@ -97,20 +97,20 @@ def _window(programme: Programme, notices: Notices) -> Iterator["Window"]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from replaykit.player.window import Window
 
-    with Window(programme.name, programme.size) as window, warnings.catch_warnings():
+    with Window(options.name, options.size) as window, warnings.catch_warnings():
         once = cache(notices.say)
         warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}")
         yield window
 
 
-def _run(window: "Window", path: Path, programme: Programme, notices: Notices, seat: Seat | None) -> None:
+def _run(window: "Window", path: Path, options: PlayerOptions, notices: Notices, driver: MatchDriver | None) -> None:
     while True:
-        if seat:
-            seat.keep_up(1, notices.say)
+        if driver:
+            driver.keep_up(1, notices.say)
         if (summary := Replay(path).summary).ticks or summary.reason:
             break
         if not window.wait(notices):
             return
-    with Session(path, programme, notices, seat) as session:
+    with Session(path, options, notices, driver) as session:
         while not session.over:
             window.show(session)

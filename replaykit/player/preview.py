@@ -7,9 +7,9 @@ import numpy as np
 
 from replaykit.camera.edit import Edit, ShotCameras, Viewer
 from replaykit.core.columns import Floats
-from replaykit.core.pose import Pose
-from replaykit.player import scout
-from replaykit.player.scout import Scout, Source
+from replaykit.player import background_worker
+from replaykit.player.background_worker import BackgroundWorker, Source
+from replaykit.scene.camera import Camera
 from replaykit.survey.cues import CueSource
 from replaykit.survey.survey import Need, Survey
 
@@ -19,12 +19,12 @@ _PATH_POINTS = 40
 
 class Preview:
     def __init__(
-        self, edit: Edit, cues: Callable[[Viewer], CueSource], aspect: float, helper: Scout, source: Source
+        self, edit: Edit, cues: Callable[[Viewer], CueSource], aspect: float, worker: BackgroundWorker, source: Source
     ) -> None:
         self.edit, self.timeline = edit, edit.timeline
         viewers = set(map(edit.viewer, edit.timeline.takes))
         self.cameras = ShotCameras(edit, {each: Survey(edit.match.setting, cues(each), {}) for each in viewers}, aspect)
-        self._scout, self._source = helper, source
+        self._scout, self._source = worker, source
         self._paths: dict[int, tuple[Floats, Floats]] = {}
         self._needs: dict[int, dict[Viewer, tuple[Need, ...]]] = {}
 
@@ -37,7 +37,7 @@ class Preview:
         self._fetch(spell + 1)
         return known
 
-    def shown(self, time: Fraction) -> tuple[float, Pose | None]:
+    def shown(self, time: Fraction) -> tuple[float, Camera | None]:
         """Return the replay time and the camera of the shot that has begun last."""
         take = self.timeline.take_at(time)
         unseen = take.shot.card or self.edit.match.flat or not self.ready(time)
@@ -70,7 +70,7 @@ class Preview:
             }
             self._needs[spell] = {viewer: some for viewer, some in needs.items() if some}
         for viewer, some in list(self._needs[spell].items()):
-            if (found := self._scout.ask(scout.tracks, self._source, (viewer, some))) is not None:
+            if (found := self._scout.ask(background_worker.tracks, self._source, (viewer, some))) is not None:
                 del self._needs[spell][viewer]
                 for subject, stretches in found.items():
                     self.cameras.surveys[viewer].tracks.setdefault(subject, []).extend(stretches)

@@ -9,23 +9,22 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from replaykit.core.columns import Floats
+from replaykit.assets.fonts import stamp
+from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import DamagedError, MachineError, UsageError
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size, parse_video
 from replaykit.core.output import unused_name
-from replaykit.core.simulation import Factory
 from replaykit.core.times import TimeLike, format_time, parse_time
-from replaykit.film.encoder import save_png
-from replaykit.film.lettering import stamp
-from replaykit.player.controls import Event, Picked, Request, State, handle
-from replaykit.player.notebook import Notebook
-from replaykit.player.screen import Governor, Grade
-from replaykit.player.seats import Seat
-from replaykit.player.theatre import Theatre
-from replaykit.player.viewpoint import Sight
+from replaykit.encode.encoder import save_png
+from replaykit.player.controls import Event, Picked, PlayerState, Request, handle
+from replaykit.player.drivers import MatchDriver
+from replaykit.player.replay_view import ReplayView
+from replaykit.player.screen import AdaptiveQuality, QualityLevel
+from replaykit.player.script_editor import ScriptEditor
+from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
-from replaykit.survey.source import Pixels
+from replaykit.simulation.contract import Factory
 from replaykit.survey.survey import NeverSeenError
 
 _NOTICE_SECONDS = 6
@@ -35,7 +34,7 @@ _LONGEST_FRAME_SECONDS = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
-class Programme:
+class PlayerOptions:
     """What the window was asked to show.
 
     Attributes:
@@ -51,11 +50,11 @@ class Programme:
     quality: str = "standard"
     flags: Mapping[str, object] = field(default_factory=dict)
     allow_divergence: bool = False
-    take_over: Callable[[int], Seat] | None = None
+    take_over: Callable[[int], MatchDriver] | None = None
     name: str = "match"
 
     @classmethod
-    def of(cls, name: str, **given: Any) -> "Programme":
+    def of(cls, name: str, **given: Any) -> "PlayerOptions":
         """Read the command line's flags."""
         video = parse_video(given)
         own = {key: video.pop(key) for key in ("size", "quality") if key in video}
@@ -88,31 +87,31 @@ class Session:
         over: whether the person has asked to quit.
     """
 
-    state: State
-    theatre: Theatre
+    state: PlayerState
+    view: ReplayView
 
-    def __init__(self, path: Path, programme: Programme, notices: Notices, seat: Seat | None = None) -> None:
-        self.programme, self.notices, self.governor = programme, notices, Governor(programme.quality)
+    def __init__(self, path: Path, options: PlayerOptions, notices: Notices, driver: MatchDriver | None = None) -> None:
+        self.options, self.notices, self.adaptive_quality = options, notices, AdaptiveQuality(options.quality)
         self.pixels: Pixels | None = None
         self.paths: list[tuple[Floats, Floats]] = []
         self.waiting = self.at_rest = self.over = False
-        self._resources, self.seat = ExitStack(), seat
+        self._resources, self.driver = ExitStack(), driver
         self._drawn: object = None
         self._shown: tuple[object, float] = None, 0.0
         self._watched = 0.0
         try:
-            self._open(path, programme.size)
-            self.notebook = Notebook(
-                programme.camera, Path(f"{programme.name}.yaml"), lambda draft: self.theatre.lay_out(draft), notices.say
+            self._open(path, options.size)
+            self.editor = ScriptEditor(
+                options.camera, Path(f"{options.name}.yaml"), lambda draft: self.view.lay_out(draft), notices.say
             )
-            self.theatre.show_script(self.notebook.edit)
-            if programme.at is not None and not seat:
-                match = self.theatre.match
-                moment = parse_time(programme.at, match.tick_rate, match.named_times)
+            self.view.show_script(self.editor.edit)
+            if options.at is not None and not driver:
+                match = self.view.match
+                moment = parse_time(options.at, match.tick_rate, match.named_times)
                 if not 0 <= moment <= match.end:
                     raise UsageError(f"--at is {format_time(moment)}, and {path} runs to {format_time(match.end)}")
                 self.state = replace(self.state, playhead=replace(self.state.playhead.at(float(moment)), playing=False))
-            elif self.notebook.edit and not seat:
+            elif self.editor.edit and not driver:
                 self._become(replace(self.state, camera="script"))
                 self.state = replace(self.state, playhead=self.state.playhead.at(0))
         except BaseException:
@@ -121,7 +120,7 @@ class Session:
 
     @property
     def replay_time(self) -> float:
-        script, moment = self.theatre.script, self.state.playhead.time
+        script, moment = self.view.script, self.state.playhead.time
         return script.shown(Fraction(moment))[0] if script and self.state.camera == "script" else moment
 
     def update(self, events: Iterable[Event], seconds: float, size: Size) -> bool:
@@ -133,16 +132,14 @@ class Session:
             self._refresh(seconds)
             if not self.waiting:
                 self._become(self.state.after(seconds))
-            self.paths = (
-                list(script.paths()) if (script := self.theatre.script) and self.state.camera != "script" else []
-            )
+            self.paths = list(script.paths()) if (script := self.view.script) and self.state.camera != "script" else []
             return self._draw(seconds)
         except NeverSeenError as error:  # only playing the match through can find this fault in a script
-            self.notices.say(f"{self.notebook.path}: {error}")
-            self.theatre.show_script(None)
+            self.notices.say(f"{self.editor.path}: {error}")
+            self.view.show_script(None)
             self._become(replace(self.state, camera="free"))
         except DamagedError:  # a client that is resynchronised writes its replay afresh, which the next frame sees
-            if self.seat is None or self.seat.paced:
+            if self.driver is None or self.driver.paced:
                 raise
         return False
 
@@ -151,10 +148,10 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         with self._resources:
-            self.notebook.rescue()
+            self.editor.rescue()
 
     def _take(self, event: Event) -> None:
-        state, request = handle(self.state, event, self.theatre.sight)
+        state, request = handle(self.state, event, self.view.viewport)
         self._become(state)
         try:
             self._serve(request)
@@ -162,33 +159,33 @@ class Session:
             self.notices.say(str(error))
 
     def _open(self, path: Path, size: Size) -> None:
-        programme, seat = self.programme, self.seat
+        options, driver = self.options, self.driver
         replay = self._resources.enter_context(GrowingReplay(path))
         replay.usable()
-        lenient = programme.allow_divergence or (seat is not None and not seat.paced)  # a host deals with desyncs
-        self.theatre = Theatre(replay, programme.sim, programme.flags, self._resources, allow_divergence=lenient)
-        self.state = self.theatre.opening(size, seat.player if seat else None)
-        if seat:
+        lenient = options.allow_divergence or (driver is not None and not driver.paced)  # a host deals with desyncs
+        self.view = ReplayView(replay, options.sim, options.flags, self._resources, allow_divergence=lenient)
+        self.state = self.view.opening(size, driver.player if driver else None)
+        if driver:
             head = self.state.playhead
-            self.state = replace(self.state, playhead=head.at(head.end), seated=seat.player is not None)
+            self.state = replace(self.state, playhead=head.at(head.end), seated=driver.player is not None)
 
     def _refresh(self, seconds: float) -> None:
-        theatre, head = self.theatre, self.state.playhead
-        if self.seat:
-            ahead = (head.time + max(head.velocity, 0) * seconds) * theatre.match.tick_rate
-            self.seat.keep_up(int(ahead) + 1 if self.state.camera != "script" else 0, self.notices.say)
-        theatre.refresh(self.state.size[0] / self.state.size[1])
+        view, head = self.view, self.state.playhead
+        if self.driver:
+            ahead = (head.time + max(head.velocity, 0) * seconds) * view.match.tick_rate
+            self.driver.keep_up(int(ahead) + 1 if self.state.camera != "script" else 0, self.notices.say)
+        view.refresh(self.state.size[0] / self.state.size[1])
         if self.state.camera != "script":
-            self.state = replace(self.state, playhead=theatre.replay_playhead(head))
+            self.state = replace(self.state, playhead=view.replay_playhead(head))
         if time.monotonic() - self._watched > _WATCH_SECONDS:
             self._watched = time.monotonic()
-            if self.notebook.refresh():
-                self.notices.say(f"reloaded {self.notebook.path}")
+            if self.editor.refresh():
+                self.notices.say(f"reloaded {self.editor.path}")
                 self._take_script()
 
-    def _become(self, state: State) -> None:
+    def _become(self, state: PlayerState) -> None:
         """Going into a script's preview or out of it, carry the moment across between film time and replay time."""
-        script, head, was_film = self.theatre.script, state.playhead, self.state.camera == "script"
+        script, head, was_film = self.view.script, state.playhead, self.state.camera == "script"
         if state.camera == "script" and not was_film:
             if script is None:
                 self.notices.say("there is no script yet; K sets a key")
@@ -196,79 +193,81 @@ class Session:
             moment = script.timeline.showing(Fraction(head.time).limit_denominator(1000)) or 0
             head = replace(head, time=float(moment), growing=False, live=False)
         elif was_film and state.camera != "script":
-            head = self.theatre.replay_playhead(replace(head, time=self.replay_time))
+            head = self.view.replay_playhead(replace(head, time=self.replay_time))
         if state.camera == "script" and script:
             length, step = float(script.timeline.length), float(1 / script.edit.script.video.fps)
             head = replace(head, time=min(head.time, length), start=0, end=length, step=step)
         self.state = replace(state, playhead=head)
 
     def _take_script(self) -> None:
-        if self.notebook.edit is None:
+        if self.editor.edit is None:
             self._become(replace(self.state, camera="free" if self.state.camera == "script" else self.state.camera))
-        self.theatre.show_script(self.notebook.edit)
+        self.view.show_script(self.editor.edit)
         self._become(self.state)
 
     def _serve(self, request: Request | None) -> None:
         say = self.notices.say
         match request:
-            case Gesture() if self.seat:
-                self.seat.act(request)
+            case Gesture() if self.driver:
+                self.driver.act(request)
             case Picked(unit, point) if unit is not None or point:
                 place = f"[{', '.join(f'{each:.4g}' for each in point)}]" if point else ""
                 say(place if unit is None else f"{{unit: {unit}}}" + f", near {place}" * bool(place))
-            case "key" | "shot" if (sight := self._settled_sight()).pose:
-                say(self.notebook.add_key(sight.pose, self.replay_time, self.theatre.match, new_shot=request == "shot"))
+            case "key" | "shot" if (viewport := self._settled_viewport()).pose:
+                say(self.editor.add_key(viewport.pose, self.replay_time, self.view.match, new_shot=request == "shot"))
                 self._take_script()
             case "key" | "shot":
                 say("there is no 3D camera here to set a key with")
             case "undo":
-                say(self.notebook.undo())
+                say(self.editor.undo())
                 self._take_script()
             case "save":
-                say(self.notebook.save())
+                say(self.editor.save())
             case "still":
                 self._save_still()
-            case "take over" if self.programme.take_over and not self.seat:
-                self._take_over(self.programme.take_over)
+            case "take over" if self.options.take_over and not self.driver:
+                self._take_over(self.options.take_over)
             case "quit":
                 self.over = True
 
-    def _settled_sight(self) -> Sight:
+    def _settled_viewport(self) -> Viewport:
         """The last frame may be behind the events that have come since."""
-        while self.theatre.prepare(self.state, 0, at_rest=True) is None:
+        while self.view.prepare(self.state, 0, at_rest=True) is None:
             time.sleep(0.001)
-        return self.theatre.sight
+        return self.view.viewport
 
     def _save_still(self) -> None:
-        sight = self._settled_sight()
-        path = unused_name(Path(f"{self.programme.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
-        pixels = self.theatre.draw(self.state, Grade(self.programme.quality))
-        if self.state.camera != "script" and (hud := self.theatre.screen.hud(sight)):
+        viewport = self._settled_viewport()
+        path = unused_name(Path(f"{self.options.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
+        pixels = self.view.draw(self.state, QualityLevel(self.options.quality))
+        if self.state.camera != "script" and (hud := self.view.screen.hud(viewport)):
             stamp(pixels, *hud)
         save_png(path, pixels)
         self.notices.say(f"saved {path}")
 
-    def _take_over(self, make_seat: Callable[[int], Seat]) -> None:
-        before, tick = self.state, round(self.replay_time * self.theatre.match.tick_rate)
-        self.seat = seat = make_seat(tick)
-        seat.keep_up(1, self.notices.say)
+    def _take_over(self, make_driver: Callable[[int], MatchDriver]) -> None:
+        before, tick = self.state, round(self.replay_time * self.view.match.tick_rate)
+        self.driver = driver = make_driver(tick)
+        driver.keep_up(1, self.notices.say)
         self._resources.close()
-        self._open(seat.path, before.size)
+        self._open(driver.path, before.size)
         self.state = replace(self.state, viewpoint=before.viewpoint)
-        self.notices.say(f"you are player {seat.player}")
+        self.notices.say(f"you are player {driver.player}")
 
     def _draw(self, seconds: float) -> bool:
         """A picture that has stood for a moment is drawn once more, as a still would be."""
         state, now = self.state, time.monotonic()
-        showing = state.playhead.time, state.viewpoint, state.size, state.camera, self.theatre.script
+        showing = state.playhead.time, state.viewpoint, state.size, state.camera, self.view.script
         if showing != self._shown[0]:
             self._shown = showing, now
         self.at_rest = at_rest = now - self._shown[1] > _REST_SECONDS and not state.playhead.playing
-        prepared = self.theatre.prepare(state, seconds, at_rest=at_rest)
+        prepared = self.view.prepare(state, seconds, at_rest=at_rest)
         self.waiting = prepared is None
         if prepared is None or self._drawn in ((wanted := (*showing, at_rest)), (*showing, True)):
             self.state = prepared or state
             return False
         self.state, self._drawn = prepared, wanted
-        self.pixels = self.theatre.draw(prepared, Grade(self.programme.quality) if at_rest else self.governor.grade)
+        self.pixels = self.view.draw(
+            prepared, QualityLevel(self.options.quality) if at_rest else self.adaptive_quality.level
+        )
         return not at_rest

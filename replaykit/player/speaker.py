@@ -10,7 +10,7 @@ from replaykit.audio.mixer import load_instruments
 from replaykit.audio.signals import RATE
 from replaykit.core.errors import warn
 from replaykit.film.music import with_samples
-from replaykit.player.viewpoint import Sight
+from replaykit.player.viewpoint import Viewport
 from replaykit.survey.cues import CueSource
 from replaykit.survey.setting import Scenery
 
@@ -40,13 +40,13 @@ class Speaker:
                 for variation in range(instrument.variations):
                     self._sound(kind, variation)
 
-    def hear(self, cues: CueSource, sight: Sight, *, audible: bool) -> None:
-        before, now, self._heard = self._heard, sight.scene.time, sight.scene.time
+    def hear(self, cues: CueSource, viewport: Viewport, *, audible: bool) -> None:
+        before, now, self._heard = self._heard, viewport.scene.time, viewport.scene.time
         if not audible or before is None or not 0 < abs(now - before) < _LONGEST_PASS_SECONDS:
             return
         for kind, instrument in self._instruments.items():
             if len(passed := cues.between(kind, *sorted((before, now)))):
-                voices = placing.voices(passed, sight.pose, sight.setting.actor_size, instrument.carry)
+                voices = placing.voices(passed, viewport.pose, viewport.setting.actor_size, instrument.carry)
                 for voice in voices[np.argsort(-voices["gain"])[: instrument.voices]]:
                     if voice["gain"] > _QUIETEST and (channel := pygame.mixer.find_channel(force=True)):
                         channel.play(self._sound(kind, int(voice["seed"] * instrument.variations)))

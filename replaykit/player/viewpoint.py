@@ -12,7 +12,7 @@ from replaykit.camera.script import USUAL_FOV
 from replaykit.camera.steady import above_ground
 from replaykit.core.columns import Floats, Vector
 from replaykit.core.options import Size
-from replaykit.core.pose import Pose
+from replaykit.scene.camera import Camera
 from replaykit.survey.actors import POSITION, SIZE
 from replaykit.survey.setting import Setting
 from replaykit.survey.source import Scene
@@ -26,7 +26,7 @@ _RAY_SAMPLES = 2000
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """It looks at `target` from `distance` away. Angles are in radians, as a `Pose` has them."""
+    """It looks at `target` from `distance` away. Angles are in radians, as a `Camera` has them."""
 
     target: Vector
     yaw: float
@@ -41,10 +41,10 @@ class Viewpoint:
         return cls(_vector(centre), math.pi, pitch, distance)
 
     @classmethod
-    def of(cls, pose: Pose) -> Self:
+    def of(cls, pose: Camera) -> Self:
         return cls(_vector(pose.target), pose.yaw, pose.pitch, pose.focus, pose.fov)
 
-    def pose(self, setting: Setting) -> Pose:
+    def pose(self, setting: Setting) -> Camera:
         facing = self._facing()
         return above_ground(
             replace(facing, position=facing.position - facing.axes[2] * self.distance), setting, aimed=True
@@ -73,16 +73,16 @@ class Viewpoint:
     def drawn_to(self, point: ArrayLike, share: float) -> Self:
         return replace(self, target=_vector(self.target + np.subtract(point, self.target) * share))
 
-    def _facing(self) -> Pose:
-        return Pose(np.array(self.target), self.yaw, self.pitch, self.fov, self.distance)
+    def _facing(self) -> Camera:
+        return Camera(np.array(self.target), self.yaw, self.pitch, self.fov, self.distance)
 
 
-class Sight(NamedTuple):
+class Viewport(NamedTuple):
     """What the window shows now. `pose` is None for a game that draws itself."""
 
     setting: Setting
     scene: Scene
-    pose: Pose | None
+    pose: Camera | None
     size: Size
 
     def project(self, points: ArrayLike) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import pygame
 
 from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
-from replaykit.player.controls import Button, Event, Key, Motion, Wheel
+from replaykit.player.controls import Button, Event, KeyEvent, PointerMove, Wheel
 from replaykit.player.overlay import draw_lines, draw_overlay
 from replaykit.player.session import Notices, Session
 from replaykit.player.speaker import Speaker
@@ -56,11 +56,11 @@ class Window:
         draw_lines(self.surface, [(line, (240, 243, 250)) for line in lines], self.surface.height - 16)
         pygame.display.flip()
         self._clock.tick(20)
-        return Key("ctrl q") not in list(self._events())
+        return KeyEvent("ctrl q") not in list(self._events())
 
     def show(self, session: Session) -> None:
         """Take one frame's events, and draw it."""
-        self._speaker = self._speaker or Speaker(session.theatre.match.scenery)
+        self._speaker = self._speaker or Speaker(session.view.match.scenery)
         began, events, surface = time.monotonic(), list(self._events()), self.surface
         size = max(surface.width, _SMALLEST[0]), max(surface.height, _SMALLEST[1])
         moving = session.update(events, began - (self._last_frame or began), size)
@@ -68,14 +68,14 @@ class Window:
         self._paint(session)
         draw_overlay(surface, session)
         pygame.display.flip()
-        state, theatre = session.state, session.theatre
+        state, view = session.state, session.view
         self._speaker.hear(
-            theatre.cues(theatre.viewer),
-            theatre.sight,
+            view.cues(view.viewer),
+            view.viewport,
             audible=state.playhead.playing and not (state.muted or state.scrubbing),
         )
         if moving:
-            session.governor.note(time.monotonic() - began)
+            session.adaptive_quality.note(time.monotonic() - began)
         self._clock.tick(_MOST_FPS)
 
     def __enter__(self) -> Self:
@@ -85,7 +85,7 @@ class Window:
         pygame.quit()
 
     def _paint(self, session: Session) -> None:
-        surface, size = self.surface, session.theatre.picture_size(session.state)
+        surface, size = self.surface, session.view.picture_size(session.state)
         if session.pixels is None or size != surface.size:
             surface.fill("black")
         if (pixels := session.pixels) is not None:
@@ -98,17 +98,17 @@ class Window:
         for event in pygame.event.get():
             match event.type:
                 case pygame.QUIT:
-                    yield Key("ctrl q")
+                    yield KeyEvent("ctrl q")
                 case pygame.KEYDOWN if event.key not in self._down or event.key in _REPEATING:
                     control = event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI)
                     self._down[event.key] = name = "ctrl " * bool(control) + pygame.key.name(event.key).lower()
-                    yield Key(name)
+                    yield KeyEvent(name)
                 case pygame.KEYUP if event.key in self._down:
-                    yield Key(self._down.pop(event.key), down=False)
+                    yield KeyEvent(self._down.pop(event.key), down=False)
                 case pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP if event.button in _BUTTONS:
                     shift = bool(pygame.key.get_mods() & pygame.KMOD_SHIFT)
                     yield Button(_BUTTONS[event.button], event.type == pygame.MOUSEBUTTONDOWN, event.pos, shift)
                 case pygame.MOUSEMOTION:
-                    yield Motion(event.pos)
+                    yield PointerMove(event.pos)
                 case pygame.MOUSEWHEEL:
                     yield Wheel(event.y)

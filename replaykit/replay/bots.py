@@ -6,8 +6,8 @@ from typing import Any
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command
 from replaykit.core.progress import Progress, no_progress
-from replaykit.core.simulation import GAME_FAULTS, ask, blame, can
 from replaykit.replay.recorder import Recorder
+from replaykit.simulation.contract import GAME_FAULTS, ask, blame, can
 
 
 def bot_commands(sim: Any, players: Iterable[int], tick: int) -> list[Command]:

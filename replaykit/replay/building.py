@@ -4,10 +4,10 @@ import dataclasses
 from typing import Any
 
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
-from replaykit.core.loading import installed, locate
-from replaykit.core.simulation import GAME_FAULTS, Factory, blame, close, identify
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
+from replaykit.simulation.contract import GAME_FAULTS, Factory, blame, close, identify
+from replaykit.simulation.loading import installed, locate
 
 
 class OtherRulesError(IncompatibleError):

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from replaykit.core.checksum import fingerprint_at
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.match import Command, Letter
-from replaykit.core.simulation import ask
 from replaykit.core.values import plain_state
 from replaykit.replay.records import Keyframe, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
+from replaykit.simulation.contract import ask, fingerprint_at
 
 KEYFRAME_BYTES_PER_SECOND = 1_000_000 / 60
 MIN_KEYFRAME_GAP_SECONDS = 3

@@ -4,7 +4,7 @@ import os
 from collections.abc import Generator
 from typing import Any, Self
 
-from replaykit.core.checksum import differing_fields, fingerprint_of
+from replaykit.core.checksum import differing_fields
 from replaykit.core.errors import (
     ContractError,
     CorruptError,
@@ -14,12 +14,12 @@ from replaykit.core.errors import (
     UsageError,
     warn,
 )
-from replaykit.core.simulation import Factory, ask, can, close
 from replaykit.core.times import format_time
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import FilePosition, this_platform
+from replaykit.simulation.contract import Factory, ask, can, close, fingerprint_of
 
 
 class Run:

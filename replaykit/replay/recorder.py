@@ -8,15 +8,23 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from replaykit.core.checksum import fingerprint_at
 from replaykit.core.errors import ContractError, UsageError
-from replaykit.core.loading import locate
 from replaykit.core.match import Command, Setup
-from replaykit.core.simulation import GAME_FAULTS, Factory, Simulation, build_newest, can, close, identify
 from replaykit.core.values import plain
 from replaykit.replay.journal import Journal
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
+from replaykit.simulation.contract import (
+    GAME_FAULTS,
+    Factory,
+    Simulation,
+    build_newest,
+    can,
+    close,
+    fingerprint_at,
+    identify,
+)
+from replaykit.simulation.loading import locate
 
 
 class Recorder:
@@ -95,7 +103,7 @@ class Recorder:
     @property
     def ticks(self) -> int:
         """How many ticks have been recorded."""
-        return self._writer.order.ticks
+        return self._writer.record_order.ticks
 
     def step(self, commands: Iterable[Command] = (), *, ticks: int = 1) -> None:
         """Store a letter, then step the simulation with it. Its commands apply on the first of its `ticks`."""

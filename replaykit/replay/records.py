@@ -15,8 +15,8 @@ import numpy as np
 from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
-from replaykit.core.simulation import MAX_RATE_TERM, MAX_TICK_RATE
 from replaykit.replay.container import REQUIRED
+from replaykit.simulation.contract import MAX_RATE_TERM, MAX_TICK_RATE
 
 SIGHTINGS = "sightings"
 """The name of the simulation whose replays hold what one player saw."""

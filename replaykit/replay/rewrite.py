@@ -10,7 +10,6 @@ from typing import NamedTuple
 from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError
 from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
-from replaykit.core.simulation import Factory
 from replaykit.replay.bots import play_letter
 from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
@@ -18,6 +17,7 @@ from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.recorder import Recorder
 from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Marker, Record
 from replaykit.replay.writer import Writer, encode, encode_body
+from replaykit.simulation.contract import Factory
 
 _BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
 _LEAD_IN_SECONDS = 30
@@ -153,7 +153,7 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
             reason = ending
         finally:
             writer.close(reason)
-    return writer.order.ticks
+    return writer.record_order.ticks
 
 
 class _RecordPacker:
@@ -172,7 +172,7 @@ class _RecordPacker:
             return
         size = len(encode_body(record))
         if isinstance(record, Letters):
-            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.order.checked:
+            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.record_order.checked:
                 self.write()
             self._letters += record.letters
             self._covered += sum(letter.ticks for letter in record.letters)
@@ -184,7 +184,7 @@ class _RecordPacker:
         else:
             self._checksums.append(record)
         self._bytes += size
-        full = self._bytes > _BATCH_BYTES or self._covered - self._writer.order.ticks > _BATCH_TICKS
+        full = self._bytes > _BATCH_BYTES or self._covered - self._writer.record_order.ticks > _BATCH_TICKS
         if full and isinstance(record, Checksums) and record.ticks[-1] == self._covered:
             self.write()
 

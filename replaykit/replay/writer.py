@@ -47,7 +47,7 @@ class Writer:
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
         self.path = path
-        self.order = RecordOrder()
+        self.record_order = RecordOrder()
         self.failure: MachineError | None = None
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
         self._offset = 0
@@ -72,42 +72,44 @@ class Writer:
 
     def letters(self, record: Letters, body: bytes, *, level: int = 3) -> None:
         """Append letters, whose encoded `body` the caller has at hand."""
-        if self.order.unchecked_bytes > MIB:
+        if self.record_order.unchecked_bytes > MIB:
             self.flush()
         self._append(framed(record.TAG, body, level=level))
-        self.order.add_letters(record, len(body))
+        self.record_order.add_letters(record, len(body))
 
     def checksum(self, state: Fingerprint) -> None:
         """Note the state at the next tick that has no checksum."""
         if state.fields != self._fields or len(self._sums) + len(self._digests) > MIB // 2:
             self.flush()
             self._fields = state.fields
-        if (self.order.checked + self.waiting_ticks) % self._stride == 0:
+        if (self.record_order.checked + self.waiting_ticks) % self._stride == 0:
             self._digests += state.digests
         self._sums += state.checksum.to_bytes(CHECKSUM_BYTES, "little")
 
     def flush(self) -> None:
         if not self._sums:
             return
-        fields = self._fields if self._fields != self.order.fields else None
-        self.checksums(Checksums(self.order.checked, bytes(self._sums), self._stride, bytes(self._digests), fields))
+        fields = self._fields if self._fields != self.record_order.fields else None
+        self.checksums(
+            Checksums(self.record_order.checked, bytes(self._sums), self._stride, bytes(self._digests), fields)
+        )
         self._sums.clear()
         self._digests.clear()
 
     def checksums(self, record: Checksums) -> None:
         self._append(encode(record))
-        self.order.add_checksums(record)
+        self.record_order.add_checksums(record)
 
     def keyframe(self, frame: bytes) -> None:
         """Append an encoded `Keyframe` of the present tick."""
         self.flush()
         offset = self._offset
         self._append(frame)
-        self.order.add_keyframe(offset)
+        self.record_order.add_keyframe(offset)
 
     def marker(self, marker: Marker) -> None:
         self._append(encode(marker))
-        self.order.add_marker(marker)
+        self.record_order.add_marker(marker)
 
     def sync(self) -> None:
         self.flush()
@@ -123,11 +125,13 @@ class Writer:
             if self.failure or reason is None:
                 return
             self.flush()
-            order, index = self.order, pack(self.order.index.encode())
+            record_order, index = self.record_order, pack(self.record_order.index.encode())
             index_offset = self._offset if len(index) <= Index.LIMIT else None
             if index_offset:
                 self._append(framed(Index.TAG, index, level=0))
-            self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset)))
+            self._append(
+                encode(End(reason, record_order.ticks, record_order.letters, record_order.commands, index_offset))
+            )
             self.sync()
 
     def _append(self, data: bytes) -> None:
@@ -144,6 +148,7 @@ class Writer:
     def _fail(self, error: OSError) -> MachineError:
         self._file.close()
         self.failure = MachineError(
-            f"{self.path}: writing failed at tick {self.order.ticks}: {error.strerror}; what was written still plays"
+            f"{self.path}: writing failed at tick {self.record_order.ticks}: {error.strerror}; "
+            "what was written still plays"
         )
         return self.failure

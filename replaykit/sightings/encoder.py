@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.core.columns import Ints
+from replaykit.core.columns import Bools, Ints
 from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.values import plain
-from replaykit.core.view import Bools, View
 from replaykit.replay.records import SIGHTINGS, Header
+from replaykit.scene.view import View
 from replaykit.sightings import header as scales
 from replaykit.sightings import quantise, walking
 from replaykit.sightings.header import CELL, USUAL_PACE, StreamHeader

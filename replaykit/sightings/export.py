@@ -6,7 +6,6 @@ from typing import NamedTuple
 from replaykit.core.errors import UsageError
 from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress
-from replaykit.core.simulation import Factory
 from replaykit.replay.journal import Journal
 from replaykit.replay.playback import Playback
 from replaykit.replay.reader import Replay
@@ -14,6 +13,7 @@ from replaykit.replay.records import SIGHTINGS
 from replaykit.replay.writer import Writer
 from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
+from replaykit.simulation.contract import Factory
 from replaykit.survey.fog import check_viewable
 from replaykit.survey.setting import Scenery
 

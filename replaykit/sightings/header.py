@@ -13,9 +13,9 @@ from replaykit.adapters.wire import stage_in, stage_out
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import warn
 from replaykit.core.packing import pack
-from replaykit.core.stage import Model, Stage, Team
 from replaykit.core.values import plain
-from replaykit.core.view import MAX_SIDE_CELLS, View
+from replaykit.scene.stage import Model, Stage, Team
+from replaykit.scene.view import MAX_SIDE_CELLS, View
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
 from replaykit.survey.setting import BUILT_IN_MODELS, Scenery, sound_file
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from replaykit.core.columns import Floats, Ints
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.errors import ContractError
-from replaykit.core.scene import Actors, Cues, subset
-from replaykit.core.view import Bools, View, cells_in
+from replaykit.scene.batches import Actors, Cues, subset
+from replaykit.scene.view import View, cells_in
 from replaykit.sightings import header as scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import Columns

@@ -11,10 +11,10 @@ import numpy as np
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import CorruptError
 from replaykit.core.match import Command, Setup
-from replaykit.core.scene import Actors, Cues
-from replaykit.core.stage import Stage, Terrain
-from replaykit.core.view import View
 from replaykit.replay.records import SIGHTINGS
+from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.stage import Stage, Terrain
+from replaykit.scene.view import View
 from replaykit.sightings import header as scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import ID_BITS, Columns, unpack

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.core.columns import Ints
-from replaykit.core.view import Bools, look_up
+from replaykit.core.columns import Bools, Ints
+from replaykit.scene.view import look_up
 from replaykit.sightings.header import CELL, PACES, StreamHeader
 from replaykit.sightings.packets import TILE, Columns
 

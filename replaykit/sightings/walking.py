@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.columns import Ints
-from replaykit.core.view import Bools, View, cells_in
+from replaykit.core.columns import Bools, Ints
+from replaykit.scene.view import View, cells_in
 from replaykit.sightings.header import CELL, PACES, StreamHeader
 from replaykit.sightings.packets import Columns
 from replaykit.sightings.quantise import places_of, within

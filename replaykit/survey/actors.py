@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError
-from replaykit.core.scene import Actors, Batch
-from replaykit.core.simulation import ask, blame
+from replaykit.scene.batches import Actors, Batch
+from replaykit.simulation.contract import ask, blame
 from replaykit.survey.setting import Scenery
 
 # An actor's row, as the renderer's shaders take it. SIZE is its longest side.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from replaykit.core.errors import ContractError, suggest
 from replaykit.core.output import disk_errors
-from replaykit.core.scene import Cues
-from replaykit.core.simulation import can
+from replaykit.scene.batches import Cues
+from replaykit.simulation.contract import can
 from replaykit.survey.actors import batches
 from replaykit.survey.setting import Scenery
 
@@ -102,8 +102,8 @@ class CueLog:
         return rows.compress((rows["time"] >= start) & (rows["time"] < end))
 
     def close(self) -> None:
-        for reel in self._reels.values():
-            reel.file.close()
+        for frame_range in self._reels.values():
+            frame_range.file.close()
 
 
 class _Reel:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from replaykit.core.columns import Bools
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
-from replaykit.core.scene import Actors, Cues, subset
-from replaykit.core.simulation import Factory, ask, can
-from replaykit.core.stage import CueStyle
-from replaykit.core.view import Bools, View, sees
+from replaykit.scene.batches import Actors, Cues, subset
+from replaykit.scene.stage import CueStyle
+from replaykit.scene.view import View, sees
+from replaykit.simulation.contract import Factory, ask, can
 from replaykit.survey.actors import batches
 
 _EXPLORED, _VISIBLE = 128, 255

@@ -12,11 +12,11 @@ import numpy as np
 from replaykit.core.columns import Ints
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.progress import Progress, no_progress
-from replaykit.core.scene import Actors
-from replaykit.core.simulation import Factory, can
 from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SIGHTINGS
+from replaykit.scene.batches import Actors
+from replaykit.simulation.contract import Factory, can
 from replaykit.survey.actors import scene_of
 from replaykit.survey.fog import Fog, Fogged, check_viewable
 from replaykit.survey.setting import Scenery, Setting

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from replaykit.assets.gltf import load_model
 from replaykit.core.columns import Floats, Ints, Vector, floats, fractions
 from replaykit.core.errors import ContractError, UsageError, suggest, warn
 from replaykit.core.options import LOOKS
-from replaykit.core.scene import Actors
-from replaykit.core.simulation import ask, can
-from replaykit.core.stage import CueStyle, Model, Stage, Team, Terrain
-from replaykit.survey.gltf import load_model
+from replaykit.scene.batches import Actors
+from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
+from replaykit.simulation.contract import ask, can
 
 # The lowest and highest y of each built-in model.
 BUILT_IN_MODELS = {**dict.fromkeys(["box", "sphere", "cone", "cylinder"], (-0.5, 0.5)), "figure": (0.0, 1.0)}

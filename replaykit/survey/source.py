@@ -10,18 +10,15 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from replaykit.core.columns import Floats, Ints
+from replaykit.core.columns import Floats, Ints, Pixels
 from replaykit.core.errors import ContractError
 from replaykit.core.output import disk_errors
-from replaykit.core.simulation import ask, can
 from replaykit.core.stopwatch import Stopwatch
+from replaykit.simulation.contract import ask, can
 from replaykit.survey.actors import ROW_FLOATS, Motion, Tableau
 from replaykit.survey.fog import Fog
 from replaykit.survey.match import Match
-
-Pixels = NDArray[np.uint8]
 
 _REMEMBERED_TICKS = 4
 

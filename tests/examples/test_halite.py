@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import replaykit as rk
-from replaykit.core.loading import locate
 from replaykit.core.stopwatch import Stopwatch
+from replaykit.simulation.loading import locate
 from replaykit.survey.match import Match
 from replaykit.survey.source import SceneSource
 

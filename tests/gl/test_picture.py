@@ -7,8 +7,8 @@ import pytest
 import replaykit as rk
 from games import Restorable, Showcase, Walkers, record
 from pictures import frames, looking, views
+from replaykit.assets.looks import linear
 from replaykit.gl import cast, renderer
-from replaykit.gl.looks import linear
 from replaykit.survey.setting import BUILT_IN_CUES, TEAM_COLORS
 
 MID = looking((4, 12, 27), (0, 3, 0), **{"from": 2.02})

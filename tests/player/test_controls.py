@@ -6,29 +6,29 @@ import pytest
 import replaykit as rk
 from games import Hill
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.player.controls import HELP, Button, Key, Motion, Picked, State, Wheel, handle
+from replaykit.player.controls import HELP, Button, KeyEvent, Picked, PlayerState, PointerMove, Wheel, handle
 from replaykit.player.playhead import Playhead
-from replaykit.player.screen import Governor, Grade
-from replaykit.player.viewpoint import Sight, Viewpoint
+from replaykit.player.screen import AdaptiveQuality, QualityLevel
+from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.survey.match import Match
 from replaykit.survey.source import Scene, SceneSource
 
 SIZE = (832, 480)
-START = State(Playhead(20, 0, 100, 0.1), Viewpoint((0, 0, 0), np.pi, -0.6, 60), SIZE)
+START = PlayerState(Playhead(20, 0, 100, 0.1), Viewpoint((0, 0, 0), np.pi, -0.6, 60), SIZE)
 
 
 @pytest.fixture(scope="module")
-def sight(replay_of):
+def viewport(replay_of):
     with Match(replay_of(Hill), Hill) as match:
-        return Sight(match.setting, SceneSource(match, Stopwatch()).at(2), START.viewpoint.pose(match.setting), SIZE)
+        return Viewport(match.setting, SceneSource(match, Stopwatch()).at(2), START.viewpoint.pose(match.setting), SIZE)
 
 
 @pytest.fixture
-def do(sight):
+def do(viewport):
     def apply(*events, state=START):
         requests = []
         for event in events:
-            state, request = handle(state, Key(event) if isinstance(event, str) else event, sight)
+            state, request = handle(state, KeyEvent(event) if isinstance(event, str) else event, viewport)
             requests += [request] if request else []
         return state, requests
 
@@ -40,7 +40,7 @@ def click(pixel):
 
 
 def drag(start, end, button="left"):
-    return Button(button, True, start), Motion(end), Button(button, False, end)
+    return Button(button, True, start), PointerMove(end), Button(button, False, end)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_playing_stops_at_either_end_but_waits_at_the_edge_of_a_growing_replay()
 def test_the_timeline_is_clicked_and_dragged_and_holds_the_playhead_meanwhile(do):
     state, _ = do(Button("left", True, (216, 460)))
     assert state.after(1).playhead.time == 25
-    state, requests = do(Motion((616, 100)), Button("left", False, (616, 100)), state=state)
+    state, requests = do(PointerMove((616, 100)), Button("left", False, (616, 100)), state=state)
     assert (state.after(1).playhead.time, state.viewpoint, requests) == (76, START.viewpoint, [])
 
 
@@ -90,43 +90,47 @@ def test_the_mouse_and_keys_steer_the_camera_and_take_it_from_the_director(do):
     assert do(*drag((400, 200), (500, 200), "middle"))[0].viewpoint.target == pytest.approx((-10.4, 0, 0), abs=0.1)
     flying = do("w", "d")[0].after(1)
     assert flying.viewpoint.target == pytest.approx((48, 0, -48))
-    assert do(Key("w", False), Key("d", False), state=flying)[0].after(1).viewpoint == flying.viewpoint
+    assert do(KeyEvent("w", False), KeyEvent("d", False), state=flying)[0].after(1).viewpoint == flying.viewpoint
 
 
-def test_a_click_follows_a_unit_or_gives_the_point_on_the_ground(do, sight):
-    state, [picked] = do(*click(tuple(sight.project([0, 0.9, 15])[0])))
+def test_a_click_follows_a_unit_or_gives_the_point_on_the_ground(do, viewport):
+    state, [picked] = do(*click(tuple(viewport.project([0, 0.9, 15])[0])))
     assert state.following == picked.unit == 3
-    slope = (-22, float(sight.setting.ground(-22, 6)), 6)
-    assert do(*click(tuple(sight.project(slope)[0])))[1] == [Picked(None, pytest.approx(slope, abs=0.1))]
+    slope = (-22, float(viewport.setting.ground(-22, 6)), 6)
+    assert do(*click(tuple(viewport.project(slope)[0])))[1] == [Picked(None, pytest.approx(slope, abs=0.1))]
 
 
-def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(do, sight):
+def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(do, viewport):
     seated = replace(START, seated=True)
-    centre, rim, goal = (tuple(sight.project([x, 0, 10])[0]) for x in (5, 10, 20))
+    centre, rim, goal = (tuple(viewport.project([x, 0, 10])[0]) for x in (5, 10, 20))
     assert (
-        do(*drag(centre, rim, "right"), Wheel(1), "w", Key("w", False), "tab", "h", "ctrl left ctrl", state=seated)[1]
+        do(
+            *drag(centre, rim, "right"), Wheel(1), "w", KeyEvent("w", False), "tab", "h", "ctrl left ctrl", state=seated
+        )[1]
         == []
     )
-    state, [click_, press, release] = do(*drag(centre, rim), *click(goal), "left", Key("left", False), state=seated)
+    state, [click_, press, release] = do(
+        *drag(centre, rim), *click(goal), "left", KeyEvent("left", False), state=seated
+    )
     assert (click_.kind, click_.radius) == ("click", pytest.approx(5, abs=0.1))
     assert (*click_.center, *click_.point) == pytest.approx((5, 0, 10, 20, 0, 10), abs=0.1)
     assert (press, release.kind) == (rk.Gesture("press", click_.point, key="left"), "release")
     assert state.playhead == START.playhead
 
 
-def test_in_a_games_own_picture_a_point_is_its_pixel_and_the_bars_are_nowhere(sight):
-    flat = sight._replace(scene=Scene(0, picture=np.zeros((48, 48, 3), np.uint8)), pose=None)
+def test_in_a_games_own_picture_a_point_is_its_pixel_and_the_bars_are_nowhere(viewport):
+    flat = viewport._replace(scene=Scene(0, picture=np.zeros((48, 48, 3), np.uint8)), pose=None)
     assert (flat.point_at((426, 100)), flat.point_at((100, 100))) == ((25, 10, 0), None)
 
 
 def test_the_grade_falls_when_frames_are_late_and_rises_when_there_is_time():
-    governor = Governor("standard")
+    adaptive_quality = AdaptiveQuality("standard")
     for _ in range(300):
-        governor.note(0.07 * governor.grade.scale**2)
-    assert governor.grade == Grade("draft", 0.6)
+        adaptive_quality.note(0.07 * adaptive_quality.level.scale**2)
+    assert adaptive_quality.level == QualityLevel("draft", 0.6)
     for _ in range(300):
-        governor.note(0.004)
-    assert governor.grade == Grade("standard")
+        adaptive_quality.note(0.004)
+    assert adaptive_quality.level == QualityLevel("standard")
 
 
 def test_the_docs_have_the_table_of_keys(request):

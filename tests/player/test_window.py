@@ -14,8 +14,8 @@ import replaykit as rk
 from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Swatches, record
 from replaykit.core.errors import DivergedError
 from replaykit.core.progress import no_progress
-from replaykit.player.seats import LocalSeat, RemoteSeat
-from replaykit.player.session import Notices, Programme, Session
+from replaykit.player.drivers import LocalMatch, RemoteMatch
+from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.player.window import Window
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Replay
@@ -39,11 +39,11 @@ shots:
 class Hand:
     """Drives the real window through SDL's own queue."""
 
-    def __init__(self, resources, path, game, seat=None, **programme):
+    def __init__(self, resources, path, game, driver=None, **options):
         self.lines = []
         self.window = resources.enter_context(Window("test", SIZE))
-        shown = Programme(sim=game, **{"size": SIZE} | programme)
-        self.session = resources.enter_context(Session(Path(path), shown, Notices(self.lines.append), seat))
+        shown = PlayerOptions(sim=game, **{"size": SIZE} | options)
+        self.session = resources.enter_context(Session(Path(path), shown, Notices(self.lines.append), driver))
 
     def post(self, kind, **details):
         pygame.event.post(pygame.event.Event(kind, **details))
@@ -104,15 +104,15 @@ def test_a_change_is_reloaded_and_an_error_shows_while_the_last_good_version_sta
     hand.press("space", "end")
     before = hand.rest()
     Path("my.yaml").write_text(SCRIPT.replace("fixed", "fixd"))
-    hand.until(lambda: hand.session.notebook.fault)
-    assert "my.yaml:11" in hand.session.notebook.fault
+    hand.until(lambda: hand.session.editor.fault)
+    assert "my.yaml:11" in hand.session.editor.fault
     assert (hand.rest() == before).all()
     screen = pygame.surfarray.array3d(hand.window.surface)
     assert (screen[:, 150:214] == (255, 132, 120)).all(axis=2).any()
     hand.press("ctrl s")
     assert "fixd" in Path("my.yaml").read_text()
     Path("my.yaml").write_text(SCRIPT.replace("[20, 9, 25]", "[-20, 9, 45]"))
-    hand.until(lambda: not hand.session.notebook.fault)
+    hand.until(lambda: not hand.session.editor.fault)
     assert np.abs(hand.rest() - before).mean() > 3
 
 
@@ -157,7 +157,7 @@ def test_it_plays_backwards_resizes_shows_help_and_hands_over_to_the_director(op
     hand.until(lambda: hand.time < 9)
     hand.press("space")
     hand.rest()
-    scene = hand.session.theatre.sight.scene
+    scene = hand.session.view.viewport.scene
     assert scene.actors[scene.ids == 0][0, 0] == pytest.approx(2 * hand.time, abs=1e-3)
     pygame.display.set_mode((400, 400), pygame.RESIZABLE)
     free = hand.rest()
@@ -166,8 +166,8 @@ def test_it_plays_backwards_resizes_shows_help_and_hands_over_to_the_director(op
     hand.press("h")
     assert pygame.surfarray.array3d(hand.window.surface).mean() < 0.9 * plain
     hand.press("tab")
-    hand.until(lambda: hand.session.theatre.overview)
-    assert hand.session.theatre.overview.fierceness.max() == 1
+    hand.until(lambda: hand.session.view.overview)
+    assert hand.session.view.overview.fierceness.max() == 1
     hand.until(lambda: np.abs(hand.rest() - free).mean() > 3)
 
 
@@ -184,7 +184,7 @@ def test_it_follows_a_replay_that_is_being_written(open_window):
         hand = open_window("growing.rkr", Swatches)
         for _ in range(2):
             recorder.step(ticks=4)
-            hand.until(lambda: hand.session.theatre.sight.scene.time == recorder.ticks / 10)
+            hand.until(lambda: hand.session.view.viewport.scene.time == recorder.ticks / 10)
             assert hand.session.pixels[-5, -5, 0] == 10 * recorder.ticks
     hand.until(lambda: not hand.session.state.playhead.playing)
 
@@ -207,9 +207,9 @@ def commands_of(path, player):
 
 def order_everyone_to_the_middle(hand):
     hand.until(lambda: hand.time > 0.3)
-    sight = hand.session.theatre.sight
-    centre = sight.scene.actors[sight.scene.teams == hand.session.seat.player, :3].mean(axis=0)
-    x, y = sight.project(centre)[0].astype(int).tolist()
+    viewport = hand.session.view.viewport
+    centre = viewport.scene.actors[viewport.scene.teams == hand.session.driver.player, :3].mean(axis=0)
+    x, y = viewport.project(centre)[0].astype(int).tolist()
     hand.drag((x, y), (x + 120, y))
     hand.drag((x + 30, y - 30), (x + 30, y - 30))
 
@@ -217,9 +217,9 @@ def order_everyone_to_the_middle(hand):
 def test_a_match_played_by_synthetic_input_verifies(open_window):
     from replaykit_sim import Skirmish
 
-    with closing(LocalSeat.new(Path("mine.rkr"), Skirmish, rk.Setup(3, 2, {"units": 200}), overwrite=False)) as seat:
-        seat.keep_up(1, print)
-        hand = open_window("mine.rkr", None, seat, quality="draft")
+    with closing(LocalMatch.new(Path("mine.rkr"), Skirmish, rk.Setup(3, 2, {"units": 200}), overwrite=False)) as driver:
+        driver.keep_up(1, print)
+        hand = open_window("mine.rkr", None, driver, quality="draft")
         order_everyone_to_the_middle(hand)
         hand.press("r", "x", "w")
         hand.drag((100, 100), (150, 120), button=3)
@@ -236,12 +236,12 @@ def test_taking_over_plays_on_into_a_new_file(request, cli):
     duel = request.config.rootpath / "sample_replays/duel.rkr"
     with ExitStack() as resources:
 
-        def seat_at(tick):
+        def driver_at(tick):
             return resources.enter_context(
-                closing(LocalSeat.taking_over(Path("new.rkr"), Replay(duel), None, 1, tick, no_progress))
+                closing(LocalMatch.taking_over(Path("new.rkr"), Replay(duel), None, 1, tick, no_progress))
             )
 
-        hand = Hand(resources, duel, None, at=30, take_over=seat_at, quality="draft")
+        hand = Hand(resources, duel, None, at=30, take_over=driver_at, quality="draft")
         hand.press("t")
         hand.until(lambda: hand.time > 30.3)
         hand.post(pygame.MOUSEMOTION, pos=(240, 135))
@@ -255,10 +255,10 @@ def test_taking_over_plays_on_into_a_new_file(request, cli):
 def test_a_live_match_is_played_in_the_window(open_window):
     with rk.host("host.rkr", "skirmish", bots=1, port=0, options={"units": 200}) as server:
         connection = rk.join(server.url, record="mine.rkr")
-        with closing(RemoteSeat(Path("mine.rkr"), connection, plays=True)) as seat:
+        with closing(RemoteMatch(Path("mine.rkr"), connection, plays=True)) as driver:
             while not connection.tick:
                 time.sleep(0.01)
-            hand = open_window("mine.rkr", None, seat, quality="draft")
+            hand = open_window("mine.rkr", None, driver, quality="draft")
             order_everyone_to_the_middle(hand)
             hand.until(lambda: commands_of_growing("host.rkr"))
             hand.until(lambda: server.tick / 10 - hand.time < 0.6)
@@ -320,14 +320,14 @@ def test_under_x_real_keys_set_a_shot_whose_still_matches_the_window(spawn, repl
 def test_under_fog_the_window_plays_and_its_ground_grows(open_window):
     with rk.host("host.rkr", "skirmish", bots=1, port=0, options={"units": 200}, fog=True, speed=3) as server:
         connection = rk.join(server.url, record="mine.rkr")
-        with closing(RemoteSeat(Path("mine.rkr"), connection, plays=True)) as seat:
+        with closing(RemoteMatch(Path("mine.rkr"), connection, plays=True)) as driver:
             while not connection.tick:
                 time.sleep(0.01)
-            hand = open_window("mine.rkr", None, seat, quality="draft")
-            known = hand.session.theatre.match.scenery.terrain
+            hand = open_window("mine.rkr", None, driver, quality="draft")
+            known = hand.session.view.match.scenery.terrain
             order_everyone_to_the_middle(hand)
             hand.until(lambda: commands_of_growing("host.rkr"))
-            hand.until(lambda: hand.session.theatre.match.scenery.terrain is not known)
+            hand.until(lambda: hand.session.view.match.scenery.terrain is not known)
     levels = hand.session.pixels[..., :3].mean(axis=2)
     assert (levels < 25).mean() > 0.1
     assert (levels > 70).mean() > 0.1
@@ -345,10 +345,10 @@ def test_the_window_plays_on_through_a_resynchronisation(open_window):
     lines = []
     with rk.host("host.rkr", Swatches, bots=1, port=0, speed=2) as server:
         connection = rk.join(server.url, Smudged, record="mine.rkr", log=lines.append)
-        with closing(RemoteSeat(Path("mine.rkr"), connection, plays=False)) as seat:
+        with closing(RemoteMatch(Path("mine.rkr"), connection, plays=False)) as driver:
             while not connection.tick:
                 time.sleep(0.01)
-            hand = open_window("mine.rkr", Smudged, seat)
+            hand = open_window("mine.rkr", Smudged, driver)
             hand.until(lambda: hand.time > 8)
     assert "desync at tick 57; asking the host to resynchronise" in lines
-    assert hand.session.pixels[-5, -5, 0] == int(hand.session.theatre.sight.scene.time * 10) * 10 % 250
+    assert hand.session.pixels[-5, -5, 0] == int(hand.session.view.viewport.scene.time * 10) * 10 % 250

@@ -1,0 +1,1 @@
+"""Art: built-in meshes, glTF files, looks, the ground's mesh and fonts."""

@@ -1,0 +1,176 @@
+"""Which container and codec a name asks for, and how ffmpeg is told so."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from replaykit.core.errors import MachineError, UsageError, suggest
+from replaykit.core.options import Size, parse_choice
+from replaykit.encode.ffmpeg import Ffmpeg, listed_encoders
+
+PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+THREADS_VARIABLE = "REPLAYKIT_ENCODER_THREADS"
+_REORDERED_FRAMES = 4
+FRAME_NUMBER = re.compile(r"%(0\d{1,2})?d")
+
+
+class Codec(NamedTuple):
+    """`encoders` and `hardware` are in order of preference. `crf` is the default and the highest, if it has one."""
+
+    encoders: tuple[str, ...]
+    pixels: str
+    crf: tuple[int, int] | None = None
+    hardware: tuple[str, ...] = ()
+
+
+def _chips(codec: str) -> tuple[str, ...]:
+    return tuple(f"{codec}_{maker}" for maker in ("nvenc", "videotoolbox", "qsv", "amf"))
+
+
+CODECS = {
+    "h264": Codec(("libx264",), "yuv420p", (18, 51), _chips("h264")),
+    "hevc": Codec(("libx265",), "yuv420p", (20, 51), _chips("hevc")),
+    "av1": Codec(("libsvtav1", "libaom-av1"), "yuv420p", (26, 63), _chips("av1")),
+    "vp9": Codec(("libvpx-vp9",), "yuv420p", (24, 63)),
+    "prores": Codec(("prores_ks",), "yuv422p10le"),
+    "ffv1": Codec(("ffv1",), "bgr0"),
+}
+_OTHER_NAMES = {"h.264": "h264", "x264": "h264", "avc": "h264", "h.265": "hevc", "h265": "hevc", "x265": "hevc"}
+
+
+class Container(NamedTuple):
+    """`codecs` starts with the default."""
+
+    muxer: str
+    codecs: tuple[str, ...] = ()
+    sound: str = ""
+
+
+CONTAINERS = {
+    ".mp4": Container("mp4 -movflags +faststart", ("h264", "hevc", "av1"), "aac -b:a 256k"),
+    ".webm": Container("webm", ("vp9", "av1"), "libopus -b:a 192k"),
+    ".mov": Container("mov -movflags +faststart", ("prores", "h264", "hevc"), "pcm_s16le"),
+    ".mkv": Container("matroska", ("ffv1", "h264", "hevc", "av1", "vp9"), "flac"),
+    # A GIF's palette needs the whole film, so that is first made losslessly.
+    ".gif": Container("nut", ("ffv1",)),
+    ".wav": Container("wav -rf64 auto", sound="pcm_s16le"),
+    ".png": Container(""),
+}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a film will be stored."""
+
+    ending: str
+    size: Size
+    fps: Fraction
+    codec: str = ""
+    encoder: str = ""
+    preset: str = "veryfast"
+    crf: int = 0
+
+    @classmethod
+    def choose(
+        cls, out: Path, size: Size, fps: Fraction, codec: str | None, preset: str | None, crf: int | None
+    ) -> "Encoding":
+        ending = out.suffix.lower()
+        if ending not in CONTAINERS:
+            raise UsageError(f"{out}: its ending picks the format; {suggest(ending, CONTAINERS)}")
+        if ending == ".png" and len(FRAME_NUMBER.findall(out.name)) != 1:
+            raise UsageError(f"{out}: number the frames, as in {out.stem}%05d.png; for one picture, use `still`")
+        if ending == ".gif" and fps > 50:
+            raise UsageError(f"{out}: a GIF plays at up to 50 frames a second; give a lower --fps")
+        allowed = CONTAINERS[ending].codecs
+        if codec is not None:
+            codec = parse_choice(_OTHER_NAMES.get(codec.lower(), codec), CODECS, "codec")
+            if codec not in allowed:
+                endings = " or ".join(name for name, each in CONTAINERS.items() if codec in each.codecs and each.sound)
+                raise UsageError(f"{out}: {ending} cannot hold {codec}; end the name with {endings}")
+        codec = codec or next(iter(allowed), "")
+        rates = CODECS[codec].crf if codec else None
+        if rates is None and (crf is not None or preset is not None):
+            raise UsageError(
+                f"{out}: --crf and --preset do not apply to {ending} files" + f" in {codec}" * (len(allowed) > 1)
+            )
+        if rates and crf is not None and not 0 <= crf <= rates[1]:
+            raise UsageError(f"--crf is {crf}; for {codec} give from 0 (best) to {rates[1]}")
+        if codec and CODECS[codec].pixels.startswith("yuv") and (size[0] % 2 or size[1] % 2):
+            even = f"{size[0] + size[0] % 2}x{size[1] + size[1] % 2}"
+            raise UsageError(f"{codec} cannot store the odd size {size[0]}x{size[1]}; give even sides, such as {even}")
+        crf = (rates[0] if rates else 0) if crf is None else crf
+        return cls(ending, size, fps, codec, preset=parse_choice(preset or cls.preset, PRESETS, "preset"), crf=crf)
+
+    @property
+    def container(self) -> Container:
+        return CONTAINERS[self.ending]
+
+    def tried(self, *, hardware: bool = False) -> "Encoding":
+        """Return this with the first encoder that really encodes a frame."""
+        if hardware and not (self.codec and CODECS[self.codec].hardware):
+            raise UsageError("--hardware applies to h264, hevc and av1")
+        listed = listed_encoders() if self.container.muxer else frozenset()
+        if not self.codec:
+            return self
+        wanted = CODECS[self.codec].hardware if hardware else CODECS[self.codec].encoders
+        failures = []
+        for trial in (replace(self, encoder=encoder) for encoder in wanted if encoder in listed):
+            try:
+                with Ffmpeg(
+                    [*trial.picture_input(), *trial.picture_output(), "-f", "null", "-"], f"start {trial.encoder}"
+                ) as run:
+                    run.feed(np.zeros(self.size[0] * self.size[1] * 4, np.uint8))
+                    run.finish()
+            except MachineError as error:
+                failures.append(str(error))
+            else:
+                return trial
+        way_out = "leave out --hardware, or " * hardware + "set IMAGEIO_FFMPEG_EXE to another ffmpeg"
+        raise MachineError("\n".join([*(failures or [f"this ffmpeg has none of {', '.join(wanted)}"]), way_out]))
+
+    def picture_input(self) -> list[str]:
+        return f"-f rawvideo -pix_fmt rgb0 -s {self.size[0]}x{self.size[1]} -framerate {self.fps} -i pipe:0".split()
+
+    def picture_output(self) -> list[str]:
+        pixels = "nv12" if self.encoder.endswith("qsv") else CODECS[self.codec].pixels
+        if pixels == "bgr0":
+            filters = "format=bgr0,setparams=colorspace=gbr:color_primaries=bt709:color_trc=bt709:range=pc"
+        else:  # ffmpeg's default is BT.601 with no tags, which players show in the wrong colours
+            filters = f"scale=out_color_matrix=bt709:out_range=tv,format={pixels},"
+            filters += "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
+        threads = os.environ.get(THREADS_VARIABLE, "")
+        limit = f"-threads {threads} -filter_threads {threads}" if threads.isdecimal() else ""
+        return f"-vf {filters} -c:v {self.encoder} {self._tuning()} {self._tag()} {limit}".split()
+
+    def joined_output(self) -> list[str]:
+        """Snap each frame to its exact time, which a chunk's container may have rounded."""
+        frame = f"({1 / self.fps})"
+        snapped = f"round(round(PTS*TB/{frame})*{frame}/TB)"
+        # A chunk of a frame or two has no delay for reordering, so the times to decode at are counted afresh.
+        decoded = f"round((N-{_REORDERED_FRAMES})*{frame}/TB)" if self.codec in ("h264", "hevc") else snapped
+        return f"-c:v copy -bsf:v setts=pts={snapped}:dts={decoded}:duration=round({frame}/TB) {self._tag()}".split()
+
+    def _tag(self) -> str:
+        return "-tag:v hvc1" if self.codec == "hevc" and self.ending != ".mkv" else ""
+
+    def _tuning(self) -> str:
+        crf, effort = self.crf, PRESETS.index(self.preset)
+        mode, quality = "realtime" if effort < 3 else "good", f"-crf {crf} -b:v 0 -row-mt 1"
+        return {
+            "libx264": f"-preset {self.preset} -crf {crf} -x264-params stitchable=1",
+            "libx265": f"-preset {self.preset} -crf {crf} -x265-params log-level=error",
+            "libsvtav1": f"-preset {12 - effort} -crf {max(crf, 1)}",
+            "libaom-av1": f"-usage {mode} -cpu-used {min(10 - effort, 8)} {quality}",
+            "libvpx-vp9": f"-deadline {mode} -cpu-used {8 - effort} {quality}",
+            "prores_ks": "-profile:v hq -vendor apl0",
+            "ffv1": "-level 3 -g 1",
+            "nvenc": f"-preset p{min(effort + 2, 7)} -rc vbr -cq {max(crf, 1)} -b:v 0",
+            "videotoolbox": f"-q:v {max(100 - 2 * crf, 1)}",
+            "qsv": f"-global_quality {max(crf, 1)}",
+            "amf": f"-rc cqp -qp_i {crf} -qp_p {crf}",
+        }[self.encoder.partition("_")[2] if self.encoder in CODECS[self.codec].hardware else self.encoder]

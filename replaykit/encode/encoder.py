@@ -1,0 +1,161 @@
+"""Stores a film: frames go through a bounded queue to a second thread, so that drawing overlaps encoding."""
+
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import accumulate, count, pairwise
+from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
+
+import numpy as np
+from PIL import Image
+
+from replaykit.audio.signals import RATE
+from replaykit.core.columns import Floats, Pixels
+from replaykit.core.output import atomic_write, disk_errors
+from replaykit.encode import ffmpeg
+from replaykit.encode.codecs import FRAME_NUMBER, Encoding
+from replaykit.encode.ffmpeg import Ffmpeg, url
+
+_QUEUED_FRAMES = 3
+
+
+def encode(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Iterable[Floats]) -> None:
+    """Write a whole film. Whichever of frames and sound the format has no place for is not asked for."""
+    if encoding.ending == ".png":
+        numbers = count()
+        _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
+        return
+    with scratch_folder() as work:
+        if track := work / "sound" if encoding.container.sound else None:
+            list(encode_sound(track, encoding, sound))
+        picture = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
+        _write(out, encoding, *picture, track, frames if encoding.codec else ())
+
+
+def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> None:
+    """Write frames alone, from a video keyframe. Those of a sequence of PNGs go in a zip."""
+    if encoding.ending == ".png":
+        with disk_errors(path), ZipFile(path, "w") as archive:
+
+            def add(pixels: Pixels) -> None:
+                with archive.open(str(len(archive.filelist)), "w") as file:
+                    _write_png(file, pixels)
+
+            _overlapped(frames, add, stop=lambda: None)
+        return
+    arguments = [
+        *encoding.picture_input(),
+        *encoding.picture_output(),
+        "-f",
+        encoding.container.muxer.split()[0],
+        url(path),
+    ]
+    with Ffmpeg(arguments, f"write a chunk in {path.parent}") as process:
+        _overlapped(frames, process.feed, process.stop)
+        process.finish()
+
+
+def join(out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], track: Path | None, listing: Path) -> None:
+    """Put chunks, each with its count of frames, end to end without encoding them again. `listing` lies beside them."""
+    firsts = [0, *accumulate(frames for _, frames in chunks)]
+    if encoding.ending == ".png":
+        for (path, frames), first in zip(chunks, firsts, strict=False):
+            with ZipFile(path) as archive:
+                for number in range(frames):
+                    with atomic_write(name := frame_path(out, first + number)) as draft, disk_errors(name):
+                        draft.write_bytes(archive.read(str(number)))
+        return
+    # ffmpeg adds durations up in microseconds, so each is rounded to keep their sum true.
+    starts = [round(first / encoding.fps * 10**6) for first in firsts]
+    lines = [
+        f"file {path.name}\nduration {end - start}us\n"
+        for (path, _), (start, end) in zip(chunks, pairwise(starts), strict=True)
+    ]
+    with disk_errors(listing):
+        listing.write_text("".join(lines), encoding="ascii")
+    # It would read the listing's folder as a URL, and cut that at a ? or a #. So it runs inside the folder.
+    source = ["-f", "concat", "-auto_convert", "0", "-i", listing.name]
+    _write(out, encoding, source, encoding.joined_output(), track, (), listing.parent)
+
+
+def _write(
+    out: Path,
+    encoding: Encoding,
+    inputs: list[str],
+    outputs: list[str],
+    track: Path | None,
+    frames: Iterable[Pixels],
+    folder: Path | None = None,
+) -> None:
+    with atomic_write(out) as draft, scratch_folder() as work:
+        if track:
+            # Its own times are kept, since a codec's lead-in stands before 0.
+            inputs, outputs = ["-copyts", *inputs, "-i", url(track)], [*outputs, "-c:a", "copy"]
+        target = work / "lossless" if encoding.ending == ".gif" else draft
+        with Ffmpeg(
+            [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}", folder
+        ) as process:
+            _overlapped(frames, process.feed, process.stop)
+            process.finish()
+        if encoding.ending == ".gif":
+            _make_gif(target, work / "palette", draft, f"write {out}")
+
+
+def frame_path(pattern: Path, number: int) -> Path:
+    return pattern.with_name(FRAME_NUMBER.sub(lambda field: field[0] % number, pattern.name))
+
+
+def save_png(out: Path, pixels: Pixels) -> None:
+    with atomic_write(out) as draft, disk_errors(out):
+        _write_png(draft, pixels)
+
+
+def _write_png(file: Path | IO[bytes], pixels: Pixels) -> None:
+    Image.fromarray(pixels).convert("RGB").save(file, "PNG", compress_level=3)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with disk_errors("temporary files"):
+        folder = tempfile.TemporaryDirectory(prefix="replaykit-")
+    with folder:
+        yield Path(folder.name)
+
+
+def _overlapped(frames: Iterable[Pixels], store: Callable[[Pixels], None], stop: Callable[[], None]) -> None:
+    """`stop` must free a `store` that is blocked."""
+    queue: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(1, "encoder") as worker:
+        try:
+            for pixels in frames:
+                queue.append(worker.submit(store, pixels))
+                while queue and (len(queue) > _QUEUED_FRAMES or queue[0].done()):
+                    queue.popleft().result()
+            while queue:
+                queue.popleft().result()
+        except BaseException:
+            worker.shutdown(wait=False, cancel_futures=True)
+            stop()
+            raise
+
+
+def encode_sound(path: Path, encoding: Encoding, sound: Iterable[Floats]) -> Iterator[None]:
+    """Write sound alone, as the film will hold it. It yields after each block, so that other work can go on."""
+    source = ["-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", "pipe:0"]
+    target = ["-c:a", *encoding.container.sound.split(), "-f", *encoding.container.muxer.split(), url(path)]
+    with Ffmpeg([*source, *target], f"write sound in {path.parent}") as process:
+        for block in sound:
+            process.feed(np.round(block.T * 32767).astype("<i2", order="C"))
+            yield
+        process.finish()
+
+
+def _make_gif(film: Path, palette: Path, out: Path, job: str) -> None:
+    ffmpeg.run(["-i", url(film), "-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", url(palette)], job)
+    # An ordered dither stays put from frame to frame, so it neither crawls nor swells the file.
+    paint = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
+    ffmpeg.run(["-i", url(film), "-i", url(palette), "-lavfi", paint, "-loop", "0", "-f", "gif", url(out)], job)

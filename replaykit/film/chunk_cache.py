@@ -1,0 +1,85 @@
+"""The folder that a film's finished chunks wait in."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+
+from filelock import FileLock, Timeout
+
+from replaykit.core.errors import UsageError
+from replaykit.core.output import disk_errors
+from replaykit.workers.code import digest_of_files
+
+_LOCK = "lock"
+_FINISHED = re.compile(r"([0-9a-f]{32})-([0-9a-f]{16})\.chunk")
+_UNFINISHED = re.compile(r"[0-9a-f]{16}\.part")
+
+
+class ChunkCache:
+    """A chunk's name holds its key and the hash of its bytes, so one that is stale or damaged is never used."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._stored: dict[str, Path] = {}
+
+    @classmethod
+    @contextmanager
+    def beside(cls, out: Path, *, keep: bool) -> Iterator["ChunkCache"]:
+        """Lock the folder. It goes if the block ends well, unless `keep`; and whenever there is nothing in it."""
+        folder = out.with_name(f"{out.name[:100]}.chunks")
+        with disk_errors(folder):
+            folder.mkdir(exist_ok=True)
+            try:
+                (lock := FileLock(folder / _LOCK)).acquire(timeout=0)
+            except Timeout:
+                raise UsageError(f"{folder} is in use: another replaykit is making {out}") from None
+        chunk_cache = cls(folder)
+        try:
+            chunk_cache._sweep(_UNFINISHED)
+            chunk_cache._stored = {
+                found[1]: path for path in folder.iterdir() if (found := _FINISHED.fullmatch(path.name))
+            }
+            yield chunk_cache
+            if not keep:
+                chunk_cache._sweep(_FINISHED)
+        finally:
+            chunk_cache._sweep(_UNFINISHED)
+            lock.release()
+            with suppress(OSError):
+                if not any(path.name != _LOCK for path in folder.iterdir()):
+                    (folder / _LOCK).unlink(missing_ok=True)
+                    folder.rmdir()
+
+    def has(self, key: str) -> bool:
+        path = self._stored.get(key)
+        return path is not None and path.name == _name(key, path)
+
+    def path(self, key: str) -> Path:
+        return self._stored[key]
+
+    def scratch(self) -> Path:
+        return self.folder / f"{token_hex(8)}.part"
+
+    def put(self, key: str, scratch: Path) -> Path:
+        with disk_errors(self.folder):
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            return self.note(key, scratch.replace(self.folder / _name(key, scratch)))
+
+    def note(self, key: str, path: Path) -> Path:
+        """Learn of a chunk that another process has `put`."""
+        self._stored[key] = path
+        return path
+
+    def _sweep(self, pattern: re.Pattern[str]) -> None:
+        for path in self.folder.iterdir():
+            if pattern.fullmatch(path.name):
+                with suppress(OSError):
+                    path.unlink()
+
+
+def _name(key: str, path: Path) -> str:
+    return f"{key}-{digest_of_files([path])[:16]}.chunk"

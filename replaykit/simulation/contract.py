@@ -1,0 +1,121 @@
+"""The simulation contract, and building a simulation that keeps it."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from numbers import Integral, Rational
+from typing import Any, NamedTuple, Protocol
+
+from replaykit.core.checksum import Fingerprint, fingerprint
+from replaykit.core.errors import ContractError, CrashedError, ReplaykitError
+from replaykit.core.match import Command, Setup
+
+MAX_TICK_RATE = 1000
+MAX_RATE_TERM = 2**32 - 1
+GAME_FAULTS = (Exception, SystemExit)
+"""A game that calls sys.exit(0) must not pass for a command that went well."""
+
+
+class Simulation(Protocol):
+    """What a game needs in order to be recorded and verified. docs/simulations.md lists the optional members."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def rules_version(self) -> int: ...
+
+    @property
+    def tick_rate(self) -> int | Fraction: ...
+
+    def step(self, commands: Sequence[Command], /) -> None: ...
+
+    def state(self) -> Mapping[str, object]: ...
+
+
+Factory = Callable[[Setup], Simulation]
+
+
+class Identity(NamedTuple):
+    name: str
+    rules_version: int
+    oldest_rules_version: int
+    tick_rate: Fraction
+
+
+def identify(sim: object) -> Identity:
+    """Check the required members, and return what they say."""
+
+    def member(name: str, fits: Callable[[Any], object], example: str) -> Any:
+        value = getattr(sim, name, None)
+        if isinstance(value, bool) or not fits(value):
+            found = f"has no {name}" if value is None else f"has {name} = {value!r}"
+            raise ContractError(f"{type(sim).__name__} {found}; give it {example}")
+        return value
+
+    member("step", callable, "a method step(self, commands)")
+    member("state", callable, "a method state(self) that returns a mapping")
+    name = member("name", lambda value: isinstance(value, str) and value, 'one such as name = "pong"')
+    version = member("rules_version", lambda value: isinstance(value, Integral), "an int such as 1")
+    rate = member(
+        "tick_rate",
+        lambda value: (
+            isinstance(value, Rational)
+            and 0 < float(value) <= MAX_TICK_RATE
+            and max(int(value.numerator), int(value.denominator)) <= MAX_RATE_TERM
+        ),
+        f"ticks a second as an int or a Fraction, such as 10 or Fraction(100, 3), up to {MAX_TICK_RATE}",
+    )
+    if callable(getattr(sim, "finished", None)):
+        raise ContractError(f"{type(sim).__name__}.finished is a method; make it a bool, or a property")
+    oldest = getattr(sim, "oldest_rules_version", version)
+    return Identity(name, int(version), int(oldest), Fraction(int(rate.numerator), int(rate.denominator)))
+
+
+def build_newest(factory: Factory, setup: Setup) -> Simulation:
+    """Build a simulation under its newest rules, telling it their number as a replay will."""
+    stated = getattr(getattr(factory, "func", factory), "rules_version", None)
+    if isinstance(stated, int):
+        return factory(dataclasses.replace(setup, rules_version=stated))
+    sim = factory(setup)
+    if not hasattr(sim, "oldest_rules_version"):
+        return sim
+    close(sim)
+    return factory(dataclasses.replace(setup, rules_version=identify(sim).rules_version))
+
+
+def can(sim: object, method: str) -> bool:
+    return callable(getattr(sim, method, None))
+
+
+def ask(sim: object, method: str, tick: int, *args: object) -> Any:
+    """Call one of the simulation's methods, and put the method's name on whatever goes wrong in it."""
+    try:
+        return getattr(sim, method)(*args)
+    except GAME_FAULTS as error:
+        raise blame(error, method, tick) from (None if isinstance(error, ReplaykitError) else error)
+
+
+def blame(error: BaseException, method: str, tick: int) -> ReplaykitError:
+    if isinstance(error, ContractError):
+        return ContractError(f"{method}() at tick {tick}: {error}")
+    if isinstance(error, ReplaykitError):
+        return error
+    return CrashedError(f"{method}() raised {type(error).__name__} at tick {tick}: {error}", tick)
+
+
+def close(sim: Any) -> None:
+    if can(sim, "close"):
+        sim.close()
+
+
+def fingerprint_of(sim: object, tick: int) -> Fingerprint:
+    return fingerprint_at(ask(sim, "state", tick), tick)
+
+
+def fingerprint_at(state: Mapping[str, object], tick: int) -> Fingerprint:
+    """As `fingerprint`, with the method and the tick on any error."""
+    try:
+        return fingerprint(state)
+    except ContractError as error:
+        raise blame(error, "state", tick) from None
