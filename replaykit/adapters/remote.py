@@ -1,33 +1,19 @@
 """A simulation in another process, behind the same contract as any other."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from replaykit.adapters import wire
+from replaykit.adapters.calls import COMMAND_LIST, OPTIONAL_CALLS
 from replaykit.adapters.connection import ProgramConnection
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import ContractError, ReplaykitError
 from replaykit.core.match import Command, Setup
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.values import plain
-from replaykit.scene.batches import Actors, Cues
-
-# For each optional method: what its request carries, and how its result is read.
-_OPTIONAL: dict[str, tuple[Callable[..., dict[str, Any]], Callable[[Any], Any]]] = {
-    "bot": (lambda player: {"player": player}, wire.commands_in),
-    "refuse": (lambda command: {"command": plain(wire.commands_out([command])[0], "a command")}, lambda reason: reason),
-    "control": (lambda player, gesture: {"player": player, "gesture": plain(gesture, "a gesture")}, wire.commands_in),
-    "view": (lambda player: {"player": player}, wire.view_in),
-    "readouts": (dict, dict),
-    "picture": (dict, lambda pixels: pixels),
-    "scene": (dict, lambda batches: [Actors(**batch) for batch in batches]),
-    "cues": (dict, lambda batches: [Cues(**batch) for batch in batches]),
-    "stage": (dict, wire.stage_in),
-}
 
 
 @dataclass(frozen=True)
@@ -64,13 +50,12 @@ class RemoteSimulation:
         except BaseException:
             connection.close()
             raise
-        for method in self._calls & _OPTIONAL.keys():
+        for method in self._calls & OPTIONAL_CALLS.keys():
             setattr(self, method, partial(self._optional, method))
-        self.restore = self._restore if "restore" in self._calls else None
 
     def step(self, commands: Sequence[Command]) -> None:
         self._tick += 1
-        self._call("step", commands=wire.commands_out(commands))
+        self._call("step", commands=COMMAND_LIST.encode(commands))
 
     def state(self) -> Any:
         return self._call("state")
@@ -80,7 +65,7 @@ class RemoteSimulation:
         if "play" in self._calls:
             self._tick += len(ticks)
             return int(
-                self._call("play", ticks=[[wire.commands_out(commands), checksum] for commands, checksum in ticks])
+                self._call("play", ticks=[[COMMAND_LIST.encode(commands), checksum] for commands, checksum in ticks])
             )
         for count, (commands, checksum) in enumerate(ticks):
             self.step(commands)
@@ -91,14 +76,15 @@ class RemoteSimulation:
     def close(self) -> None:
         self._connection.close()
 
-    def _restore(self, state: Mapping[str, Any]) -> None:
-        self._call("restore", state=state)
-
     def _optional(self, method: str, *arguments: Any) -> Any:
-        request, read = _OPTIONAL[method]
-        result = self._call(method, **request(*arguments))
+        call = OPTIONAL_CALLS[method]
+        request = {
+            key: form.encode(argument) for (key, form), argument in zip(call.arguments.items(), arguments, strict=True)
+        }
+        # A state comes from a keyframe, so it is plain already, and it may be large.
+        result = self._call(method, **(request if method == "restore" else plain(request, f"the call of {method}")))
         with self._reading(method):
-            return read(result)
+            return call.result.decode(result)
 
     def _call(self, method: str, **arguments: object) -> Any:
         reply = self._connection.call(method, self._tick, **arguments)

@@ -8,14 +8,13 @@ from io import BufferedIOBase
 from typing import Any, cast
 
 from replaykit.adapters import wire
+from replaykit.adapters.calls import CALLS, COMMAND_LIST, OPTIONAL_CALLS
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import IncompatibleError, SetupError
-from replaykit.core.match import Gesture, Setup
+from replaykit.core.match import Setup
 from replaykit.core.values import plain
 from replaykit.simulation.contract import build_newest, can, close, identify
 from replaykit.simulation.loading import installed, locate
-
-_OPTIONAL = ("restore", "bot", "refuse", "control", "view", "readouts", "picture", "scene", "cues", "stage")
 
 
 class RequestHandler:
@@ -50,39 +49,21 @@ class RequestHandler:
             "rules_version": newest,
             "oldest_rules_version": oldest,
             "tick_rate": [rate.numerator, rate.denominator],
-            "calls": ["play", *(method for method in _OPTIONAL if can(self.game, method))],
+            "calls": ["play", *(method for method in OPTIONAL_CALLS if can(self.game, method))],
         }
 
-    def _call(self, method: object, request: dict[str, Any]) -> Any:
-        match method:
-            case "step":
-                self.game.step(wire.commands_in(request["commands"]))
-            case "play":
-                return self._play(request["ticks"])
-            case "restore":
-                self.game.restore(request["state"])
-            case "bot":
-                return wire.commands_out(self.game.bot(request["player"]))
-            case "control":
-                return wire.commands_out(self.game.control(request["player"], Gesture(**request["gesture"])))
-            case "view":
-                return wire.view_out(self.game.view(request["player"]))
-            case "refuse":
-                return self.game.refuse(*wire.commands_in([request["command"]]))
-            case "state" | "readouts" | "picture":
-                return getattr(self.game, method)()
-            case "scene" | "cues":
-                return [vars(batch) for batch in getattr(self.game, method)()]
-            case "stage":
-                return wire.stage_out(self.game.stage())
-            case _:
-                raise IncompatibleError(f"there is no call {method!r}")
-        return None
+    def _call(self, method: Any, request: dict[str, Any]) -> Any:
+        if method == "play":
+            return self._play(request["ticks"])
+        if (call := CALLS.get(method)) is None:
+            raise IncompatibleError(f"there is no call {method!r}")
+        result = getattr(self.game, method)(*(form.decode(request[key]) for key, form in call.arguments.items()))
+        return None if method in ("step", "restore") else call.result.encode(result)
 
     def _play(self, ticks: list[list[Any]]) -> int:
         """Step until a checksum is not the one given, and return how many were."""
         for count, (commands, checksum) in enumerate(ticks):
-            self.game.step(wire.commands_in(commands))
+            self.game.step(COMMAND_LIST.decode(commands))
             if fingerprint(self.game.state()).checksum != checksum:
                 return count
         return len(ticks)

@@ -5,7 +5,6 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from replaykit.adapters.wire import stage_out
 from replaykit.camera.edit import Edit
 from replaykit.camera.timeline import Take
 from replaykit.core.values import canonical
@@ -13,6 +12,7 @@ from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import Encoding
 from replaykit.film.film import Film
 from replaykit.film.frame_range import FrameRange
+from replaykit.scene.codec import encode_value
 from replaykit.scene.stage import Stage
 from replaykit.workers.code import code_digest, digest, digest_of_files, kit_version
 
@@ -48,7 +48,7 @@ def chunks_of(film: Film, frame_range: FrameRange, encoding: Encoding, seconds: 
 
 def _common(film: Film, encoding: Encoding, device: str) -> str:
     match, scenery = film.match, film.match.scenery
-    assets = stage_out(Stage(terrain=scenery.terrain, models=scenery.models))
+    assets = encode_value(Stage(terrain=scenery.terrain, models=scenery.models))
     facts = [
         kit_version(),
         ffmpeg.version(),

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from replaykit.adapters.wire import stage_in, stage_out
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import warn
 from replaykit.core.packing import pack
 from replaykit.core.values import plain
+from replaykit.scene.codec import decode_value, encode_value
 from replaykit.scene.stage import Model, Stage, Team
 from replaykit.scene.view import MAX_SIDE_CELLS, View
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
@@ -67,7 +67,7 @@ class StreamHeader:
     def read(cls, options: Mapping[str, Any], tick_rate: Fraction) -> Self:
         """Raises ValueError, TypeError, KeyError or AttributeError for what is no such header."""
         (rows, columns), cell_size, ids = map(int, options["shape"]), float(options["cell_size"]), int(options["ids"])
-        stage, land, controls = stage_in(options["stage"]), options["land"], options["controls"]
+        stage, land, controls = decode_value(Stage, options["stage"]), options["land"], options["controls"]
         land = land and (int(land[0]), int(land[1]), float(land[2]), bool(land[3]))
         if not (0 < min(rows, columns) <= max(rows, columns) <= MAX_SIDE_CELLS and 1e-9 < cell_size < 1e9):
             raise ValueError("its grid is out of range")
@@ -94,7 +94,7 @@ class StreamHeader:
 
     def options(self) -> dict[str, Any]:
         named = ("game", "player", "cell_size", "shape", "ids", "land", "controls")
-        return {**{name: getattr(self, name) for name in named}, "stage": stage_out(self.stage)}
+        return {**{name: getattr(self, name) for name in named}, "stage": encode_value(self.stage)}
 
     @cached_property
     def models(self) -> list[str]:
@@ -184,7 +184,7 @@ def _portable(scenery: Scenery) -> dict[str, Any]:
             cues[kind] = replace(style, sound=style.effect)
     while True:
         stage = Stage(sea_level=scenery.sea_level, sky=scenery.look, sun=sun, teams=teams, models=models, cues=cues)
-        data: dict[str, Any] = plain(stage_out(stage), "the stage")
+        data: dict[str, Any] = plain(encode_value(stage), "the stage")
         sizes = {(part, name): len(pack(each)) for part in ("models", "cues") for name, each in data[part].items()}
         if sum(sizes.values()) <= _MAX_STAGE_BYTES or max(sizes.values()) < 1000:
             return data
