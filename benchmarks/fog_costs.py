@@ -18,6 +18,7 @@ from replaykit.live import messages as wire
 from replaykit.replay.recorder import header_of
 from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
+from replaykit.simulation.game import Game
 
 WALKERS, SIDE = 131_072, 512
 WEBSOCKET_BYTES = 4
@@ -50,7 +51,7 @@ class Walkers:
 
 
 def walkers(settling: int = 40, seconds: int = 15) -> None:
-    game = Walkers()
+    game = Game(Walkers())
     encoder = SightingsEncoder(game, header_of(game, rk.Setup()), 0)
     stream, sent, before = Sightings(encoder.replay_header.setup), 0, Counter()
     encoding, decoding = [], []

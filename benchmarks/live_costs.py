@@ -20,7 +20,7 @@ from websockets.asyncio.client import connect
 
 import replaykit as rk
 from replaykit.live import messages as wire
-from replaykit.replay.bots import bot_commands
+from replaykit.simulation.bots import bot_commands
 
 NAMES = count()
 
@@ -88,7 +88,7 @@ def host_from_minute(path: str, minute: int) -> None:
     with rk.host(path, "skirmish", players=4, bots=3, port=0, options={"length": 3600}) as server:
         feed = server._host.feed
         while feed.tick < 600 * minute:
-            list(feed.play(bot_commands(feed.sim, range(4), feed.tick), 1, 0))
+            list(feed.play(bot_commands(feed.game, range(4)), 1, 0))
         with rk.join(server.url) as player:
             print(server.url, flush=True)
             player.wait()

@@ -14,6 +14,7 @@ from replaykit.live.host import Host
 from replaykit.live.settings import HostSettings
 from replaykit.replay.building import build_for, factory_of
 from replaykit.replay.recorder import header_of
+from replaykit.simulation.game import Game
 
 
 class Weather(NamedTuple):
@@ -32,7 +33,8 @@ class Network:
         self.game, self.dice, self.now, self.log = game, random.Random(seed), 0.0, []
         setup = rk.Setup(seed, players, options or {}, game.rules_version)
         self.sim = game(setup)
-        self.host = Host(Feed(self.sim, header_of(self.sim, setup)), HostSettings(**settings), self.log.append)
+        handle = Game(self.sim)
+        self.host = Host(Feed(handle, header_of(handle, setup)), HostSettings(**settings), self.log.append)
         self.members, self._events, self._order, self._alarm = [], [], count(), 0.0
         self.at(0, self._wake_host)
 

@@ -9,11 +9,10 @@ from typing import Any, cast
 
 from replaykit.adapters import wire
 from replaykit.adapters.calls import CALLS, COMMAND_LIST, OPTIONAL_CALLS
-from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import IncompatibleError, SetupError
 from replaykit.core.match import Setup
 from replaykit.core.values import plain
-from replaykit.simulation.contract import build_newest, can, close, identify
+from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import installed, locate
 
 
@@ -21,52 +20,57 @@ class RequestHandler:
     """Answers requests. Without `sim`, it offers the installed simulation that a `start` names."""
 
     def __init__(self, sim: str | None) -> None:
-        self._spec = sim
-        self.game: Any = None
+        self._sim = sim
+        self._game: Game | None = None
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         method = request.get("call")
         try:
             result = self._start(request) if method == "start" else self._call(method, request)
-            return {
-                "result": plain(result, f"what {method}() gave"),
-                "finished": bool(getattr(self.game, "finished", False)),
-            }
+            finished = self._game is not None and self._game.finished
+            return {"result": plain(result, f"what {method}() gave"), "finished": finished}
         except (SetupError, IncompatibleError) as error:
             return {"error": str(error), "kind": "setup" if isinstance(error, SetupError) else "incompatible"}
         except Exception as error:
             traceback.print_exc()
             return {"error": f"{method} raised {type(error).__name__}: {error}".encode(errors="replace").decode()}
 
+    def close(self) -> None:
+        if self._game:
+            self._game.close()
+
     def _start(self, request: dict[str, Any]) -> dict[str, Any]:
-        factory = locate(self._spec) if self._spec else installed(str(request.get("simulation")))
+        factory = locate(self._sim) if self._sim else installed(str(request.get("simulation")))
         setup = Setup(request["seed"], request["players"], request["options"], request.get("rules_version"))
-        close(self.game)
-        self.game = build_newest(factory, setup) if setup.rules_version is None else factory(setup)
-        name, newest, oldest, rate = identify(self.game)
+        self.close()
+        self._game = game = Game(build_sim(factory, setup), wrap_errors=False)
+        name, newest, oldest, rate = game.identity
         return {
             "name": name,
             "rules_version": newest,
             "oldest_rules_version": oldest,
             "tick_rate": [rate.numerator, rate.denominator],
-            "calls": ["play", *(method for method in OPTIONAL_CALLS if can(self.game, method))],
+            "calls": ["play", *filter(game.has_method, OPTIONAL_CALLS)],
         }
 
     def _call(self, method: Any, request: dict[str, Any]) -> Any:
+        if self._game is None:
+            raise ValueError("the first call must be start")
         if method == "play":
-            return self._play(request["ticks"])
+            return _play(self._game, request["ticks"])
         if (call := CALLS.get(method)) is None:
             raise IncompatibleError(f"there is no call {method!r}")
-        result = getattr(self.game, method)(*(form.decode(request[key]) for key, form in call.arguments.items()))
+        result = self._game.call_sim(method, *(form.decode(request[key]) for key, form in call.arguments.items()))
         return None if method in ("step", "restore") else call.result.encode(result)
 
-    def _play(self, ticks: list[list[Any]]) -> int:
-        """Step until a checksum is not the one given, and return how many were."""
-        for count, (commands, checksum) in enumerate(ticks):
-            self.game.step(COMMAND_LIST.decode(commands))
-            if fingerprint(self.game.state()).checksum != checksum:
-                return count
-        return len(ticks)
+
+def _play(game: Game, ticks: list[list[Any]]) -> int:
+    """Step until a checksum is not the one given, and return how many were."""
+    for count, (commands, checksum) in enumerate(ticks):
+        game.step(COMMAND_LIST.decode(commands))
+        if game.fingerprint().checksum != checksum:
+            return count
+    return len(ticks)
 
 
 def serve(sim: str | None) -> None:
@@ -79,4 +83,4 @@ def serve(sim: str | None) -> None:
         wire.send(outward, {"protocol": wire.PROTOCOL_VERSION})
         while True:
             wire.send(outward, handler.answer(wire.receive(inward)))
-    close(handler.game)
+    handler.close()

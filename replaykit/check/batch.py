@@ -9,7 +9,7 @@ from pathlib import Path
 from replaykit.check.verify import Verdict, verify_file
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import cores
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.workers.process import Worker
 
 
@@ -26,7 +26,7 @@ def find_replays(paths: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def verify_in_worker(worker: Worker, path: Path, sim: Factory | str | None, any_rules: bool) -> Verdict:
+def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) -> Verdict:
     """A worker is reused, since starting a game can cost more than playing it.
 
     A game that leaks state could then fail for an earlier replay's sake, so only a fresh process may fail one.
@@ -43,7 +43,7 @@ def verify_in_worker(worker: Worker, path: Path, sim: Factory | str | None, any_
 
 
 def verify_all(
-    paths: Sequence[Path], sim: Factory | str | None, *, jobs: int | None, timeout: float, any_rules: bool
+    paths: Sequence[Path], sim: SimLike, *, jobs: int | None, timeout: float, any_rules: bool
 ) -> Iterator[Verdict]:
     """Yield verdicts in the order of the paths."""
     workers = [Worker(timeout) for _ in range(min(jobs or cores(), len(paths)))]

@@ -14,7 +14,7 @@ from replaykit.check.batch import verify_in_worker
 from replaykit.check.verify import Verdict, verify
 from replaykit.core.errors import ReplaykitError
 from replaykit.replay.reader import Replay
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import installed_names
 from replaykit.workers.cluster import Cluster
 from replaykit.workers.code import Shipment, facts_of
@@ -29,7 +29,7 @@ class _Terms(NamedTuple):
 
 
 def verify_on(
-    scheduler: str, paths: Sequence[Path], sim: Factory | str | None, *, timeout: float, any_rules: bool
+    scheduler: str, paths: Sequence[Path], sim: SimLike, *, timeout: float, any_rules: bool
 ) -> Iterator[Verdict]:
     """Yield verdicts as they come. A file whose header cannot be read is judged here."""
     games = {}

@@ -16,14 +16,13 @@ from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitErr
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
 from replaykit.core.values import canonical, plain, plain_state
-from replaykit.replay.playback import Playback, Run, factory_for
+from replaykit.replay.playback import Run, Seeker, factory_for
 from replaykit.replay.reader import Replay, Step
-from replaykit.simulation.contract import Factory, ask
+from replaykit.simulation.contract import SimLike
+from replaykit.simulation.game import Game
 
 _RECENT_COMMANDS = 5
 _BATCH_TICKS, _BATCH_BYTES = 100, 2**26
-
-Sim = Factory | str | None
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class DiffResult:
         return replace(self, fields=self.fields or list(counts), values_tick=tick, values=values, counts=counts)
 
 
-def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> DiffResult:
+def diff_recordings(a: Replay, b: Replay, sim: SimLike, most: int) -> DiffResult:
     """It needs no simulation, but with one it can give values where only one file has a keyframe."""
     last = min(a.usable().ticks, b.usable().ticks)
     setups = [
@@ -83,7 +82,7 @@ def diff_recordings(a: Replay, b: Replay, sim: Sim, most: int) -> DiffResult:
     return DiffResult(a.name, b.name, "same", last)
 
 
-def diff_with_recording(replay: Replay, sim: Sim, most: int) -> DiffResult:
+def diff_with_recording(replay: Replay, sim: SimLike, most: int) -> DiffResult:
     """Play a replay on this build, and on past a divergence to the next keyframe."""
     summary, names = replay.usable(), ("this build", "the recording")
     with closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run:
@@ -107,10 +106,10 @@ def diff_with_recording(replay: Replay, sim: Sim, most: int) -> DiffResult:
         )
         if place is None or run.tick != place.tick:
             return result
-        return result.with_values(place.tick, _state(run.sim, run.tick), replay.keyframe(place).state, most)
+        return result.with_values(place.tick, plain_state(run.game.state()), replay.keyframe(place).state, most)
 
 
-def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: int) -> DiffResult:
+def diff_builds(replay: Replay, sim: SimLike, command: str, timeout: float, most: int) -> DiffResult:
     """Give this build and another the same letters. What was recorded plays no part."""
     last, header, names = replay.usable().ticks, replay.header, ("this build", "the other")
     with (
@@ -119,9 +118,9 @@ def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: in
     ):
         if other.name != header.simulation:
             raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
-        tick, ours = 0, _state(run.sim, 0)
+        tick, ours = 0, plain_state(run.game.state())
         if fingerprint(ours).checksum == fingerprint(other.state()).checksum:
-            for batch in _batches(run.sim, islice(replay.steps(), 1, last + 1)):
+            for batch in _batches(run.game, islice(replay.steps(), 1, last + 1)):
                 agreed = other.play([(commands, checksum) for commands, checksum, _ in batch])
                 if agreed < len(batch):
                     tick, ours = tick + agreed + 1, unpack(batch[agreed][2])
@@ -134,18 +133,18 @@ def diff_builds(replay: Replay, sim: Sim, command: str, timeout: float, most: in
         )
 
 
-def _batches(sim: Any, steps: Iterable[Step]) -> Iterator[list[tuple[list[Command], int, bytes]]]:
+def _batches(game: Game, steps: Iterable[Step]) -> Iterator[list[tuple[list[Command], int, bytes]]]:
     """Play ahead, keeping states, so that a far machine need not be asked about each tick in turn."""
     batch: list[tuple[list[Command], int, bytes]] = []
     size = 0
-    for tick, (commands, _) in enumerate(steps, 1):
+    for commands, _ in steps:
         sent = deepcopy(list(commands))
         try:
-            ask(sim, "step", tick, list(commands))
+            game.step(commands)
         except ReplaykitError:
             yield batch  # the builds may have parted before this crash
             raise
-        state = _state(sim, tick)
+        state = plain_state(game.state())
         batch.append((sent, fingerprint(state).checksum, pack(state)))
         if (size := size + len(batch[-1][2])) > _BATCH_BYTES or len(batch) == _BATCH_TICKS:
             yield batch
@@ -153,7 +152,7 @@ def _batches(sim: Any, steps: Iterable[Step]) -> Iterator[list[tuple[list[Comman
     yield batch
 
 
-def _at_next_keyframe(result: DiffResult, a: Replay, b: Replay, sim: Sim, most: int) -> DiffResult:
+def _at_next_keyframe(result: DiffResult, a: Replay, b: Replay, sim: SimLike, most: int) -> DiffResult:
     ticks = [{place.tick for place in each.summary.index if place.tick >= result.tick} for each in (a, b)]
     for tick in sorted({min(each) for each in (*ticks, ticks[0] & ticks[1]) if each}):
         with suppress(ReplaykitError):
@@ -161,17 +160,13 @@ def _at_next_keyframe(result: DiffResult, a: Replay, b: Replay, sim: Sim, most: 
     return result
 
 
-def _recorded_state(replay: Replay, tick: int, sim: Sim) -> Mapping[str, Any]:
+def _recorded_state(replay: Replay, tick: int, sim: SimLike) -> Mapping[str, Any]:
     """Take a state from a keyframe, or else from this build if that plays the replay as it was recorded."""
     if (place := replay.summary.index.before(tick)) and place.tick == tick:
         return replay.keyframe(place).state
-    with Playback(replay, sim) as playback:
+    with Seeker(replay, sim) as playback:
         playback.seek(tick)
-        return _state(playback.sim, tick)
-
-
-def _state(sim: Any, tick: int) -> dict[str, Any]:
-    return plain_state(ask(sim, "state", tick))
+        return plain_state(playback.game.state())
 
 
 def _commands_up_to(replay: Replay, last: int) -> list[tuple[int, Command]]:

@@ -73,7 +73,7 @@ class SelftestReport:
 
 
 def selftest(
-    game: TrialMatch, duration: Span | None, timeout: float, progress: Progress = no_progress
+    match: TrialMatch, duration: Span | None, timeout: float, progress: Progress = no_progress
 ) -> SelftestReport:
     """Try a game on its own letters, or if it has none, on its bots'. Every run is in a fresh process."""
     report = SelftestReport()
@@ -83,27 +83,27 @@ def selftest(
             return worker.run(job, *arguments)
 
     def checks() -> Iterator[tuple[str, str | None, Callable[[], Mismatch | None]]]:
-        yield "unseeded", None, lambda: in_worker(trials.plain_run, game, reference)
+        yield "unseeded", None, lambda: in_worker(trials.plain_run, match, reference)
         yield (
             "hash_order",
             None,
             lambda: next(
-                filter(None, (in_worker(trials.plain_run, game, reference, hash_seed=seed) for seed in _HASH_SEEDS)),
+                filter(None, (in_worker(trials.plain_run, match, reference, hash_seed=seed) for seed in _HASH_SEEDS)),
                 None,
             ),
         )
-        yield "leak", None, lambda: in_worker(trials.run_beside_another, game, reference)
+        yield "leak", None, lambda: in_worker(trials.run_beside_another, match, reference)
         for method in (method for method in trials.OBSERVERS if method in facts.methods):
-            yield "observer", method, partial(in_worker, trials.observed_run, game, reference, method)
+            yield "observer", method, partial(in_worker, trials.observed_run, match, reference, method)
         if "restore" in facts.methods:
-            yield "restore", None, lambda: in_worker(trials.restored_runs, game, reference)
+            yield "restore", None, lambda: in_worker(trials.restored_runs, match, reference)
 
     try:
-        game = game if game.letters else in_worker(trials.with_bots, game, duration)
-        if not game.letters:
+        match = match if match.letters else in_worker(trials.with_bots, match, duration)
+        if not match.letters:
             raise UsageError("there is no tick to try: the duration is 0, or the game is `finished` from the start")
-        facts = in_worker(trials.reference_run, game)
-        reference, report.ticks = facts.trace, len(game.letters)
+        facts = in_worker(trials.reference_run, match)
+        reference, report.ticks = facts.trace, len(match.letters)
         time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on
         planned = list(checks())
         for done, (kind, method, check) in enumerate(planned):
@@ -126,6 +126,6 @@ def selftest(
         report.notes.append(
             f"there are floats in {names}; they may round differently on another machine, and integers cannot"
         )
-    if not any(game.letters):
+    if not any(match.letters):
         report.notes.append("no commands were played; give the game a bot(), or give --replay")
     return report

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from copy import deepcopy
 from itertools import islice
 from typing import Any, NamedTuple
@@ -15,12 +15,14 @@ from replaykit.core.match import Command, Setup
 from replaykit.core.packing import pack, unpack
 from replaykit.core.times import Span
 from replaykit.core.values import plain, plain_state
-from replaykit.replay.bots import bot_commands
-from replaykit.simulation.contract import Factory, ask, build_newest, can, close, fingerprint_of, identify
+from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.contract import OPTIONAL_METHODS, Factory
+from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import locate
 from replaykit.workers.process import Pulse
 
-OBSERVERS = ("scene", "cues", "bot", "view", "readouts", "picture", "refuse", "stage")
+OBSERVERS = tuple(method for method in OPTIONAL_METHODS if method not in ("control", "restore", "close"))
+"""The methods that must only look, and that a trial can call."""
 
 _RESTORE_POINTS = 24
 _TICKS_PAST_RESTORE = 600
@@ -33,16 +35,13 @@ class TrialMatch(NamedTuple):
     setup: Setup
     letters: Sequence[Sequence[Command]] = ()
 
-    def build(self, resources: ExitStack, seed_shift: int = 0) -> Any:
+    def build(self, resources: ExitStack, seed_shift: int = 0) -> Game:
         setup = dataclasses.replace(deepcopy(self.setup), seed=self.setup.seed + seed_shift)
-        factory = locate(self.sim)
-        sim = build_newest(factory, setup) if setup.rules_version is None else factory(setup)
-        resources.callback(close, sim)
-        return sim
+        return resources.enter_context(closing(Game(build_sim(locate(self.sim), setup))))
 
-    def step(self, sim: Any, tick: int, pulse: Pulse) -> None:
-        pulse(tick)
-        ask(sim, "step", tick, deepcopy(list(self.letters[tick - 1])))
+    def step(self, game: Game, pulse: Pulse) -> None:
+        pulse(game.tick + 1)
+        game.step(deepcopy(self.letters[game.tick]))
 
 
 class Mismatch(NamedTuple):
@@ -70,78 +69,78 @@ def first_mismatch(
     return None
 
 
-def with_bots(pulse: Pulse, game: TrialMatch, duration: Span | None) -> TrialMatch:
+def with_bots(pulse: Pulse, match: TrialMatch, duration: Span | None) -> TrialMatch:
     """Let the bots write the letters."""
     with ExitStack() as resources:
-        sim, letters = game.build(resources), list[Sequence[Command]]()
-        rate = identify(sim).tick_rate
+        game, letters = match.build(resources), list[Sequence[Command]]()
+        rate = game.identity.tick_rate
         ticks = round(duration.at_rate(rate) * rate) if duration else min(max(round(60 * rate), 600), 3600)
-        while len(letters) < ticks and not getattr(sim, "finished", False):
-            commands = bot_commands(sim, range(game.setup.players), len(letters))
+        while len(letters) < ticks and not game.finished:
+            commands = bot_commands(game, range(match.setup.players))
             letters.append([Command(**plain(command, "a bot's command")) for command in commands])
-            game._replace(letters=letters).step(sim, len(letters), pulse)
-        return game._replace(letters=letters)
+            match._replace(letters=letters).step(game, pulse)
+        return match._replace(letters=letters)
 
 
-def reference_run(pulse: Pulse, game: TrialMatch) -> Reference:
+def reference_run(pulse: Pulse, match: TrialMatch) -> Reference:
     with ExitStack() as resources:
-        sim = game.build(resources)
-        trace = list(_trace(pulse, game, sim))
-        floats = [name for name, value in sim.state().items() if _has_floats(plain(value, name))]
-        return Reference(trace, [method for method in (*OBSERVERS, "restore") if can(sim, method)], floats)
+        game = match.build(resources)
+        trace = list(_trace(pulse, match, game))
+        floats = [name for name, value in game.state().items() if _has_floats(plain(value, name))]
+        return Reference(trace, [method for method in OPTIONAL_METHODS if game.has_method(method)], floats)
 
 
-def plain_run(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def plain_run(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     with ExitStack() as resources:
-        return first_mismatch(reference, _trace(pulse, game, game.build(resources)))
+        return first_mismatch(reference, _trace(pulse, match, match.build(resources)))
 
 
-def run_beside_another(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def run_beside_another(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Play twice in one process, and then taking turns with an instance of another seed."""
-    if mismatch := plain_run(pulse, game, reference) or plain_run(pulse, game, reference):
+    if mismatch := plain_run(pulse, match, reference) or plain_run(pulse, match, reference):
         return mismatch
     with ExitStack() as resources:
-        sim, other = game.build(resources), game.build(resources, seed_shift=1)
+        game, other = match.build(resources), match.build(resources, seed_shift=1)
 
         def trace() -> Iterator[Fingerprint]:
-            for tick, reached in enumerate(_trace(pulse, game, sim)):
+            for reached in _trace(pulse, match, game):
                 yield reached
-                if not getattr(other, "finished", False):
-                    ask(other, "step", tick + 1, bot_commands(other, range(game.setup.players), tick))
+                if not other.finished:
+                    other.step(bot_commands(other, range(match.setup.players)))
 
         return first_mismatch(reference, trace())
 
 
-def observed_run(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
+def observed_run(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
     """Call a method at every tick. It may change the state at once, or only what a later step will do."""
     with ExitStack() as resources:
-        sim = game.build(resources)
+        game = match.build(resources)
 
         def trace() -> Iterator[Fingerprint]:
-            for tick, _ in enumerate(_trace(pulse, game, sim)):
-                for arguments in _calls(game, method, tick):
-                    if isinstance(result := ask(sim, method, tick, *arguments), Iterator):
-                        list(result)
-                yield fingerprint_of(sim, tick)
+            for tick, _ in enumerate(_trace(pulse, match, game)):
+                for arguments in _calls(match, method, tick):
+                    game.call_sim(method, *arguments)
+                yield game.fingerprint()
 
         return first_mismatch(reference, trace())
 
 
-def restored_runs(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def restored_runs(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Restore fresh instances from states as a file holds them, at uneven ticks, and run each well on."""
-    last = len(game.letters)
+    last = len(match.letters)
     points = {round(0.8 * last * share**1.5) for share in np.linspace(0, 1, _RESTORE_POINTS)}
     with ExitStack() as resources:
-        original = game.build(resources)
-        for tick, _ in enumerate(_trace(pulse, game, original)):
+        original = match.build(resources)
+        for tick, _ in enumerate(_trace(pulse, match, original)):
             if tick not in points:
                 continue
             state = unpack(pack(plain_state(original.state())))
             with ExitStack() as own:
                 try:
-                    ask(sim := game.build(own), "restore", tick, state)
+                    restored = match.build(own)
+                    restored.restore(state, tick)
                     mismatch = first_mismatch(
-                        reference, islice(_trace(pulse, game, sim, tick), _TICKS_PAST_RESTORE), tick
+                        reference, islice(_trace(pulse, match, restored), _TICKS_PAST_RESTORE), tick
                     )
                 except CrashedError as error:
                     return Mismatch(error.tick, [], f"restored at tick {tick}, {error}")
@@ -150,19 +149,20 @@ def restored_runs(pulse: Pulse, game: TrialMatch, reference: Sequence[Fingerprin
     return None
 
 
-def _calls(game: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]]:
+def _calls(match: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]]:
     if method in ("bot", "view"):
-        return [(player,) for player in range(game.setup.players)]
+        return [(player,) for player in range(match.setup.players)]
     if method == "refuse":
-        return [(deepcopy(command),) for letter in game.letters[tick : tick + 1] for command in letter]
+        return [(deepcopy(command),) for letter in match.letters[tick : tick + 1] for command in letter]
     return [()] if method != "stage" or tick == 0 else []
 
 
-def _trace(pulse: Pulse, game: TrialMatch, sim: Any, first_tick: int = 0) -> Iterator[Fingerprint]:
-    yield fingerprint_of(sim, first_tick)
-    for tick in range(first_tick + 1, len(game.letters) + 1):
-        game.step(sim, tick, pulse)
-        yield fingerprint_of(sim, tick)
+def _trace(pulse: Pulse, match: TrialMatch, game: Game) -> Iterator[Fingerprint]:
+    """Play from the game's tick to the end."""
+    yield game.fingerprint()
+    while game.tick < len(match.letters):
+        match.step(game, pulse)
+        yield game.fingerprint()
 
 
 def _has_floats(value: Any) -> bool:

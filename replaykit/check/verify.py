@@ -18,7 +18,7 @@ from replaykit.core.errors import (
 )
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 
 Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible"]
 
@@ -63,7 +63,7 @@ class Verdict:
         return self.status == "ok"
 
 
-def verify(path: str | os.PathLike[str], sim: Factory | str | None = None, *, any_rules: bool = False) -> Verdict:
+def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool = False) -> Verdict:
     """Check a replay's bytes, and every tick against the simulation. The earliest fault wins.
 
     `sim` is as for `Playback`. A fault in the replay or the simulation is returned, not raised.
@@ -72,9 +72,7 @@ def verify(path: str | os.PathLike[str], sim: Factory | str | None = None, *, an
     return verify_file(lambda tick: None, path, sim, any_rules)
 
 
-def verify_file(
-    pulse: Callable[[int], None], path: str | os.PathLike[str], sim: Factory | str | None, any_rules: bool
-) -> Verdict:
+def verify_file(pulse: Callable[[int], None], path: str | os.PathLike[str], sim: SimLike, any_rules: bool) -> Verdict:
     """Verify, calling `pulse` with each tick before it is played."""
     run = None
     try:

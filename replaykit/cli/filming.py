@@ -152,16 +152,15 @@ def demo(out: Path) -> None:
     from replaykit.director.direct import direct
     from replaykit.director.outline import outline
     from replaykit.encode.encoder import scratch_folder
-    from replaykit.replay.bots import play_bots
-    from replaykit.replay.recorder import Recorder
+    from replaykit.replay.recorder import GameRecorder
     from replaykit.survey.match import Match
 
     check_output(out)
     with scratch_folder() as folder:
         replay = folder / "demo.rkr"
         with progress_bar() as progress:
-            with Recorder(replay, "skirmish", seed=7, players=4, options={"length": 60}) as recorder:
-                play_bots(recorder, 4, 600, progress)
+            with GameRecorder(replay, "skirmish", seed=7, players=4, options={"length": 60}) as recorder:
+                recorder.play_bots(600, progress)
             with Match(replay) as match:
                 plan = direct(match, outline(match, progress), 16 / 9, Fraction(18))
         _film(replay, out, camera={"shots": [shot for shot, _ in plan]}, size="720p", look="dusk")

@@ -38,19 +38,18 @@ def record(
     Example:
       replaykit record -o match.rkr --seed 7 --players 4 --duration 3:00 --set units=5000
     """
-    from replaykit.replay.bots import play_bots
-    from replaykit.replay.recorder import Recorder
+    from replaykit.replay.recorder import GameRecorder
 
     length, sim = parse_span(duration), sim or "skirmish"
     flags.check_spares_sim(out, sim)
     with (
-        Recorder(
+        GameRecorder(
             out, sim, seed=seed, players=players, options=options, keyframes=keyframes, overwrite=force
         ) as recorder,
         progress_bar() as progress,
     ):
         rate = recorder.sim.tick_rate
-        play_bots(recorder, players, round(length.at_rate(Fraction(rate)) * rate), progress)
+        recorder.play_bots(round(length.at_rate(Fraction(rate)) * rate), progress)
     print_result(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(out.stat().st_size)}")
 
 

@@ -21,7 +21,7 @@ from replaykit.director.outline import Outline, outline
 from replaykit.film.compositor import Compositor
 from replaykit.film.images import open_image
 from replaykit.film.titles import title_typeface
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.survey.match import Match
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Options(TypedDict, total=False):
         progress: called with a stage's name, how much of it is done, and how much there is.
     """
 
-    sim: Factory | str | None
+    sim: SimLike
     camera: CameraLike | None
     size: str | Size | None
     fps: str | float | Fraction | None

@@ -1,12 +1,12 @@
 """A client of a live match: bytes and the time go in, the game steps, and bytes come out."""
 
 import math
+import struct
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 from replaykit.core.errors import (
     ContractError,
@@ -24,12 +24,12 @@ from replaykit.live import messages as wire
 from replaykit.live.outbox import Outbox, checked
 from replaykit.live.settings import MAX_RESYNCS
 from replaykit.live.transcripts import transcribe
-from replaykit.replay.bots import bot_commands, commands_of
 from replaykit.replay.journal import Journal, ResumePoint, keyframe_of
 from replaykit.replay.reader import read_keyframe
-from replaykit.replay.records import CHECKSUM_BYTES, SIGHTINGS, Header
+from replaykit.replay.records import SIGHTINGS, Header
 from replaykit.replay.writer import Writer
-from replaykit.simulation.contract import ask, can, close, fingerprint_of
+from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.game import Game
 
 _REPORT_SECONDS = 1.0
 _FAULTS: dict[str, type[ReplaykitError]] = {
@@ -55,11 +55,11 @@ class Client:
     def __init__(
         self,
         hello: wire.Hello,
-        build: Callable[[Header], Any],
+        build: Callable[[Header], Game],
         record: Callable[[Header], Writer] | None,
         log: Callable[[str], None],
     ) -> None:
-        self.sim: Any = None
+        self.game: Game | None = None
         self.header: Header | None = None
         self.player: int | None = None
         self.ending: str | None = None
@@ -83,7 +83,7 @@ class Client:
 
     @property
     def tick(self) -> int:
-        return max(self._journal.tick, 0) if self._journal else 0
+        return self._journal.tick if self._journal else 0
 
     @property
     def ready(self) -> bool:
@@ -106,8 +106,8 @@ class Client:
         """Queue a `checked` command or gesture. Under fog the host turns gestures into commands, and else this does."""
         if isinstance(order, Command) or (self.header and self.header.simulation == SIGHTINGS):
             self._outbox.add(order)
-        elif can(self.sim, "control"):
-            for command in commands_of(self.sim, "control", self.tick, self.player, order):
+        elif self.game and self.player is not None:
+            for command in self.game.control(self.player, order):
                 self._outbox.add(checked(command))
 
     def receive(self, data: bytes | str) -> None:
@@ -153,7 +153,8 @@ class Client:
                 writer.close((self.ending if self.done else "stopped") if whole else "interrupted")
         finally:
             self._writer = None
-            close(self.sim)
+            if self.game:
+                self.game.close()
 
     def _handle(self, message: wire.FromHost) -> None:
         if not (self._welcomed or isinstance(message, wire.Welcome | wire.Dismissed)):
@@ -204,47 +205,45 @@ class Client:
         keyframe = read_keyframe(restart.keyframe) if restart.keyframe else None
         if self._heard_tick != restart.tick or restart.tick != (keyframe.tick if keyframe else 0):
             raise ValueError("its keyframe is not where it says")
-        close(self.sim)
-        self.sim = None
-        self.sim = self._build(self.header)
+        if self.game:
+            self.game.close()
+            self.game = None
+        self.game = game = self._build(self.header)
         if self._record:
             if self._writer:
                 self._writer.close(None)
             self._writer = self._record(self.header)
             if keyframe:
                 transcribe(self._writer, restart.opening, self._posts, restart.keyframe)
-        keeps = self._writer is not None and can(self.sim, "restore")
-        self._journal = Journal(self._writer, self.header.tick_rate, keyframes=keeps, start=ResumePoint(*restart[:3]))
+        self._journal = Journal(game, self._writer, keyframes=self._writer is not None, start=ResumePoint(*restart[:3]))
         self._posts.clear()
         self._restart, self._wrong_state, self._restored, self._report_due = None, None, keyframe is not None, 0.0
         self._steps = self._play(self._journal)
         if keyframe is None:
-            self._check(self._journal.reach(ask(self.sim, "state", 0)), restart.opening)
+            self._check(game, self._journal.checksum, restart.opening)
             return
         checksum = 0
         with suppress(CrashedError, ContractError):  # the host then sends the whole match
-            ask(self.sim, "restore", keyframe.tick, keyframe.state)
-            checksum = fingerprint_of(self.sim, keyframe.tick).checksum
-        self._check(checksum, keyframe.checksum)
+            game.restore(keyframe.state, keyframe.tick)
+            checksum = game.fingerprint().checksum
+        self._check(game, checksum, keyframe.checksum)
 
     def _play(self, journal: Journal) -> Iterator[None]:
         while True:
             letter, sums = self._posts.popleft()
-            journal.begin(letter.commands, letter.ticks)
-            for start in range(0, len(sums), CHECKSUM_BYTES):
-                ask(self.sim, "step", self.tick + 1, [] if start else list(letter.commands))
-                checksum = journal.reach(ask(self.sim, "state", self.tick + 1))
-                self._check(checksum, int.from_bytes(sums[start : start + CHECKSUM_BYTES], "little"))
+            checksums = journal.play(letter.commands, letter.ticks)
+            for checksum, (expected,) in zip(checksums, struct.iter_unpack("<Q", sums), strict=True):
+                self._check(journal.game, checksum, expected)
                 yield
 
-    def _check(self, checksum: int, expected: int) -> None:
+    def _check(self, game: Game, checksum: int, expected: int) -> None:
         self._checksum = checksum
         if checksum == expected:
-            self._ask_bot()
+            self._ask_bot(game)
             return
         self._wrong_state = b""
         with suppress(ReplaykitError):
-            frame = keyframe_of(self.sim, self.tick)
+            frame = keyframe_of(game)
             self._wrong_state = frame if len(frame) <= wire.MAX_EVIDENCE_BYTES else b""
         self._report_wrong_state()
         self._desyncs.append((self.tick, self._restored))
@@ -265,10 +264,10 @@ class Client:
                     wire.Evidence(frame[start : start + wire.PART_BYTES], start + wire.PART_BYTES >= len(frame))
                 )
 
-    def _ask_bot(self) -> None:
+    def _ask_bot(self, game: Game) -> None:
         """A bot that is catching up would answer for a match that has moved on."""
         assert self.header
         current = self.latest - self.tick <= math.ceil(self.header.tick_rate)
-        if self._hello.bot and self.player is not None and current and not getattr(self.sim, "finished", False):
-            for command in bot_commands(self.sim, [self.player], self.tick):
+        if self._hello.bot and self.player is not None and current and not game.finished:
+            for command in bot_commands(game, [self.player]):
                 self.give(checked(command))

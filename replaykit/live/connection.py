@@ -28,7 +28,8 @@ from replaykit.live.sockets import QUIET
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.records import MIB, Header, Keyframe
 from replaykit.replay.writer import Writer
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
+from replaykit.simulation.game import Game
 from replaykit.simulation.loading import locate
 
 _OPENING_SECONDS = 10
@@ -90,7 +91,7 @@ class Connection:
     @property
     def sim(self) -> Any:
         """The game at `tick`. Only read it. A resynchronisation replaces it with another instance."""
-        return self._client.sim
+        return self._client.game.sim if self._client.game else None
 
     def send(self, command: Command | Gesture) -> None:
         """Give a command, or a gesture for `control`, from any thread. The host gets it exactly once."""
@@ -212,7 +213,7 @@ class Connection:
 
 def join(
     url: str,
-    sim: Factory | str | None = None,
+    sim: SimLike = None,
     *,
     spectate: bool = False,
     bot: bool = False,
@@ -248,7 +249,7 @@ def join(
         check_new(Path(record), overwrite=overwrite)
     key = key or secrets.token_hex(12)
 
-    def build(header: Header) -> Any:
+    def build(header: Header) -> Game:
         try:
             return build_for(header, factory_of(header, factory))
         except OtherRulesError as error:

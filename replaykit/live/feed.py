@@ -4,15 +4,15 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
-from typing import IO, Any
+from typing import IO
 
 from replaykit.core.match import Command, Letter
-from replaykit.core.packing import pack, unpack
+from replaykit.core.values import plain
 from replaykit.live.messages import Post, decode, envelope, packed
 from replaykit.replay.journal import BEGINNING, Journal, ResumePoint, keyframe_of
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
 from replaykit.replay.writer import Writer
-from replaykit.simulation.contract import ask, can
+from replaykit.simulation.game import Game
 
 Store = Callable[[], IO[bytes]]
 """Makes somewhere to keep a feed's letters."""
@@ -30,11 +30,18 @@ class Feed:
     """
 
     def __init__(
-        self, sim: Any, header: Header, writer: Writer | None = None, store: Store = BytesIO, *, keyframes: bool = True
+        self,
+        game: Game,
+        header: Header,
+        writer: Writer | None = None,
+        store: Store = BytesIO,
+        *,
+        keyframes: bool = True,
     ) -> None:
-        self.sim, self.header, self.restores = sim, header, keyframes and can(sim, "restore")
-        self._journal = Journal(writer, header.tick_rate, keyframes=self.restores)
-        self._sums = array("Q", [self._journal.reach(ask(sim, "state", 0))])
+        self.game, self.header = game, header
+        self.restores = keyframes and game.has_method("restore")
+        self._journal = Journal(game, writer, keyframes=keyframes)
+        self._sums = array("Q", [self._journal.checksum])
         self.store, self._posts = store, store()
         # For each letter: where its post ends, its last tick, and when it was played.
         self._ends, self._ticks, self._times = array("q", [0]), array("q", [0]), array("d")
@@ -50,14 +57,12 @@ class Feed:
 
     def play(self, commands: Sequence[Command], ticks: int, now: float) -> Iterator[int]:
         """Play a letter, yielding after each tick. It is cut short if the game finishes."""
-        sent = [Command(each.player, each.kind, unpack(pack(each.args))) for each in commands]  # step may change them
-        self._journal.begin(commands, ticks)
+        sent = [Command(each.player, each.kind, plain(each.args, "args")) for each in commands]  # step may change them
         first = self.tick + 1
-        for tick in range(first, first + ticks):
-            ask(self.sim, "step", tick, list(commands) if tick == first else [])
-            self._sums.append(self._journal.reach(ask(self.sim, "state", tick)))
-            yield tick
-            if getattr(self.sim, "finished", False):
+        for checksum in self._journal.play(commands, ticks):
+            self._sums.append(checksum)
+            yield self.tick
+            if self.game.finished:
                 break
         sums = b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in self._sums[first:])
         self._posts.seek(self._ends[-1])
@@ -90,8 +95,7 @@ class Feed:
         """Copy the posts that cover the ticks up to one now, and open them as they are asked for."""
         count = bisect_right(self._ticks, tick - 1)
         self._posts.seek(0)
-        data = envelope(count, [self._posts.read(self._ends[count])])
-        return (post for whole in [data] for post in decode(whole, Post))
+        return _decoded_later(envelope(count, [self._posts.read(self._ends[count])]))
 
     def resume_point_for(self, letters: int, has: int = 0) -> ResumePoint:
         """Return where a client that has some letters should take up a match of `letters`: BEGINNING to play on."""
@@ -111,8 +115,12 @@ class Feed:
     def keep_keyframe_past(self, tick: int) -> None:
         """See that there is a keyframe at or after a tick."""
         if self.restores and self._resume_points[-1].tick < max(tick, 1) <= self._ticks[-1] == self.tick:
-            self._resume_points.append(ResumePoint(self.tick, self.letters, keyframe_of(self.sim, self.tick)))
+            self._resume_points.append(ResumePoint(self.tick, self.letters, keyframe_of(self.game)))
 
     def forget_keyframes_before(self, letters: int) -> None:
         while len(self._resume_points) > 2 and self._resume_points[2].letters <= letters:
             del self._resume_points[1]
+
+
+def _decoded_later(posts: bytes) -> Iterator[Post]:
+    yield from decode(posts, Post)

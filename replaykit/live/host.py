@@ -18,6 +18,7 @@ from replaykit.replay.journal import BEGINNING
 from replaykit.replay.records import MAX_LETTER_TICKS
 from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
+from replaykit.simulation.game import Game
 
 _IDLE_SECONDS = 0.1
 _CAUGHT_UP_SECONDS = 2
@@ -45,8 +46,10 @@ class Host:
         for seat in self.seats[self._players - settings.bots :]:
             seat.vacant = True
         for seat in self.seats[: self._players - settings.bots] if settings.fog else ():
-            seat.encoder = SightingsEncoder(feed.sim, feed.header, seat.player, opening=False)
-            seat.feed = Feed(Sightings(seat.encoder.replay_header.setup), seat.encoder.replay_header, store=feed.store)
+            seat.encoder = SightingsEncoder(feed.game, feed.header, seat.player, opening=False)
+            seat.feed = Feed(
+                Game(Sightings(seat.encoder.replay_header.setup)), seat.encoder.replay_header, store=feed.store
+            )
         self._orders = Orders(feed, self.seats, self._commands_per_second)
         self.peers: list[Peer] = []
         self.pacing: ClockPacing | ConfirmPacing | None = None
@@ -213,10 +216,10 @@ class Host:
             self._orders.ask_bots()
             for seat in self.seats:
                 if seat.feed and seat.encoder:
-                    list(seat.feed.play([seat.encoder.report(feed.sim)], 1, now))
+                    list(seat.feed.play([seat.encoder.report(feed.game)], 1, now))
                     seat.feed.forget_keyframes_before(seat.feed.letters)
         feed.forget_keyframes_before(feed.letters_by(now - self.settings.spectator_delay))
-        if (finished := getattr(feed.sim, "finished", False)) or feed.tick == last:
+        if (finished := feed.game.finished) or feed.tick == last:
             self.end("finished" if finished else "stopped", now)
 
     def _wait_for(self, seats: list[Seat], now: float) -> None:

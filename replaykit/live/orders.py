@@ -8,10 +8,9 @@ from replaykit.live import messages as wire
 from replaykit.live.feed import Feed
 from replaykit.live.peers import Queued, Seat
 from replaykit.live.settings import MAX_QUEUED_BYTES
-from replaykit.replay.bots import bot_commands, commands_of, refusal
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import KIB, MIB
-from replaykit.simulation.contract import can
+from replaykit.simulation.bots import bot_commands
 
 _LETTER_BYTES = MIB - KIB
 _BY_A_BOT = -1
@@ -50,9 +49,9 @@ class Orders:
             _refuse(seat, order.kind, reason)
 
     def ask_bots(self) -> None:
-        sim = self._feed.sim
+        game = self._feed.game
         players = [seat.player for seat in self._seats if seat.vacant or seat.assisted]
-        for command in () if getattr(sim, "finished", False) else bot_commands(sim, players, self._feed.tick):
+        for command in () if game.finished else bot_commands(game, players):
             self._queue(command, _BY_A_BOT)
 
     def gather(self, needed: float) -> Iterator[Command]:
@@ -83,14 +82,11 @@ class Orders:
         self._seats[stored.player].queue.append(Queued(stored, tick, size))
 
     def _meaning(self, seat: Seat, gesture: Gesture) -> list[Command]:
-        sim = self._feed.sim
-        if not (seat.encoder and can(sim, "control")):
-            return []
-        return commands_of(sim, "control", self._feed.tick, seat.player, seat.encoder.in_game_terms(gesture))
+        return self._feed.game.control(seat.player, seat.encoder.in_game_terms(gesture)) if seat.encoder else []
 
     def _objection(self, command: Command) -> str:
         try:
-            return refusal(self._feed.sim, command, self._feed.tick)
+            return self._feed.game.refuse(command)
         except _FAULTS as error:
             return _unreadable(error)
 

@@ -29,9 +29,9 @@ from replaykit.replay.recorder import header_of, stored_setup
 from replaykit.replay.records import MIB
 from replaykit.replay.rewrite import finish_at
 from replaykit.replay.writer import Writer
-from replaykit.simulation.contract import Factory, build_newest, close, fingerprint_of
+from replaykit.simulation.contract import Factory
+from replaykit.simulation.game import Game, build_sim, check_viewable
 from replaykit.simulation.loading import locate
-from replaykit.survey.fog import check_viewable, view_of
 
 USUAL_PORT = 7557
 
@@ -131,8 +131,8 @@ def host(
         local = ipaddress.ip_address(listener.getsockname()[0].partition("%")[0]).is_loopback
         token, spectator_token = _tokens(token, spectator_token, needed=not local)
         spectator_token = spectator_token or (secrets.token_hex(12) if fog else None)
-        game = build_newest(factory, stored_setup(setup))
-        resources.callback(close, game)
+        game = Game(build_sim(factory, stored_setup(setup)))
+        resources.callback(game.close)
         header = header_of(game, setup, metadata)
         rate = header.tick_rate
         settings = HostSettings(
@@ -150,8 +150,8 @@ def host(
         )
         _check(settings, players)
         if fog:
-            check_viewable(game, 0, players)
-            view_of(game, 0, 0)
+            check_viewable(header.simulation, 0, players, has_view=game.has_method("view"))
+            game.view(0)
         if not (local or tls):
             warn("without --certificate, tokens cross the network in the clear")
 
@@ -159,7 +159,7 @@ def host(
             return kept.enter_context(SpooledTemporaryFile(4 * MIB))
 
         kept = resources.enter_context(ExitStack())
-        fingerprint_of(game, 0)  # a state that cannot be stored must leave no file
+        game.fingerprint()  # a state that cannot be stored must leave no file
         writer = Writer(path, header, overwrite=overwrite)
         match_host = Host(Feed(game, header, writer, store, keyframes=keyframes), settings, say)
         resources.callback(_finish, writer, match_host)

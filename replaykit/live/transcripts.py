@@ -11,7 +11,7 @@ from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
 from replaykit.live.desyncs import Desync
 from replaykit.replay.journal import keyframe_of
-from replaykit.replay.playback import Playback
+from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay, read_keyframe
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
@@ -37,9 +37,9 @@ def save_desync(desync: Desync, recording: Path, sim: Factory) -> list[Path]:
     replay, tick = Replay(recording), desync.tick
     posts = list(_cut(((post.open(), post.sums) for post in desync.posts), tick))
     ours = theirs = b""
-    with suppress(ReplaykitError), Playback(replay, sim) as playback:  # the host's own game may be the erratic one
+    with suppress(ReplaykitError), Seeker(replay, sim) as playback:  # the host's own game may be the erratic one
         playback.seek(tick)
-        ours = keyframe_of(playback.sim, tick)
+        ours = keyframe_of(playback.game)
     with suppress(ReplaykitError):
         keyframe = read_keyframe(desync.keyframe)
         if (keyframe.tick, keyframe.checksum, fingerprint(keyframe.state).checksum) == (tick, *[desync.checksum] * 2):

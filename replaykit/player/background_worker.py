@@ -16,7 +16,7 @@ from replaykit.core.columns import Floats
 from replaykit.core.errors import ReplaykitWarning
 from replaykit.director.direct import direct
 from replaykit.director.outline import TIME, WEIGHT, outline
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.survey.match import Match
 from replaykit.survey.survey import Need, Tracks, survey
 from replaykit.workers.process import Pulse, Worker
@@ -28,7 +28,7 @@ class Source(NamedTuple):
     """What a scout opens."""
 
     path: Path
-    sim: Factory | str | None
+    sim: SimLike
 
 
 class ActionProfile(NamedTuple):

@@ -5,18 +5,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 from replaykit.core.errors import DivergedError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.progress import Progress
 from replaykit.live.connection import Connection
-from replaykit.replay.bots import bot_commands, commands_of, play_letter, refusal
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
-from replaykit.replay.recorder import Recorder, stored_setup
+from replaykit.replay.recorder import GameRecorder, stored_setup
 from replaykit.replay.records import SIGHTINGS
-from replaykit.simulation.contract import Factory, build_newest, can, close, fingerprint_of
+from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.contract import Factory, SimLike, Simulation
+from replaykit.simulation.game import Game, build_sim, check_player
 
 Say = Callable[[str], None]
 
@@ -43,38 +44,32 @@ class LocalMatch:
 
     paced = True
 
-    def __init__(self, path: Path, sim: Any, setup: Setup, player: int, *, overwrite: bool) -> None:
+    def __init__(self, path: Path, sim: Simulation, setup: Setup, player: int, *, overwrite: bool) -> None:
         self.path, self.player, self._players = path, player, setup.players
         self._gestures: list[Gesture] = []
         try:
-            check_playable(sim, player, setup.players)
-            self._recorder = Recorder.attach(path, sim, setup, overwrite=overwrite)
+            check_playable(Game(sim), player, setup.players)
+            self._recorder = GameRecorder.attach(path, sim, setup, overwrite=overwrite)
         except BaseException:
-            close(sim)
+            Game(sim).close()
             raise
 
     @classmethod
     def new(cls, path: Path, factory: Factory, setup: Setup, *, overwrite: bool) -> Self:
-        return cls(path, build_newest(factory, stored_setup(setup)), setup, 0, overwrite=overwrite)
+        return cls(path, build_sim(factory, stored_setup(setup)), setup, 0, overwrite=overwrite)
 
     @classmethod
-    def taking_over(
-        cls, path: Path, replay: Replay, sim: Factory | str | None, player: int, tick: int, progress: Progress
-    ) -> Self:
+    def taking_over(cls, path: Path, replay: Replay, sim: SimLike, player: int, tick: int, progress: Progress) -> Self:
         """Play a replay's letters up to a tick into a new file."""
-        driver = cls(path, Run(replay, factory_for(replay, sim)).sim, replay.header.setup, player, overwrite=True)
+        driver = cls(path, Run(replay, factory_for(replay, sim)).game.sim, replay.header.setup, player, overwrite=True)
         recorder = driver._recorder
         try:
             for commands, expected in islice(replay.steps(), 1, tick + 1):
                 for marker in (each for each in replay.summary.index.markers if each.tick == recorder.ticks):
                     recorder.mark(marker.name)
-                play_letter(recorder, commands)
+                recorder.step(commands)
                 progress("replay", recorder.ticks, tick)
-                if (
-                    recorder.ticks == tick
-                    and expected
-                    and expected.checksum != fingerprint_of(recorder.sim, tick).checksum
-                ):
+                if recorder.ticks == tick and expected and expected.checksum != recorder.game.fingerprint().checksum:
                     raise DivergedError(f"{replay.name} does not play as recorded; `replaykit verify` says where")
             recorder.mark("take over")
         except BaseException:
@@ -86,22 +81,22 @@ class LocalMatch:
         self._gestures.append(gesture)
 
     def keep_up(self, tick: int, say: Say) -> None:
-        recorder, sim = self._recorder, self._recorder.sim
-        while recorder.ticks < tick and not getattr(sim, "finished", False):
-            commands = bot_commands(sim, (each for each in range(self._players) if each != self.player), recorder.ticks)
-            play_letter(recorder, [*self._own_commands(say), *commands])
-            if getattr(sim, "finished", False):
+        recorder, game = self._recorder, self._recorder.game
+        while recorder.ticks < tick and not game.finished:
+            commands = bot_commands(game, (each for each in range(self._players) if each != self.player))
+            recorder.step([*self._own_commands(say), *commands])
+            if game.finished:
                 recorder.close()
 
     def close(self) -> None:
         self._recorder.close()
-        close(self._recorder.sim)
+        self._recorder.game.close()
 
     def _own_commands(self, say: Say) -> list[Command]:
-        sim, tick, allowed = self._recorder.sim, self._recorder.ticks, []
+        game, allowed = self._recorder.game, []
         while self._gestures:
-            for command in commands_of(sim, "control", tick, self.player, self._gestures.pop(0)):
-                if reason := refusal(sim, command, tick):
+            for command in game.control(self.player, self._gestures.pop(0)):
+                if reason := game.refuse(command):
                     say(f"{command.kind} is refused: {reason}")
                 else:
                     allowed.append(command)
@@ -135,10 +130,9 @@ class RemoteMatch:
                 pass
 
 
-def check_playable(sim: Any, player: int, players: int) -> None:
-    if not 0 <= player < players:
-        raise UsageError(f"there is no player {player}; the match has {players}, counted from 0")
-    if sim.name == SIGHTINGS:
+def check_playable(game: Game, player: int, players: int) -> None:
+    check_player(player, players)
+    if game.identity.name == SIGHTINGS:
         raise UsageError("sightings hold only what one player saw; take over in the full replay")
-    if not can(sim, "control"):
-        raise UsageError(f"{sim.name} can only be watched; give it a method control(player, gesture)")
+    if not game.has_method("control"):
+        raise UsageError(f"{game.identity.name} can only be watched; give it a method control(player, gesture)")

@@ -18,9 +18,9 @@ from replaykit.encode.encoder import scratch_folder
 from replaykit.live.connection import join
 from replaykit.player.drivers import LocalMatch, MatchDriver, RemoteMatch, check_playable
 from replaykit.player.session import Notices, PlayerOptions, Session
-from replaykit.replay.playback import Playback
+from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay
-from replaykit.simulation.contract import can
+from replaykit.simulation.game import Game
 from replaykit.simulation.loading import locate
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def play_new(out: Path, setup: Setup, options: PlayerOptions, log: Log) -> None:
 def take_over(path: Path, out: Path, player: int, options: PlayerOptions, log: Log, progress: Progress) -> None:
     """Play on from `options.at`, or from wherever the person presses T."""
     replay, notices = Replay(path), Notices(log)
-    with Playback(path, options.sim) as playback:
-        check_playable(playback.sim, player, replay.header.setup.players)
+    with Seeker(path, options.sim) as playback:
+        check_playable(playback.game, player, replay.header.setup.players)
     started_at: list[int] = []
     with ExitStack() as resources:
 
@@ -81,9 +81,7 @@ def play_live(url: str, out: Path | None, options: PlayerOptions, log: Log, **jo
     with scratch_folder() as folder, _window(options, notices := Notices(log)) as window:
         path = out or folder / "live.rkr"
         connection = join(url, options.sim, record=path, log=notices.say, **join_options)
-        plays = (
-            can(connection.sim, "control") or getattr(connection.sim, "controls", None) is not None
-        ) and not join_options.get("bot")
+        plays = Game(connection.sim).controls is not None and not join_options.get("bot")
         with closing(RemoteMatch(path, connection, plays=plays)) as driver:
             _run(window, path, options, notices, driver)
 

@@ -28,7 +28,7 @@ from replaykit.player.scrub_cache import RecentCues, Tape
 from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.scene.camera import Camera
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.survey import action
 from replaykit.survey.actors import POSITION
 from replaykit.survey.match import Match
@@ -53,7 +53,7 @@ class ReplayView:
     def __init__(
         self,
         replay: GrowingReplay,
-        sim: Factory | str | None,
+        sim: SimLike,
         flags: Mapping[str, object],
         resources: ExitStack,
         *,

@@ -24,7 +24,7 @@ from replaykit.player.screen import AdaptiveQuality, QualityLevel
 from replaykit.player.script_editor import ScriptEditor
 from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.survey.survey import NeverSeenError
 
 _NOTICE_SECONDS = 6
@@ -43,7 +43,7 @@ class PlayerOptions:
         name: what stills and a new script are named after.
     """
 
-    sim: Factory | str | None = None
+    sim: SimLike = None
     camera: str | None = None
     at: TimeLike | None = None
     size: Size = (1280, 720)

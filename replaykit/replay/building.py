@@ -1,12 +1,12 @@
 """Builds the simulation that a header asks for, or says how the one at hand differs."""
 
 import dataclasses
-from typing import Any
 
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
-from replaykit.simulation.contract import GAME_FAULTS, Factory, blame, close, identify
+from replaykit.simulation.contract import GAME_FAULTS, Factory, SimLike
+from replaykit.simulation.game import Game, wrap_sim_error
 from replaykit.simulation.loading import installed, locate
 
 
@@ -14,12 +14,12 @@ class OtherRulesError(IncompatibleError):
     """Its message names both versions, and leaves the way out to the caller."""
 
 
-def factory_of(header: Header, sim: Factory | str | None) -> Factory:
+def factory_of(header: Header, sim: SimLike) -> Factory:
     """Return what the user gave, or else the installed simulation that a header names."""
     return installed(header.simulation) if sim is None or header.simulation == SIGHTINGS else locate(sim)
 
 
-def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Any:
+def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Game:
     version = header.rules_version
     stated = getattr(factory, "rules_version", None)
     if isinstance(stated, int):  # a class can be turned away before it meets a setup that was not meant for it
@@ -27,20 +27,20 @@ def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> A
         version = _playable(header, getattr(factory, "name", None), oldest, stated, any_rules)
     setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
     try:
-        sim = factory(setup)
+        game = Game(factory(setup))
     except SetupError as error:
         raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
     except GAME_FAULTS as error:
-        raise blame(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
+        raise wrap_sim_error(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
     try:
-        name, newest, oldest, rate = identify(sim)
+        name, newest, oldest, rate = game.identity
         _playable(header, name, oldest, newest, any_rules)
         if rate != header.tick_rate:
             raise IncompatibleError(f"it has {header.tick_rate} ticks a second, and {name} here has {rate}")
     except ReplaykitError:
-        close(sim)
+        game.close()
         raise
-    return sim
+    return game
 
 
 def _playable(header: Header, name: object, oldest: int, newest: int, any_rules: bool) -> int:

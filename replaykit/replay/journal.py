@@ -1,9 +1,8 @@
-"""Keeps the account of a match while it is played: its letters, its checksums, and a keyframe now and then."""
+"""Plays a match forward, and keeps its letters, its checksums, and a keyframe now and then."""
 
 import math
 import time
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from replaykit.core.errors import UsageError, warn
@@ -11,7 +10,7 @@ from replaykit.core.match import Command, Letter
 from replaykit.core.values import plain_state
 from replaykit.replay.records import Keyframe, Letters
 from replaykit.replay.writer import Writer, encode, encode_body
-from replaykit.simulation.contract import ask, fingerprint_at
+from replaykit.simulation.game import Game
 
 KEYFRAME_BYTES_PER_SECOND = 1_000_000 / 60
 MIN_KEYFRAME_GAP_SECONDS = 3
@@ -28,40 +27,53 @@ class ResumePoint(NamedTuple):
 BEGINNING = ResumePoint()
 
 
-def keyframe_of(sim: object, tick: int) -> bytes:
+def keyframe_of(game: Game) -> bytes:
     """Return the frame of a keyframe of a game as it stands."""
-    state = plain_state(ask(sim, "state", tick))
-    return encode(Keyframe(tick, fingerprint_at(state, tick).checksum, state), level=1)
+    state = plain_state(game.state())
+    return encode(Keyframe(game.tick, game.fingerprint(state).checksum, state), level=1)
 
 
 class Journal:
-    """Without a writer it touches neither a file nor a clock.
+    """The one place where a letter is stored, stepped and checksummed. Without a writer it uses no file and no clock.
 
     Args:
-        start: where the match stands. Unless that is the beginning, the writer holds all up to there.
+        start: where the match stands. At the beginning, the opening state is checksummed at once. Anywhere else, the
+            writer must hold all up to there.
         synced: whether to sync the file each second, which makes its bytes depend on the clock.
 
     Attributes:
-        tick: that of the last state reached; -1 before the opening one.
-        bookmark: the latest keyframe.
+        tick, checksum: of the last state that was checksummed.
+        resume_point: the latest keyframe.
     """
 
     def __init__(
         self,
+        game: Game,
         writer: Writer | None,
-        tick_rate: Fraction,
         *,
         keyframes: bool,
         start: ResumePoint = BEGINNING,
         synced: bool = True,
     ) -> None:
-        self.writer, self.resume_point = writer, start
-        self.tick, self.letters = start.tick if start.frame else -1, start.letters
-        self._covered, self._tick_rate = start.tick, float(tick_rate)
-        self._keyframe_due = start.tick + MIN_KEYFRAME_GAP_SECONDS * self._tick_rate if keyframes else math.inf
+        self.game, self.writer, self.resume_point = game, writer, start
+        self.tick, self.letters, self.checksum = start.tick, start.letters, 0
+        self._covered, self._tick_rate = start.tick, float(game.identity.tick_rate)
+        self._keyframe_due = math.inf
+        if keyframes and game.has_method("restore"):
+            self._keyframe_due = start.tick + MIN_KEYFRAME_GAP_SECONDS * self._tick_rate
         self._sync_due = time.monotonic() + 1 if writer and synced else math.inf
+        if not start.frame:
+            self.store_checksum()
 
-    def begin(self, commands: Sequence[Command], ticks: int = 1) -> None:
+    def play(self, commands: Sequence[Command], ticks: int = 1) -> Iterator[int]:
+        """Store a letter and play it, yielding each tick's checksum. Its commands apply on the first."""
+        self.store_letter(commands, ticks)
+        for number in range(ticks):
+            self.game.step(() if number else commands)
+            self.store_checksum()
+            yield self.checksum
+
+    def store_letter(self, commands: Sequence[Command], ticks: int = 1) -> None:
         """Store the next letter, before the step that applies it."""
         if self.writer:
             record = Letters([Letter(self.letters, ticks, tuple(commands))])
@@ -69,20 +81,20 @@ class Journal:
         self.letters += 1
         self._covered += ticks
 
-    def reach(self, state: Mapping[str, object]) -> int:
-        """Take the state of the next tick, and return its checksum."""
-        reached = fingerprint_at(state, self.tick + 1)
-        self.tick += 1
+    def store_checksum(self) -> None:
+        """Checksum the game's state after a step, and keep a keyframe if one is due."""
+        state = self.game.state()
+        reached = self.game.fingerprint(state)
         if writer := self.writer:
             writer.checksum(reached)
             if (now := time.monotonic()) >= self._sync_due:
                 writer.sync()
                 self._sync_due = now + 1
-            elif writer.waiting_ticks >= self._tick_rate or not self.tick:
+            elif writer.waiting_ticks >= self._tick_rate or not self.game.tick:
                 writer.flush()
+        self.tick, self.checksum = self.game.tick, reached.checksum
         if self._covered == self.tick >= self._keyframe_due:
             self._keyframe(Keyframe(self.tick, reached.checksum, plain_state(state)))
-        return reached.checksum
 
     def _keyframe(self, keyframe: Keyframe) -> None:
         """Keep a keyframe if the time since the last one has earned its size, and say when to try again."""

@@ -19,7 +19,8 @@ from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import FilePosition, this_platform
-from replaykit.simulation.contract import Factory, ask, can, close, fingerprint_of
+from replaykit.simulation.contract import Factory, SimLike
+from replaykit.simulation.game import Game
 
 
 class Run:
@@ -30,7 +31,6 @@ class Run:
 
     def __init__(self, replay: Replay, factory: Factory, *, any_rules: bool = False) -> None:
         self.replay = replay
-        self.tick = 0
         self.start: FilePosition | None = None
         self.divergence: DivergedError | None = None
         self.checked_ticks = 0
@@ -38,7 +38,7 @@ class Run:
         self._late: DivergedError | None = None
         self._steps: Generator[Step] | None = None
         try:
-            self.sim = build_for(replay.header, factory, any_rules=any_rules)
+            self.game = build_for(replay.header, factory, any_rules=any_rules)
         except OtherRulesError as error:
             raise IncompatibleError(
                 f"{replay.name}: it was recorded under {error}; use the build that recorded it, "
@@ -47,6 +47,10 @@ class Run:
         except IncompatibleError as error:
             raise IncompatibleError(f"{replay.name}: {error}") from None
 
+    @property
+    def tick(self) -> int:
+        return self.game.tick
+
     def begin(self, start: FilePosition | None = None, *, thorough: bool = False) -> None:
         self.start = start
         self._steps = self.replay.steps(start, thorough=thorough, late=self._check_late)
@@ -54,8 +58,7 @@ class Run:
             self._check(next(self._steps)[1])
         else:
             keyframe = self.replay.keyframe(start)
-            self.tick = start.tick
-            ask(self.sim, "restore", self.tick, keyframe.state)
+            self.game.restore(keyframe.state, start.tick)
             self._check(Expected(keyframe.checksum))
 
     def step(self) -> bool:
@@ -63,15 +66,14 @@ class Run:
         assert self._steps, "a run begins before it steps"
         if (step := next(self._steps, None)) is None:
             return False
-        self.tick += 1
-        ask(self.sim, "step", self.tick, list(step[0]))
+        self.game.step(step[0])
         self._check(step[1])
         return True
 
     def close(self) -> None:
         if self._steps:
             self._steps.close()
-        close(self.sim)
+        self.game.close()
 
     def _check_late(self, tick: int, expected: Expected) -> None:
         if self._unchecked.pop(tick, expected.checksum) != expected.checksum:
@@ -80,14 +82,14 @@ class Run:
     def _check(self, expected: Expected | None) -> None:
         first = self.divergence
         if expected is None and isinstance(self.replay, GrowingReplay):
-            self._unchecked[self.tick] = fingerprint_of(self.sim, self.tick).checksum
+            self._unchecked[self.tick] = self.game.fingerprint().checksum
         if late := self._late:
             self._late, self.divergence = None, first or late
             if not first:
                 raise late
         if expected is None or (first and (first.fields or expected.digests is None)):
             return
-        actual = fingerprint_of(self.sim, self.tick)
+        actual = self.game.fingerprint()
         if not first and actual.checksum == expected.checksum:
             self.checked_ticks = self.tick
             return
@@ -113,7 +115,7 @@ class Playback:
     def __init__(
         self,
         path: str | os.PathLike[str] | Replay,
-        sim: Factory | str | None = None,
+        sim: SimLike = None,
         *,
         allow_divergence: bool = False,
     ) -> None:
@@ -123,7 +125,7 @@ class Playback:
         self._factory = factory_for(self._replay, sim)
         self._allow_divergence = allow_divergence
         self._run = Run(self._replay, self._factory)
-        self._trusts_keyframes = can(self._run.sim, "restore")
+        self._trusts_keyframes = self._run.game.has_method("restore")
         self._broken = False
         try:
             self._advance(0, begin=True)
@@ -144,7 +146,7 @@ class Playback:
     @property
     def sim(self) -> Any:
         """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
-        return self._run.sim
+        return self._run.game.sim
 
     def step(self) -> bool:
         """Play one tick. At the end, do nothing and return False."""
@@ -216,7 +218,12 @@ class Playback:
 
 
 class Seeker(Playback):
-    """A playback that says what a seek would cost."""
+    """The kit's own playback. It offers the handle, and says what a seek would cost."""
+
+    @property
+    def game(self) -> Game:
+        """The game at `tick`. Stepping or seeking may replace it."""
+        return self._run.game
 
     @property
     def seeks_quickly(self) -> bool:
@@ -229,7 +236,7 @@ class Seeker(Playback):
         return place.tick if place else 0
 
 
-def factory_for(replay: Replay, sim: Factory | str | None) -> Factory:
+def factory_for(replay: Replay, sim: SimLike) -> Factory:
     try:
         return factory_of(replay.header, sim)
     except IncompatibleError as error:

@@ -6,24 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
 from replaykit.replay.journal import Journal
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
-from replaykit.simulation.contract import (
-    GAME_FAULTS,
-    Factory,
-    Simulation,
-    build_newest,
-    can,
-    close,
-    fingerprint_at,
-    identify,
-)
+from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation
+from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import locate
 
 
@@ -36,12 +30,9 @@ class Recorder:
         metadata: anything to keep in the header.
         keyframes: whether to store states for fast seeking, if the simulation has `restore`.
         overwrite: whether an existing file may be replaced.
-
-    Attributes:
-        sim: the live game.
     """
 
-    sim: Any
+    _wraps_errors: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -56,12 +47,13 @@ class Recorder:
         overwrite: bool = False,
     ) -> None:
         setup = Setup(seed, players, options or {})
-        game = build_newest(locate(sim), stored_setup(setup))
+        path = Path(path)
+        self._game = Game(build_sim(locate(sim), stored_setup(setup)), wrap_errors=self._wraps_errors)
         self._owns_sim = True
         try:
-            self._start(Path(path), game, setup, metadata, keyframes, overwrite)
+            self._start(path, setup, metadata, keyframes, overwrite)
         except BaseException:
-            close(game)
+            self._game.close()
             raise
 
     @classmethod
@@ -77,28 +69,35 @@ class Recorder:
     ) -> Self:
         """Record a game that has its own loop, with `tick`. It was built from `setup`, and has not yet stepped."""
         recorder = cls.__new__(cls)
+        recorder._game = Game(sim, wrap_errors=cls._wraps_errors)
         recorder._owns_sim = False
-        recorder._start(Path(path), sim, setup, metadata, keyframes, overwrite)
+        recorder._start(Path(path), setup, metadata, keyframes, overwrite)
         return recorder
 
     def _start(
         self,
         path: Path,
-        sim: Simulation,
         setup: Setup,
         metadata: Mapping[str, Any] | None,
         keyframes: bool,
         overwrite: bool,
     ) -> None:
-        self.sim = sim
-        header, opening = header_of(sim, setup, metadata), sim.state()
-        fingerprint_at(opening, 0)  # a state that cannot be stored must leave no file
+        header = header_of(self._game, setup, metadata)
+        self._game.fingerprint()  # a state that cannot be stored must leave no file
         self._players = header.setup.players
-        self._mid_tick = self._closed = False
+        self._closed = False
         self._reason: str | None = None
         self._writer = Writer(path, header, overwrite=overwrite)
-        self._journal = Journal(self._writer, header.tick_rate, keyframes=keyframes and can(sim, "restore"))
-        self._journal.reach(opening)
+        self._journal = Journal(self._game, self._writer, keyframes=keyframes)
+
+    @property
+    def sim(self) -> Any:
+        """The live game. One that has its own loop, and makes a new object at each step, may set it."""
+        return self._game.sim
+
+    @sim.setter
+    def sim(self, sim: Any) -> None:
+        self._game.sim = sim
 
     @property
     def ticks(self) -> int:
@@ -109,13 +108,10 @@ class Recorder:
         """Store a letter, then step the simulation with it. Its commands apply on the first of its `ticks`."""
         if type(ticks) is not int or not 1 <= ticks <= MAX_LETTER_TICKS:
             raise UsageError(f"a letter covers from 1 to {MAX_LETTER_TICKS:,} ticks, not {ticks!r}")
-        stored = self._begin(commands, ticks)
+        stored = self._stored(commands)
         try:
-            self.sim.step(stored)
-            for _ in range(ticks - 1):
-                self._journal.reach(self.sim.state())
-                self.sim.step([])
-            self._finish()
+            for _ in self._journal.play(stored, ticks):
+                pass
         except BaseException as error:
             self._abandon(error)
             raise
@@ -123,10 +119,12 @@ class Recorder:
     @contextmanager
     def tick(self, commands: Iterable[Command] = ()) -> Iterator[list[Command]]:
         """Store a letter, and yield its commands as they will be read back. Step the game once in the block."""
-        stored = self._begin(commands)
+        stored = self._stored(commands)
+        self._journal.store_letter(stored)
         try:
             yield stored
-            self._finish()
+            self._game.tick += 1
+            self._journal.store_checksum()
         except BaseException as error:
             self._abandon(error)
             raise
@@ -144,11 +142,11 @@ class Recorder:
             return
         self._closed = True
         try:
-            ordinary = "finished" if getattr(self.sim, "finished", False) else "stopped"
+            ordinary = "finished" if self._game.finished else "stopped"
             self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary))
         finally:
             if self._owns_sim:
-                close(self.sim)
+                self._game.close()
 
     def __enter__(self) -> Self:
         return self
@@ -158,21 +156,20 @@ class Recorder:
             self._reason = self._reason or "interrupted"
         self.close()
 
-    def _begin(self, commands: Iterable[Command], ticks: int = 1) -> list[Command]:
+    @property
+    def _mid_tick(self) -> bool:
+        """Whether a letter has been stored and not played to its end."""
+        return self._journal.tick < self.ticks
+
+    def _stored(self, commands: Iterable[Command]) -> list[Command]:
         self._check_open()
         if self._mid_tick:
             raise UsageError(f"{self._writer.path}: tick {self.ticks} never finished, so the recording cannot go on")
-        stored = [stored_command(command, self._players) for command in commands]
-        self._journal.begin(stored, ticks)
-        self._mid_tick = True
-        return stored
-
-    def _finish(self) -> None:
-        self._journal.reach(self.sim.state())
-        self._mid_tick = False
+        return [stored_command(command, self._players) for command in commands]
 
     def _abandon(self, error: BaseException) -> None:
-        self._reason = "crashed" if isinstance(error, GAME_FAULTS) else "interrupted"
+        if self._mid_tick:  # a letter that was refused has done no harm
+            self._reason = "crashed" if isinstance(error, GAME_FAULTS) else "interrupted"
 
     def _check_open(self) -> None:
         if self._closed:
@@ -181,8 +178,24 @@ class Recorder:
             raise self._writer.failure
 
 
-def header_of(sim: Simulation, setup: Setup, metadata: Mapping[str, Any] | None = None) -> Header:
-    name, newest, _, rate = identify(sim)
+class GameRecorder(Recorder):
+    """The kit's own recorder. It offers the handle, and reports the game's exceptions as crashes."""
+
+    _wraps_errors = True
+
+    @property
+    def game(self) -> Game:
+        return self._game
+
+    def play_bots(self, last_tick: int, progress: Progress = no_progress) -> None:
+        """Record every player's bot until a tick, or until the match ends itself."""
+        while self.ticks < last_tick and not self._game.finished:
+            self.step(bot_commands(self._game, range(self._players)))
+            progress("record", self.ticks, last_tick)
+
+
+def header_of(game: Game, setup: Setup, metadata: Mapping[str, Any] | None = None) -> Header:
+    name, newest, _, rate = game.identity
     version = newest if setup.rules_version is None else setup.rules_version
     return Header(name, version, rate, stored_setup(setup), plain(dict(metadata or {}), "metadata"))
 

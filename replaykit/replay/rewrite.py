@@ -10,14 +10,13 @@ from typing import NamedTuple
 from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError
 from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
-from replaykit.replay.bots import play_letter
 from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.recorder import Recorder
+from replaykit.replay.recorder import GameRecorder
 from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Marker, Record
 from replaykit.replay.writer import Writer, encode, encode_body
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 
 _BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
 _LEAD_IN_SECONDS = 30
@@ -66,12 +65,12 @@ def compact(path: Path) -> None:
     _copy(_whole(replay := Replay(path)), path, replay.header)
 
 
-def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
+def bless(replay: Replay, out: Path, sim: SimLike) -> None:
     """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
     header, summary = replay.header, replay.usable()
     setup, digested = header.setup, False
     with atomic_write(out) as fresh:
-        with Recorder(
+        with GameRecorder(
             fresh,
             factory_for(replay, sim),
             seed=setup.seed,
@@ -90,7 +89,7 @@ def bless(replay: Replay, out: Path, sim: Factory | str | None) -> None:
             for record in _whole(replay, thorough=False):
                 digested |= isinstance(record, Checksums) and record.stride > 0
                 for letter in record.letters if isinstance(record, Letters) else ():
-                    play_letter(recorder, letter.commands, letter.ticks)
+                    recorder.step(letter.commands, ticks=letter.ticks)
         blessed = Replay(fresh)
 
         def records() -> Iterator[Record | None]:

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from replaykit.core.columns import Bools, Floats, floats, ints
 from replaykit.core.errors import ContractError
-from replaykit.scene.batches import Actors, subset
+from replaykit.scene.batches import Actors, Cues, subset
+from replaykit.scene.stage import CueStyle
 
 MAX_SIDE_CELLS = 2048
 
@@ -73,3 +74,16 @@ def _batches(name: str, given: Iterable[Actors]) -> list[Actors]:
     if not all(isinstance(batch, Actors) for batch in batches):
         raise ContractError(f"View.{name} takes a list of rk.Actors")
     return [batch for batch in batches if len(batch)]
+
+
+def cues_seen(cues: Iterable[Cues], view: View, player: int, styles: Mapping[str, CueStyle]) -> list[Cues]:
+    """Return the cues that a player sees. Only its giver sees an order. A cue that ends out of sight loses its end."""
+    seen = []
+    for batch in cues:
+        if batch.kind == "order" or (batch.kind in styles and styles[batch.kind].effect == "order"):
+            seen.append(subset(batch, batch.teams == player))
+        else:
+            kept = subset(batch, sees(view, batch.positions), copy=True)
+            kept.ends = np.where(sees(view, kept.ends)[:, None], kept.ends, kept.positions)
+            seen.append(kept)
+    return [batch for batch in seen if len(batch)]

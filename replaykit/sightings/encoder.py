@@ -12,7 +12,7 @@ from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
-from replaykit.scene.view import View
+from replaykit.scene.view import View, cues_seen
 from replaykit.sightings import header as scales
 from replaykit.sightings import quantise, walking
 from replaykit.sightings.header import CELL, USUAL_PACE, StreamHeader
@@ -21,9 +21,8 @@ from replaykit.sightings.quantise import NO_HEADING
 from replaykit.sightings.simulation import Sightings
 from replaykit.sightings.table import MAX_WAYPOINTS, SightingTable
 from replaykit.sightings.walking import Movers
-from replaykit.survey.fog import cues_seen, view_of
+from replaykit.simulation.game import Game
 from replaykit.survey.setting import Scenery
-from replaykit.survey.source import checked_readouts
 
 _TICK_BYTES, _OPENING_BYTES = 1_000_000, 480_000
 """What does not fit in a letter, or in the header, waits for the next tick."""
@@ -42,10 +41,10 @@ class SightingsEncoder:
     """
 
     def __init__(
-        self, sim: Any, replay_header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS
+        self, game: Game, replay_header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS
     ) -> None:
-        self._scenery, view = Scenery.of(sim), view_of(sim, player, 0)
-        self.header = header = StreamHeader.of(sim, self._scenery, view, player, ids)
+        self._scenery, view = Scenery.of(game.sim), game.view(player)
+        self.header = header = StreamHeader.of(game, self._scenery, view, player, ids)
         self.table = SightingTable(header)
         self.packets: Counter[str] = Counter()
         self._runs: dict[str, Columns] = {}
@@ -58,17 +57,15 @@ class SightingsEncoder:
         self._places, self._moves = np.zeros((2, 0), np.int32), np.zeros((2, 0), np.int32)
         rate = replay_header.tick_rate
         options = header.options() | {"tick_rate": [rate.numerator, rate.denominator]}
-        options["opening"] = self._encode_tick(sim, view, _OPENING_BYTES) if opening else {}
+        options["opening"] = self._encode_tick(game, view, _OPENING_BYTES) if opening else {}
         self.table.tick = 0
         setup = Setup(0, replay_header.setup.players, plain(options, "the stage"), Sightings.rules_version)
         self.replay_header = Header(SIGHTINGS, Sightings.rules_version, rate, setup, {}, {}, replay_header.start_tick)
 
-    def report(self, sim: Any) -> Command:
+    def report(self, game: Game) -> Command:
         """Call it after each step of the game."""
         player = self.header.player
-        return Command(
-            player, SIGHTINGS, self._encode_tick(sim, view_of(sim, player, self.table.tick + 1), _TICK_BYTES)
-        )
+        return Command(player, SIGHTINGS, self._encode_tick(game, game.view(player), _TICK_BYTES))
 
     def in_game_terms(self, gesture: Gesture) -> Gesture:
         """Give a gesture the game's own id for the sighting that it names, if that is still there."""
@@ -76,7 +73,7 @@ class SightingsEncoder:
         known = number < len(self._actors) and self.table["present"][number] and self.table["life"][number] == life
         return replace(gesture, unit=int(self._actors[number]) if known else None)
 
-    def _encode_tick(self, sim: Any, view: View, budget: int) -> dict[str, Any]:
+    def _encode_tick(self, game: Game, view: View, budget: int) -> dict[str, Any]:
         header, table = self.header, self.table
         if (view.cell_size, view.visible.shape) != (header.cell_size, header.shape):
             raise ContractError(f"view() at tick {table.tick + 1} has another grid than at tick 0; keep it the same")
@@ -87,14 +84,14 @@ class SightingsEncoder:
         rows = self._send_moves(view, actual)
         self._send_changes(actual, self._send_appearances(actual, rows))
         self._send_ground(actual["place"].compress(actual["own"] != 0, axis=1))
-        cues = cues_seen(sim, view, header.player, self._scenery.cue_styles, table.tick)
+        cues = cues_seen(game.cues(), view, header.player, self._scenery.cue_styles)
         for name, run in quantise.cue_runs(cues, view, header, self._scenery).items() if cues else ():
             self._send(name, run)
         message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}
-        if (readouts := checked_readouts(view.readouts, table.tick)) != self._readouts:
+        if (readouts := game.readouts(view)) != self._readouts:
             self._readouts, message["readouts"] = readouts, [list(each) for each in readouts.items()]
-        if getattr(sim, "finished", False) and isinstance(winner := getattr(sim, "winner", None), int | np.integer):
-            message["winner"] = int(winner)
+        if game.finished and game.winner is not None:
+            message["winner"] = game.winner
         return message
 
     def _send(self, name: str, run: Columns) -> int:

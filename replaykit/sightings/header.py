@@ -17,6 +17,7 @@ from replaykit.scene.codec import decode_value, encode_value
 from replaykit.scene.stage import Model, Stage, Team
 from replaykit.scene.view import MAX_SIDE_CELLS, View
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
+from replaykit.simulation.game import Game
 from replaykit.survey.setting import BUILT_IN_MODELS, Scenery, sound_file
 
 CELL = 4096
@@ -54,14 +55,18 @@ class StreamHeader:
     controls: Mapping[str, str] | None
 
     @classmethod
-    def of(cls, sim: Any, scenery: Scenery, view: View, player: int, ids: int = 2**ID_BITS) -> Self:
+    def of(cls, game: Game, scenery: Scenery, view: View, player: int, ids: int = 2**ID_BITS) -> Self:
         terrain = scenery.terrain
         land = terrain and (*terrain.heights.shape, terrain.cell_size, terrain.colors is not None)
-        controls = {str(key): str(job) for key, job in getattr(sim, "controls", {}).items()}
-        options = {"game": sim.name, "player": player, "cell_size": view.cell_size, "shape": view.visible.shape}
+        options = {
+            "game": game.identity.name,
+            "player": player,
+            "cell_size": view.cell_size,
+            "shape": view.visible.shape,
+        }
         options |= {"ids": ids, "stage": _portable(scenery), "land": land}
-        options["controls"] = controls if callable(getattr(sim, "control", None)) else None
-        return cls.read(plain(options, "the stage"), Fraction(sim.tick_rate))
+        options["controls"] = game.controls if game.has_method("control") else None
+        return cls.read(plain(options, "the stage"), game.identity.tick_rate)
 
     @classmethod
     def read(cls, options: Mapping[str, Any], tick_rate: Fraction) -> Self:

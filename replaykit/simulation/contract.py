@@ -1,14 +1,17 @@
-"""The simulation contract, and building a simulation that keeps it."""
+"""What a simulation must offer, and what it may."""
 
-import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from numbers import Integral, Rational
 from typing import Any, NamedTuple, Protocol
 
-from replaykit.core.checksum import Fingerprint, fingerprint
+from numpy.typing import ArrayLike
+
 from replaykit.core.errors import ContractError, CrashedError, ReplaykitError
-from replaykit.core.match import Command, Setup
+from replaykit.core.match import Command, Gesture, Setup
+from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.stage import Stage
+from replaykit.scene.view import View
 
 MAX_TICK_RATE = 1000
 MAX_RATE_TERM = 2**32 - 1
@@ -33,7 +36,37 @@ class Simulation(Protocol):
     def state(self) -> Mapping[str, object]: ...
 
 
+class OptionalMethods(Protocol):
+    """The methods that a simulation may have. It may also have `finished`, `winner` and `controls`."""
+
+    def scene(self) -> Iterable[Actors]: ...
+
+    def cues(self) -> Iterable[Cues]: ...
+
+    def bot(self, player: int, /) -> Iterable[Command]: ...
+
+    def view(self, player: int, /) -> View: ...
+
+    def readouts(self) -> Mapping[str, float]: ...
+
+    def picture(self) -> ArrayLike: ...
+
+    def refuse(self, command: Command, /) -> str | None: ...
+
+    def stage(self) -> Stage: ...
+
+    def control(self, player: int, gesture: Gesture, /) -> Iterable[Command]: ...
+
+    def restore(self, state: Mapping[str, Any], /) -> None: ...
+
+    def close(self) -> None: ...
+
+
+OPTIONAL_METHODS = tuple(name for name in vars(OptionalMethods) if not name.startswith("_"))
+
 Factory = Callable[[Setup], Simulation]
+SimLike = Factory | str | None
+"""What a user gives as `sim`: a factory, what `--sim` takes, or None for the installed one that a replay names."""
 
 
 class Identity(NamedTuple):
@@ -72,18 +105,6 @@ def identify(sim: object) -> Identity:
     return Identity(name, int(version), int(oldest), Fraction(int(rate.numerator), int(rate.denominator)))
 
 
-def build_newest(factory: Factory, setup: Setup) -> Simulation:
-    """Build a simulation under its newest rules, telling it their number as a replay will."""
-    stated = getattr(getattr(factory, "func", factory), "rules_version", None)
-    if isinstance(stated, int):
-        return factory(dataclasses.replace(setup, rules_version=stated))
-    sim = factory(setup)
-    if not hasattr(sim, "oldest_rules_version"):
-        return sim
-    close(sim)
-    return factory(dataclasses.replace(setup, rules_version=identify(sim).rules_version))
-
-
 def can(sim: object, method: str) -> bool:
     return callable(getattr(sim, method, None))
 
@@ -102,20 +123,3 @@ def blame(error: BaseException, method: str, tick: int) -> ReplaykitError:
     if isinstance(error, ReplaykitError):
         return error
     return CrashedError(f"{method}() raised {type(error).__name__} at tick {tick}: {error}", tick)
-
-
-def close(sim: Any) -> None:
-    if can(sim, "close"):
-        sim.close()
-
-
-def fingerprint_of(sim: object, tick: int) -> Fingerprint:
-    return fingerprint_at(ask(sim, "state", tick), tick)
-
-
-def fingerprint_at(state: Mapping[str, object], tick: int) -> Fingerprint:
-    """As `fingerprint`, with the method and the tick on any error."""
-    try:
-        return fingerprint(state)
-    except ContractError as error:
-        raise blame(error, "state", tick) from None

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.columns import Bools
-from replaykit.core.errors import ContractError, UsageError
+from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Setup
-from replaykit.scene.batches import Actors, Cues, subset
+from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.stage import CueStyle
-from replaykit.scene.view import View, sees
+from replaykit.scene.view import View, cues_seen
 from replaykit.simulation.contract import Factory, ask, can
 from replaykit.survey.actors import batches
 
@@ -49,29 +49,10 @@ class Fog:
         return Fog(self.cell_size, levels.astype(np.uint8))
 
 
-def check_viewable(sim: Any, player: int, players: int) -> None:
-    if not can(sim, "view"):
-        raise UsageError(f"{sim.name} has no fog of war; give it a method view(player) that returns an rk.View")
-    if not 0 <= player < players:
-        raise UsageError(f"there is no player {player}; the match has {players}, counted from 0")
-
-
 def view_of(sim: Any, player: int, tick: int) -> View:
     if not isinstance(view := ask(sim, "view", tick, player), View):
         raise ContractError(f"view() at tick {tick} gave a {type(view).__name__}; return an rk.View")
     return view
-
-
-def cues_seen(sim: Any, view: View, player: int, styles: Mapping[str, CueStyle], tick: int) -> list[Cues]:
-    """Orders are seen by whoever gave them, and by no one else. A cue that ends out of sight loses its end."""
-    seen = []
-    for batch in batches(sim, "cues", Cues, tick) if tick and can(sim, "cues") else []:
-        if batch.kind == "order" or (batch.kind in styles and styles[batch.kind].effect == "order"):
-            seen.append(subset(batch, batch.teams == player))
-        else:
-            seen.append(kept := subset(batch, sees(view, batch.positions), copy=True))
-            kept.ends = np.where(sees(view, kept.ends)[:, None], kept.ends, kept.positions)
-    return [batch for batch in seen if len(batch)]
 
 
 class Fogged:
@@ -93,7 +74,12 @@ class Fogged:
         return [*self._look().own, *self._look().others]
 
     def cues(self) -> list[Cues]:
-        return cues_seen(self._sim, self._look(), self._player, self._styles, self._tick)
+        return cues_seen(
+            batches(self._sim, "cues", Cues, self._tick) if can(self._sim, "cues") else [],
+            self._look(),
+            self._player,
+            self._styles,
+        )
 
     def readouts(self) -> Mapping[str, float]:
         return self._look().readouts

@@ -16,9 +16,10 @@ from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SIGHTINGS
 from replaykit.scene.batches import Actors
-from replaykit.simulation.contract import Factory, can
+from replaykit.simulation.contract import SimLike, can
+from replaykit.simulation.game import check_viewable
 from replaykit.survey.actors import scene_of
-from replaykit.survey.fog import Fog, Fogged, check_viewable
+from replaykit.survey.fog import Fog, Fogged
 from replaykit.survey.setting import Scenery, Setting
 
 _FITTING_SAMPLES = 40
@@ -38,7 +39,7 @@ class Match:
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] | Replay, sim: Factory | str | None = None, *, allow_divergence: bool = False
+        self, path: str | os.PathLike[str] | Replay, sim: SimLike = None, *, allow_divergence: bool = False
     ) -> None:
         self.replay = path if isinstance(path, Replay) else Replay(path)
         if not isinstance(path, Replay):
@@ -89,7 +90,12 @@ class Match:
         if player is None or self._sighted:
             return self
         if player not in self._views:
-            check_viewable(self.playback().sim, player, self.replay.header.setup.players)
+            check_viewable(
+                self.replay.header.simulation,
+                player,
+                self.replay.header.setup.players,
+                has_view=can(self.playback().sim, "view"),
+            )
             fogged = partial(Fogged, self.factory, player, self.scenery.cue_styles)
             view = Match(self.replay, fogged, allow_divergence=self.allow_divergence)
             view.player, view.scenery, view._whole = player, self.scenery, self

@@ -17,7 +17,7 @@ from typing import NamedTuple, Self
 from xxhash import xxh3_128
 
 from replaykit.adapters.remote import Program
-from replaykit.simulation.contract import Factory
+from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts
 
@@ -28,12 +28,12 @@ _THIS_PROCESS = token_hex(8)
 class Shipment(NamedTuple):
     """A simulation on its way to a worker. Loose Python files travel with it; a package must be installed there."""
 
-    sim: Factory | str | None
+    sim: SimLike
     files: Mapping[str, bytes] = {}
     sender: str = ""
 
     @classmethod
-    def of(cls, sim: Factory | str | None) -> Self:
+    def of(cls, sim: SimLike) -> Self:
         if not isinstance(sim, str) or ":" not in sim:
             return cls(sim)
         source = sim.rpartition(":")[0]
@@ -44,7 +44,7 @@ class Shipment(NamedTuple):
             return cls(sim)
         return cls(sim, {each.name: each.read_bytes() for each in _with_siblings(file.resolve())}, _THIS_PROCESS)
 
-    def unpacked(self) -> Factory | str | None:
+    def unpacked(self) -> SimLike:
         if self.sender in ("", _THIS_PROCESS):
             return self.sim
         folder = _unpack(tuple(self.files.items()))

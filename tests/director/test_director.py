@@ -11,7 +11,7 @@ from judging import judge, plain_orbit, strongest_moments
 from replaykit.director import angles, cuts
 from replaykit.director.outline import outline
 from replaykit.film.film import open_film
-from replaykit.replay.bots import play_bots
+from replaykit.replay.recorder import GameRecorder
 from replaykit.survey.match import Match
 
 HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
@@ -20,8 +20,8 @@ HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
 @pytest.mark.parametrize("seed", range(10))
 def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(seed):
     options = {"units": 1200, "length": 120, "map": ("highlands", "caldera", "atoll")[seed % 3]}
-    with rk.Recorder("a.rkr", "skirmish", seed=seed, players=4, options=options) as recorder:
-        play_bots(recorder, 4, 1200)
+    with GameRecorder("a.rkr", "skirmish", seed=seed, players=4, options=options) as recorder:
+        recorder.play_bots(1200)
     moments = strongest_moments("a.rkr")
     directed = judge("a.rkr", None, moments)
     assert (directed.underground, directed.empty) == (0, 0)

@@ -57,7 +57,7 @@ def assert_in_step(network, *members):
     for member in members or network.members:
         assert member.error is None
         assert member.client.done
-        assert fingerprint(member.client.sim.state()).checksum == expected
+        assert fingerprint(member.client.game.state()).checksum == expected
 
 
 @pytest.mark.parametrize("pacing", PACINGS)

@@ -14,6 +14,7 @@ from replaykit.replay.recorder import header_of
 from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.packets import unpack
 from replaykit.sightings.simulation import Sightings
+from replaykit.simulation.game import Game
 from replaykit_sim import Skirmish
 
 
@@ -23,14 +24,15 @@ class Pair:
     def __init__(self, game, setup=None, **options):
         self.setup = setup or rk.Setup(0, 2)
         self.sim = game(self.setup)
-        self.encoder = SightingsEncoder(self.sim, header_of(self.sim, self.setup), 0, **options)
+        self.game = Game(self.sim)
+        self.encoder = SightingsEncoder(self.game, header_of(self.game, self.setup), 0, **options)
         self.stream = Sightings(self.encoder.replay_header.setup)
         self.sent = [self.encoder.replay_header.setup.options["opening"]["packets"]]
 
     def run(self, ticks):
         for _ in range(ticks):
-            self.sim.step([each for player in range(self.setup.players) for each in self.sim.bot(player)])
-            command = self.encoder.report(self.sim)
+            self.game.step([each for player in range(self.setup.players) for each in self.sim.bot(player)])
+            command = self.encoder.report(self.game)
             self.stream.step([command])
             self.sent.append(command.args["packets"])
             assert fingerprint(self.stream.table.state()) == fingerprint(self.encoder.table.state())

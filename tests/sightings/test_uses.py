@@ -104,7 +104,7 @@ def test_on_a_bad_network_fog_clients_end_on_the_hosts_table(pacing):
         for each in players:
             assert (each.error, each.client.tick, each.client.header.setup.seed) == (None, 120, 0)
             table = network.host.seats[each.client.player].encoder.table
-            assert fingerprint(each.client.sim.table.state()) == fingerprint(table.state())
+            assert fingerprint(each.client.game.sim.table.state()) == fingerprint(table.state())
 
 
 def test_a_fog_client_plays_by_gestures_comes_back_late_and_records_only_what_it_saw():
