@@ -22,7 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "match.rkr"
         run(replaykit("record", "-o", path, "--seed", 7, "--players", 4, "--duration", "30:00"))
-        with Window("benchmark", (1280, 720)) as window, Session(path, PlayerOptions(), Notices(print)) as session:
+        with Window("benchmark", (1280, 720)) as window, Session(path, PlayerOptions(), Notices()) as session:
 
             def seek() -> float:
                 spot, began = (dice.randrange(30, 1200), 700), time.perf_counter()

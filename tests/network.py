@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 import replaykit as rk
+from replaykit.core.log import logger_for
 from replaykit.live import messages as wire
 from replaykit.live.client import Client
 from replaykit.live.feed import Feed
@@ -34,7 +35,9 @@ class Network:
         setup = rk.Setup(seed, players, options or {}, game.rules_version)
         self.sim = game(setup)
         handle = Game(self.sim)
-        self.host = Host(Feed(handle, header_of(handle, setup)), HostSettings(**settings), self.log.append)
+        self.host = Host(
+            Feed(handle, header_of(handle, setup)), HostSettings(**settings), logger_for("test", self.log.append)
+        )
         self.members, self._events, self._order, self._alarm = [], [], count(), 0.0
         self.at(0, self._wake_host)
 
@@ -77,7 +80,10 @@ class Member:
         given = {"name": "", "token": "", "key": f"{len(network.members):016}", "spectate": False, "bot": False} | hello
         greeting = wire.Hello(**{"protocol": wire.PROTOCOL_VERSION, "records": bool(record), "letters": None} | given)
         self.client = Client(
-            greeting, lambda header: build_for(header, factory_of(header, game)), record, self.log.append
+            greeting,
+            lambda header: build_for(header, factory_of(header, game)),
+            record,
+            logger_for("test", self.log.append),
         )
         self.peer, self.error, self.gone, self.frozen = None, None, False, False
         self.heard, self.connections = Counter(), 0

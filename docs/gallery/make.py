@@ -66,7 +66,7 @@ def draw_player() -> None:
     player_options = PlayerOptions(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
     with (
         Window("", player_options.size) as window,
-        Session(SAMPLES / "highlands.rkr", player_options, Notices(print)) as session,
+        Session(SAMPLES / "highlands.rkr", player_options, Notices()) as session,
     ):
         session.state = replace(session.state, viewpoint=Viewpoint((-76, 7, -150), 0.5, -0.5, 135))
         while not (session.at_rest and session.view.overview and len(session.paths) == 8):

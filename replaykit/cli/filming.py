@@ -9,7 +9,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import print_note, print_result, print_table, progress_bar
+from replaykit.cli.terminal import print_result, print_table, progress_bar
 from replaykit.core.errors import UsageError
 from replaykit.core.output import check_output
 from replaykit.core.stopwatch import Stopwatch
@@ -88,9 +88,7 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
     from replaykit.film.job import Delivery, make_film
 
     began = time.monotonic()
-    delivery = Delivery(
-        log=print_note, **{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options}
-    )
+    delivery = Delivery(**{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options})
     with progress_bar() as progress:
         frame_range, stopwatch = make_film(file, out, delivery, progress=progress, **options)
     print_result(

@@ -49,7 +49,7 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
     from replaykit.live.server import host
 
     flags.check_spares_sim(out, sim)
-    with host(out, sim or "skirmish", timeout=silence, overwrite=force, log=print_note, **options) as server:
+    with host(out, sim or "skirmish", timeout=silence, overwrite=force, **options) as server:
         if as_json:
             print_json(
                 {"url": server.url, "token": server.token, "spectator_token": server.spectator_token}, indent=None
@@ -96,7 +96,7 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
         if headless:
             from replaykit.live.connection import join
 
-            with join(url, record=out, log=print_note, **options) as connection, suppress(KeyboardInterrupt):
+            with join(url, record=out, **options) as connection, suppress(KeyboardInterrupt):
                 connection.wait()
             print_note(f"played up to tick {connection.tick:,}")
         else:
@@ -107,7 +107,6 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
                 url,
                 out,
                 PlayerOptions.of(out.stem if out else "live", sim=options.pop("sim"), **shown),
-                print_note,
                 **options,
             )
     if out:

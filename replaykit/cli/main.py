@@ -12,8 +12,9 @@ from typing import Any
 import click
 
 from replaykit.cli import cameras, checking, filming, live, machine, player, replays, rewriting
-from replaykit.cli.terminal import print_problem
+from replaykit.cli.terminal import print_note, print_problem
 from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
+from replaykit.core.log import logging_to
 
 INTERRUPTED = 128 + signal.SIGINT
 
@@ -23,7 +24,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), logging_to(print_note):
                 warnings.simplefilter("always", ReplaykitWarning)
                 once = cache(partial(print_problem, "warning"))
                 warnings.showwarning = lambda message, *_, **__: once(str(message))

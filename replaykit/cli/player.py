@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import print_note, print_result, progress_bar, recorded
+from replaykit.cli.terminal import print_result, progress_bar, recorded
 from replaykit.core.errors import UsageError
 from replaykit.core.match import Setup
 from replaykit.core.output import check_new
@@ -58,11 +58,11 @@ def play(
     player_options = PlayerOptions.of((out or file or Path()).stem, **shown)
     if out and file and take_over is not None:
         with progress_bar() as progress:
-            window.take_over(file, out, take_over, player_options, print_note, progress)
+            window.take_over(file, out, take_over, player_options, progress)
     elif out:
-        window.play_new(out, Setup(seed, players, options), player_options, print_note)
+        window.play_new(out, Setup(seed, players, options), player_options)
     elif file:
-        window.watch(file, player_options, print_note)
+        window.watch(file, player_options)
     if out and out.exists():
         print_result(recorded(out))
 

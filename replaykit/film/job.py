@@ -1,7 +1,8 @@
 """Makes a film, in one piece or in chunks."""
 
+import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -29,6 +30,8 @@ from replaykit.film.soundtrack import LEAD_SECONDS, TRAIL_SECONDS, Soundtrack
 from replaykit.workers.code import digest, digest_of_files
 from replaykit.workers.pool import Pool, results
 
+_logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery:
@@ -48,7 +51,6 @@ class Delivery:
     keep_chunks: bool = False
     pool: Pool | None = None
     receipts: Path | None = None
-    log: Callable[[str], None] = lambda line: None
 
 
 def make_film(
@@ -144,7 +146,7 @@ class _Shoot:
         lacking = [chunk for chunk in chunks if not chunk_cache.has(chunk.key)]
         missing = list({chunk.key: chunk for chunk in lacking}.values())
         if found := len(chunks) - len(lacking):
-            self._delivery.log(f"going on from {found} of {len(chunks)} chunks, found in {chunk_cache.folder}")
+            _logger.info(f"going on from {found} of {len(chunks)} chunks, found in {chunk_cache.folder}")
         total = sum(chunk.frame_range.frames for chunk in missing)
         sound = chunk_cache.scratch() if self._has_sound else None
         mixing = encode_sound(sound, self._encoding, self._sound(cameras)) if sound else iter(())

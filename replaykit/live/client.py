@@ -1,5 +1,6 @@
 """A client of a live match: bytes and the time go in, the game steps, and bytes come out."""
 
+import logging
 import math
 import struct
 import sys
@@ -57,7 +58,7 @@ class Client:
         hello: wire.Hello,
         build: Callable[[Header], Game],
         record: Callable[[Header], Writer] | None,
-        log: Callable[[str], None],
+        logger: logging.Logger,
     ) -> None:
         self.game: Game | None = None
         self.header: Header | None = None
@@ -65,7 +66,7 @@ class Client:
         self.ending: str | None = None
         self.latest = 0
         self.refusals: deque[wire.Refused] = deque(maxlen=1000)
-        self._hello, self._build, self._record, self._log = hello, build, record, log
+        self._hello, self._build, self._record, self._logger = hello, build, record, logger
         self._journal: Journal | None = None
         self._writer: Writer | None = None
         self._restart: wire.Restart | None = None
@@ -176,9 +177,9 @@ class Client:
                 self._outbox.acknowledge(message.orders)
             case wire.Refused():
                 self.refusals.append(message)
-                self._log(f"{message.kind} is refused: {message.reason}")
+                self._logger.info(f"{message.kind} is refused: {message.reason}")
             case wire.News():
-                self._log(message.text)
+                self._logger.info(message.text)
             case wire.Ended():
                 self.ending = message.reason if message.reason in ("finished", "crashed") else "stopped"
             case wire.Dismissed():
@@ -254,7 +255,7 @@ class Client:
                 "the host has saved both states for `replaykit diff`",
                 self.tick,
             )
-        self._log(f"desync at tick {self.tick}; asking the host to resynchronise")
+        self._logger.info(f"desync at tick {self.tick}; asking the host to resynchronise")
 
     def _report_wrong_state(self) -> None:
         if (frame := self._wrong_state) is not None and self._restart is None and self._welcomed:

@@ -1,13 +1,13 @@
 """Joins a match from Python."""
 
 import ipaddress
+import logging
 import os
 import queue
 import re
 import secrets
 import ssl
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +17,7 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError
+from replaykit.core.log import Log, logger_for
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, disk_errors
 from replaykit.core.progress import Progress, no_progress
@@ -55,12 +56,12 @@ class Connection:
         key: str,
         tls: ssl.SSLContext | None,
         patience: float,
-        log: Callable[[str], None],
+        logger: logging.Logger,
         progress: Progress,
     ) -> None:
         self.key = key
         self._url, self._client, self._tls, self._patience = url, client, tls, patience
-        self._log, self._progress = log, progress
+        self._logger, self._progress = logger, progress
         self._given: queue.SimpleQueue[Command | Gesture] = queue.SimpleQueue()
         self._resources = ExitStack()
         self._socket: ClientConnection | None = None
@@ -77,7 +78,9 @@ class Connection:
             self._leave(str(error))
             raise
         if client.player is not None:
-            log(f"you are player {client.player}; to come back after a crash, add --key {key}, and a new -o if any")
+            logger.info(
+                f"you are player {client.player}; to come back after a crash, add --key {key}, and a new -o if any"
+            )
 
     @property
     def player(self) -> int | None:
@@ -151,7 +154,7 @@ class Connection:
                 timeout = 0
                 if self._lost_at is not None:
                     self._lost_at = None
-                    self._log("reconnected")
+                    self._logger.info("reconnected")
 
     def _play(self, seconds: float = _SLICE_SECONDS) -> None:
         client, began = self._client, time.monotonic()
@@ -195,7 +198,7 @@ class Connection:
             return
         if self._lost_at is None:
             self._lost_at = now
-            self._log("the connection is lost; trying again")
+            self._logger.info("the connection is lost; trying again")
         if now - self._lost_at >= self._patience:
             raise MachineError(f"lost {self._url} at tick {self.tick}: {_cause(error)}") from None
 
@@ -224,7 +227,7 @@ def join(
     overwrite: bool = False,
     certificate: str | os.PathLike[str] | None = None,
     patience: TimeLike = 15,
-    log: Callable[[str], None] | None = None,
+    log: Log | None = None,
     progress: Progress | None = None,
 ) -> Connection:
     """Take part in a live match, or watch it. It returns once the game is built.
@@ -239,12 +242,13 @@ def join(
         record: a replay to write, which holds the match from tick 0 however late this joins.
         certificate: a PEM file to trust, for a host that signed its own.
         patience: how long to keep trying after the connection is lost.
-        log: called with a line for each thing that happens.
+        log: called with a line for each thing that happens. Without it, the lines go to `logging`.
         progress: as for `render`, while it catches up.
     """
     if spectate and (bot or key):
         raise UsageError("a spectator has no seat, so neither a bot nor a key applies")
-    url, factory, say = _address(url), None if sim is None else locate(sim), log or (lambda line: None)
+    url, logger = _address(url), logger_for(__name__, log)
+    factory = None if sim is None else locate(sim)
     if record is not None:
         check_new(Path(record), overwrite=overwrite)
     key = key or secrets.token_hex(12)
@@ -267,9 +271,9 @@ def join(
     hello = Hello(
         PROTOCOL_VERSION, _text(name), _text(token or ""), _text(key), spectate, bot, record is not None, None
     )
-    client = Client(hello, build, None if record is None else open_replay, say)
+    client = Client(hello, build, None if record is None else open_replay, logger)
     tls = _trusting(certificate, url)
-    return Connection(url, client, key, tls, parse_seconds(patience, "the patience"), say, progress or no_progress)
+    return Connection(url, client, key, tls, parse_seconds(patience, "the patience"), logger, progress or no_progress)
 
 
 def _address(url: str) -> str:

@@ -1,6 +1,7 @@
 """What the host does when a client's state is not its own."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from replaykit.core.times import format_time
@@ -25,9 +26,9 @@ class Desync(NamedTuple):
 class Desyncs:
     """`found` holds those whose evidence has come, for the transport to save."""
 
-    def __init__(self, log: Callable[[str], None]) -> None:
+    def __init__(self, logger: logging.Logger) -> None:
         self.found: list[Desync] = []
-        self._log, self._saves_left = log, MAX_SAVED_DESYNCS
+        self._logger, self._saves_left = logger, MAX_SAVED_DESYNCS
 
     def agrees(self, peer: Peer, report: Report, now: float) -> bool:
         """Check a report, and set about resynchronising the client if it is wrong."""
@@ -35,14 +36,14 @@ class Desyncs:
         assert feed
         if report.checksum == feed.checksum(report.tick):
             if peer.doubts_restore and not report.restored and report.tick >= peer.wrong_tick:
-                self._log(
+                self._logger.info(
                     f"{peer.label} is in step from tick 0, so restore() may be unfaithful; try `replaykit selftest`"
                 )
                 peer.doubts_restore = False
                 feed.restores &= peer.seat is None  # a spectator's word is not enough to slow everyone's joining
             return True
         when = format_time(report.tick / feed.header.tick_rate)
-        self._log(f"desync: {peer.label} diverged at tick {report.tick} ({when})")
+        self._logger.info(f"desync: {peer.label} diverged at tick {report.tick} ({when})")
         peer.wrong_tick, peer.wrong_checksum, peer.doubts_restore = report
         peer.resyncs, peer.parts_left = peer.resyncs + 1, MAX_EVIDENCE_BYTES // PART_BYTES
         peer.evidence = bytearray() if self._saves_left > 0 and feed.header.simulation != SIGHTINGS else None

@@ -1,7 +1,7 @@
 """The host of a live match: bytes and the time go in, and bytes come out."""
 
+import logging
 import math
-from collections.abc import Callable
 from itertools import count
 
 from replaykit.core.errors import ContractError
@@ -35,8 +35,8 @@ class Host:
         done: whether everyone has had the end, or has had time to.
     """
 
-    def __init__(self, feed: Feed, settings: HostSettings, log: Callable[[str], None]) -> None:
-        self.feed, self.settings, self.desyncs, self._log = feed, settings, Desyncs(log), log
+    def __init__(self, feed: Feed, settings: HostSettings, logger: logging.Logger) -> None:
+        self.feed, self.settings, self.desyncs, self._logger = feed, settings, Desyncs(logger), logger
         self._players, self._rate = feed.header.setup.players, float(feed.header.tick_rate) * settings.speed
         self._commands_per_second = max(100.0, 4 * self._rate)
         self.seats = [
@@ -89,7 +89,7 @@ class Host:
 
     def disconnect(self, peer: Peer) -> None:
         if peer.seat and not self.ending:
-            self._log(f"{peer.label} lost the connection")
+            self._logger.info(f"{peer.label} lost the connection")
         self._close(peer)
         self.peers.remove(peer)
 
@@ -142,7 +142,7 @@ class Host:
                 self.desyncs.collect(peer, message)
             case wire.Leave():
                 if not self.ending:
-                    self._log(
+                    self._logger.info(
                         f"{peer.label} left"
                         + f": {admission.printable(message.reason, wire.MAX_REASON_CHARS)}" * bool(message.reason)
                     )
@@ -158,7 +158,7 @@ class Host:
         if (hello.letters or 0) > released:
             raise admission.AdmissionError("this is another match than the one that was being played here")
         peer.seat, peer.label = seat, admission.label(hello, seat, 0 if seat else next(self._arrivals))
-        self._log(f"{peer.label} {'is back' if seat and seat.key else 'joined'}")
+        self._logger.info(f"{peer.label} {'is back' if seat and seat.key else 'joined'}")
         if seat:
             if seat.peer:
                 self._dismiss(seat.peer, "refused", "the seat's key was used from another connection")
@@ -237,7 +237,7 @@ class Host:
             if peer.feed is None and now - peer.since > limits.GREETING_SECONDS:
                 self._dismiss(peer, "broken", f"no greeting came within {limits.GREETING_SECONDS} seconds")
             elif peer.too_far_behind(now):
-                self._log(f"{peer.label} is dropped for falling too far behind")
+                self._logger.info(f"{peer.label} is dropped for falling too far behind")
                 peer.notes.clear()
                 self._close(peer)
         for seat in self.seats:
@@ -259,7 +259,7 @@ class Host:
             seat.key = seat.key if self.pacing else None
 
     def _dismiss(self, peer: Peer, fault: str, reason: str) -> None:
-        self._log(f"{peer.label or 'a client'} is turned away: {reason}")
+        self._logger.info(f"{peer.label or 'a client'} is turned away: {reason}")
         peer.notes.append(wire.Dismissed(fault, reason))
         self._close(peer)
 
@@ -270,7 +270,7 @@ class Host:
             seat.awaited &= self.pacing is not None
 
     def _announce(self, text: str) -> None:
-        self._log(text)
+        self._logger.info(text)
         for seat in self.seats:
             if seat.peer:
                 seat.peer.notes.append(wire.News(text))

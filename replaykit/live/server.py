@@ -16,6 +16,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
 from replaykit.core.errors import MachineError, ReplaykitError, UsageError, warn
+from replaykit.core.log import Log, logger_for
 from replaykit.core.match import Setup
 from replaykit.core.options import parse_choice
 from replaykit.core.times import TimeLike, parse_seconds, parse_span
@@ -104,7 +105,7 @@ def host(
     origins: Sequence[str] = (),
     keyframes: bool = True,
     overwrite: bool = False,
-    log: Callable[[str], None] | None = None,
+    log: Log | None = None,
 ) -> Server:
     """Host a live match, which starts when its seats are full, and record it to `path`.
 
@@ -122,9 +123,10 @@ def host(
         spectator_delay: how far behind the match spectators are kept.
         certificate, private_key: PEM files, for TLS.
         origins: the web pages that may connect, such as `https://example.org`.
-        log: called with a line for each thing that happens, on the host's thread.
+        log: called with a line for each thing that happens, on the host's thread. Without it, they go to `logging`.
     """
-    path, factory, say = Path(path), locate(sim), log or (lambda line: None)
+    path, logger = Path(path), logger_for(__name__, log)
+    factory = locate(sim)
     tls, setup = _tls(certificate, private_key), Setup(seed, players, options or {})
     with ExitStack() as resources:
         listener = resources.enter_context(_listen(address, port))
@@ -161,15 +163,15 @@ def host(
         kept = resources.enter_context(ExitStack())
         game.fingerprint()  # a state that cannot be stored must leave no file
         writer = Writer(path, header, overwrite=overwrite)
-        match_host = Host(Feed(game, header, writer, store, keyframes=keyframes), settings, say)
+        match_host = Host(Feed(game, header, writer, store, keyframes=keyframes), settings, logger)
         resources.callback(_finish, writer, match_host)
         owned = resources.pop_all()
 
     def save(desync: Desync) -> None:
         try:
-            say("to see what differs: replaykit diff {} {}".format(*save_desync(desync, path, factory)))
+            logger.info("to see what differs: replaykit diff {} {}".format(*save_desync(desync, path, factory)))
         except ReplaykitError as error:
-            say(f"the desync could not be saved: {error}")
+            logger.info(f"the desync could not be saved: {error}")
 
     def run() -> None:
         with owned:

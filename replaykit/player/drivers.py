@@ -1,13 +1,13 @@
 """A person's place in a match, on this machine or another. Either way the window follows the replay that it writes."""
 
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import Protocol, Self
 
 from replaykit.core.errors import DivergedError, UsageError
+from replaykit.core.log import Log
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.progress import Progress
 from replaykit.live.connection import Connection
@@ -18,8 +18,6 @@ from replaykit.replay.records import SIGHTINGS
 from replaykit.simulation.bots import bot_commands
 from replaykit.simulation.contract import Factory, SimLike, Simulation
 from replaykit.simulation.game import Game, build_sim, check_player
-
-Say = Callable[[str], None]
 
 
 class MatchDriver(Protocol):
@@ -33,7 +31,7 @@ class MatchDriver(Protocol):
 
     def act(self, gesture: Gesture) -> None: ...
 
-    def keep_up(self, tick: int, say: Say) -> None:
+    def keep_up(self, tick: int, say: Log) -> None:
         """Called for each frame, with the tick that the window is about to need."""
 
     def close(self) -> None: ...
@@ -80,7 +78,7 @@ class LocalMatch:
     def act(self, gesture: Gesture) -> None:
         self._gestures.append(gesture)
 
-    def keep_up(self, tick: int, say: Say) -> None:
+    def keep_up(self, tick: int, say: Log) -> None:
         recorder, game = self._recorder, self._recorder.game
         while recorder.ticks < tick and not game.finished:
             commands = bot_commands(game, (each for each in range(self._players) if each != self.player))
@@ -92,7 +90,7 @@ class LocalMatch:
         self._recorder.close()
         self._recorder.game.close()
 
-    def _own_commands(self, say: Say) -> list[Command]:
+    def _own_commands(self, say: Log) -> list[Command]:
         game, allowed = self._recorder.game, []
         while self._gestures:
             for command in game.control(self.player, self._gestures.pop(0)):
@@ -116,7 +114,7 @@ class RemoteMatch:
     def act(self, gesture: Gesture) -> None:
         self._connection.send(gesture)
 
-    def keep_up(self, tick: int, say: Say) -> None:
+    def keep_up(self, tick: int, say: Log) -> None:
         if self._running.done():
             self._running.result()
 

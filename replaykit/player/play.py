@@ -1,8 +1,9 @@
 """The ways into the window: a replay, a new match, taking over, and a live match."""
 
+import logging
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cache
@@ -26,26 +27,26 @@ from replaykit.simulation.loading import locate
 if TYPE_CHECKING:
     from replaykit.player.window import Window
 
-Log = Callable[[str], None]
+_logger = logging.getLogger(__name__)
 
 
-def watch(path: Path, options: PlayerOptions, log: Log) -> None:
+def watch(path: Path, options: PlayerOptions) -> None:
     Replay(path)
-    with _window(options, notices := Notices(log)) as window:
+    with _window(options, notices := Notices()) as window:
         _run(window, path, options, notices, None)
 
 
-def play_new(out: Path, setup: Setup, options: PlayerOptions, log: Log) -> None:
+def play_new(out: Path, setup: Setup, options: PlayerOptions) -> None:
     with (
-        _window(options, notices := Notices(log)) as window,
+        _window(options, notices := Notices()) as window,
         closing(LocalMatch.new(out, locate(options.sim or "skirmish"), setup, overwrite=True)) as driver,
     ):
         _run(window, out, options, notices, driver)
 
 
-def take_over(path: Path, out: Path, player: int, options: PlayerOptions, log: Log, progress: Progress) -> None:
+def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progress: Progress) -> None:
     """Play on from `options.at`, or from wherever the person presses T."""
-    replay, notices = Replay(path), Notices(log)
+    replay, notices = Replay(path), Notices()
     with Seeker(path, options.sim) as playback:
         check_playable(playback.game, player, replay.header.setup.players)
     started_at: list[int] = []
@@ -64,7 +65,7 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, log: L
             notices.say(f"find the moment, and press T to play on as player {player}")
             _run(window, path, replace(options, take_over=driver_at), notices, None)
             if not started_at:
-                log(f"T was never pressed, so {out} was not written")
+                _logger.info(f"T was never pressed, so {out} was not written")
         else:
             rate = replay.header.tick_rate
             _run(
@@ -76,9 +77,9 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, log: L
             )
 
 
-def play_live(url: str, out: Path | None, options: PlayerOptions, log: Log, **join_options: Any) -> None:
+def play_live(url: str, out: Path | None, options: PlayerOptions, **join_options: Any) -> None:
     """`join_options` are those of `join`."""
-    with scratch_folder() as folder, _window(options, notices := Notices(log)) as window:
+    with scratch_folder() as folder, _window(options, notices := Notices()) as window:
         path = out or folder / "live.rkr"
         connection = join(url, options.sim, record=path, log=notices.say, **join_options)
         plays = Game(connection.sim).controls is not None and not join_options.get("bot")

@@ -1,5 +1,6 @@
 """All that the player does between one frame and the next, with no window."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
@@ -26,6 +27,8 @@ from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.simulation.contract import SimLike
 from replaykit.survey.survey import NeverSeenError
+
+_logger = logging.getLogger(__name__)
 
 _NOTICE_SECONDS = 6
 _REST_SECONDS = 0.3
@@ -63,14 +66,14 @@ class PlayerOptions:
 
 
 class Notices:
-    """Lines for the screen, which also go to `log`. Any thread may add one."""
+    """Lines for the screen, which are logged too. Any thread may add one."""
 
-    def __init__(self, log: Callable[[str], None]) -> None:
-        self._log, self._lines = log, deque[tuple[float, str]](maxlen=5)
+    def __init__(self) -> None:
+        self._lines = deque[tuple[float, str]](maxlen=5)
 
     def say(self, text: str) -> None:
         self._lines.append((time.monotonic() + _NOTICE_SECONDS, text))
-        self._log(text)
+        _logger.info(text)
 
     def current(self) -> list[str]:
         return [text for until, text in list(self._lines) if until > time.monotonic()]

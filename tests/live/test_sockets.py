@@ -1,4 +1,5 @@
 import json
+import logging
 import signal
 import subprocess
 import time
@@ -209,3 +210,12 @@ def test_a_port_in_use_and_an_absent_host_are_the_machines_faults(cli):
         assert (result.exit_code, "in use" in result.stderr) == (5, True)
     result = cli("join", server.url, "--headless")
     assert (result.exit_code, "nothing listens there" in result.stderr) == (5, True)
+
+
+def test_lines_go_to_log_if_it_is_given_and_else_to_logging(caplog):
+    lines = []
+    with caplog.at_level(logging.INFO, "replaykit"), rk.host("a.rkr", Restorable, bots=1, port=0) as server:
+        rk.join(server.url, Restorable, name="100%s", log=lines.append).close()
+    assert "player 0 (100%s) joined" in caplog.messages
+    assert lines[-1].startswith(("you are player 0", "the match has begun"))
+    assert not any(line.startswith("you are") for line in caplog.messages)

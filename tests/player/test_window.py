@@ -13,6 +13,7 @@ from PIL import Image, ImageGrab
 import replaykit as rk
 from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Swatches, record
 from replaykit.core.errors import DivergedError
+from replaykit.core.log import logging_to
 from replaykit.core.progress import no_progress
 from replaykit.player.drivers import LocalMatch, RemoteMatch
 from replaykit.player.session import Notices, PlayerOptions, Session
@@ -41,9 +42,10 @@ class Hand:
 
     def __init__(self, resources, path, game, driver=None, **options):
         self.lines = []
+        resources.enter_context(logging_to(self.lines.append))
         self.window = resources.enter_context(Window("test", SIZE))
         shown = PlayerOptions(sim=game, **{"size": SIZE} | options)
-        self.session = resources.enter_context(Session(Path(path), shown, Notices(self.lines.append), driver))
+        self.session = resources.enter_context(Session(Path(path), shown, Notices(), driver))
 
     def post(self, kind, **details):
         pygame.event.post(pygame.event.Event(kind, **details))
