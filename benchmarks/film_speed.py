@@ -8,16 +8,16 @@ import sys
 import tempfile
 import time
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import boxes
 from measuring import interleaved, replaykit, report, run
 
 from replaykit.encode.codecs import Encoding
-from replaykit.encode.encoder import encode
-from replaykit.film.film import open_film
+from replaykit.encode.encoder import encode_film
+from replaykit.film.drawer import FilmDrawer
 from replaykit.film.frame_range import FrameRange
+from replaykit.film.inputs import open_film
 
 HERE = Path(__file__).parent
 OURS = {
@@ -43,19 +43,19 @@ BATTLE_START = 30
 def film(case: str, folder: Path, frames: int) -> float:
     name, quality = OURS[case]
     options = {"camera": CAMERAS[name]} if name in CAMERAS else {"camera": boxes.camera(frames), "sim": boxes.Boxes}
-    with open_film(folder / name, quality=quality, **options) as opened:
-        frame_range = FrameRange(BATTLE_START * (name in CAMERAS), frames, opened.video.fps)
-        encoding = Encoding.choose(folder / "out.mp4", opened.video.size, frame_range.fps, None, "veryfast", 18).tried()
-        opened.open_renderer()
-        picture = opened.picture(opened.survey([(frame_range.start, frame_range.start + frame_range.seconds)]))
-        for moment in islice(frame_range.times(), 2):
-            picture.frame(moment)
-        pictures = picture.frames(frame_range.times())
-        if case.startswith("encoder"):
-            pictures = list(pictures)
-        began = time.perf_counter()
-        encode(folder / "out.mp4", encoding, pictures, [])
-        return frames / (time.perf_counter() - began)
+    with open_film(folder / name, quality=quality, **options) as inputs:
+        plan = inputs.plan()
+        frame_range = FrameRange(BATTLE_START if name in CAMERAS else 0, frames, plan.video.fps)
+        encoding = Encoding.choose(folder / "out.mp4", plan.video.size, frame_range.fps, None, "veryfast", 18).tried()
+        surveys = inputs.survey(plan, [frame_range.span])
+        with FilmDrawer(plan, inputs.match) as drawer:
+            list(drawer.draw([frame_range._replace(frames=2)], surveys))
+            pictures = drawer.draw([frame_range], surveys)
+            if case.startswith("encoder"):
+                pictures = list(pictures)
+            began = time.perf_counter()
+            encode_film(folder / "out.mp4", encoding, pictures, [])
+            return frames / (time.perf_counter() - began)
 
 
 def main() -> None:

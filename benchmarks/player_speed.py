@@ -53,7 +53,7 @@ def main() -> None:
             scales: list[float] = []
             frame_rate(3)
             report({"while the timeline is being worked out": [frame_rate() for _ in range(2)]}, "frames a second")
-            while not session.view.overview:
+            while not session.view.action_profile:
                 window.show(session)
                 time.sleep(0.5)
             whole = [watch(None) for _ in range(4)]

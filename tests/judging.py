@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 import replaykit as rk
-from replaykit.core.stopwatch import Stopwatch
-from replaykit.film.film import open_film
-from replaykit.survey.setting import BUILT_IN_CUES
-from replaykit.survey.source import SceneSource
+from replaykit.film.inputs import open_film
+from replaykit.film.script_tools import whole_film_cameras
+from replaykit.sampling.sampler import Sampler
+from replaykit.scene.cues import BUILT_IN_CUES
 
 FIGURE_METRES = 1.8
 LEAST_SHARE = 0.01
@@ -55,14 +55,13 @@ def strongest_moments(replay, count=20):
 
 def judge(replay, camera, moments):
     """Count moments seen, frames underground and empty shots, in a film that runs in real time."""
-    with open_film(replay, camera=camera) as film:
-        cameras = film.survey([(Fraction(0), film.match.end)])
-        survey = cameras.surveys[None]
-        timeline, ground = film.edit.timeline, survey.setting.ground
+    with open_film(replay, camera=camera) as inputs:
+        cameras = whole_film_cameras(inputs)
+        timeline, ground = cameras.edit.timeline, cameras.world.ground
 
         def pose_at(time):
             take = timeline.take_at(Fraction(time))
-            return cameras.pose(take, Fraction(time) - take.start)
+            return cameras.at(take, Fraction(time) - take.start)
 
         def shows(pose, point):
             line = np.linspace(pose.position, np.add(point, (0, FIGURE_METRES, 0)), 200)[:-6]
@@ -73,14 +72,13 @@ def judge(replay, camera, moments):
 
         poses = [pose_at(Fraction(frame, 30)) for frame in range(round(30 * timeline.length))]
         x, y, z = np.transpose([pose.position for pose in poses])
-        scenes, middles = (
-            SceneSource(film.match, Stopwatch()),
-            [take.start + take.duration / 2 for take in timeline.takes],
-        )
+        middles = [take.start + take.duration / 2 for take in timeline.takes]
+        with Sampler(inputs.match, cameras.world) as sampler:
+            crowds = {time: sampler.frame(time, cameras.surveys[None].traces).actors.positions for time in middles}
         return Judgement(
             seen=sum(shows(pose_at(time), point) for time, point in moments),
             underground=int((y < ground(x, z)).sum()),
-            empty=sum(pose_at(time).frames(scenes.at(time).actors[:, :3], 16 / 9).sum() < 10 for time in middles),
+            empty=sum(pose_at(time).frames(crowds[time], 16 / 9).sum() < 10 for time in middles),
             distance=float(np.median([pose.focus for pose in poses])),
         )
 

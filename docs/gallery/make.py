@@ -69,7 +69,7 @@ def draw_player() -> None:
         Session(SAMPLES / "highlands.rkr", player_options, Notices()) as session,
     ):
         session.state = replace(session.state, viewpoint=Viewpoint((-76, 7, -150), 0.5, -0.5, 135))
-        while not (session.at_rest and session.view.overview and len(session.paths) == 8):
+        while not (session.at_rest and session.view.action_profile and len(session.paths) == 8):
             window.show(session)
         window.show(session)
         picture = Image.frombytes("RGB", player_options.size, pygame.image.tobytes(window.surface, "RGB"))

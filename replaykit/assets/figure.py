@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.assets.primitives import Mesh, mesh, prism
+from replaykit.assets.primitives import prism
 from replaykit.core.columns import Floats, Vector
+from replaykit.scene.mesh import Mesh, build_mesh
 
 End = tuple[float, float, float, float, float]
 """One end of a part: x, y and z of its centre, then its width and depth."""
@@ -63,7 +64,7 @@ def figure_mesh() -> Mesh:
     side = np.repeat([np.sign(part.bottom[0]) * (part in legs) for part in parts], counts)[:, None]
     height = corners[..., 1]
     gait = np.stack([side * 0.55 * (_HIP - height).clip(0), side * 0.45 * (_KNEE - height).clip(0)], axis=-1)
-    return mesh(corners, paint=paint, tint=tint, glow=glow, gait=gait)
+    return build_mesh(corners, paint=paint, tint=tint, glow=glow, gait=gait)
 
 
 def _mirrored(part: Part) -> Part:

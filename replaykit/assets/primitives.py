@@ -1,58 +1,12 @@
 """Meshes for actors: the built-in solids, and a game's own models."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from replaykit.assets.looks import linear
-from replaykit.core.columns import Floats, Ints
+from replaykit.core.columns import Floats
+from replaykit.scene.mesh import Mesh, build_mesh
 from replaykit.scene.stage import Model
-
-VERTEX_LAYOUT = "position:3 normal:3 paint:3 tint:1 glow:1 gait:2"
-
-
-class Mesh(NamedTuple):
-    vertices: Floats
-    triangles: Ints
-
-    @property
-    def positions(self) -> Floats:
-        return self.vertices[:, :3]
-
-    @property
-    def glows(self) -> bool:
-        return bool(self.vertices[:, 10].any())
-
-    @property
-    def mean_paint(self) -> tuple[float, ...]:
-        """The colour that it has of its own, and the share that it takes from the actor."""
-        tints = self.vertices[:, 9:10]
-        return (*(self.vertices[:, 6:9] * (1 - tints)).mean(axis=0).tolist(), float(tints.mean()))
-
-
-def mesh(
-    corners: Floats,
-    *,
-    normals: Floats | None = None,
-    paint: ArrayLike = (1, 1, 1),
-    tint: ArrayLike = 1,
-    glow: ArrayLike = 0,
-    gait: ArrayLike = (0, 0),
-) -> Mesh:
-    """Build from triangles' corners. `paint`, `tint` and `glow` are by triangle, and the rest by corner."""
-    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    areas = np.linalg.norm(faces, axis=1)
-    rows = np.zeros((len(corners), 3, 13), np.float32)
-    rows[..., 0:3] = corners
-    rows[..., 3:6] = (faces / np.maximum(areas, 1e-30)[:, None])[:, None].round(5) if normals is None else normals
-    rows[..., 6:9] = np.broadcast_to(linear(paint), faces.shape)[:, None]
-    rows[..., 9], rows[..., 10] = (np.broadcast_to(each, areas.shape)[:, None] for each in (tint, glow))
-    rows[..., 11:] = gait
-    keep = areas > 1e-12 * areas.max() if areas.any() else slice(1)
-    vertices, corner = np.unique(rows[keep].reshape(-1, 13) + 0, axis=0, return_inverse=True)
-    return Mesh(vertices, corner.reshape(-1, 3).astype(np.uint32))
 
 
 def prism(bottom: Floats, top: Floats) -> Floats:
@@ -98,16 +52,16 @@ def _round(sides: int, top_radius: float) -> Mesh:
     around = prism(ring(sides, 1, 0.5 - top_radius), ring(sides, 1, 0.5 - top_radius))
     normals = around / np.linalg.norm(around, axis=2, keepdims=True)
     normals[2 * sides :] = np.repeat([(0, 1, 0), (0, -1, 0)], sides - 2, axis=0)[:, None]
-    return mesh(corners, normals=normals)
+    return build_mesh(corners, normals=normals)
 
 
 def solid_meshes(name: str) -> dict[float, Mesh]:
     """Return meshes by the most pixels that each may span, past which it would be half a pixel out of round."""
     if name == "box":
-        return {math.inf: mesh(prism(ring(4, math.sqrt(0.5), -0.5), ring(4, math.sqrt(0.5), 0.5)))}
+        return {math.inf: build_mesh(prism(ring(4, math.sqrt(0.5), -0.5), ring(4, math.sqrt(0.5), 0.5)))}
     if name == "sphere":
         return {
-            pixels: mesh(ball(splits) / 2, normals=ball(splits))
+            pixels: build_mesh(ball(splits) / 2, normals=ball(splits))
             for splits, pixels in ((2, 70), (3, 300), (4, math.inf))
         }
     top_radius = 0.5 if name == "cylinder" else 0
@@ -115,6 +69,6 @@ def solid_meshes(name: str) -> dict[float, Mesh]:
 
 
 def model_mesh(model: Model) -> Mesh:
-    return mesh(
+    return build_mesh(
         model.vertices[model.triangles].astype(np.float64), paint=model.colors, tint=model.tints, glow=model.glows
     )

@@ -1,1 +1,1 @@
-"""Camera scripts: from YAML to a pose at any film time."""
+"""Camera scripts: from YAML to a camera at any film time."""

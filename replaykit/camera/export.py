@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.camera.edit import Edit, ShotCameras
+from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
 from replaykit.scene.camera import Camera
@@ -17,37 +17,38 @@ _FLOAT = 5126
 _POINTER = "KHR_animation_pointer"
 
 
-def poses(edit: Edit, cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Camera]]:
-    """Yield replay times and poses. Under a card, the camera waits where the nearest shot before or after has it."""
-    filmed = [take for take in edit.timeline.takes if not take.shot.card]
-    if edit.match.flat or not filmed:
+def cameras_at(cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Camera]]:
+    """Yield replay times and cameras. Under a card, the camera waits where the nearest shot before or after has it."""
+    edit = cameras.edit
+    filmed = list(filter(edit.is_3d, edit.timeline.takes))
+    if not filmed:
         raise UsageError(f"{edit.document.name}: there is no camera to export, since no shot shows a 3D scene")
     for time in times:
         take = edit.timeline.take_at(time)
         if take.shot.card:
             take = next((each for each in reversed(filmed) if each.start <= time), filmed[0])
         local = min(max(time - take.start, Fraction(0)), take.duration)
-        yield edit.timeline.replay_time(take, local), cameras.pose(take, local)
+        yield edit.timeline.replay_time(take, local), cameras.at(take, local)
 
 
-def as_json(replay_time: Fraction, pose: Camera) -> dict[str, Any]:
-    _, up, forward = pose.axes.tolist()
+def as_json(replay_time: Fraction, camera: Camera) -> dict[str, Any]:
+    _, up, forward = camera.axes.tolist()
     return {
         "replay_time": float(replay_time),
-        "position": pose.position.tolist(),
+        "position": camera.position.tolist(),
         "forward": forward,
         "up": up,
-        "fov": math.degrees(pose.fov),
+        "fov": math.degrees(camera.fov),
     }
 
 
 def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float) -> dict[str, Any]:
     """Return one animated camera. It steps from frame to frame, so that cuts stay cuts."""
-    fovs = [2 * math.atan(pose.half_extents(aspect)[1]) for pose in frames]
+    fovs = [2 * math.atan(camera.half_extents(aspect)[1]) for camera in frames]
     columns: list[tuple[str, Floats]] = [
         ("SCALAR", np.arange(len(frames)) / float(fps)),
-        ("VEC3", np.array([pose.position for pose in frames])),
-        ("VEC4", np.array([_quaternion(pose) for pose in frames])),
+        ("VEC3", np.array([camera.position for camera in frames])),
+        ("VEC4", np.array([_quaternion(camera) for camera in frames])),
         ("SCALAR", np.array(fovs)),
     ]
     blobs = [values.astype("<f4").tobytes() for _, values in columns]
@@ -78,7 +79,7 @@ def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float) -> dict[str,
                 "perspective": {
                     "yfov": fovs[0],
                     "aspectRatio": aspect,
-                    "znear": min(pose.focus for pose in frames) / 100,
+                    "znear": min(camera.focus for camera in frames) / 100,
                 },
             }
         ],
@@ -99,9 +100,9 @@ def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float) -> dict[str,
     }
 
 
-def _quaternion(pose: Camera) -> tuple[float, float, float, float]:
+def _quaternion(camera: Camera) -> tuple[float, float, float, float]:
     """A glTF camera looks along its -z. Turn it about y, then its own x, then its own z."""
-    halves = ((pose.yaw - math.pi) / 2, pose.pitch / 2, -pose.roll / 2)
+    halves = ((camera.yaw - math.pi) / 2, camera.pitch / 2, -camera.roll / 2)
     (sy, sx, sz), (cy, cx, cz) = map(math.sin, halves), map(math.cos, halves)
     return (
         cy * sx * cz + sy * cx * sz,

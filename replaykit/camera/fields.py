@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Collection
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 from PIL import ImageColor
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
+from replaykit.assets.files import FileContent
 from replaykit.camera.curves import EASES
 from replaykit.core.columns import Vector
 from replaykit.core.errors import UsageError, suggest
@@ -137,11 +138,19 @@ def _file(value: Any, info: ValidationInfo) -> Path:
     return path.absolute()
 
 
+def _content(value: Any, info: ValidationInfo) -> FileContent:
+    """Many titles may share a font, which is then read only once."""
+    path, known = _file(value, info), (info.context or {}).get("contents", {})
+    if path not in known:
+        known[path] = FileContent.read(path)
+    return cast(FileContent, known[path])
+
+
 DEGREES, METRES, TIMES, SHARE = "\u00b0|deg|degrees?", "m|metres?|meters?", "x|\u00d7|(?=%)", "(?=%)"
 
 Text = Annotated[str, *_kind(_text, _NUMBER_OR_TEXT)]
 Switch = Annotated[bool, *_kind(_switch, {"type": "boolean"})]
-Moment = Annotated[str, *_kind(_text, _NUMBER_OR_TEXT)]
+TimeText = Annotated[str, *_kind(_text, _NUMBER_OR_TEXT)]
 """A replay time, which may name a marker, and so is read when the replay is at hand."""
 Length = Annotated[Span, *_kind(lambda value: parse_span(_text(value)), _NUMBER_OR_TEXT)]
 Degrees = Annotated[float, *ranged(-1e6, 1e6, DEGREES)]
@@ -178,8 +187,9 @@ Target = Annotated[
 ]
 Color = Annotated[tuple[int, int, int], *_kind(_color, {"anyOf": [{"type": "string"}, _POINT]})]
 File = Annotated[Path, PlainValidator(_file), WithJsonSchema({"type": "string"})]
+Content = Annotated[FileContent, PlainValidator(_content), WithJsonSchema({"type": "string"})]
 Ease = Annotated[str, *choice("ease", EASES)]
-Look = Annotated[str, *choice("look", LOOKS)]
-Quality = Annotated[str, *choice("quality", QUALITIES)]
+LookName = Annotated[str, *choice("look", LOOKS)]
+QualityName = Annotated[str, *choice("quality", QUALITIES)]
 FrameSize = Annotated[Size, *_kind(parse_size, {"type": ["string", "array"]})]
 FrameRate = Annotated[Fraction, *_kind(parse_fps, _NUMBER_OR_TEXT)]

@@ -59,7 +59,7 @@ def read_script(camera: CameraLike) -> ParsedScript:
 def parse_script(document: Document) -> ParsedScript:
     if not isinstance(document.data, dict):
         raise ScriptError(f"{document.name}: a camera script is a mapping that has a list of `shots`")
-    context = {"folder": document.path.parent if document.path else Path()}
+    context = {"folder": document.path.parent if document.path else Path(), "contents": {}}
     try:
         script = Script.model_validate(document.data, context=context)
     except ValidationError as error:
@@ -82,7 +82,7 @@ def find_script(camera: str) -> Path:
     )
 
 
-def _shot(data: Any, context: Mapping[str, Path]) -> Shot | None:
+def _shot(data: Any, context: Mapping[str, object]) -> Shot | None:
     try:
         return Shot.model_validate(data, context=context)
     except ValidationError:

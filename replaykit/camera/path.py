@@ -14,7 +14,7 @@ from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
 from replaykit.camera.targets import ALL, TargetLocator
 from replaykit.camera.timeline import Timeline
 from replaykit.core.columns import Floats
-from replaykit.scene.camera import Camera
+from replaykit.scene.camera import Camera, Crop
 
 _ARC_SAMPLES = 4096
 
@@ -79,17 +79,17 @@ class PathCamera:
     def _position(self, along: float, time: float) -> Floats:
         point = self._curve.at(along)[:3]
         if self._rig and self._rig.within is not None:
-            spot = self._targets.spot(self._rig.within, time)
-            return np.asarray(spot.centre + point * spot.radius)
+            sphere = self._targets.locate(self._rig.within, time)
+            return np.asarray(sphere.centre + point * sphere.radius)
         return point
 
     def _aim(self, key: int, position: Floats, time: float) -> tuple[float, float, float]:
         """Return a key's yaw, pitch and distance of focus, as seen from a position."""
-        aim, setting = self._key_aims[key], self._targets.setting
+        aim, world = self._key_aims[key], self._targets.world
         if aim.target is not None:
-            pose = Camera.toward(position, self._targets.spot(aim.target, time).centre, 0)
-            return pose.yaw, pose.pitch, pose.focus
-        above = max(float(position[1] - setting.centre[1]), 5 * setting.actor_size)
+            camera = Camera.toward(position, self._targets.locate(aim.target, time).centre, 0)
+            return camera.yaw, camera.pitch, camera.focus
+        above = max(float(position[1] - world.centre[1]), 5 * world.actor_size)
         return aim.yaw, aim.pitch, above / max(-math.sin(aim.pitch), 0.2)
 
     def _turn(self, key: int, time: float) -> float:
@@ -117,14 +117,6 @@ def _key_aims(keys: Sequence[Aim]) -> list[_KeyAim]:
             aim = _KeyAim(None, yaw, aim.pitch if key.pitch is None else math.radians(key.pitch))
         aims.append(aim)
     return aims
-
-
-class Crop(NamedTuple):
-    """The part of a game's own picture that is shown."""
-
-    x: float = 0.5
-    y: float = 0.5
-    zoom: float = 1.0
 
 
 class Pan:

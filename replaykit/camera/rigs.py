@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaykit.analysis.tracks import TargetSphere
 from replaykit.camera.curves import EASES
 from replaykit.camera.script import Follow, Framing, Orbit, Overview
 from replaykit.camera.targets import TargetLocator
-from replaykit.scene.camera import Camera
-from replaykit.survey.tracks import TargetSphere
+from replaykit.scene.camera import Camera, view_extents
 
 ORBIT_DEGREES_PER_SECOND = 5.0
 _SWAY_DEGREES, _SWAY_SECONDS = 14.0, 24.0
@@ -19,21 +19,21 @@ Sweep = tuple[float, float]
 
 
 class RigOutput(NamedTuple):
-    """A rig's pose, before the ground has its say.
+    """A rig's camera, before the ground has its say.
 
     Attributes:
         aimed: whether it should keep looking at its target when it is lifted.
         free: whether its height was left to the kit, which may then lift it to see over a hill.
     """
 
-    pose: Camera
+    camera: Camera
     aimed: bool = True
     free: bool = False
 
 
 def fitting_distance(radius: float, fov: float, pitch: float, aspect: float, *, upright: bool) -> float:
     """Return how far off a target fills the picture: a disc on the ground, or one that faces the camera."""
-    across, up = (math.tan(fov / 2) * max(side, 1) for side in (aspect, 1 / aspect))
+    across, up = view_extents(fov, aspect)
     if upright:
         return _MARGIN * radius / min(across, up)
     # The disc's near edge reaches the bottom of the picture; some height is allowed for.
@@ -44,7 +44,7 @@ def fitting_distance(radius: float, fov: float, pitch: float, aspect: float, *, 
 def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
     duration = float(targets.take.duration)
     progress = EASES[rig.ease](time / duration)
-    upright = targets.setting.upright
+    upright = targets.world.upright
     if rig.degrees is not None:
         turned = rig.degrees * progress
     elif upright:  # from the side, flat action would be a line
@@ -52,25 +52,29 @@ def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> Rig
     else:
         turned = ORBIT_DEGREES_PER_SECOND * progress * duration
     bearing = math.radians((rig.start or 0) + turned)
-    return _stand(rig, targets, targets.spot(rig.around, time), aspect, progress, bearing, -24, rig.radius, rig.height)
+    return _stand(
+        rig, targets, targets.locate(rig.around, time), aspect, progress, bearing, -24, rig.radius, rig.height
+    )
 
 
 def follow(rig: Follow, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
-    spot = targets.spot(rig.target, time)
+    sphere = targets.locate(rig.target, time)
     progress = EASES[rig.ease](time / float(targets.take.duration))
-    behind = 0.0 if targets.setting.upright else spot.heading + math.pi
-    return _stand(rig, targets, spot, aspect, progress, behind + math.radians(rig.angle), -17, rig.distance, rig.height)
+    behind = 0.0 if targets.world.upright else sphere.heading + math.pi
+    return _stand(
+        rig, targets, sphere, aspect, progress, behind + math.radians(rig.angle), -17, rig.distance, rig.height
+    )
 
 
 def overview(rig: Overview, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
     progress = EASES[rig.ease](time / float(targets.take.duration))
-    return _stand(rig, targets, targets.spot(rig.of, time), aspect, progress, math.radians(rig.yaw - 180), -42)
+    return _stand(rig, targets, targets.locate(rig.of, time), aspect, progress, math.radians(rig.yaw - 180), -42)
 
 
 def _stand(
     rig: Framing,
     targets: TargetLocator,
-    spot: TargetSphere,
+    sphere: TargetSphere,
     aspect: float,
     progress: float,
     bearing: float,
@@ -83,14 +87,14 @@ def _stand(
     def swept(ends: Sweep) -> float:
         return ends[0] + (ends[1] - ends[0]) * progress
 
-    upright, fov = targets.setting.upright, math.radians(rig.fov)
+    upright, fov = targets.world.upright, math.radians(rig.fov)
     pitch = math.radians(min(max(swept(rig.pitch), -90), 90) if rig.pitch else -6 if upright else usual_pitch)
     zoom = rig.zoom[0] * (rig.zoom[1] / rig.zoom[0]) ** min(progress, 2)
-    distance = fitting_distance(spot.radius, fov, pitch, aspect, upright=upright)
+    distance = fitting_distance(sphere.radius, fov, pitch, aspect, upright=upright)
     out = max(swept(reach), 0) if reach else distance * math.cos(pitch)
     if height:
         up = swept(height)
     else:
         up = out * math.tan(min(max(-pitch, -1.5), 1.5)) if reach and out else distance * math.sin(-pitch)
-    position = spot.centre + np.array([out * math.sin(bearing), up, out * math.cos(bearing)]) / zoom
-    return RigOutput(Camera.toward(position, spot.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)
+    position = sphere.centre + np.array([out * math.sin(bearing), up, out * math.cos(bearing)]) / zoom
+    return RigOutput(Camera.toward(position, sphere.centre, fov, overhead_yaw=bearing + math.pi), free=height is None)

@@ -22,6 +22,7 @@ from replaykit.camera.fields import (
     TIMES,
     Amount,
     Color,
+    Content,
     Degrees,
     Distances,
     Ease,
@@ -31,18 +32,18 @@ from replaykit.camera.fields import (
     FrameSize,
     Heights,
     Length,
-    Look,
-    Moment,
+    LookName,
     Named,
     Pitch,
     Pitches,
     Point,
     Point2,
-    Quality,
+    QualityName,
     Speed,
     Switch,
     Target,
     Text,
+    TimeText,
     Zooms,
     choice,
     ranged,
@@ -187,7 +188,7 @@ class Card(ScriptPart):
 
     SHORT = "color"
     color: Color = (0, 0, 0)
-    image: File | None = None
+    image: Content | None = None
 
 
 class SpeedKey(ScriptPart):
@@ -205,7 +206,7 @@ class Title(ScriptPart):
     place: Annotated[str, *choice("place", PLACES)] | None = None
     size: Annotated[float, *ranged(0.005, 0.5, SHARE)] | None = None
     color: Color = (255, 255, 255)
-    font: File | None = None
+    font: Content | None = None
 
 
 class Shake(ScriptPart):
@@ -258,8 +259,8 @@ class Shot(ScriptPart):
     """A span of the match, seen through one rig."""
 
     name: Text = ""
-    start: Moment | None = Field(None, alias="from")
-    to: Moment | None = None
+    start: TimeText | None = Field(None, alias="from")
+    to: TimeText | None = None
     duration: Length | None = None
     speed: Annotated[
         list[SpeedKey] | None,
@@ -284,7 +285,7 @@ class Shot(ScriptPart):
     shake: Shake | None = None
     focus: Target | None = None
     title: Annotated[list[Title], BeforeValidator(_listed, json_schema_input_type=list[Title] | Title)] = []
-    look: Look | None = None
+    look: LookName | None = None
     hud: Switch | None = None
     view: Text | None = None
     volume: Amount = 1
@@ -307,7 +308,8 @@ class Shot(ScriptPart):
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.card.image if self.card else None, *(each.font for each in self.title)) if path]
+        contents = [self.card.image if self.card else None, *(each.font for each in self.title)]
+        return [content.path for content in contents if content]
 
     @property
     def rig(self) -> str:
@@ -319,8 +321,8 @@ class Video(ScriptPart):
 
     size: FrameSize = (1920, 1080)
     fps: FrameRate = Field(default_factory=lambda: Fraction(30))
-    quality: Quality = "standard"
-    look: Look | None = None
+    quality: QualityName = "standard"
+    look: LookName | None = None
     hud: Switch = True
     view: Text | None = None
     shutter: Annotated[float, *ranged(0, 360, DEGREES)] = 180

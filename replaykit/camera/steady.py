@@ -16,7 +16,7 @@ from replaykit.camera.curves import short_way, smoothstep
 from replaykit.camera.rigs import RigOutput
 from replaykit.core.columns import Floats
 from replaykit.scene.camera import Camera
-from replaykit.survey.setting import Setting
+from replaykit.scene.world import World
 
 LOOK_AHEAD_SECONDS = 1.5
 
@@ -29,45 +29,45 @@ _SIGHT_LINE = np.linspace(0.1, 1, 19)
 _HEADROOM = 0.16
 
 
-def clearance(setting: Setting) -> float:
-    return 0.4 * setting.actor_size
+def clearance(world: World) -> float:
+    return 0.4 * world.actor_size
 
 
-def above_ground(pose: Camera, setting: Setting, lift: float = 0.0, *, aimed: bool = False) -> Camera:
-    """Raise a pose by `lift`, or by more if it would still be in the ground."""
-    x, y, z = pose.position.tolist()
-    lift = max(lift, float(setting.ground(x, z)) + clearance(setting) - y)
+def above_ground(camera: Camera, world: World, lift: float = 0.0, *, aimed: bool = False) -> Camera:
+    """Raise a camera by `lift`, or by more if it would still be in the ground."""
+    x, y, z = camera.position.tolist()
+    lift = max(lift, float(world.ground(x, z)) + clearance(world) - y)
     if lift <= 0:
-        return pose
+        return camera
     position = np.array([x, y + lift, z])
     if not aimed:
-        return replace(pose, position=position)
-    return replace(Camera.toward(position, pose.target, pose.fov, overhead_yaw=pose.yaw), roll=pose.roll)
+        return replace(camera, position=position)
+    return replace(Camera.toward(position, camera.target, camera.fov, overhead_yaw=camera.yaw), roll=camera.roll)
 
 
 class SteadyRig:
     """A rig, for a take that is on screen for `length` seconds."""
 
-    def __init__(self, rig: Callable[[float], RigOutput], setting: Setting, length: float) -> None:
-        self.rig, self._setting, self._length = rig, setting, length
+    def __init__(self, rig: Callable[[float], RigOutput], world: World, length: float) -> None:
+        self.rig, self._world, self._length = rig, world, length
         self._probe = lru_cache(maxsize=128)(self._probe_at)
         self._window = lru_cache(maxsize=4)(self._window_at)
 
     def at(self, time: float) -> Camera:
-        pose, aimed, _ = self.rig(time)
+        camera, aimed, _ = self.rig(time)
         place = time / _STEP_SECONDS
         nearest = round(place)
         offsets = np.arange(-_REACH_STEPS, _REACH_STEPS + 1) + (nearest - place)
         lifts, yaws = self._window(nearest)
         lift = float(_bell(offsets, _REACH_STEPS / 2) @ lifts) if lifts.any() else 0.0
-        pose = above_ground(pose, self._setting, lift, aimed=aimed)
-        if not aimed or abs(pose.pitch) <= _STEEP:
-            return pose
+        camera = above_ground(camera, self._world, lift, aimed=aimed)
+        if not aimed or abs(camera.pitch) <= _STEEP:
+            return camera
         # Seen from above, yaw only turns the picture; so roll can spread a sudden turn over time.
         slow_yaw = float(_bell(offsets, _REACH_STEPS) @ yaws)
-        yaw = yaws[_REACH_STEPS] + short_way(pose.yaw - yaws[_REACH_STEPS])
-        share = smoothstep((abs(pose.pitch) - _STEEP) / (_SHEER - _STEEP))
-        return replace(pose, roll=pose.roll + share * math.copysign(1, pose.pitch) * (slow_yaw - yaw))
+        yaw = yaws[_REACH_STEPS] + short_way(camera.yaw - yaws[_REACH_STEPS])
+        share = smoothstep((abs(camera.pitch) - _STEEP) / (_SHEER - _STEEP))
+        return replace(camera, roll=camera.roll + share * math.copysign(1, camera.pitch) * (slow_yaw - yaw))
 
     def _window_at(self, middle: int) -> tuple[Floats, Floats]:
         """Return, round a grid time, the most lift that is needed near each step, and the yaw unwrapped."""
@@ -76,14 +76,14 @@ class SteadyRig:
         return sliding_window_view(padded, _REACH_STEPS + 1).max(axis=1), np.unwrap(yaws)
 
     def _probe_at(self, step: int) -> tuple[float, float]:
-        pose, _, free = self.rig(min(max(step * _STEP_SECONDS, 0), self._length))
-        roomy = free and self._setting.scenery.terrain is not None
+        camera, _, free = self.rig(min(max(step * _STEP_SECONDS, 0), self._length))
+        roomy = free and self._world.stage.terrain is not None
         shares = _SIGHT_LINE if roomy else _SIGHT_LINE[-1:]
-        x, y, z = (pose.target + (pose.position - pose.target) * shares[:, None]).T
-        room = clearance(self._setting) + roomy * _HEADROOM * pose.focus * shares**2
+        x, y, z = (camera.target + (camera.position - camera.target) * shares[:, None]).T
+        room = clearance(self._world) + roomy * _HEADROOM * camera.focus * shares**2
         # The line need only reach the head of what stands at the target.
-        short = (self._setting.ground(x, z) + room - y - self._setting.actor_size * (1 - shares)) / shares
-        return max(min(float(short.max()), 2 * pose.focus), float(short[-1]), 0.0), pose.yaw
+        short = (self._world.ground(x, z) + room - y - self._world.actor_size * (1 - shares)) / shares
+        return max(min(float(short.max()), 2 * camera.focus), float(short[-1]), 0.0), camera.yaw
 
 
 def _bell(offsets: Floats, reach: float) -> Floats:

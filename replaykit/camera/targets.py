@@ -5,13 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from replaykit.analysis.action import fight_radius
+from replaykit.analysis.survey import Survey
+from replaykit.analysis.tracks import Subject, TargetSphere
 from replaykit.camera.fields import Named, Target
 from replaykit.camera.script import Aim, Overview, Shot
 from replaykit.camera.timeline import Take, Timeline
-from replaykit.survey.action import fight_radius
-from replaykit.survey.setting import Scenery
-from replaykit.survey.survey import Survey
-from replaykit.survey.tracks import Subject, TargetSphere
+from replaykit.scene.world import LoadedStage, World
 
 ALL = Named("all")
 
@@ -40,34 +40,30 @@ def _aims(shot: Shot) -> list[Target | None]:
     ]
 
 
-def subject_of(target: Named, take: Take, timeline: Timeline, scenery: Scenery) -> Subject:
+def subject_of(target: Named, take: Take, timeline: Timeline, stage: LoadedStage) -> Subject:
     if target.kind == "action":
         start, end = (float(timeline.held(time)) for time in take.clock.span(Fraction(0), take.duration))
         return Subject("action", start=start, end=end)
     if target.kind == "team":
-        return Subject("team", scenery.team_number(target.which))
+        return Subject("team", stage.team_number(target.which))
     return Subject(target.kind, int(target.which or 0))
-
-
-def viewer_named(view: object, scenery: Scenery) -> int | None:
-    return None if view is None or str(view).strip().lower() == "all" else scenery.team_number(str(view))
 
 
 class TargetLocator:
     """Where a take's targets are at its own film times."""
 
-    def __init__(self, take: Take, timeline: Timeline, survey: Survey) -> None:
-        self.take, self.timeline, self.setting = take, timeline, survey.setting
+    def __init__(self, take: Take, timeline: Timeline, world: World, survey: Survey) -> None:
+        self.take, self.timeline, self.world = take, timeline, world
         self._survey = survey
         self._subjects = {
-            target: subject_of(target, take, timeline, survey.setting.scenery) for target in named_targets(take.shot)
+            target: subject_of(target, take, timeline, world.stage) for target in named_targets(take.shot)
         }
 
     def replay_time(self, time: float) -> float:
         return float(self.timeline.replay_time(self.take, Fraction(time)))
 
-    def spot(self, target: Target, time: float) -> TargetSphere:
+    def locate(self, target: Target, time: float) -> TargetSphere:
         if not isinstance(target, Named):
-            return TargetSphere(np.array(target, np.float64), fight_radius(self.setting))
-        spot = self._survey.spot(self._subjects[target], self.replay_time(time))
-        return spot._replace(radius=max(spot.radius, 2 * self.setting.actor_size))
+            return TargetSphere(np.array(target, np.float64), fight_radius(self.world))
+        sphere = self._survey.locate(self._subjects[target], self.replay_time(time))
+        return sphere._replace(radius=max(sphere.radius, 2 * self.world.actor_size))

@@ -79,6 +79,11 @@ class Timeline:
     def take_at(self, time: Fraction) -> Take:
         return self.takes[max(bisect_right(self.takes, time, key=lambda take: take.start) - 1, 0)]
 
+    def takes_between(self, start: Fraction, end: Fraction) -> list[Take]:
+        """Return the takes that are on screen at some time in a span, its ends included."""
+        near = self.takes[max(self.take_at(start).number - 2, 0) : self.take_at(end).number + 1]
+        return [take for take in near if take.within(start, end)]
+
     def replay_time(self, take: Take, time: Fraction) -> Fraction:
         """Return what a take shows at its own film time. Outside the replay, it holds the nearest tick."""
         return self.held(take.clock.at(time))

@@ -38,20 +38,24 @@ def direct(
     Example:
       replaykit direct match.rkr --highlights 45s -o reel.yaml
     """
+    from replaykit.analysis.scale import measure_world
     from replaykit.core.options import SIZE_NAMES, parse_size
     from replaykit.director.direct import as_yaml, direct
-    from replaykit.director.outline import outline
-    from replaykit.survey.match import Match
+    from replaykit.director.outline import outline_match
+    from replaykit.replay.reader import Replay
+    from replaykit.sampling.match import Match
 
     check_new(out, [file], overwrite=force)
     span, (width, height) = highlights and parse_span(highlights), parse_size(size) if size else SIZE_NAMES["1080p"]
-    with Match(file, sim, allow_divergence=allow_divergence) as match, progress_bar() as progress:
-        length = span.at_rate(match.tick_rate) if span else None
-        plan = direct(match, outline(match, progress), width / height, length)
+    match = Match.open(Replay(file), sim, allow_divergence=allow_divergence)
+    length = span.at_rate(match.info.tick_rate) if span else None
+    with progress_bar() as progress:
+        outline = outline_match(match, measure_world(match), progress=progress)
+    plan = direct(match.info, outline, width / height, length)
     heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
     with atomic_write(out) as draft, disk_errors(out):
         draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
-    print_result(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.end - match.start)}")
+    print_result(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.info.end - match.info.start)}")
 
 
 @click.group()

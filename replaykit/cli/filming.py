@@ -147,11 +147,13 @@ def demo(out: Path) -> None:
     Example:
       replaykit demo -o demo.mp4
     """
+    from replaykit.analysis.scale import measure_world
     from replaykit.director.direct import direct
-    from replaykit.director.outline import outline
+    from replaykit.director.outline import outline_match
     from replaykit.encode.encoder import scratch_folder
+    from replaykit.replay.reader import Replay
     from replaykit.replay.recorder import GameRecorder
-    from replaykit.survey.match import Match
+    from replaykit.sampling.match import Match
 
     check_output(out)
     with scratch_folder() as folder:
@@ -159,8 +161,9 @@ def demo(out: Path) -> None:
         with progress_bar() as progress:
             with GameRecorder(replay, "skirmish", seed=7, players=4, options={"length": 60}) as recorder:
                 recorder.play_bots(600, progress)
-            with Match(replay) as match:
-                plan = direct(match, outline(match, progress), 16 / 9, Fraction(18))
+            match = Match.open(Replay(replay))
+            outline = outline_match(match, measure_world(match), progress=progress)
+        plan = direct(match.info, outline, 16 / 9, Fraction(18))
         _film(replay, out, camera={"shots": [shot for shot, _ in plan]}, size="720p", look="dusk")
 
 

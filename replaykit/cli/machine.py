@@ -50,13 +50,11 @@ def doctor(as_json: bool) -> None:
 
 
 def _examine_gl(report: dict[str, Any]) -> None:
-    from replaykit.gl.context import create_context, device_name, devices
+    from replaykit.rendering.context import devices, probe_device
 
     if sys.platform == "linux":
         report["gl_devices"] = dict(devices([]))
-    context = create_context()
-    report["gl"] = device_name(context)
-    context.release()
+    report["gl"] = probe_device()
 
 
 def _examine_ffmpeg(report: dict[str, Any]) -> None:

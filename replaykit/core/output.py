@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
@@ -60,3 +61,7 @@ def disk_errors(name: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise MachineError(f"cannot write {name}: {error.strerror or error}") from None
+
+
+def temporary_file_errors() -> AbstractContextManager[None]:
+    return disk_errors(f"temporary files in {tempfile.gettempdir()}")

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from replaykit.analysis.action import fight_radius, hottest, nearness, travel_together
+from replaykit.analysis.sight import unblocked
 from replaykit.camera.rigs import fitting_distance
 from replaykit.camera.script import USUAL_FOV
 from replaykit.core.columns import Floats
 from replaykit.director.cuts import Cut
 from replaykit.director.outline import AXIS, PLACE, WEIGHT, Outline
-from replaykit.survey.action import fight_radius, hottest, nearness, travel_together
-from replaykit.survey.sight import unblocked
+from replaykit.scene.camera import framed_from
 
 # For each size: the radius that it frames, in fights, and the pitches to try, of which the first looks best.
 SIZES = {"close": (0.42, (11, 22, 38)), "mid": (0.85, (17, 28, 45)), "wide": (1.9, (22, 34, 50))}
@@ -56,20 +56,20 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
     number, before = len(earlier) + 1, earlier[-1] if earlier else None
     if (content := _shot_content(outline, cut)) is None:
         return None
-    setting, layout = outline.setting, outline.layout(float(cut.start))
-    reach = fight_radius(setting)
+    world, layout = outline.world, outline.layout(float(cut.start))
+    reach = fight_radius(world)
     wanted = ("close", "mid")[number % 3 == 2] if cut.ramp else _RHYTHM[number % len(_RHYTHM)]
     turn = math.radians(_DEGREES_PER_SECOND * float(cut.duration) * (2 if cut.ramp else 1)) * (-1) ** (number // 2)
-    turn /= 2 if setting.upright else 1
+    turn /= 2 if world.upright else 1
     push = _PUSH * (1, 1, -1)[number % 3]
 
     rows = []
     for place, (size, (fights, pitches)) in enumerate(SIZES.items()):
         radius = max(min(fights * reach, layout.everyone.radius), content.least_radius * (1 + 0.2 * place))
-        for rank, pitch in enumerate(np.radians((6,) if setting.upright else pitches)):
-            distance = fitting_distance(radius, _FOV, pitch, aspect, upright=setting.upright)
+        for rank, pitch in enumerate(np.radians((6,) if world.upright else pitches)):
+            distance = fitting_distance(radius, _FOV, pitch, aspect, upright=world.upright)
             preference = -0.12 * rank - 0.3 * (size != wanted) - 0.25 * (before is not None and size == before.size)
-            bearings = _FRONT_BEARINGS if setting.upright else _BEARINGS
+            bearings = _FRONT_BEARINGS if world.upright else _BEARINGS
             rows += [
                 (place, bearing, distance * math.cos(pitch), distance * math.sin(pitch), preference)
                 for bearing in bearings
@@ -82,11 +82,12 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
     )
     eyes = content.centre + np.stack([outs * np.sin(arcs), heights[:, None] + 0 * outs, outs * np.cos(arcs)], axis=-1)
 
-    seen = _framed(eyes, content.centre, content.points, aspect) & unblocked(setting, eyes[:, :, None], content.points)
+    seen = framed_from(eyes, content.centre, content.points, _FOV, aspect, margin=0.8)
+    seen &= unblocked(world, eyes[:, :, None], content.points)
     scores = (
         scores + 4 * (seen @ content.weights).mean(axis=1) - _cramped(outline, eyes, content.centre, layout.landmarks)
     )
-    if content.line is not None and not setting.upright:
+    if content.line is not None and not world.upright:
         # A slant across the line of fire shows both sides. Close up, that takes looking over one side's shoulders.
         scores -= 0.5 * np.abs(np.abs(np.sin(bearings - content.line)) - np.where(places == 0, 0.45, 0.8))
     for used in filter(None, earlier[-_MEMORY_SHOTS:]):
@@ -97,7 +98,7 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
     if before and math.dist(before.centre, content.centre) < 2 * reach:
         alike = np.abs(np.log(reaches / before.reaches[1])) < math.log(1.5)
         scores -= 6 * (alike & (np.cos(arcs[:, 0] - before.bearings[1]) > math.cos(_LEAST_TURN)))
-        if before.line is not None and not setting.upright:
+        if before.line is not None and not world.upright:
             scores -= 6 * (np.sin(arcs[:, 0] - before.line) * math.sin(before.bearings[1] - before.line) <= 0.02)
     best = int(scores.round(6).argmax())
     ends = (float(arcs[best, 0]), float(arcs[best, 2])), (float(outs[best, 0]), float(outs[best, 2]))
@@ -105,13 +106,13 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
 
 
 def _shot_content(outline: Outline, cut: Cut) -> _ShotContent | None:
-    setting, heat = outline.setting, outline.between(float(cut.start), float(cut.end))
+    world, heat = outline.world, outline.between(float(cut.start), float(cut.end))
     if not len(heat):
         return None
-    reach = fight_radius(setting)
-    spots = [outline.layout(float(time)).everyone for time in (cut.start, (cut.start + cut.end) / 2, cut.end + 4)]
-    only_motion = all(moment.kind == "motion" for moment in cut.moments) and spots[0].radius < reach / 2
-    if travel_together(spots, reach) or (only_motion and not outline.layout(float(cut.start)).crowded):
+    reach = fight_radius(world)
+    spheres = [outline.layout(float(time)).everyone for time in (cut.start, (cut.start + cut.end) / 2, cut.end + 4)]
+    only_motion = all(moment.kind == "motion" for moment in cut.moments) and spheres[0].radius < reach / 2
+    if travel_together(spheres, reach) or (only_motion and not outline.layout(float(cut.start)).crowded):
         return None
     peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
     shares = np.array([moment.strength**2 for moment in cut.moments])
@@ -120,12 +121,12 @@ def _shot_content(outline: Outline, cut: Cut) -> _ShotContent | None:
     near = nearness(heat[:, PLACE], anchor, 1.2 * reach) + 1e-12
     weights = heat[:, WEIGHT] * near
     centre = 0.6 * anchor + 0.4 * weights @ heat[:, PLACE] / weights.sum()
-    centre[1] = max(centre[1], float(setting.ground(centre[0], centre[2])) + 0.6 * setting.actor_size)
+    centre[1] = max(centre[1], float(world.ground(centre[0], centre[2])) + 0.6 * world.actor_size)
     top = np.argsort(-weights, kind="stable")[:10]
-    least = 2 * setting.actor_size
+    least = 2 * world.actor_size
     if not (layout := outline.layout(float(cut.start))).crowded:  # among a few actors, each matters
         centre = (centre + layout.everyone.centre) / 2
-        least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + setting.actor_size, least)
+        least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + world.actor_size, least)
     cosine, sine = near @ heat[:, AXIS]
     return _ShotContent(
         centre,
@@ -136,19 +137,9 @@ def _shot_content(outline: Outline, cut: Cut) -> _ShotContent | None:
     )
 
 
-def _framed(eyes: Floats, centre: Floats, points: Floats, aspect: float) -> NDArray[np.bool_]:
-    """Return which points lie well inside the picture from each eye."""
-    forward = centre - eyes
-    right = np.cross(forward, (0, 1, 0))
-    axes = np.stack([right, np.cross(right, forward), forward], axis=-1)
-    seen = (points - eyes[..., None, :]) @ (axes / np.linalg.norm(axes, axis=-2, keepdims=True))
-    half = 0.8 * math.tan(_FOV / 2) * np.maximum((aspect, 1 / aspect), 1)
-    return np.asarray((np.abs(seen[..., :2]) < half * seen[..., 2:]).all(axis=-1))
-
-
 def _cramped(outline: Outline, eyes: Floats, centre: Floats, landmarks: Floats) -> Floats:
     """Return a penalty for each candidate whose foreground is ground or a landmark."""
-    setting = outline.setting
+    world = outline.world
     way = centre - eyes
     distances = np.linalg.norm(way, axis=-1, keepdims=True)
     aside = np.cross(way, (0, 1, 0))
@@ -159,9 +150,9 @@ def _cramped(outline: Outline, eyes: Floats, centre: Floats, landmarks: Floats) 
         ],
         axis=-2,
     )
-    rooms = probes[..., 1] - setting.ground(probes[..., 0], probes[..., 2])
+    rooms = probes[..., 1] - world.ground(probes[..., 0], probes[..., 2])
     penalty = 2 * np.maximum(1 - rooms / (0.09 * distances), 0).mean(axis=-1) + 20 * (
-        rooms[..., 0] < setting.actor_size / 2
+        rooms[..., 0] < world.actor_size / 2
     )
     offsets = landmarks[:, :3] - eyes[..., None, :]
     along = (offsets * way[..., None, :]).sum(axis=-1) / distances**2

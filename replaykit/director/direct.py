@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from replaykit.analysis.action import fight_radius
 from replaykit.core.errors import UsageError
 from replaykit.core.times import format_time
 from replaykit.director import cuts
 from replaykit.director.angles import Angle, choose_angle
 from replaykit.director.cuts import Cut
 from replaykit.director.outline import Outline
-from replaykit.survey.action import fight_radius
-from replaykit.survey.match import Match
+from replaykit.sampling.match import MatchInfo
 
 _BOOKEND_SECONDS = Fraction(3)
 _SHORTEST_REEL_SECONDS = 1
@@ -30,61 +30,62 @@ class PlannedShot(NamedTuple):
     reason: str
 
 
-def direct(match: Match, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[PlannedShot]:
+def direct(info: MatchInfo, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[PlannedShot]:
     """Plan the whole match in real time, or a reel of exactly the length of `highlights`."""
-    start, end = match.start, match.end
+    start, end = info.start, info.end
     length = end - start if highlights is None else highlights
     if highlights is not None and not _SHORTEST_REEL_SECONDS <= highlights <= end - start:
         raise UsageError(
             f"--highlights is {format_time(highlights)}; give from 1s to the match's {format_time(end - start)}"
         )
-    if highlights is None and (match.flat or length < 3 * _BOOKEND_SECONDS):
+    if highlights is None and (info.draws_itself or length < 3 * _BOOKEND_SECONDS):
         return [
             PlannedShot(
-                {"name": "the match"} | ({} if match.flat else {"orbit": {"around": "all"}}), "From start to end."
+                {"name": "the match"} | ({} if info.draws_itself else {"orbit": {"around": "all"}}),
+                "From start to end.",
             )
         ]
     bookend = _BOOKEND_SECONDS if length >= 3 * _BOOKEND_SECONDS else Fraction(0)
-    reach = fight_radius(outline.setting)
+    reach = fight_radius(outline.world)
     if highlights is None:
         middle = cuts.in_real_time(outline.moments, start + bookend, end, reach)
     else:
         middle = cuts.highlights(outline.moments, start + bookend, end - bookend, length - 2 * bookend, reach)
-    plan = list(_fights(match, outline, middle, aspect))
+    plan = list(_fights(info, outline, middle, aspect))
     if not bookend:
         return plan
 
-    opening = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), match.tick_rate)}
-    opening |= _over_all(match, outline, zoom=[0.8, 0.95])
+    opening = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), info.tick_rate)}
+    opening |= _over_all(info, outline, zoom=[0.8, 0.95])
     if highlights is None:  # the fighting goes on to the last tick, so the result is shown over it
         closing, reason = plan.pop()
     else:
         opening["fade_in"] = "0.5s"
         closing = {"name": "", "from": f"end - {bookend}s", "duration": f"{bookend}s", "fade_out": "0.5s"}
-        closing, reason = closing | _over_all(match, outline, zoom=[1.1, 0.85], ease="out"), "How it ends."
+        closing, reason = closing | _over_all(info, outline, zoom=[1.1, 0.85], ease="out"), "How it ends."
     closing["name"] = "the result"
-    names = outline.setting.scenery.team_names
+    names = outline.world.stage.team_names
     if outline.winner is not None and 0 <= outline.winner < len(names):
         last_seconds = 0 if highlights else math.floor(middle[-1].duration - _BOOKEND_SECONDS)
         closing["title"] = {"text": f"{names[outline.winner]} wins", "at": f"{last_seconds + 0.5}s", "size": 0.09}
     return [PlannedShot(opening, "Where it all happens."), *plan, PlannedShot(closing, reason)]
 
 
-def _fights(match: Match, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[PlannedShot]:
+def _fights(info: MatchInfo, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[PlannedShot]:
     angles: list[Angle | None] = []
     for cut in middle:
-        angles.append(angle := None if match.flat else choose_angle(outline, cut, angles, aspect))
-        shot = {"name": angle.size if angle else "everyone", **_timing(cut, match.tick_rate)}
+        angles.append(angle := None if info.draws_itself else choose_angle(outline, cut, angles, aspect))
+        shot = {"name": angle.size if angle else "everyone", **_timing(cut, info.tick_rate)}
         if angle is None:
-            shot |= _over_all(match, outline, start=0 if outline.setting.upright else 70 * len(angles) % 360)
+            shot |= _over_all(info, outline, start=0 if outline.world.upright else 70 * len(angles) % 360)
         else:
             shot |= {"orbit": _orbit(angle)} | ({"shake": {"blasts": 1}} if angle.size == "close" else {})
         yield PlannedShot(shot, _reason(cut))
 
 
-def _over_all(match: Match, outline: Outline, **keys: object) -> dict[str, Any]:
-    pitch = {} if outline.setting.upright else {"pitch": [-15, -22]}
-    return {} if match.flat else {"orbit": {"around": "all", **keys, **pitch}}
+def _over_all(info: MatchInfo, outline: Outline, **keys: object) -> dict[str, Any]:
+    pitch = {} if outline.world.upright else {"pitch": [-15, -22]}
+    return {} if info.draws_itself else {"orbit": {"around": "all", **keys, **pitch}}
 
 
 def as_yaml(plan: list[PlannedShot], heading: str, video: dict[str, str]) -> str:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaykit.analysis import action, tracks
+from replaykit.analysis.tracks import TargetSphere
 from replaykit.core.columns import Floats
 from replaykit.core.progress import Progress, no_progress
-from replaykit.survey import action, tracks
-from replaykit.survey.actors import POSITION, SIZE, Tableau
-from replaykit.survey.cues import CueRows, cues_of
-from replaykit.survey.match import Match
-from replaykit.survey.setting import Setting
-from replaykit.survey.tracks import Subject, TargetSphere
+from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.ticks import walk
+from replaykit.scene.actors import ActorTable
+from replaykit.scene.cues import CueRows
+from replaykit.scene.world import World
 
 BEAT_SECONDS = 0.5
 # A row of heat sums up one beat in one cell. AXIS is the line of fire, as a vector at twice its bearing, so that
@@ -58,7 +59,7 @@ class Layout(NamedTuple):
 class Outline:
     """`heat` and `moments` are in order of time. `winner` is a team's number, if the game names one."""
 
-    setting: Setting
+    world: World
     heat: Floats
     moments: list[Moment]
     layouts: list[tuple[float, Layout]]
@@ -72,56 +73,51 @@ class Outline:
         return self.layouts[max(bisect_right(self.layouts, time, key=lambda each: each[0]) - 1, 0)][1]
 
 
-def outline(match: Match, progress: Progress = no_progress) -> Outline:
+def outline_match(match: Match, world: World, viewer: Viewer = None, progress: Progress = no_progress) -> Outline:
     """Play the match through. A beat with no cues is judged by its motion."""
-    setting, rate, playback = match.setting, float(match.tick_rate), match.playback()
-    styles, reach = setting.scenery.cue_styles, action.fight_radius(setting)
-    first, stride = round(match.start * match.tick_rate), max(round(rate * BEAT_SECONDS), 1)
+    info, styles, reach = match.info, world.stage.cue_styles, action.fight_radius(world)
+    rate = float(info.tick_rate)
+    first, stride = round(info.start * info.tick_rate), max(round(rate * BEAT_SECONDS), 1)
     beats, kinds, layouts = [], [], []
-    earlier: Tableau | None = None
-    playback.seek(first)
-    for beat, opening in enumerate(range(first, match.ticks + 1, stride)):
-        found: list[tuple[str, CueRows, float]] = []
-        while playback.tick < opening:
-            playback.step()
-            found += [
-                (kind, rows, styles[kind].interest)
-                for kind, rows in cues_of(playback.sim, setting.scenery, playback.tick, rate)
-            ]
-        wants_layout = beat % _LAYOUT_BEATS == 0
-        tableau = (
-            None if match.flat or (found and not wants_layout) else Tableau.of(playback.sim, setting.scenery, opening)
-        )
-        if tableau and earlier and not found:
-            found = [("motion", action.motion_rows(earlier, tableau, opening / rate, setting), action.MOTION_INTEREST)]
-        if wants_layout:
-            layouts.append((opening / rate, _layout(tableau, setting)))
-        earlier = tableau
-        totals: Counter[str] = Counter()
-        for kind, rows, interest in found:
-            totals[kind] += np.square(interest * rows["strength"]).sum()
-        beats.append(_condensed(found, reach / 2))
-        kinds.append(max(totals, key=totals.__getitem__, default=""))
-        progress("outline", opening - first, match.ticks - first)
-    playback.seek(match.ticks)
-    winner = getattr(playback.sim, "winner", None)
+    found: list[tuple[str, CueRows, float]] = []
+    earlier: ActorTable | None = None
+    with match.playback() as playback:
+        for reader in walk(playback, info, viewer, range(first, info.ticks + 1)):
+            if reader.tick > first:
+                found += [(kind, rows, styles[kind].interest) for kind, rows in reader.cues()]
+            beat, within_beat = divmod(reader.tick - first, stride)
+            if within_beat:
+                continue
+            time, wants_layout = reader.tick / rate, beat % _LAYOUT_BEATS == 0
+            actors = reader.actors() if wants_layout or not found else None
+            if actors and earlier and not found:
+                found = [("motion", action.motion_rows(earlier, actors, time, world), action.MOTION_INTEREST)]
+            if actors and wants_layout:
+                layouts.append((time, _layout(actors, world)))
+            beats.append(_condensed(found, reach / 2))
+            kinds.append(_main_kind(found))
+            earlier, found = actors, []
+            progress("outline", reader.tick - first, info.ticks - first)
+        winner = playback.game.winner
     heat = np.concatenate(beats)
-    return Outline(
-        setting,
-        heat[np.argsort(heat[:, TIME], kind="stable")],
-        _moments(beats, kinds, _MOMENT_REACH * reach),
-        layouts,
-        int(winner) if isinstance(winner, int | np.integer) and not isinstance(winner, bool) else None,
-    )
+    moments = _moments(beats, kinds, _MOMENT_REACH * reach)
+    return Outline(world, heat[np.argsort(heat[:, TIME], kind="stable")], moments, layouts, winner)
 
 
-def _layout(tableau: Tableau | None, setting: Setting) -> Layout:
-    everyone = tracks.sample(Subject("all"), tableau) if tableau else None
-    if tableau is None or everyone is None:
-        return Layout(TargetSphere(setting.centre, setting.radius), np.zeros((0, 4)), crowded=False)
-    large = tableau.rows[tableau.rows[:, SIZE] > 3 * setting.actor_size][:_MAX_LANDMARKS]
-    spot = TargetSphere(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * setting.actor_size))
-    return Layout(spot, np.column_stack([large[:, POSITION], large[:, SIZE]]), len(tableau.ids) > tracks.CROWD)
+def _main_kind(found: list[tuple[str, CueRows, float]]) -> str:
+    totals: Counter[str] = Counter()
+    for kind, rows, interest in found:
+        totals[kind] += np.square(interest * rows["strength"]).sum()
+    return max(totals, key=totals.__getitem__, default="")
+
+
+def _layout(actors: ActorTable, world: World) -> Layout:
+    everyone = tracks.sample_subject(tracks.EVERYONE, actors)
+    if everyone is None:
+        return Layout(TargetSphere(world.centre, world.radius), np.zeros((0, 4)), crowded=False)
+    large = actors.rows.compress(actors.sizes > 3 * world.actor_size)[:_MAX_LANDMARKS]
+    sphere = TargetSphere(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * world.actor_size))
+    return Layout(sphere, np.column_stack([large["position"], large["size"]]), len(actors.ids) > tracks.CROWD)
 
 
 def _condensed(found: list[tuple[str, CueRows, float]], cell_size: float) -> Floats:

@@ -110,6 +110,14 @@ class Encoding:
     def container(self) -> Container:
         return CONTAINERS[self.ending]
 
+    @property
+    def has_picture(self) -> bool:
+        return self.ending != ".wav"
+
+    @property
+    def has_sound(self) -> bool:
+        return bool(self.container.sound)
+
     def tried(self, *, hardware: bool = False) -> "Encoding":
         """Return this with the first encoder that really encodes a frame."""
         if hardware and not (self.codec and CODECS[self.codec].hardware):

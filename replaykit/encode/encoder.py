@@ -23,17 +23,17 @@ from replaykit.encode.ffmpeg import Ffmpeg, url
 _QUEUED_FRAMES = 3
 
 
-def encode(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Iterable[Floats]) -> None:
+def encode_film(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Iterable[Floats]) -> None:
     """Write a whole film. Whichever of frames and sound the format has no place for is not asked for."""
     if encoding.ending == ".png":
         numbers = count()
         _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
         return
     with scratch_folder() as work:
-        if track := work / "sound" if encoding.container.sound else None:
+        if track := work / "sound" if encoding.has_sound else None:
             list(encode_sound(track, encoding, sound))
-        picture = (encoding.picture_input(), encoding.picture_output()) if encoding.codec else ([], [])
-        _write(out, encoding, *picture, track, frames if encoding.codec else ())
+        picture = (encoding.picture_input(), encoding.picture_output()) if encoding.has_picture else ([], [])
+        _write(out, encoding, *picture, track, frames if encoding.has_picture else ())
 
 
 def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> None:
@@ -59,7 +59,9 @@ def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> No
         process.finish()
 
 
-def join(out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], track: Path | None, listing: Path) -> None:
+def join_chunks(
+    out: Path, encoding: Encoding, chunks: Sequence[tuple[Path, int]], track: Path | None, listing: Path
+) -> None:
     """Put chunks, each with its count of frames, end to end without encoding them again. `listing` lies beside them."""
     firsts = [0, *accumulate(frames for _, frames in chunks)]
     if encoding.ending == ".png":

@@ -1,1 +1,1 @@
-"""The picture pass, and encoding."""
+"""From a replay, a script and settings to a plan, and from the plan to a film."""

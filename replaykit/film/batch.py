@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, suggest
 from replaykit.core.output import disk_errors
 from replaykit.encode.codecs import CONTAINERS
@@ -30,3 +31,20 @@ def receipts_in(folder: Path) -> Iterator[Path]:
     finally:
         if receipts.is_dir() and not any(receipts.iterdir()):
             receipts.rmdir()
+
+
+class FilmReceipt:
+    """The note that one film of a batch is finished. It holds only while the film and `contents` stay the same."""
+
+    def __init__(self, folder: Path, out: Path, contents: object) -> None:
+        self._path, self._out, self._contents = folder / digest(out.absolute()), out, contents
+
+    def is_valid(self) -> bool:
+        return self._path.exists() and self._out.exists() and self._path.read_text(errors="replace") == self._text()
+
+    def write(self) -> None:
+        with disk_errors(self._path):
+            self._path.write_text(self._text())
+
+    def _text(self) -> str:
+        return digest(self._contents, digest_of_files([self._out]))

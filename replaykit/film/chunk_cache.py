@@ -9,9 +9,9 @@ from secrets import token_hex
 
 from filelock import FileLock, Timeout
 
+from replaykit.core.digest import digest_of_files
 from replaykit.core.errors import UsageError
 from replaykit.core.output import disk_errors
-from replaykit.workers.code import digest_of_files
 
 _LOCK = "lock"
 _FINISHED = re.compile(r"([0-9a-f]{32})-([0-9a-f]{16})\.chunk")
@@ -67,12 +67,17 @@ class ChunkCache:
         with disk_errors(self.folder):
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
-            return self.note(key, scratch.replace(self.folder / _name(key, scratch)))
+            self._stored[key] = scratch.replace(self.folder / _name(key, scratch))
+        return self._stored[key]
 
-    def note(self, key: str, path: Path) -> Path:
-        """Learn of a chunk that another process has `put`."""
-        self._stored[key] = path
-        return path
+    def take(self, key: str, made: Path | bytes) -> None:
+        """Take a chunk from a worker: its bytes, or where that worker has `put` it."""
+        if isinstance(made, Path):
+            self._stored[key] = made
+            return
+        with disk_errors(self.folder):
+            (scratch := self.scratch()).write_bytes(made)
+        self.put(key, scratch)
 
     def _sweep(self, pattern: re.Pattern[str]) -> None:
         for path in self.folder.iterdir():

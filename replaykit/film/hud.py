@@ -1,16 +1,17 @@
 """The scores and the clock."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from replaykit.assets.fonts import font_at, stamp, typeface
+from replaykit.assets.fonts import font_at, typeface
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.times import format_time
-from replaykit.survey.setting import Scenery
+from replaykit.film.images import stamp
+from replaykit.scene.frame import Frame
+from replaykit.scene.world import LoadedStage
 
 _MAX_READOUTS = 8
 _MAX_NAME_CHARS = 16
@@ -21,18 +22,21 @@ _WHITE, _GREY = (255, 255, 255), (178, 188, 205)
 class Hud:
     """A row of panels along the top: the readouts, in their teams' colours, either side of the clock."""
 
-    def __init__(self, size: Size, scenery: Scenery) -> None:
+    def __init__(self, size: Size, stage: LoadedStage) -> None:
         self._size = size
         self._strip = lru_cache(maxsize=2)(self._lay_out)
-        colors = np.round(255 * scenery.team_colors(np.arange(len(scenery.team_names)))).astype(int).tolist()
-        self._colors = {name.casefold(): tuple(color) for name, color in zip(scenery.team_names, colors, strict=True)}
+        colors = np.round(255 * stage.team_colors(np.arange(len(stage.team_names)))).astype(int).tolist()
+        self._colors = {name.casefold(): tuple(color) for name, color in zip(stage.team_names, colors, strict=True)}
 
-    def draw(self, pixels: Pixels, time: float, readouts: Mapping[str, float]) -> None:
-        stamp(pixels, *self.placed(time, readouts))
+    def draw(self, pixels: Pixels, frame: Frame) -> None:
+        if placed := self.placed(frame):
+            stamp(pixels, *placed)
 
-    def placed(self, time: float, readouts: Mapping[str, float]) -> tuple[Image.Image, int, int]:
+    def placed(self, frame: Frame) -> tuple[Image.Image, int, int] | None:
         """Return the panels, and the left and the top of where they go."""
-        strip = self._strip(int(time + 1e-9), tuple(readouts.items())[:_MAX_READOUTS])
+        if frame.picture is not None and not frame.readouts:  # it has a clock of its own, or wants none
+            return None
+        strip = self._strip(int(frame.time + 1e-9), tuple(frame.readouts.items())[:_MAX_READOUTS])
         return strip, (self._size[0] - strip.width) // 2, round(0.025 * self._size[1])
 
     def _lay_out(self, second: int, readouts: tuple[tuple[str, float], ...]) -> Image.Image:
@@ -53,13 +57,9 @@ class Hud:
 
 
 def _figure(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if value.is_integer() and abs(value) < 1e12
-        else f"{value:,.2f}"
-        if 0.1 <= abs(value) < 1e6
-        else f"{value:.3g}"
-    )
+    if value.is_integer() and abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value:,.2f}" if 0.1 <= abs(value) < 1e6 else f"{value:.3g}"
 
 
 @lru_cache(maxsize=64)

@@ -1,43 +1,17 @@
-"""Frames that need no GL: a game's own picture, and cards."""
+"""Images: cards, and laying one over a frame."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
-from replaykit.camera.path import Crop
+from replaykit.assets.files import FileContent
 from replaykit.camera.script import Card
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size
 
 _LOGO_SHARE = 0.6
-_CRISP_FROM = 3
-
-
-def letterboxed(picture: Pixels, size: Size, crop: Crop) -> Pixels:
-    """Fit a picture within the frame, or zoom in on it. A pan stops at the picture's edges."""
-    image = Image.fromarray(picture)
-    scale = crop.zoom * min(size[0] / image.width, size[1] / image.height)
-    if (whole := min(int(scale), 8192 // max(image.size))) >= _CRISP_FROM:  # pixel art keeps its edges
-        image, scale = (
-            image.resize((image.width * whole, image.height * whole), Image.Resampling.NEAREST),
-            scale / whole,
-        )
-    shown = [max(min(round(side * scale), limit), 1) for side, limit in zip(image.size, size, strict=True)]
-    spans = [min(side / scale, limit) for side, limit in zip(shown, image.size, strict=True)]
-    x, y = (
-        min(max(centre * side - span / 2, 0), side - span)
-        for centre, side, span in zip(crop[:2], image.size, spans, strict=True)
-    )
-    box = (x, y, min(x + spans[0], image.width), min(y + spans[1], image.height))
-    frame = Image.new("RGBA", size, "black")
-    frame.paste(
-        image.resize((shown[0], shown[1]), Image.Resampling.BICUBIC, box),
-        ((size[0] - shown[0]) // 2, (size[1] - shown[1]) // 2),
-    )
-    return np.array(frame)
 
 
 @lru_cache(maxsize=2)
@@ -57,12 +31,28 @@ def card_pixels(card: Card, size: Size) -> Pixels:
     return np.array(frame)
 
 
-def open_image(path: Path) -> Image.Image:
+def open_image(file: FileContent) -> Image.Image:
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")) as image:
+        with Image.open(file.open(), formats=("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")) as image:
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith("I;16"):  # Pillow would clip 16-bit grey, not scale it
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
             return upright.convert("RGBA")
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise UsageError(f"cannot read the image {path} ({error}); give a PNG or a JPEG") from None
+        raise UsageError(f"cannot read the image {file.path} ({_cause(error)}); give a PNG or a JPEG") from None
+
+
+def stamp(pixels: Pixels, sprite: Image.Image, left: int, top: int, opacity: float = 1.0) -> None:
+    """Lay an RGBA image over a frame, cropping what falls outside."""
+    region = pixels[max(top, 0) : max(top + sprite.height, 0), max(left, 0) : max(left + sprite.width, 0)]
+    if region.size:
+        mask = (
+            sprite if opacity >= 1 else sprite.getchannel("A").point([round(level * opacity) for level in range(256)])
+        )
+        under = Image.frombytes("RGBA", region.shape[1::-1], region.tobytes())
+        under.paste(sprite, (min(left, 0), min(top, 0)), mask)
+        region[:] = np.asarray(under)
+
+
+def _cause(error: Exception) -> object:
+    return "it is in no format that is known" if isinstance(error, UnidentifiedImageError) else error

@@ -1,25 +1,46 @@
 """Sound from files: a script's music, and a game's own cues."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.audio.mixer import BLOCK, MAX_SOUND_SECONDS
+from replaykit.assets.stage import sound_file
+from replaykit.audio.mixer import BLOCK, MAX_SOUND_SECONDS, Instrument, load_instruments
 from replaykit.audio.signals import RATE
 from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
 from replaykit.core.columns import Floats
+from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import ContractError, MachineError, UsageError
 from replaykit.encode import ffmpeg
 from replaykit.encode.encoder import scratch_folder
 from replaykit.scene.stage import CueStyle
-from replaykit.survey.setting import sound_file
+from replaykit.scene.world import LoadedStage
 
 _FRAME_BYTES = 8
 _SHORTEST_FADE = RATE // 200
+
+
+class Sounds(NamedTuple):
+    """All that a soundtrack plays, read before the match is. `digest` is that of their samples."""
+
+    instruments: Mapping[str, Instrument]
+    music: "MusicTrack | None"
+    digest: str
+
+
+@contextmanager
+def load_sounds(stage: LoadedStage, edit: Edit | None) -> Iterator[Sounds]:
+    with scratch_folder() as folder:
+        music = edit and edit.script.audio.music
+        track = MusicTrack(music, edit, folder) if edit and music else None
+        styles = with_samples(stage.cue_styles)
+        yield Sounds(load_instruments(styles), track, digest(styles, digest_of_files(folder.iterdir())))
 
 
 class MusicTrack:

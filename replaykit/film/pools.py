@@ -24,7 +24,7 @@ def open_pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager
         return Cluster(scheduler)
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise UsageError(f"--jobs is {jobs}; give from 1 to {MAX_JOBS}")
-    from replaykit.gl.context import DEVICE_VARIABLE, gpus
+    from replaykit.rendering.context import DEVICE_VARIABLE, gpus
 
     devices = [] if jobs == 1 or os.environ.get(DEVICE_VARIABLE) else gpus()
     if (jobs := jobs or len(devices) or max(cores() // _CORES_A_JOB, 1)) == 1:

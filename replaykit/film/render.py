@@ -1,15 +1,23 @@
 """Films and stills."""
 
 import os
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import Unpack
 
+from replaykit.core.columns import Pixels
 from replaykit.core.errors import UsageError
+from replaykit.core.options import Size
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike
 from replaykit.encode.encoder import save_png
-from replaykit.film.film import Options, open_film
+from replaykit.film.drawer import FilmDrawer
+from replaykit.film.frame_range import FrameRange
+from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.job import Delivery, make_film
+from replaykit.film.options import Options
+from replaykit.film.plan import FilmPlan
 from replaykit.film.pools import open_pool
 
 
@@ -64,11 +72,20 @@ def still(
 ) -> None:
     """Save the frame at a film time as a PNG. `options` are as for `render`."""
     check_png(Path(out), [Path(replay)])
-    with open_film(replay, **options) as film:
-        check_output(Path(out), film.inputs)
-        time = film.time("--at", at)
-        film.open_renderer()
-        save_png(Path(out), film.picture(film.survey([(time, time)])).frame(time))
+    with open_film(replay, **options) as inputs:
+        check_output(Path(out), inputs.files)
+        time = inputs.time("--at", at)
+        inputs.check_gl()
+        (pixels,) = draw_stills(inputs, inputs.plan(), [time])
+        save_png(Path(out), pixels)
+
+
+def draw_stills(
+    inputs: FilmInputs, plan: FilmPlan, times: Sequence[Fraction], size: Size | None = None
+) -> Iterator[Pixels]:
+    surveys = inputs.survey(plan, [(time, time) for time in times])
+    with FilmDrawer(plan, inputs.match, size=size) as drawer:
+        yield from drawer.draw([FrameRange(time, 1, plan.video.fps) for time in times], surveys)
 
 
 def check_png(out: Path, inputs: list[Path]) -> None:

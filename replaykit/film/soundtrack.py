@@ -1,7 +1,7 @@
 """A film's sound: each cue is heard when film time passes it, from where the camera then is."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
@@ -12,16 +12,13 @@ from replaykit.audio.mixer import BLOCK
 from replaykit.audio.placing import Voices
 from replaykit.audio.signals import RATE
 from replaykit.camera.clock import Segment
-from replaykit.camera.edit import Edit, ShotCameras
+from replaykit.camera.edit import FilmSpan
+from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
-from replaykit.film.music import MusicTrack
-from replaykit.simulation.contract import can
+from replaykit.film.music import Sounds
 
 _MASTER_BLOCKS = 3
-LEAD_SECONDS, TRAIL_SECONDS = mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1, _MASTER_BLOCKS + 1
-"""How much film before and after a part bears on its sound. So a part sounds as it does in the whole."""
-
 _MATCH_LUFS, _MIX_LUFS = -13.5, -14.8
 _AMBIENCE_LEVEL = 0.005
 _POSES_PER_BLOCK = 5
@@ -29,15 +26,19 @@ _LEVELS_PER_BLOCK = 50
 _EDGE_SAMPLES = RATE // 250
 
 
+def span_for_sound(span: FilmSpan) -> FilmSpan:
+    """Return the film time that bears on the sound of a span. With that surveyed, a part sounds as in the whole."""
+    return span[0] - (mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1), span[1] + _MASTER_BLOCKS + 1
+
+
 class Soundtrack:
-    def __init__(
-        self, edit: Edit, cameras: ShotCameras, instruments: Mapping[str, mixer.Instrument], music: MusicTrack | None
-    ) -> None:
-        self._edit, self._cameras, self._music = edit, cameras, music
-        scenery, kinds = edit.match.scenery, {kind for survey in cameras.surveys.values() for kind in survey.cues.kinds}
-        self._instruments = {kind: instruments[kind] for kind in sorted(kinds) if kind in instruments}
-        outdoors = scenery.terrain is not None or scenery.sea_level is not None
-        self._ambience = edit.script.audio.ambience if outdoors and can(edit.match.playback().sim, "cues") else 0
+    def __init__(self, cameras: ShotCameras, sounds: Sounds) -> None:
+        self._edit, self._cameras, self._music = cameras.edit, cameras, sounds.music
+        kinds = {kind for survey in cameras.surveys.values() for kind in survey.traces.cues.kinds}
+        self._instruments = {kind: sounds.instruments[kind] for kind in sorted(kinds & sounds.instruments.keys())}
+        stage = cameras.world.stage
+        outdoors = stage.terrain is not None or stage.sea_level is not None
+        self._ambience = self._edit.script.audio.ambience if outdoors and self._edit.info.has_cues else 0
 
     def blocks(self, start: Fraction, samples: int) -> Iterator[Floats]:
         """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
@@ -63,16 +64,15 @@ class Soundtrack:
                 levels[:, step] += level, 0 if layer.take.shot.card else level
         block = block * mixer.ramp(levels[0]) * self._edit.script.audio.volume
         if self._ambience:
-            wind = synth.ambience(self._edit.match.scenery.sea_level is not None)
+            wind = synth.ambience(self._cameras.world.stage.sea_level is not None)
             block += mixer.looped(wind, number) * mixer.ramp(levels[1]) * (_AMBIENCE_LEVEL * self._ambience)
         return block + self._music.block(number) if self._music else block
 
     def _hear(self, block: int) -> dict[str, Voices]:
         heard: dict[str, list[Voices]] = {}
-        timeline = self._edit.timeline
         for part in range(_POSES_PER_BLOCK if self._instruments else 0):
             start, end = (block + Fraction(step, _POSES_PER_BLOCK) for step in (part, part + 1))
-            for take in timeline.takes[max(timeline.take_at(start).number - 1, 0) : timeline.take_at(end).number + 1]:
+            for take in self._edit.timeline.takes_between(start, end):
                 if not take.shot.card and (span := take.within(start, end)) and span[0] < span[1]:
                     for kind, voices in self._voices(take, *span):
                         heard.setdefault(kind, []).append(voices)
@@ -84,12 +84,12 @@ class Soundtrack:
         share = sum(layer.weight for layer in layers if layer.take is take)
         if share and len(layers) == 1:  # a fade to black is applied to the whole mix
             share = 1
-        pose = None if self._edit.match.flat else self._cameras.pose(take, middle, shake=False)
+        camera = self._cameras.at(take, middle, shake=False) if self._edit.is_3d(take) else None
         for segment, entry, leaving in take.clock.between(start, end):
             for kind, instrument in self._instruments.items():
-                cues = self._cameras.survey(take).cues.between(kind, *_passed(segment, entry, leaving))
+                cues = self._cameras.survey(take).traces.cues.between(kind, *_passed(segment, entry, leaving))
                 if len(cues) and share:
-                    voices = placing.voices(cues, pose, self._edit.match.setting.actor_size, instrument.carry)
+                    voices = placing.voices(cues, camera, self._cameras.world.actor_size, instrument.carry)
                     times, speeds = segment.passing(cues["time"])
                     voices["time"] = float(take.start) + times
                     voices["gain"] *= math.sqrt(share)

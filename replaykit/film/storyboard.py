@@ -14,9 +14,9 @@ from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike, format_time
 from replaykit.encode.encoder import save_png
-from replaykit.film.film import Options, open_film
-from replaykit.film.frame_range import FrameRange
-from replaykit.film.render import check_png
+from replaykit.film.inputs import open_film
+from replaykit.film.options import Options
+from replaykit.film.render import check_png, draw_stills
 
 _PANEL_PIXELS, _SMALLEST_PANEL_PIXELS, _SHEET_PIXELS = 560, 200, 6000
 _GAP, _CAPTION = 10, 44
@@ -32,27 +32,21 @@ def storyboard(
     **options: Unpack[Options],
 ) -> None:
     check_png(out, [Path(replay)])
-    with open_film(replay, **options) as film:
-        check_output(out, film.inputs)
-        frame_range = FrameRange.of(film, start, end)
-        film.direct()
-        timeline, aspect = film.edit.timeline, film.aspect
-        takes = [
-            take
-            for take in timeline.takes
-            if take.end > frame_range.start and take.start < frame_range.start + frame_range.seconds
-        ]
+    with open_film(replay, **options) as inputs:
+        check_output(out, inputs.files)
+        first, last = inputs.frame_range(start, end).span
+        inputs.check_gl()
+        plan = inputs.plan()
+        timeline, aspect = plan.edit.timeline, plan.edit.aspect
+        takes = [take for take in timeline.takes if take.end > first and take.start < last]
         columns = min(math.ceil(math.sqrt(1.3 * len(takes) / aspect)), len(takes))
         side = max(min(_PANEL_PIXELS, _SHEET_PIXELS // columns), _SMALLEST_PANEL_PIXELS)
         width, height = (max(round(side * min(share, 1)), 16) for share in (aspect, 1 / aspect))
-        film.video = film.video.model_copy(update={"size": (width, height)})
-        film.open_renderer()
         times = [take.start + (take.blend + take.duration) / 2 for take in takes]
-        picture = film.picture(film.survey([(time, time) for time in times]))
-        picture.spool(times)
+        stills = draw_stills(inputs, plan, times, (width, height))
         across, down = width + _GAP, height + _CAPTION + _GAP
         sheet = Image.new("RGB", (columns * across + _GAP, math.ceil(len(takes) / columns) * down + _GAP), _PAPER)
-        for number, (take, pixels) in enumerate(zip(takes, picture.frames(times), strict=True)):
+        for number, (take, pixels) in enumerate(zip(takes, stills, strict=True)):
             left, top = _GAP + number % columns * across, _GAP + number // columns * down
             sheet.paste(Image.fromarray(pixels).convert("RGB"), (left, top))
             for line, (text, color) in enumerate(zip(_caption(take, timeline), (_INK, _FAINT), strict=True)):
@@ -60,7 +54,7 @@ def storyboard(
                 ImageDraw.Draw(sheet).text(
                     (left, top + height + 5 + 20 * line), next(wrapped(text, font, width)), color, font
                 )
-            film.progress("shots", number + 1, len(takes))
+            inputs.progress("shots", number + 1, len(takes))
         save_png(out, np.asarray(sheet))
 
 

@@ -4,23 +4,23 @@ import math
 import unicodedata
 from fractions import Fraction
 from functools import lru_cache
-from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFilter
 
-from replaykit.assets.fonts import font_at, stamp, typeface, wrapped
+from replaykit.assets.fonts import Typeface, font_at, typeface, wrapped
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.script import Title
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
+from replaykit.film.images import stamp
 
 _FADE_SECONDS = Fraction(2, 5)
 _SAFE_SHARE = 0.86
 _LEADING = 1.25
 
 
-def title_typeface(title: Title) -> Path | str | None:
+def title_typeface(title: Title) -> Typeface:
     return typeface(unicodedata.normalize("NFC", title.text), title.font)
 
 

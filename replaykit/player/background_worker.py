@@ -12,31 +12,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from replaykit.analysis.scale import measure_world
+from replaykit.analysis.survey import Need, Tracks, run_survey
 from replaykit.core.columns import Floats
 from replaykit.core.errors import ReplaykitWarning
+from replaykit.core.options import Size
 from replaykit.director.direct import direct
-from replaykit.director.outline import TIME, WEIGHT, outline
+from replaykit.director.outline import TIME, WEIGHT, outline_match
+from replaykit.replay.reader import Replay
+from replaykit.sampling.match import Match, Viewer
+from replaykit.scene.world import World
 from replaykit.simulation.contract import SimLike
-from replaykit.survey.match import Match
-from replaykit.survey.survey import Need, Tracks, survey
 from replaykit.workers.process import Pulse, Worker
 
 _BARS = 400
 
 
-class Source(NamedTuple):
-    """What a scout opens."""
+class MatchSource(NamedTuple):
+    """What a background worker opens."""
 
     path: Path
     sim: SimLike
 
 
 class ActionProfile(NamedTuple):
-    """How fierce the action is from `start` to `end`, from 0 to 1, and the director's shots."""
+    """How intense the action is from `start` to `end`, from 0 to 1, and the director's shots."""
 
     start: float
     end: float
-    fierceness: Floats
+    intensity: Floats
     shots: list[dict[str, Any]]
 
 
@@ -49,7 +53,7 @@ class BackgroundWorker:
         resources.callback(self._thread.shutdown, cancel_futures=True)
         resources.callback(self._worker.cancel)
 
-    def ask(self, job: Callable[..., Any], source: Source, question: Hashable) -> Any:
+    def answer(self, job: Callable[..., Any], source: MatchSource, question: Hashable) -> Any:
         """Return the answer if it has come, and else None. It raises what the job raised."""
         if question not in self._jobs:
             self._jobs[question] = self._thread.submit(self._worker.run, job, source, question)
@@ -59,24 +63,25 @@ class BackgroundWorker:
         self._jobs = {question: job for question, job in self._jobs.items() if not job.cancel()}
 
 
-def overview(_: Pulse, source: Source, question: tuple[int, float]) -> ActionProfile:
-    with _open(source) as match:
-        brief, start, end = outline(match), float(match.start), float(match.end)
-        bars = max(min(_BARS, int(end - start)), 1)
-        heat = np.histogram(brief.heat[:, TIME], bars, (start, end), weights=brief.heat[:, WEIGHT])[0]
-        return ActionProfile(
-            start, end, heat / (heat.max() or 1), [shot for shot, _ in direct(match, brief, question[1])]
-        )
+def profile_action(_: Pulse, source: MatchSource, question: tuple[int, Size]) -> ActionProfile:
+    """The question is the count of ticks, which tells one asking from the next, and the picture's size."""
+    match = _open(source)
+    outline = outline_match(match, measure_world(match))
+    start, end = float(match.info.start), float(match.info.end)
+    bars = max(min(_BARS, int(end - start)), 1)
+    heat = np.histogram(outline.heat[:, TIME], bars, (start, end), weights=outline.heat[:, WEIGHT])[0]
+    width, height = question[1]
+    shots = [shot for shot, _ in direct(match.info, outline, width / height)]
+    return ActionProfile(start, end, heat / (heat.max() or 1), shots)
 
 
-def tracks(_: Pulse, source: Source, question: tuple[int | None, tuple[Need, ...]]) -> Tracks:
-    with _open(source) as match:
-        return survey(match.through(question[0]), question[1]).tracks
+def find_tracks(_: Pulse, source: MatchSource, question: tuple[World, Viewer, tuple[Need, ...]]) -> Tracks:
+    return run_survey(_open(source), *question).tracks
 
 
-def _open(source: Source) -> Match:
+def _open(source: MatchSource) -> Match:
     _step_aside()
-    return Match(source.path, source.sim, allow_divergence=True)
+    return Match.open(Replay(source.path), source.sim, allow_divergence=True)
 
 
 @cache

@@ -117,7 +117,7 @@ class PlayerState:
     playhead: Playhead
     viewpoint: Viewpoint
     size: Size
-    camera: Literal["free", "director", "script"] = "free"
+    mode: Literal["free", "director", "script"] = "free"
     following: int | None = None
     seated: bool = False
     circle: tuple[Vector, float] | None = None
@@ -136,7 +136,7 @@ class PlayerState:
         if not self.held:
             return state
         way = (_FLIGHT_SPEED * seconds * sum(axis) for axis in zip(*map(_FLIGHTS.__getitem__, self.held), strict=True))
-        return replace(state, viewpoint=self.viewpoint.flown(*way), camera="free", following=None)
+        return replace(state, viewpoint=self.viewpoint.flown(*way), mode="free", following=None)
 
 
 def handle(state: PlayerState, event: Event, viewport: Viewport) -> tuple[PlayerState, Request | None]:
@@ -149,12 +149,12 @@ def handle(state: PlayerState, event: Event, viewport: Viewport) -> tuple[Player
             return _release(state, viewport)
         case PointerMove():
             return replace(_dragged(state, event.pixel, viewport), pointer=event.pixel), None
-    return replace(state, viewpoint=state.viewpoint.zoomed(event.notches), camera="free"), None
+    return replace(state, viewpoint=state.viewpoint.zoomed(event.notches), mode="free"), None
 
 
 def _key(state: PlayerState, key: KeyEvent, viewport: Viewport) -> tuple[PlayerState, Request | None]:
     name = key.name
-    if name in _FLIGHTS and viewport.pose:
+    if name in _FLIGHTS and viewport.camera:
         return replace(state, held=state.held | {name} if key.down else state.held - {name}), None
     changed = None if state.seated and name in _ARROWS else _pressed(state, name)
     if changed or name in _ACTIONS:
@@ -169,9 +169,9 @@ def _pressed(state: PlayerState, name: str) -> PlayerState | None:
         return replace(state, playhead=_PLAYHEAD_KEYS[name](state.playhead))
     match name:
         case "tab":
-            return replace(state, camera="free" if state.camera == "director" else "director", following=None)
+            return replace(state, mode="free" if state.mode == "director" else "director", following=None)
         case "c":
-            return replace(state, camera="free" if state.camera == "script" else "script", following=None)
+            return replace(state, mode="free" if state.mode == "script" else "script", following=None)
         case "escape":
             return replace(state, following=None, circle=None, help=False)
         case "h":
@@ -199,9 +199,9 @@ def _dragged(state: PlayerState, pixel: Pixel, viewport: Viewport) -> PlayerStat
     state = replace(state, drag=drag._replace(moved=True))
     across, down = ((now - before) / min(state.size) for now, before in zip(pixel, state.pointer, strict=True))
     if drag.job == "orbit":
-        return replace(state, viewpoint=state.viewpoint.orbited(across, down), camera="free")
+        return replace(state, viewpoint=state.viewpoint.orbited(across, down), mode="free")
     if drag.job == "pan":
-        return replace(state, viewpoint=state.viewpoint.panned(across, down), camera="free", following=None)
+        return replace(state, viewpoint=state.viewpoint.panned(across, down), mode="free", following=None)
     centre, rim = viewport.point_at(drag.start), viewport.point_at(pixel)
     return replace(state, circle=(centre, math.dist(centre, rim))) if centre and rim else state
 
@@ -213,7 +213,7 @@ def _release(state: PlayerState, viewport: Viewport) -> tuple[PlayerState, Reque
     if state.seated:
         return replace(state, circle=None), _gesture(state, "click", viewport)
     picked = Picked(viewport.unit_at(drag.start), viewport.point_at(drag.start))
-    return state if picked.unit is None else replace(state, following=picked.unit, camera="free"), picked
+    return state if picked.unit is None else replace(state, following=picked.unit, mode="free"), picked
 
 
 def _gesture(state: PlayerState, kind: str, viewport: Viewport, key: str = "") -> Gesture:

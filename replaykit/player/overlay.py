@@ -30,17 +30,17 @@ _TRACK_TOP, _TRACK_HEIGHT = 24, 20
 
 def draw_overlay(surface: pygame.Surface, session: Session) -> None:
     state, view = session.state, session.view
-    if view.viewport.pose and state.camera != "script":
+    if view.viewport.camera and state.mode != "script":
         _draw_in_world(surface, session, view.viewport)
-    if state.camera != "script" and (hud := view.screen.hud(view.viewport)):
+    if state.mode != "script" and (hud := view.screen.hud(view.viewport)):
         surface.blit(pygame.image.frombytes(hud[0].tobytes(), hud[0].size, "RGBA"), hud[1:])
     _draw_timeline(surface, session)
     lines = [(text, _WHITE) for text in session.notices.current() if text != session.editor.fault]
     lines += [(text, _RED) for text in session.editor.fault.splitlines()[:6]]
     draw_lines(surface, lines, surface.height - TIMELINE_HEIGHT - 8)
     if state.help:
-        own = getattr(view.match.playback().sim, "controls", {}) if state.seated else {}
-        sheet = _help(tuple((str(key), str(job)) for key, job in own.items()), surface.size)
+        own = (view.match.info.controls if state.seated else None) or {}
+        sheet = _help(tuple(own.items()), surface.size)
         surface.blit(sheet, sheet.get_rect(center=(surface.width // 2, (surface.height - TIMELINE_HEIGHT) // 2)))
 
 
@@ -60,14 +60,14 @@ def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
         return TIMELINE_MARGIN + round(width * (float(time) - head.start) / max(head.end - head.start, 1e-9))
 
     surface.blit(_panel((surface.width, TIMELINE_HEIGHT)), (0, top))
-    if (overview := view.overview) and state.camera != "script":
-        left, right = x(overview.start), x(overview.end)
-        surface.blit(_skyline(overview.fierceness.tobytes(), max(right - left, 1)), (left, top + _TRACK_TOP))
+    if (action_profile := view.action_profile) and state.mode != "script":
+        left, right = x(action_profile.start), x(action_profile.end)
+        surface.blit(_skyline(action_profile.intensity.tobytes(), max(right - left, 1)), (left, top + _TRACK_TOP))
     pygame.draw.rect(surface, _DIM, (TIMELINE_MARGIN, floor, width, 2))
     pygame.draw.rect(surface, _WHITE, (TIMELINE_MARGIN, floor, x(head.time) - TIMELINE_MARGIN, 2))
     for take in view.script.timeline.takes if view.script else ():
         color = _SHOT_COLORS[take.number % 2]
-        if state.camera == "script":
+        if state.mode == "script":
             box = pygame.Rect(
                 x(take.start), top + _TRACK_TOP, max(x(take.end) - x(take.start) - 2, 1), _TRACK_HEIGHT - 2
             )
@@ -90,13 +90,10 @@ def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
 
 
 def _markers(session: Session) -> Iterator[tuple[Fraction, str]]:
-    match, script = session.view.match, session.view.script
-    for marker in match.replay.summary.index.markers[:200]:
-        time = marker.tick / match.tick_rate
-        if (
-            shown := script.timeline.showing(time) if script and session.state.camera == "script" else time
-        ) is not None:
-            yield shown, marker.name
+    script = session.view.script
+    for name, time in session.view.match.info.markers[:200]:
+        if (shown := script.timeline.showing(time) if script and session.state.mode == "script" else time) is not None:
+            yield shown, name
 
 
 def _motion(state: PlayerState, *, waiting: bool) -> str:
@@ -109,7 +106,7 @@ def _motion(state: PlayerState, *, waiting: bool) -> str:
 def _camera(state: PlayerState) -> str:
     if state.following is not None:
         return f"following unit {state.following}"
-    return {"free": "free camera", "director": "director", "script": "script, in film time"}[state.camera]
+    return {"free": "free camera", "director": "director", "script": "script, in film time"}[state.mode]
 
 
 def _draw_in_world(surface: pygame.Surface, session: Session, viewport: Viewport) -> None:
@@ -123,8 +120,8 @@ def _draw_in_world(surface: pygame.Surface, session: Session, viewport: Viewport
     if state.circle:
         (x, y, z), radius = state.circle
         across, along = (radius * wave(np.linspace(0, math.tau, 65)) for wave in (np.cos, np.sin))
-        flat = x + across, viewport.setting.ground(x + across, z + along), z + along
-        ring = (x + across, y + along, np.full(65, z)) if viewport.setting.upright else flat
+        flat = x + across, viewport.world.ground(x + across, z + along), z + along
+        ring = (x + across, y + along, np.full(65, z)) if viewport.world.upright else flat
         _draw_curve(surface, viewport, np.column_stack(ring), _WHITE)
 
 
@@ -136,11 +133,10 @@ def _draw_curve(surface: pygame.Surface, viewport: Viewport, points: Floats, col
 
 def _visible(viewport: Viewport, points: Floats) -> list[list[float] | None]:
     """A point at the camera itself, as a key that has just been set is, would land anywhere."""
-    pixels, scales = viewport.project(points)
+    assert viewport.camera
+    pixels, scales = viewport.camera.project(points, viewport.size)
     sound = (
-        (scales > 0)
-        & (scales * viewport.setting.actor_size < 4 * viewport.size[1])
-        & (np.abs(pixels).max(axis=1) < 1e4)
+        (scales > 0) & (scales * viewport.world.actor_size < 4 * viewport.size[1]) & (np.abs(pixels).max(axis=1) < 1e4)
     )
     return [pixel if seen else None for pixel, seen in zip(pixels.tolist(), sound.tolist(), strict=True)]
 
@@ -159,8 +155,8 @@ def _help(own: tuple[tuple[str, str], ...], size: Size) -> pygame.Surface:
 
 
 @lru_cache(maxsize=2)
-def _skyline(fierceness: bytes, width: int) -> pygame.Surface:
-    levels, surface = np.frombuffer(fierceness), pygame.Surface((width, _TRACK_HEIGHT), pygame.SRCALPHA)
+def _skyline(intensity: bytes, width: int) -> pygame.Surface:
+    levels, surface = np.frombuffer(intensity), pygame.Surface((width, _TRACK_HEIGHT), pygame.SRCALPHA)
     heights = _TRACK_HEIGHT * (1 - np.interp(np.linspace(0, len(levels) - 1, width), np.arange(len(levels)), levels))
     pygame.draw.polygon(surface, (*_FIRE, 170), [(0, _TRACK_HEIGHT), *enumerate(heights), (width, _TRACK_HEIGHT)])
     return surface

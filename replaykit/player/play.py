@@ -47,7 +47,8 @@ def play_new(out: Path, setup: Setup, options: PlayerOptions) -> None:
 def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progress: Progress) -> None:
     """Play on from `options.at`, or from wherever the person presses T."""
     replay, notices = Replay(path), Notices()
-    with Seeker(path, options.sim) as playback:
+    replay.usable()
+    with Seeker(replay, options.sim) as playback:
         check_playable(playback.game, player, replay.header.setup.players)
     started_at: list[int] = []
     with ExitStack() as resources:

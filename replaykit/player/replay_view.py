@@ -2,183 +2,233 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from replaykit.analysis import action
+from replaykit.analysis.scale import measure_world
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript, read_script
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.progress import no_progress
-from replaykit.core.stopwatch import Stopwatch
-from replaykit.film.film import Film
-from replaykit.player import background_worker
-from replaykit.player.background_worker import ActionProfile, BackgroundWorker, Source
+from replaykit.film.scripts import check_assets, name_times
+from replaykit.player.background_worker import ActionProfile, BackgroundWorker, MatchSource, profile_action
 from replaykit.player.controls import PlayerState
 from replaykit.player.playhead import Playhead
 from replaykit.player.preview import Preview
 from replaykit.player.screen import QualityLevel, Screen
-from replaykit.player.scrub_cache import RecentCues, Tape
+from replaykit.player.scrub_cache import ScrubSampler, ScrubTraces
 from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
+from replaykit.replay.playback import PlayHistory
+from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
+from replaykit.scene.cues import LINGER_SECONDS
+from replaykit.scene.frame import Frame
 from replaykit.simulation.contract import SimLike
-from replaykit.survey import action
-from replaykit.survey.actors import POSITION
-from replaykit.survey.match import Match
-from replaykit.survey.source import Scene
-from replaykit.survey.survey import LINGER_SECONDS, Survey
 
 _WINDING_SECONDS = 0.1
 _LEAD_SECONDS = 3.5
-"""Of cues before a moving picture. Only scorch marks last longer, and a picture at rest gets those too."""
-_FAST = 4
+"""Of cues before a moving picture. Few show for longer, and a picture at rest gets those too."""
+_FAST_SPEED, _FAST_LEAD_SECONDS = 4, 0.3
 
 
 class ReplayView:
     """It lasts as long as `resources`.
 
     Attributes:
-        script: the preview of the notebook's script.
-        overview: None until a scout has played the match through.
-        sight, viewer: what was last made ready to draw, and through whose fog.
+        match: at the length that it had at the last `refresh`.
+        script: the preview of the script that is being edited.
+        action_profile: None until a background worker has played the match through.
+        viewport, viewer: what was last made ready to draw, and through whose fog.
     """
 
     def __init__(
         self,
         replay: GrowingReplay,
         sim: SimLike,
-        flags: Mapping[str, object],
+        flags: Mapping[str, Any],
         resources: ExitStack,
         *,
         allow_divergence: bool,
     ) -> None:
-        self.match = match = resources.enter_context(Match(replay, sim, allow_divergence=allow_divergence))
-        self.cues = cache(lambda viewer: RecentCues(match.through(viewer)))
-        self.viewer: int | None = None
+        self.match = Match.open(replay, sim, allow_divergence=allow_divergence)
+        self.world = measure_world(self.match)
+        self.viewer: Viewer = None
         self.script: Preview | None = None
-        self.overview: ActionProfile | None = None
-        self.viewport = Viewport(match.setting, Scene(0), None, (16, 16))
-        self._replay, self._flags, stopwatch = replay, flags, Stopwatch()
-        self._source = Source(Path(replay.path), sim)
-        self.screen = Screen(resources, flags, stopwatch)
-        self._tapes = cache(lambda viewer, lane: Tape(match.through(viewer), stopwatch, self.cues(viewer), lane))
-        self._reader, self._tracker = BackgroundWorker(resources), BackgroundWorker(resources)
+        self.action_profile: ActionProfile | None = None
+        self.viewport = Viewport(Frame(0, self.world), None, (16, 16))
+        self.screen = Screen(resources, flags)
+        self._replay, self._flags, self._source = replay, flags, MatchSource(replay.path, sim)
+        self._gathered: dict[Viewer, ScrubTraces] = defaultdict(
+            lambda: ScrubTraces(Traces.empty(replay.header.tick_rate), set())
+        )
+        self._samplers: dict[tuple[Viewer, int], ScrubSampler] = {}
+        resources.callback(self._close_samplers)
+        self._profiler, self._tracker = BackgroundWorker(resources), BackgroundWorker(resources)
         self._director: Preview | None = None
-        self._question: tuple[int, float] | None = None
+        self._question: tuple[int, Size] | None = None
+        self._ground_tick = self.match.info.ticks
+
+    def traces(self, viewer: Viewer) -> Traces:
+        return self._gathered[viewer].traces
 
     def opening(self, size: Size, player: int | None) -> PlayerState:
         """Begin over the whole scene, or over a player's own side of it."""
-        match, setting = self.match, self.match.setting
-        head = self.replay_playhead(Playhead(float(match.start), 0, 0, 1))
-        centre, radius = setting.centre, 0.8 * setting.radius if setting.scenery.terrain else setting.radius
-        if player is not None and setting.scenery.terrain:
-            scene = self._tapes(None, 0).at(match.end)
-            if len(own := scene.actors[scene.teams == player, POSITION]):
+        info, world = self.match.info, self.world
+        head = self.replay_playhead(Playhead(float(info.start), 0, 0, 1))
+        centre, radius = world.centre, 0.8 * world.radius if world.stage.terrain else world.radius
+        if player is not None and world.stage.terrain:
+            actors = self._sampler().frame(info.end, self.traces(None)).actors
+            if len(own := actors.positions[actors.teams == player]):
                 centre, radius = np.median(own, axis=0), 0.35 * radius
-        return PlayerState(head, Viewpoint.over(centre, radius, setting, size[0] / size[1]), size)
+        return PlayerState(head, Viewpoint.over(centre, radius, world, size[0] / size[1]), size)
 
     def replay_playhead(self, head: Playhead) -> Playhead:
-        match = self.match
-        start, end, step = float(match.start), float(match.end), float(1 / match.tick_rate)
+        info = self.match.info
+        start, end, step = float(info.start), float(info.end), float(1 / info.tick_rate)
         return replace(head, start=start, end=end, step=step, growing=self._replay.growing)
 
-    def lay_out(self, draft: ParsedScript) -> Edit:
-        return Film(self.match, draft, self._flags, no_progress).edit
+    def lay_out(self, parsed: ParsedScript) -> Edit:
+        check_assets(parsed)
+        names = name_times(parsed, self.match, None, no_progress)
+        return Edit(parsed.with_flags(self._flags), self.match.info, names)
 
     def show_script(self, edit: Edit | None) -> None:
         if edit is not (self.script and self.script.edit):
-            size = edit.script.video.size if edit else (1, 1)
-            self.script = Preview(edit, self.cues, size[0] / size[1], self._tracker, self._source) if edit else None
+            self.script = self._preview(edit) if edit else None
 
-    def refresh(self, aspect: float) -> None:
-        """Take in what has been added to the replay, and what the scouts have found."""
-        self.match.grow(replaced=self._replay.refresh())
-        ticks, covered = self.match.ticks, self.overview.end * self.match.tick_rate if self.overview else 0
-        stale = ticks > (1.25 * covered + 10 * self.match.tick_rate if self._replay.growing else round(covered))
-        if question := self._question or (stale and (ticks, aspect)):
+    def refresh(self, size: Size) -> None:
+        """Take in what has been added to the replay, and what the background workers have found."""
+        self._follow_replay()
+        info = self.match.info
+        covered = self.action_profile.end * info.tick_rate if self.action_profile else 0
+        stale = info.ticks > (1.25 * covered + 10 * info.tick_rate if self._replay.growing else round(covered))
+        if question := self._question or (stale and (info.ticks, size)):
             self._question = None  # so that one which fails is not asked again
-            if not (found := self._reader.ask(background_worker.overview, self._source, question)):
-                self._question = question
+            if found := self._profiler.answer(profile_action, self._source, question):
+                self.action_profile = found
+                script = read_script({"video": {"size": question[1]}, "shots": found.shots})
+                self._director = self._preview(self.lay_out(script))
             else:
-                self.overview = found
-                edit = self.lay_out(read_script({"shots": found.shots}))
-                self._director = Preview(edit, self.cues, question[1], self._tracker, self._source)
+                self._question = question
 
     def prepare(self, state: PlayerState, seconds: float, *, at_rest: bool) -> PlayerState | None:
         """Wind on to a state's time, and return it with its camera moved. Return None if that needs another call."""
-        head, setting = state.playhead, self.match.setting
-        lead = LINGER_SECONDS if at_rest else 0.3 if head.speed > _FAST and head.playing else _LEAD_SECONDS
-        deadline = time.monotonic() + _WINDING_SECONDS
-        if state.camera == "script" and self.script:
+        head = state.playhead
+        lead, deadline = _lead_seconds(head, at_rest=at_rest), time.monotonic() + _WINDING_SECONDS
+        if state.mode == "script" and self.script:
             return self._prepare_film(state, self.script, lead, deadline)
         self.viewer = None
-        if not self._tapes(None, 0).wind(_exact(head.time), lead, deadline, backward=head.velocity < 0):
+        if not self._sampler().wind(_exact(head.time), lead, deadline, backward=head.velocity < 0):
             return None
-        scene, pose, viewpoint = self._tapes(None, 0).at(_exact(head.time)), None, state.viewpoint
-        if state.camera == "director" and not self.match.flat:
-            pose = self._directed(head.time)
-            viewpoint = Viewpoint.of(pose) if pose else self._toward_action(viewpoint, head.time, seconds)
-        elif len(rows := np.flatnonzero(scene.ids == state.following)):
-            viewpoint = viewpoint.drawn_to(
-                scene.actors[rows[0], POSITION], 1 - math.exp(-6 * seconds * max(head.speed, 1))
-            )
-        self.viewport = Viewport(
-            setting, scene, None if self.match.flat else pose or viewpoint.pose(setting), state.size
-        )
+        frame = replace(self._sampler().frame(_exact(head.time), self.traces(None)), world=self.world)
+        if frame.picture is not None:
+            self.viewport = Viewport(frame, None, state.size)
+            return state
+        camera, viewpoint = None, state.viewpoint
+        if state.mode == "director":
+            camera = self._directed(head.time)
+            viewpoint = Viewpoint.of(camera) if camera else self._toward_action(viewpoint, head.time, seconds)
+        elif len(rows := np.flatnonzero(frame.actors.ids == state.following)):
+            share = 1 - math.exp(-6 * seconds * max(head.speed, 1))
+            viewpoint = viewpoint.drawn_to(frame.actors.positions[rows[0]], share)
+        self.viewport = Viewport(frame, camera or viewpoint.camera(self.world), state.size)
         return replace(state, viewpoint=viewpoint)
 
     def draw(self, state: PlayerState, level: QualityLevel) -> Pixels:
-        viewport = self.viewport
-        if state.camera == "script" and self.script:
-            moment = _exact(state.playhead.time)
-            return self.screen.film(self.script, self._tapes, moment, self.picture_size(state), level)
-        survey = Survey(viewport.setting, self.cues(None), {})
-        return self.screen.free(self.match, survey, viewport.scene, viewport.pose, state.size, level)
+        """Draw the state that was last prepared."""
+        if state.mode == "script" and self.script:
+            moment, size = _exact(state.playhead.time), self.picture_size(state)
+            return self.screen.draw_film(self.script.cameras, self._sampler, moment, size, level)
+        return self.screen.draw_viewport(self.viewport, level)
 
     def picture_size(self, state: PlayerState) -> Size:
         """A script's film keeps its own shape within the window."""
-        if state.camera != "script" or not self.script:
+        if state.mode != "script" or not self.script:
             return state.size
         width, height = self.script.edit.script.video.size
         scale = min(state.size[0] / width, state.size[1] / height)
         return round(width * scale), round(height * scale)
 
+    def _sampler(self, viewer: Viewer = None, lane: int = 0) -> ScrubSampler:
+        if (viewer, lane) not in self._samplers:
+            self._samplers[viewer, lane] = ScrubSampler(self.match, self.world, viewer, self._gathered[viewer])
+        return self._samplers[viewer, lane]
+
+    def _close_samplers(self) -> None:
+        while self._samplers:
+            self._samplers.popitem()[1].close()
+
+    def _preview(self, edit: Edit) -> Preview:
+        return Preview(edit, self.world, self.traces, self._tracker, self._source)
+
+    def _follow_replay(self) -> None:
+        before = self._replay.summary
+        if self._replay.refresh():
+            self._close_samplers()
+            self.match = replace(self.match, history=PlayHistory())
+        if self._replay.summary is not before:
+            self.match = self.match.grown()
+            for sampler in self._samplers.values():
+                sampler.follow(self.match)
+        if self.match.info.sighted_by is not None:
+            self._follow_ground()
+
+    def _follow_ground(self) -> None:
+        """Sightings learn of the ground as it is explored. Look once for each second of the match."""
+        game, known = self._sampler().game, self.world.stage.terrain
+        if known and game.tick >= self._ground_tick + self.match.info.tick_rate:
+            self._ground_tick, terrain = game.tick, game.stage().terrain
+            if terrain and (terrain.heights != known.heights).any():
+                self.world = replace(self.world, stage=replace(self.world.stage, terrain=terrain))
+
     def _prepare_film(self, state: PlayerState, script: Preview, lead: float, deadline: float) -> PlayerState | None:
-        moment, scene = _exact(state.playhead.time), self.viewport.scene
+        edit, moment, frame = script.edit, _exact(state.playhead.time), self.viewport.frame
         if not script.ready(moment):
             return None
-        for layer in (layer for layer in script.edit.layers(moment) if not layer.take.shot.card):
-            take, self.viewer = layer.take, script.edit.viewer(layer.take)
-            tape = self._tapes(self.viewer, script.edit.lane(take))
-            shown = script.timeline.replay_time(take, layer.time)
+        for layer in (layer for layer in edit.layers(moment) if not layer.take.shot.card):
+            take, self.viewer = layer.take, edit.viewer(layer.take)
+            sampler, shown = self._sampler(self.viewer, edit.lane(take)), edit.scene_time(layer)
             going = take.clock.at(layer.time + Fraction(1, 100)) - take.clock.at(layer.time)
-            if not tape.wind(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
+            shutter = 1 / edit.script.video.fps  # the longest that it can be
+            if not sampler.explore(max(shown, *(edit.scene_time(layer, way * shutter) for way in (-1, 1))), deadline):
                 return None
-            scene = tape.at(shown)
-        pose = script.shown(moment)[1]
-        self.viewport = Viewport(self.match.setting, scene, pose, state.size)
-        return replace(state, viewpoint=Viewpoint.of(pose)) if pose else state
+            if not sampler.wind(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
+                return None
+            frame = sampler.frame(shown, self.traces(self.viewer))
+        camera = script.shown(moment)[1]
+        self.viewport = Viewport(frame, camera, state.size)
+        return replace(state, viewpoint=Viewpoint.of(camera)) if camera else state
 
     def _directed(self, replay_time: float) -> Camera | None:
-        moment = _exact(replay_time) - self.match.start
+        moment = _exact(replay_time) - self.match.info.start
         return self._director.shown(moment)[1] if self._director and moment <= self._director.timeline.length else None
 
     def _toward_action(self, viewpoint: Viewpoint, replay_time: float, seconds: float) -> Viewpoint:
         """Where the director has not yet seen what comes next, drift toward the latest fighting."""
-        setting, share = self.match.setting, 1 - math.exp(-0.7 * seconds)
-        _, points, weights = action.heat(self.cues(None), setting, replay_time - 3, replay_time)
+        world, share = self.world, 1 - math.exp(-0.7 * seconds)
+        _, points, weights = action.heat(self.traces(None).cues, world, replay_time - 3, replay_time)
         if not len(points):
             return viewpoint
-        reach = action.fight_radius(setting)
+        reach = action.fight_radius(world)
         closer = replace(viewpoint, distance=viewpoint.distance + (3 * reach - viewpoint.distance) * share)
         return closer.drawn_to(action.hottest(points, weights, reach), share)
+
+
+def _lead_seconds(head: Playhead, *, at_rest: bool) -> float:
+    """Return for how long before the playhead cues are gathered."""
+    if at_rest:
+        return LINGER_SECONDS
+    return _FAST_LEAD_SECONDS if head.playing and head.speed > _FAST_SPEED else _LEAD_SECONDS
 
 
 def _exact(seconds: float) -> Fraction:

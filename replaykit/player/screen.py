@@ -1,33 +1,26 @@
 """Draws the window's picture with the films' renderer, as well as there is time for."""
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from fractions import Fraction
 from functools import lru_cache
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image
 
-from replaykit.camera.path import Crop
+from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.film.compositor import Compositor
+from replaykit.film.compositor import Compositor, Samplers
 from replaykit.film.hud import Hud
-from replaykit.film.images import letterboxed
-from replaykit.gl.renderer import Renderer
-from replaykit.player.preview import Preview
 from replaykit.player.viewpoint import Viewport
-from replaykit.scene.camera import Camera
-from replaykit.survey.match import Match
-from replaykit.survey.source import Scene, SceneSource
-from replaykit.survey.survey import Survey
+from replaykit.rendering.renderer import Exposure, Renderer
+from replaykit.scene.camera import Crop
 
 FRAME_SECONDS = 1 / 30
-
-Sources = Callable[[int | None, int], SceneSource]
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)
 _JUDGED_FRAMES = 5
@@ -41,12 +34,12 @@ class QualityLevel(NamedTuple):
 
 
 class AdaptiveQuality:
-    """Lowers the grade of moving pictures when frames are late, and raises it once a better one would be in time."""
+    """Lowers the quality of moving pictures when frames are late, and raises it once a better one would be in time."""
 
     def __init__(self, best: str) -> None:
-        self._levels = [QualityLevel("standard")] * (best != "draft") + [
-            QualityLevel("draft", scale) for scale in _SCALES
-        ]
+        self._levels = [QualityLevel("draft", scale) for scale in _SCALES]
+        if best != "draft":
+            self._levels.insert(0, QualityLevel("standard"))
         self._index = self._levels.index(QualityLevel("draft"))
         self._costs: deque[float] = deque(maxlen=6 * _JUDGED_FRAMES)
 
@@ -71,52 +64,41 @@ class AdaptiveQuality:
 
 
 class Screen:
-    """`flags` are the `look` and the `hud` that the command line gave."""
+    """Keeps a renderer for each quality. `flags` are the `look` and the `hud` that the command line gave."""
 
-    def __init__(self, resources: ExitStack, flags: Mapping[str, object], stopwatch: Stopwatch) -> None:
-        self._resources, self._flags, self._stopwatch = resources, flags, stopwatch
+    def __init__(self, resources: ExitStack, flags: Mapping[str, Any]) -> None:
+        self._resources, self._flags = resources, flags
         self._renderers: dict[str, Renderer] = {}
         self._hud = lru_cache(maxsize=2)(Hud)
-        self._picture = lru_cache(maxsize=2)(self._make_picture)
+        self._compositor = lru_cache(maxsize=2)(self._make_compositor)
 
-    def free(
-        self, match: Match, survey: Survey, scene: Scene, pose: Camera | None, size: Size, level: QualityLevel
-    ) -> Pixels:
-        """Draw a scene from a camera that no script gave."""
-        size = _scaled(size, level)
-        if scene.picture is not None or pose is None:
-            assert scene.picture is not None
-            return letterboxed(scene.picture, size, Crop())
-        look = str(self._flags.get("look") or match.scenery.look)
-        return self._renderer(size, level).draw(lambda _: (scene, pose), survey, look)()
+    def draw_viewport(self, viewport: Viewport, level: QualityLevel) -> Pixels:
+        """Draw from a camera that no script gave."""
+        exposure = Exposure(viewport.frame, viewport.camera or Crop())
+        return self._renderer(viewport.size, level).draw([exposure], self._flags.get("look"))().color
 
     def hud(self, viewport: Viewport) -> tuple[Image.Image, int, int] | None:
-        """Return the scores to lay over a `free` picture. They come apart from it, to stay sharp when it is small."""
-        wanted = self._flags.get("hud", True) and (viewport.scene.readouts or viewport.pose)
-        return (
-            self._hud(viewport.size, viewport.setting.scenery).placed(viewport.scene.time, viewport.scene.readouts)
-            if wanted
-            else None
-        )
+        """Return the scores to lay over a viewport. They come apart from it, to stay sharp when it is drawn small."""
+        if not self._flags.get("hud", True):
+            return None
+        return self._hud(viewport.size, viewport.world.stage).placed(viewport.frame)
 
-    def film(self, preview: Preview, sources: Sources, time: Fraction, size: Size, level: QualityLevel) -> Pixels:
+    def draw_film(
+        self, cameras: ShotCameras, samplers: Samplers, time: Fraction, size: Size, level: QualityLevel
+    ) -> Pixels:
         """Draw a frame of a script's film, as `render` would at this size."""
-        size = _scaled(size, level)
-        renderer = None if preview.edit.match.flat else self._renderer(size, level)
-        return self._picture(preview, sources, size, level.quality, renderer).frame(time)
+        renderer = self._renderer(size, level)
+        (pixels,) = self._compositor(cameras, samplers, renderer, renderer.size).draw([time])
+        return pixels
 
-    def _make_picture(
-        self, preview: Preview, sources: Sources, size: Size, quality: str, renderer: Renderer | None
-    ) -> Compositor:
-        video = preview.edit.script.video.model_copy(update={"size": size, "quality": quality})
-        return Compositor(preview.edit, preview.cameras, video, renderer, self._stopwatch, sources)
+    def _make_compositor(self, cameras: ShotCameras, samplers: Samplers, renderer: Renderer, _size: Size) -> Compositor:
+        return Compositor(cameras, samplers, renderer, Stopwatch())
 
     def _renderer(self, size: Size, level: QualityLevel) -> Renderer:
         if level.quality not in self._renderers:
-            self._renderers[level.quality] = self._resources.enter_context(
-                Renderer(size, level.quality, self._stopwatch)
-            )
-        self._renderers[level.quality].resize(size)
+            renderer = Renderer(size, level.quality, growing_ground=True)
+            self._renderers[level.quality] = self._resources.enter_context(renderer)
+        self._renderers[level.quality].size = _scaled(size, level)
         return self._renderers[level.quality]
 
 

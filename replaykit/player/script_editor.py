@@ -12,7 +12,7 @@ from replaykit.core.errors import UsageError
 from replaykit.core.output import atomic_write, check_output, disk_errors, unused_name
 from replaykit.player import script_keys
 from replaykit.scene.camera import Camera
-from replaykit.survey.match import Match
+from replaykit.scene.world import World
 
 _ENDINGS = (".yaml", ".yml")
 
@@ -68,18 +68,18 @@ class ScriptEditor:
         self._saved = self._source
         return True
 
-    def add_key(self, pose: Camera, time: float, match: Match, *, new_shot: bool) -> str:
+    def add_key(self, camera: Camera, time: float, end: Fraction, world: World, *, new_shot: bool) -> str:
         """A key joins the shot that is being set up, or else a path that shows its moment, or else starts a shot."""
         moment, takes = round(Fraction(time), 3), self.edit.timeline.takes if self.edit else []
-        actor_size = match.setting.actor_size
+        actor_size = world.actor_size
         showing = [take.number for take in takes if script_keys.takes_keys(take, moment)]
         number = self._open_shot if self._open_shot is not None else next(reversed(showing), None)
         if new_shot or number is None or self.edit is None:
-            self._change(script_keys.with_shot(self._source, pose, moment, match.end, actor_size), len(takes))
+            self._change(script_keys.with_shot(self._source, camera, moment, end, actor_size), len(takes))
             return f"shot {len(takes) + 1} begins here"
         fit = number == self._open_shot
         source = script_keys.with_key(
-            self._source, self.edit.timeline, takes[number], pose, moment, actor_size, fit=fit
+            self._source, self.edit.timeline, takes[number], camera, moment, actor_size, fit=fit
         )
         self._change(source, self._open_shot)
         return f"key set in shot {number + 1}"

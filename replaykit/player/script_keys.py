@@ -25,19 +25,26 @@ def takes_keys(take: Take, replay_time: Fraction) -> bool:
     return plain and start <= replay_time <= start + take.duration
 
 
-def with_shot(source: bytes, pose: Camera, replay_time: Fraction, end: Fraction, actor_size: float) -> bytes:
+def with_shot(source: bytes, camera: Camera, replay_time: Fraction, end: Fraction, actor_size: float) -> bytes:
     """Return a script with a last shot that starts at this view."""
     yaml, script, shots = _open(source)
     shot = {
         "from": format_time(replay_time),
         "duration": _seconds(max(min(end - replay_time, _LONE_KEY_SECONDS), _SHORTEST)),
     }
-    shots.append(CommentedMap(shot | {"path": CommentedSeq([_key(pose, Fraction(0), actor_size)])}))
+    shots.append(CommentedMap(shot | {"path": CommentedSeq([_key(camera, Fraction(0), actor_size)])}))
     return _text(yaml, script)
 
 
 def with_key(
-    source: bytes, timeline: Timeline, take: Take, pose: Camera, replay_time: Fraction, actor_size: float, *, fit: bool
+    source: bytes,
+    timeline: Timeline,
+    take: Take,
+    camera: Camera,
+    replay_time: Fraction,
+    actor_size: float,
+    *,
+    fit: bool,
 ) -> bytes:
     """Return a script with a key in a shot's path. With `fit`, the shot then runs from its first key to its last."""
     yaml, script, shots = _open(source)
@@ -51,9 +58,9 @@ def with_key(
     replaced = replay_time in times
     times[place : place + replaced] = [replay_time]
     if replaced:
-        rows[place] = _key(pose, replay_time - start, actor_size)
+        rows[place] = _key(camera, replay_time - start, actor_size)
     else:
-        rows.insert(place, _key(pose, replay_time - start, actor_size))
+        rows.insert(place, _key(camera, replay_time - start, actor_size))
     if fit and len(times) > 1:
         shot["from"], shot["duration"] = format_time(times[0]), _seconds(times[-1] - times[0])
         for row, time in zip(rows, times, strict=True):
@@ -61,10 +68,12 @@ def with_key(
     return _text(yaml, script)
 
 
-def _key(pose: Camera, at: Fraction, actor_size: float) -> Any:
+def _key(camera: Camera, at: Fraction, actor_size: float) -> Any:
     digits = max(2 - math.floor(math.log10(actor_size)), 0)
-    yaw, pitch, fov = (round(math.degrees(angle), 2) + 0.0 for angle in (pose.yaw % math.tau, pose.pitch, pose.fov))
-    position = [round(each, digits) + 0.0 for each in pose.position.tolist()]
+    yaw, pitch, fov = (
+        round(math.degrees(angle), 2) + 0.0 for angle in (camera.yaw % math.tau, camera.pitch, camera.fov)
+    )
+    position = [round(each, digits) + 0.0 for each in camera.position.tolist()]
     return inline({"at": _seconds(at), "position": position, "yaw": yaw, "pitch": pitch, "fov": fov})
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from replaykit.assets.fonts import stamp
+from replaykit.analysis.survey import NeverSeenError
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import DamagedError, MachineError, UsageError
 from replaykit.core.match import Gesture
@@ -18,6 +18,7 @@ from replaykit.core.options import Size, parse_video
 from replaykit.core.output import unused_name
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.encode.encoder import save_png
+from replaykit.film.images import stamp
 from replaykit.player.controls import Event, Picked, PlayerState, Request, handle
 from replaykit.player.drivers import MatchDriver
 from replaykit.player.replay_view import ReplayView
@@ -26,7 +27,6 @@ from replaykit.player.script_editor import ScriptEditor
 from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.simulation.contract import SimLike
-from replaykit.survey.survey import NeverSeenError
 
 _logger = logging.getLogger(__name__)
 
@@ -105,17 +105,17 @@ class Session:
         try:
             self._open(path, options.size)
             self.editor = ScriptEditor(
-                options.camera, Path(f"{options.name}.yaml"), lambda draft: self.view.lay_out(draft), notices.say
+                options.camera, Path(f"{options.name}.yaml"), lambda parsed: self.view.lay_out(parsed), notices.say
             )
             self.view.show_script(self.editor.edit)
             if options.at is not None and not driver:
-                match = self.view.match
+                match = self.view.match.info
                 moment = parse_time(options.at, match.tick_rate, match.named_times)
                 if not 0 <= moment <= match.end:
                     raise UsageError(f"--at is {format_time(moment)}, and {path} runs to {format_time(match.end)}")
                 self.state = replace(self.state, playhead=replace(self.state.playhead.at(float(moment)), playing=False))
             elif self.editor.edit and not driver:
-                self._become(replace(self.state, camera="script"))
+                self._become(replace(self.state, mode="script"))
                 self.state = replace(self.state, playhead=self.state.playhead.at(0))
         except BaseException:
             self._resources.close()
@@ -124,7 +124,7 @@ class Session:
     @property
     def replay_time(self) -> float:
         script, moment = self.view.script, self.state.playhead.time
-        return script.shown(Fraction(moment))[0] if script and self.state.camera == "script" else moment
+        return script.shown(Fraction(moment))[0] if script and self.state.mode == "script" else moment
 
     def update(self, events: Iterable[Event], seconds: float, size: Size) -> bool:
         """Take what has happened in the `seconds` since the last call. Return whether a moving picture was drawn."""
@@ -135,12 +135,12 @@ class Session:
             self._refresh(seconds)
             if not self.waiting:
                 self._become(self.state.after(seconds))
-            self.paths = list(script.paths()) if (script := self.view.script) and self.state.camera != "script" else []
+            self.paths = list(script.paths()) if (script := self.view.script) and self.state.mode != "script" else []
             return self._draw(seconds)
         except NeverSeenError as error:  # only playing the match through can find this fault in a script
             self.notices.say(f"{self.editor.path}: {error}")
             self.view.show_script(None)
-            self._become(replace(self.state, camera="free"))
+            self._become(replace(self.state, mode="free"))
         except DamagedError:  # a client that is resynchronised writes its replay afresh, which the next frame sees
             if self.driver is None or self.driver.paced:
                 raise
@@ -164,7 +164,6 @@ class Session:
     def _open(self, path: Path, size: Size) -> None:
         options, driver = self.options, self.driver
         replay = self._resources.enter_context(GrowingReplay(path))
-        replay.usable()
         lenient = options.allow_divergence or (driver is not None and not driver.paced)  # a host deals with desyncs
         self.view = ReplayView(replay, options.sim, options.flags, self._resources, allow_divergence=lenient)
         self.state = self.view.opening(size, driver.player if driver else None)
@@ -175,10 +174,10 @@ class Session:
     def _refresh(self, seconds: float) -> None:
         view, head = self.view, self.state.playhead
         if self.driver:
-            ahead = (head.time + max(head.velocity, 0) * seconds) * view.match.tick_rate
-            self.driver.keep_up(int(ahead) + 1 if self.state.camera != "script" else 0, self.notices.say)
-        view.refresh(self.state.size[0] / self.state.size[1])
-        if self.state.camera != "script":
+            ahead = (head.time + max(head.velocity, 0) * seconds) * view.match.info.tick_rate
+            self.driver.keep_up(int(ahead) + 1 if self.state.mode != "script" else 0, self.notices.say)
+        view.refresh(self.state.size)
+        if self.state.mode != "script":
             self.state = replace(self.state, playhead=view.replay_playhead(head))
         if time.monotonic() - self._watched > _WATCH_SECONDS:
             self._watched = time.monotonic()
@@ -188,23 +187,23 @@ class Session:
 
     def _become(self, state: PlayerState) -> None:
         """Going into a script's preview or out of it, carry the moment across between film time and replay time."""
-        script, head, was_film = self.view.script, state.playhead, self.state.camera == "script"
-        if state.camera == "script" and not was_film:
+        script, head, was_film = self.view.script, state.playhead, self.state.mode == "script"
+        if state.mode == "script" and not was_film:
             if script is None:
                 self.notices.say("there is no script yet; K sets a key")
                 return
             moment = script.timeline.showing(Fraction(head.time).limit_denominator(1000)) or 0
             head = replace(head, time=float(moment), growing=False, live=False)
-        elif was_film and state.camera != "script":
+        elif was_film and state.mode != "script":
             head = self.view.replay_playhead(replace(head, time=self.replay_time))
-        if state.camera == "script" and script:
+        if state.mode == "script" and script:
             length, step = float(script.timeline.length), float(1 / script.edit.script.video.fps)
             head = replace(head, time=min(head.time, length), start=0, end=length, step=step)
         self.state = replace(state, playhead=head)
 
     def _take_script(self) -> None:
         if self.editor.edit is None:
-            self._become(replace(self.state, camera="free" if self.state.camera == "script" else self.state.camera))
+            self._become(replace(self.state, mode="free" if self.state.mode == "script" else self.state.mode))
         self.view.show_script(self.editor.edit)
         self._become(self.state)
 
@@ -216,8 +215,16 @@ class Session:
             case Picked(unit, point) if unit is not None or point:
                 place = f"[{', '.join(f'{each:.4g}' for each in point)}]" if point else ""
                 say(place if unit is None else f"{{unit: {unit}}}" + f", near {place}" * bool(place))
-            case "key" | "shot" if (viewport := self._settled_viewport()).pose:
-                say(self.editor.add_key(viewport.pose, self.replay_time, self.view.match, new_shot=request == "shot"))
+            case "key" | "shot" if (viewport := self._settled_viewport()).camera:
+                say(
+                    self.editor.add_key(
+                        viewport.camera,
+                        self.replay_time,
+                        self.view.match.info.end,
+                        viewport.world,
+                        new_shot=request == "shot",
+                    )
+                )
                 self._take_script()
             case "key" | "shot":
                 say("there is no 3D camera here to set a key with")
@@ -243,13 +250,13 @@ class Session:
         viewport = self._settled_viewport()
         path = unused_name(Path(f"{self.options.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
         pixels = self.view.draw(self.state, QualityLevel(self.options.quality))
-        if self.state.camera != "script" and (hud := self.view.screen.hud(viewport)):
+        if self.state.mode != "script" and (hud := self.view.screen.hud(viewport)):
             stamp(pixels, *hud)
         save_png(path, pixels)
         self.notices.say(f"saved {path}")
 
     def _take_over(self, make_driver: Callable[[int], MatchDriver]) -> None:
-        before, tick = self.state, round(self.replay_time * self.view.match.tick_rate)
+        before, tick = self.state, round(self.replay_time * self.view.match.info.tick_rate)
         self.driver = driver = make_driver(tick)
         driver.keep_up(1, self.notices.say)
         self._resources.close()
@@ -260,7 +267,7 @@ class Session:
     def _draw(self, seconds: float) -> bool:
         """A picture that has stood for a moment is drawn once more, as a still would be."""
         state, now = self.state, time.monotonic()
-        showing = state.playhead.time, state.viewpoint, state.size, state.camera, self.view.script
+        showing = state.playhead.time, state.viewpoint, state.size, state.mode, self.view.script
         if showing != self._shown[0]:
             self._shown = showing, now
         self.at_rest = at_rest = now - self._shown[1] > _REST_SECONDS and not state.playhead.playing

@@ -11,8 +11,8 @@ from replaykit.audio.signals import RATE
 from replaykit.core.errors import warn
 from replaykit.film.music import with_samples
 from replaykit.player.viewpoint import Viewport
-from replaykit.survey.cues import CueSource
-from replaykit.survey.setting import Scenery
+from replaykit.sampling.cue_store import CueStore
+from replaykit.scene.world import LoadedStage
 
 _BUFFER_SAMPLES = 512
 _CHANNELS = 64
@@ -25,8 +25,8 @@ _LONGEST_PASS_SECONDS = 0.4
 class Speaker:
     """It has the films' sounds and placing, without their echo and mastering, which need a second of look-ahead."""
 
-    def __init__(self, scenery: Scenery) -> None:
-        self._instruments = load_instruments(with_samples(scenery.cue_styles))
+    def __init__(self, stage: LoadedStage) -> None:
+        self._instruments = load_instruments(with_samples(stage.cue_styles))
         self._sound = cache(self._load)
         self._heard: float | None = None
         try:
@@ -40,13 +40,13 @@ class Speaker:
                 for variation in range(instrument.variations):
                     self._sound(kind, variation)
 
-    def hear(self, cues: CueSource, viewport: Viewport, *, audible: bool) -> None:
-        before, now, self._heard = self._heard, viewport.scene.time, viewport.scene.time
+    def hear(self, cues: CueStore, viewport: Viewport, *, audible: bool) -> None:
+        before, now, self._heard = self._heard, viewport.frame.time, viewport.frame.time
         if not audible or before is None or not 0 < abs(now - before) < _LONGEST_PASS_SECONDS:
             return
         for kind, instrument in self._instruments.items():
             if len(passed := cues.between(kind, *sorted((before, now)))):
-                voices = placing.voices(passed, viewport.pose, viewport.setting.actor_size, instrument.carry)
+                voices = placing.voices(passed, viewport.camera, viewport.world.actor_size, instrument.carry)
                 for voice in voices[np.argsort(-voices["gain"])[: instrument.voices]]:
                     if voice["gain"] > _QUIETEST and (channel := pygame.mixer.find_channel(force=True)):
                         channel.play(self._sound(kind, int(voice["seed"] * instrument.variations)))

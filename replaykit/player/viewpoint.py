@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from replaykit.camera.rigs import fitting_distance
 from replaykit.camera.script import USUAL_FOV
 from replaykit.camera.steady import above_ground
-from replaykit.core.columns import Floats, Vector
+from replaykit.core.columns import Vector
 from replaykit.core.options import Size
 from replaykit.scene.camera import Camera
-from replaykit.survey.actors import POSITION, SIZE
-from replaykit.survey.setting import Setting
-from replaykit.survey.source import Scene
+from replaykit.scene.frame import Frame
+from replaykit.scene.world import World
 
 Pixel = tuple[float, float]
 
@@ -35,19 +34,19 @@ class Viewpoint:
     fov: float = math.radians(USUAL_FOV)
 
     @classmethod
-    def over(cls, centre: ArrayLike, radius: float, setting: Setting, aspect: float) -> Self:
-        pitch, fov = math.radians(-6 if setting.upright else -42), math.radians(USUAL_FOV)
-        distance = fitting_distance(radius, fov, pitch, aspect, upright=setting.upright)
+    def over(cls, centre: ArrayLike, radius: float, world: World, aspect: float) -> Self:
+        pitch, fov = math.radians(-6 if world.upright else -42), math.radians(USUAL_FOV)
+        distance = fitting_distance(radius, fov, pitch, aspect, upright=world.upright)
         return cls(_vector(centre), math.pi, pitch, distance)
 
     @classmethod
-    def of(cls, pose: Camera) -> Self:
-        return cls(_vector(pose.target), pose.yaw, pose.pitch, pose.focus, pose.fov)
+    def of(cls, camera: Camera) -> Self:
+        return cls(_vector(camera.target), camera.yaw, camera.pitch, camera.focus, camera.fov)
 
-    def pose(self, setting: Setting) -> Camera:
+    def camera(self, world: World) -> Camera:
         facing = self._facing()
         return above_ground(
-            replace(facing, position=facing.position - facing.axes[2] * self.distance), setting, aimed=True
+            replace(facing, position=facing.position - facing.axes[2] * self.distance), world, aimed=True
         )
 
     def orbited(self, across: float, down: float) -> Self:
@@ -78,59 +77,49 @@ class Viewpoint:
 
 
 class Viewport(NamedTuple):
-    """What the window shows now. `pose` is None for a game that draws itself."""
+    """What the window shows now. `camera` is None for a game that draws itself."""
 
-    setting: Setting
-    scene: Scene
-    pose: Camera | None
+    frame: Frame
+    camera: Camera | None
     size: Size
 
-    def project(self, points: ArrayLike) -> tuple[Floats, Floats]:
-        """Return the pixels of points, and how many pixels a metre spans at each; 0 behind the camera."""
-        assert self.pose
-        seen = self.pose.relative(points)
-        scales = np.where(seen[..., 2] > 1e-6, self._focal / np.maximum(seen[..., 2], 1e-6), 0)
-        return np.array(self.size) / 2 + seen[..., :2] * (1, -1) * scales[..., None], scales
+    @property
+    def world(self) -> World:
+        return self.frame.world
 
     def point_at(self, pixel: Pixel) -> Vector | None:
         """Return the ground under a pixel; for upright action, its plane; in a game's own picture, its pixel."""
-        offset = np.subtract(pixel, np.array(self.size) / 2)
-        if self.pose is None:
-            sides = np.array(self.size if self.scene.picture is None else self.scene.picture.shape[1::-1])
-            place = offset / (self.size / sides).min() + sides / 2
-            return _vector([*place, 0]) if ((place >= 0) & (place < sides)).all() else None
-        eye, ray, setting = (
-            self.pose.position,
-            np.array([*(offset * (1, -1)), self._focal]) @ self.pose.axes,
-            self.setting,
-        )
-        if setting.upright:
-            reach = (setting.centre[2] - eye[2]) / ray[2] if ray[2] else -1
+        if self.camera is None:
+            return self._picture_pixel(pixel)
+        eye, ray, world = self.camera.position, self.camera.ray(pixel, self.size), self.world
+        if world.upright:
+            reach = (world.centre[2] - eye[2]) / ray[2] if ray[2] else -1
             return _vector(eye + ray * reach) if reach > 0 else None
-        farthest = math.dist(eye, setting.centre) + 3 * setting.radius
-        points = eye + ray / np.linalg.norm(ray) * np.linspace(0, farthest, _RAY_SAMPLES)[:, None]
-        heights = points[:, 1] - setting.ground(points[:, 0], points[:, 2])
+        farthest = math.dist(eye, world.centre) + 3 * world.radius
+        points = eye + ray * np.linspace(0, farthest, _RAY_SAMPLES)[:, None]
+        heights = points[:, 1] - world.ground(points[:, 0], points[:, 2])
         if not (under := int((heights <= 0).argmax())):
             return None
         share = heights[under - 1] / (heights[under - 1] - heights[under])
         return _vector(points[under - 1] + (points[under] - points[under - 1]) * share)
 
     def unit_at(self, pixel: Pixel) -> int | None:
-        if self.pose is None or not len(self.scene.ids):
+        actors = self.frame.actors
+        if self.camera is None or not len(actors.ids):
             return None
-        middles, sizes = self.scene.actors[:, POSITION].copy(), self.scene.actors[:, SIZE]
-        for model, rows in self.scene.spans.items():
-            low, high, longest = self.setting.scenery.bounds(model)
-            middles[rows, 1] += sizes[rows] * (low + high) / (2 * longest or 1)
-        pixels, scales = self.project(middles)
+        middles, sizes = actors.positions.copy(), actors.sizes
+        for model, rows in actors.spans.items():
+            bottom, top, longest = self.world.stage.bounds[model]
+            middles[rows, 1] += sizes[rows] * (bottom + top) / (2 * longest or 1)
+        pixels, scales = self.camera.project(middles, self.size)
         misses = np.linalg.norm(pixels - pixel, axis=1) / np.maximum(sizes * scales / 2, _NEAR_PIXELS)
         nearest = int(np.where(scales > 0, misses, np.inf).argmin())
-        return int(self.scene.ids[nearest]) if misses[nearest] <= 1 and scales[nearest] else None
+        return int(actors.ids[nearest]) if misses[nearest] <= 1 and scales[nearest] else None
 
-    @property
-    def _focal(self) -> float:
-        assert self.pose
-        return min(self.size) / 2 / math.tan(self.pose.fov / 2)
+    def _picture_pixel(self, pixel: Pixel) -> Vector | None:
+        sides = np.array(self.size if self.frame.picture is None else self.frame.picture.shape[1::-1])
+        place = np.subtract(pixel, np.array(self.size) / 2) / (self.size / sides).min() + sides / 2
+        return _vector([*place, 0]) if ((place >= 0) & (place < sides)).all() else None
 
 
 def _vector(values: ArrayLike) -> Vector:

@@ -60,7 +60,7 @@ class Window:
 
     def show(self, session: Session) -> None:
         """Take one frame's events, and draw it."""
-        self._speaker = self._speaker or Speaker(session.view.match.scenery)
+        self._speaker = self._speaker or Speaker(session.view.world.stage)
         began, events, surface = time.monotonic(), list(self._events()), self.surface
         size = max(surface.width, _SMALLEST[0]), max(surface.height, _SMALLEST[1])
         moving = session.update(events, began - (self._last_frame or began), size)
@@ -70,7 +70,7 @@ class Window:
         pygame.display.flip()
         state, view = session.state, session.view
         self._speaker.hear(
-            view.cues(view.viewer),
+            view.traces(view.viewer).cues,
             view.viewport,
             audible=state.playhead.playing and not (state.muted or state.scrubbing),
         )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator
+from dataclasses import dataclass
 from typing import Any, Self
 
 from replaykit.core.checksum import differing_fields
@@ -103,6 +104,18 @@ class Run:
             raise self.divergence
 
 
+@dataclass
+class PlayHistory:
+    """What a game's instances have shown so far, for the playbacks of one replay to share.
+
+    Attributes:
+        played_to: the last tick that an instance has reached as recorded, from tick 0.
+    """
+
+    played_to: int = -1
+    trusts_keyframes: bool = True
+
+
 class Playback:
     """Plays a replay, with seeking. Use it in a `with` block.
 
@@ -119,13 +132,16 @@ class Playback:
         *,
         allow_divergence: bool = False,
     ) -> None:
-        self._replay = path if isinstance(path, Replay) else Replay(path)
+        replay = path if isinstance(path, Replay) else Replay(path)
         if not isinstance(path, Replay):
-            self._replay.usable()
-        self._factory = factory_for(self._replay, sim)
-        self._allow_divergence = allow_divergence
+            replay.usable()
+        self._open(replay, sim, allow_divergence, PlayHistory())
+
+    def _open(self, replay: Replay, sim: SimLike, allow_divergence: bool, history: PlayHistory) -> None:
+        self._replay, self._factory = replay, factory_for(replay, sim)
+        self._allow_divergence, self._history = allow_divergence, history
         self._run = Run(self._replay, self._factory)
-        self._trusts_keyframes = self._run.game.has_method("restore")
+        history.trusts_keyframes &= self._run.game.has_method("restore")
         self._broken = False
         try:
             self._advance(0, begin=True)
@@ -159,7 +175,7 @@ class Playback:
         """Go to any tick, from the nearest keyframe before it if that is quicker."""
         if not 0 <= tick <= self.ticks:
             raise UsageError(f"{self._replay.name}: there is no tick {tick}; it runs from 0 to {self.ticks}")
-        self._go(tick, self._replay.summary.index.before(tick) if self._trusts_keyframes else None)
+        self._go(tick, self._replay.summary.index.before(tick) if self._history.trusts_keyframes else None)
 
     def close(self) -> None:
         self._run.close()
@@ -181,7 +197,7 @@ class Playback:
             if (start := self._run.start) is None:
                 raise
             failed = self.tick
-            self._trusts_keyframes = False
+            self._history.trusts_keyframes = False
             self._restart(None)
             self._advance(failed)
             if not self._run.divergence:
@@ -210,29 +226,43 @@ class Playback:
                 elif not run.step():
                     raise CorruptError(f"{self._replay.name}: it has {run.tick} ticks, not the {self.ticks} it claims")
             except DivergedError as error:
-                if run.start or not self._allow_divergence:
+                if run.start:
                     raise
-                self._trusts_keyframes = False
-                warn(str(error))
+                explained = DivergedError(f"{error}; {self._leak_hint(error.tick)}", error.tick, error.fields)
+                if not self._allow_divergence:
+                    raise explained from None
+                self._history.trusts_keyframes = False
+                warn(str(explained))
+        if not (run.start or run.divergence):
+            self._history.played_to = max(self._history.played_to, run.checked_ticks)
         self._broken = False
+
+    def _leak_hint(self, tick: int) -> str:
+        """`verify` builds one instance in a fresh process. Seeking and filming build several in one."""
+        if tick <= self._history.played_to:
+            return (
+                "an earlier instance of the game played this tick as recorded, so state probably leaks between "
+                "instances, through a global or a class attribute; `replaykit selftest` looks for that"
+            )
+        return "if `replaykit verify` passes, state leaks between the game's instances; try `replaykit selftest`"
 
 
 class Seeker(Playback):
     """The kit's own playback. It offers the handle, and says what a seek would cost."""
+
+    def __init__(
+        self, replay: Replay, sim: SimLike, *, allow_divergence: bool = False, history: PlayHistory | None = None
+    ) -> None:
+        self._open(replay, sim, allow_divergence, history or PlayHistory())
 
     @property
     def game(self) -> Game:
         """The game at `tick`. Stepping or seeking may replace it."""
         return self._run.game
 
-    @property
-    def seeks_quickly(self) -> bool:
-        """Whether there are keyframes, and a `restore` that has not been caught out."""
-        return self._trusts_keyframes and len(self._replay.summary.index) > 0
-
     def nearest_start(self, tick: int) -> int:
         """Return the last tick, up to this one, that can be reached without playing those before it."""
-        place = self._replay.summary.index.before(tick) if self._trusts_keyframes else None
+        place = self._replay.summary.index.before(tick) if self._history.trusts_keyframes else None
         return place.tick if place else 0
 
 

@@ -60,10 +60,10 @@ class Summary:
 
 
 class Replay:
-    """A replay file. Opening reads only the header."""
+    """A replay file. Opening reads only the header. `name` is what messages call it, if not by its path."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.name = os.fspath(path)
+    def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
+        self.name = name or os.fspath(path)
         self.path = Path(path).absolute()
         if os.path.exists(path) and not (self.path.is_file() or self.path.is_dir()):  # noqa: PTH110
             raise CorruptError(f"{self.name}: no replay: it is not a regular file")

@@ -1,13 +1,15 @@
-"""Where a camera is, and what it sees."""
+"""Where a camera is, and what it sees. Every projection in the kit is built from what is here."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Bools, Floats
+from replaykit.core.options import Size
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,56 @@ class Camera:
 
     def half_extents(self, aspect: float) -> tuple[float, float]:
         """Return half the picture's width and height, one metre in front of the camera."""
-        half = math.tan(self.fov / 2)
-        return half * max(aspect, 1), half * max(1 / aspect, 1)
+        return view_extents(self.fov, aspect)
+
+    def focal_length(self, size: Size) -> float:
+        """Return the pixels that a metre spans, one metre in front of the camera."""
+        return min(size) / 2 / self.half_extents(1)[0]
 
     def relative(self, points: ArrayLike) -> Floats:
         """Return how far points lie to the right of, above and in front of the camera."""
         return np.asarray(np.subtract(points, self.position) @ self.axes.T)
 
-    def frames(self, points: ArrayLike, aspect: float, margin: float = 1.0) -> NDArray[np.bool_]:
+    def frames(self, points: ArrayLike, aspect: float, margin: float = 1.0) -> Bools:
         """Return which points lie in the picture, or in the given fraction of it."""
+        return _in_picture(self.relative(points), self.fov, aspect, margin)
+
+    def project(self, points: ArrayLike, size: Size) -> tuple[Floats, Floats]:
+        """Return the pixels of points, and how many pixels a metre spans at each; 0 behind the camera."""
         seen = self.relative(points)
-        reach = seen[..., 2:] * np.array(self.half_extents(aspect)) * margin
-        return np.asarray((np.abs(seen[..., :2]) < reach).all(axis=-1))
+        scales = np.where(seen[..., 2] > 1e-6, self.focal_length(size) / np.maximum(seen[..., 2], 1e-6), 0)
+        return np.array(size) / 2 + seen[..., :2] * (1, -1) * scales[..., None], scales
+
+    def ray(self, pixel: ArrayLike, size: Size) -> Floats:
+        """Return the unit vector from the camera through a pixel."""
+        right, down = np.subtract(pixel, np.array(size) / 2)
+        way = np.array([right, -down, self.focal_length(size)]) @ self.axes
+        return np.asarray(way / np.linalg.norm(way))
+
+
+class Crop(NamedTuple):
+    """The camera for a ready-made picture: the centre of the part that is shown, from 0 to 1, and a zoom."""
+
+    x: float = 0.5
+    y: float = 0.5
+    zoom: float = 1.0
+
+
+def view_extents(fov: float, aspect: float) -> tuple[float, float]:
+    """Return half a picture's width and height, one metre away, for a field of view across its shorter side."""
+    half = math.tan(fov / 2)
+    return half * max(aspect, 1), half * max(1 / aspect, 1)
+
+
+def framed_from(eyes: Floats, target: Floats, points: Floats, fov: float, aspect: float, margin: float) -> Bools:
+    """As `Camera.frames`, for many level cameras at once that all look at one target."""
+    forward = target - eyes
+    right = np.cross(forward, (0, 1, 0))
+    axes = np.stack([right, np.cross(right, forward), forward], axis=-1)
+    seen = (points - eyes[..., None, :]) @ (axes / np.linalg.norm(axes, axis=-2, keepdims=True))
+    return _in_picture(seen, fov, aspect, margin)
+
+
+def _in_picture(seen: Floats, fov: float, aspect: float, margin: float) -> Bools:
+    reach = seen[..., 2:] * np.array(view_extents(fov, aspect)) * margin
+    return np.asarray((np.abs(seen[..., :2]) < reach).all(axis=-1))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from replaykit.assets.stage import load_stage
 from replaykit.core.columns import Bools, Ints
 from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
@@ -22,7 +23,6 @@ from replaykit.sightings.simulation import Sightings
 from replaykit.sightings.table import MAX_WAYPOINTS, SightingTable
 from replaykit.sightings.walking import Movers
 from replaykit.simulation.game import Game
-from replaykit.survey.setting import Scenery
 
 _TICK_BYTES, _OPENING_BYTES = 1_000_000, 480_000
 """What does not fit in a letter, or in the header, waits for the next tick."""
@@ -43,8 +43,8 @@ class SightingsEncoder:
     def __init__(
         self, game: Game, replay_header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS
     ) -> None:
-        self._scenery, view = Scenery.of(game.sim), game.view(player)
-        self.header = header = StreamHeader.of(game, self._scenery, view, player, ids)
+        self._stage, view = load_stage(game.stage()), game.view(player)
+        self.header = header = StreamHeader.of(game, self._stage, view, player, ids)
         self.table = SightingTable(header)
         self.packets: Counter[str] = Counter()
         self._runs: dict[str, Columns] = {}
@@ -79,13 +79,13 @@ class SightingsEncoder:
             raise ContractError(f"view() at tick {table.tick + 1} has another grid than at tick 0; keep it the same")
         table.tick += 1
         self._runs, self._room = {}, 8 * budget
-        actual = quantise.actor_columns(view, header, self._scenery)
+        actual = quantise.actor_columns(view, header, self._stage)
         self._send_vision(view)
         rows = self._send_moves(view, actual)
         self._send_changes(actual, self._send_appearances(actual, rows))
         self._send_ground(actual["place"].compress(actual["own"] != 0, axis=1))
-        cues = cues_seen(game.cues(), view, header.player, self._scenery.cue_styles)
-        for name, run in quantise.cue_runs(cues, view, header, self._scenery).items() if cues else ():
+        cues = cues_seen(game.cues(), view, header.player, self._stage.cue_styles)
+        for name, run in quantise.cue_runs(cues, view, header, self._stage).items() if cues else ():
             self._send(name, run)
         message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}
         if (readouts := game.readouts(view)) != self._readouts:
@@ -218,7 +218,7 @@ class SightingsEncoder:
 
     def _send_ground(self, own_places: Ints) -> None:
         """Send the corners of the terrain's cells that have been seen, or that own actors have been over."""
-        if (terrain := self._scenery.terrain) is None:
+        if (terrain := self._stage.terrain) is None:
             return
         header, trodden = self.header, self.table.explored.copy()
         x, z = np.clip(own_places // CELL, 0, np.array(header.shape[::-1])[:, None] - 1)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from replaykit.assets.stage import load_stage
 from replaykit.core.errors import UsageError
 from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress
@@ -15,7 +16,6 @@ from replaykit.sightings.encoder import SightingsEncoder
 from replaykit.sightings.simulation import Sightings
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.game import Game, check_viewable
-from replaykit.survey.setting import Scenery
 
 
 class Traffic(NamedTuple):
@@ -32,7 +32,7 @@ def export(replay: Replay, out: Path, sim: SimLike, team: str, progress: Progres
     ticks = summary.ticks - (summary.reason == "crashed")
     with Seeker(replay, sim) as playback, atomic_write(out) as draft:
         game, header = playback.game, replay.header
-        player = Scenery.of(game.sim).team_number(team)
+        player = load_stage(game.stage()).team_number(team)
         check_viewable(header.simulation, player, header.setup.players, has_view=game.has_method("view"))
         encoder = SightingsEncoder(game, header, player)
         stream = Game(Sightings(encoder.replay_header.setup))

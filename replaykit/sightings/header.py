@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from replaykit.assets.stage import sound_file
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import warn
 from replaykit.core.packing import pack
@@ -16,9 +17,9 @@ from replaykit.core.values import plain
 from replaykit.scene.codec import decode_value, encode_value
 from replaykit.scene.stage import Model, Stage, Team
 from replaykit.scene.view import MAX_SIDE_CELLS, View
+from replaykit.scene.world import BUILT_IN_MODELS, LoadedStage
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
 from replaykit.simulation.game import Game
-from replaykit.survey.setting import BUILT_IN_MODELS, Scenery, sound_file
 
 CELL = 4096
 """Both ends count places in these parts of a cell, so that they agree on every machine."""
@@ -55,8 +56,8 @@ class StreamHeader:
     controls: Mapping[str, str] | None
 
     @classmethod
-    def of(cls, game: Game, scenery: Scenery, view: View, player: int, ids: int = 2**ID_BITS) -> Self:
-        terrain = scenery.terrain
+    def of(cls, game: Game, loaded: LoadedStage, view: View, player: int, ids: int = 2**ID_BITS) -> Self:
+        terrain = loaded.terrain
         land = terrain and (*terrain.heights.shape, terrain.cell_size, terrain.colors is not None)
         options = {
             "game": game.identity.name,
@@ -64,7 +65,7 @@ class StreamHeader:
             "cell_size": view.cell_size,
             "shape": view.visible.shape,
         }
-        options |= {"ids": ids, "stage": _portable(scenery), "land": land}
+        options |= {"ids": ids, "stage": _portable(loaded), "land": land}
         options["controls"] = game.controls if game.has_method("control") else None
         return cls.read(plain(options, "the stage"), game.identity.tick_rate)
 
@@ -178,17 +179,17 @@ def _code(values: Floats, bits: int) -> Ints:
     return np.asarray(np.clip(np.rint(values) + 2 ** (bits - 1), 0, 2**bits - 1).astype(np.int32))
 
 
-def _portable(scenery: Scenery) -> dict[str, Any]:
+def _portable(loaded: LoadedStage) -> dict[str, Any]:
     """Return a stage with no terrain and no files, small enough for a header."""
-    colors = scenery.team_colors(np.arange(len(scenery.team_names))).tolist()
-    teams = [Team(name, tuple(each)) for name, each in zip(scenery.team_names, colors, strict=True)]
-    sun = None if scenery.sun is None else tuple(scenery.sun.tolist())
-    models, cues = dict(scenery.models), dict(scenery.cue_styles)
+    colors = loaded.team_colors(np.arange(len(loaded.team_names))).tolist()
+    teams = [Team(name, tuple(each)) for name, each in zip(loaded.team_names, colors, strict=True)]
+    sun = None if loaded.sun is None else tuple(loaded.sun.tolist())
+    models, cues = dict(loaded.models), dict(loaded.cue_styles)
     for kind, style in cues.items():
         if sound_file(style):
             cues[kind] = replace(style, sound=style.effect)
     while True:
-        stage = Stage(sea_level=scenery.sea_level, sky=scenery.look, sun=sun, teams=teams, models=models, cues=cues)
+        stage = Stage(sea_level=loaded.sea_level, sky=loaded.look, sun=sun, teams=teams, models=models, cues=cues)
         data: dict[str, Any] = plain(encode_value(stage), "the stage")
         sizes = {(part, name): len(pack(each)) for part in ("models", "cues") for name, each in data[part].items()}
         if sum(sizes.values()) <= _MAX_STAGE_BYTES or max(sizes.values()) < 1000:

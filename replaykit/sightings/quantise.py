@@ -8,22 +8,22 @@ from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.scene.batches import Actors, Cues, subset
 from replaykit.scene.view import View, cells_in
+from replaykit.scene.world import LoadedStage
 from replaykit.sightings import header as scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import Columns
 from replaykit.sightings.simulation import DURATION_STEPS, STRENGTH_SCALE, surface
 from replaykit.sightings.table import OWN_COLOR
-from replaykit.survey.setting import Scenery
 
 NO_HEADING = -1
 
 _NONE = Actors("box", [], [])
 
 
-def actor_columns(view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Ints]:
+def actor_columns(view: View, header: StreamHeader, stage: LoadedStage) -> dict[str, Ints]:
     """Return the table's columns as they truly are, with `place` for where, and `actor` for the game's own ids."""
     parts = [
-        _columns(subset(batch, _in_range(view, header, batch.positions)) if own else batch, own, view, header, scenery)
+        _columns(subset(batch, _in_range(view, header, batch.positions)) if own else batch, own, view, header, stage)
         for own, batches in ((1, view.own), (0, view.others or [_NONE]))
         for batch in batches
     ]
@@ -32,7 +32,7 @@ def actor_columns(view: View, header: StreamHeader, scenery: Scenery) -> dict[st
     )
 
 
-def cue_runs(cues: Sequence[Cues], view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Columns]:
+def cue_runs(cues: Sequence[Cues], view: View, header: StreamHeader, stage: LoadedStage) -> dict[str, Columns]:
     """Cues are sorted, since their order might tell of what is hidden."""
     parts = []
     for batch in (
@@ -40,7 +40,7 @@ def cue_runs(cues: Sequence[Cues], view: View, header: StreamHeader, scenery: Sc
     ):
         if batch.kind not in header.cue_kinds:
             raise ContractError(f"cues(): there is no kind {batch.kind!r} built in or in Stage.cues")
-        start, end = (_spot(points, view, header, scenery) for points in (batch.positions, batch.ends))
+        start, end = (_spot(points, view, header, stage) for points in (batch.positions, batch.ends))
         strength = scales.code_size(batch.strengths, *STRENGTH_SCALE)
         offset, duration = np.minimum(8 * batch.offsets, 7), np.clip(np.rint(DURATION_STEPS * batch.durations), 0, 255)
         kind = np.full(len(batch), header.cue_kinds.index(batch.kind))
@@ -63,8 +63,8 @@ def within(header: StreamHeader, cells: Floats) -> Bools:
     return np.asarray(((cells >= -header.margin) & (cells < max(header.shape) + header.margin)).all(axis=0))
 
 
-def _columns(batch: Actors, own: int, view: View, header: StreamHeader, scenery: Scenery) -> dict[str, Ints]:
-    scenery.check_model(batch.model)
+def _columns(batch: Actors, own: int, view: View, header: StreamHeader, stage: LoadedStage) -> dict[str, Ints]:
+    stage.check_model(batch.model)
     count, (x, y, z) = len(batch), batch.positions.T
 
     def all_of(value: int) -> Ints:
@@ -75,7 +75,7 @@ def _columns(batch: Actors, own: int, view: View, header: StreamHeader, scenery:
     return {
         "actor": batch.ids,
         "place": places_of(view, x, z),
-        "lift": header.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
+        "lift": header.code_lift(y - surface(stage.terrain, stage.sea_level, x, z)),
         "own": all_of(own),
         "model": all_of(header.models.index(batch.model)),
         "team": _team(batch.teams),
@@ -100,11 +100,11 @@ def _team(teams: Ints) -> Ints:
     return np.asarray(np.clip(teams + 1, 0, 255))
 
 
-def _spot(points: Floats, view: View, header: StreamHeader, scenery: Scenery) -> list[Ints]:
+def _spot(points: Floats, view: View, header: StreamHeader, stage: LoadedStage) -> list[Ints]:
     x, y, z = points.T
     return [
         *header.code_place(places_of(view, x, z)),
-        header.code_lift(y - surface(scenery.terrain, scenery.sea_level, x, z)),
+        header.code_lift(y - surface(stage.terrain, stage.sea_level, x, z)),
     ]
 
 

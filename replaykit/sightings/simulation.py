@@ -19,7 +19,6 @@ from replaykit.sightings import header as scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import ID_BITS, Columns, unpack
 from replaykit.sightings.table import OWN_COLOR, SightingTable
-from replaykit.survey.fog import Vision
 
 DURATION_STEPS = 50
 STRENGTH_SCALE = (6, 6)
@@ -68,9 +67,6 @@ class Sightings:
 
     def scene(self) -> list[Actors]:
         return [*self._actors(own=1), *self._actors(own=0)]
-
-    def vision(self) -> Vision:
-        return Vision(self.header.cell_size, self.table.visible, self.table.explored)
 
     def view(self, player: int) -> View:
         """Return what the stream's own player sees, whoever is asked for."""

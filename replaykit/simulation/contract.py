@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import ArrayLike
 
-from replaykit.core.errors import ContractError, CrashedError, ReplaykitError
+from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.stage import Stage
@@ -103,23 +103,3 @@ def identify(sim: object) -> Identity:
         raise ContractError(f"{type(sim).__name__}.finished is a method; make it a bool, or a property")
     oldest = getattr(sim, "oldest_rules_version", version)
     return Identity(name, int(version), int(oldest), Fraction(int(rate.numerator), int(rate.denominator)))
-
-
-def can(sim: object, method: str) -> bool:
-    return callable(getattr(sim, method, None))
-
-
-def ask(sim: object, method: str, tick: int, *args: object) -> Any:
-    """Call one of the simulation's methods, and put the method's name on whatever goes wrong in it."""
-    try:
-        return getattr(sim, method)(*args)
-    except GAME_FAULTS as error:
-        raise blame(error, method, tick) from (None if isinstance(error, ReplaykitError) else error)
-
-
-def blame(error: BaseException, method: str, tick: int) -> ReplaykitError:
-    if isinstance(error, ContractError):
-        return ContractError(f"{method}() at tick {tick}: {error}")
-    if isinstance(error, ReplaykitError):
-        return error
-    return CrashedError(f"{method}() raised {type(error).__name__} at tick {tick}: {error}", tick)

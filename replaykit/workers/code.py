@@ -14,9 +14,8 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple, Self
 
-from xxhash import xxh3_128
-
 from replaykit.adapters.remote import Program
+from replaykit.core.digest import digest, digest_of_files
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts
@@ -93,20 +92,6 @@ def code_digest(factory: object) -> str:
             package = getattr(module, "__package__", "")
             files += _package_files(package.partition(".")[0]) if package else _with_siblings(Path(file))
     return digest(getattr(owner, "__qualname__", ""), digest_of_files(dict.fromkeys(files)), held)[:12]
-
-
-def digest(*facts: object) -> str:
-    return xxh3_128(ascii(facts).encode()).hexdigest()
-
-
-def digest_of_files(files: Iterable[Path]) -> str:
-    hashed = xxh3_128()
-    for path in files:
-        with path.open("rb") as file:
-            for block in iter(partial(file.read, 2**20), b""):
-                hashed.update(block)
-        hashed.update(b"\0")
-    return hashed.hexdigest()
 
 
 def _pickled(value: object) -> object:

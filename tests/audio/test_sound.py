@@ -10,7 +10,7 @@ from pictures import looking
 from replaykit.audio import master, mixer
 from replaykit.audio.placing import VOICE
 from replaykit.audio.synth import RECIPES, built_in
-from replaykit.survey.setting import BUILT_IN_CUES
+from replaykit.scene.cues import BUILT_IN_CUES
 
 HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
 FRONT = looking((0, 2, 20), (0, 0, 0))

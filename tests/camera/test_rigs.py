@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from games import Hill, Walkers
-from replaykit.film.film import open_film
-from replaykit.survey.sight import unblocked
+from replaykit.analysis.sight import unblocked
+from replaykit.film.inputs import open_film
+from replaykit.film.script_tools import whole_film_cameras
 
 FPS = 60
 
@@ -17,13 +18,11 @@ class Flown:
     """The camera at every frame, as arrays."""
 
     def __init__(self, replay, game, shots, **options):
-        with open_film(replay, sim=game, camera={"shots": shots}, **options) as film:
-            timeline = film.edit.timeline
-            cameras = film.survey([(Fraction(0), timeline.length)])
-            survey = cameras.surveys[None]
+        with open_film(replay, sim=game, camera={"shots": shots}, **options) as inputs:
+            cameras, timeline = whole_film_cameras(inputs), inputs.edit.timeline
             times = [Fraction(frame, FPS) for frame in range(int(FPS * timeline.length) + 1)]
-            self.poses = [cameras.pose(timeline.take_at(time), time - timeline.take_at(time).start) for time in times]
-        self.setting = survey.setting
+            self.poses = [cameras.at(timeline.take_at(time), time - timeline.take_at(time).start) for time in times]
+        self.world = cameras.world
         self.positions = np.array([pose.position for pose in self.poses])
         self.ups, self.forwards = (np.array([pose.axes[row] for pose in self.poses]) for row in (1, 2))
         self.velocities = np.diff(self.positions, axis=0) * FPS
@@ -103,13 +102,13 @@ def test_a_target_that_keys_share_stays_centred_all_the_way_round(fly):
 def test_the_camera_climbs_smoothly_over_ground_that_its_path_goes_through(fly):
     flown = fly(path((0, (-90, 3, 0)), (6, (30, 3, 0))), game=Hill)
     x, y, z = flown.positions.T
-    assert (y > flown.setting.ground(x, z)).all() and y.max() > 35
+    assert (y > flown.world.ground(x, z)).all() and y.max() > 35
     assert np.abs(np.diff(flown.velocities[:, 1])).max() < 5
 
 
 def test_a_fitted_orbit_rises_to_see_over_a_hill(fly):
     flown = fly({"orbit": {"around": [0, 1, 0], "radius": 60, "degrees": 360}}, game=Hill)
-    assert unblocked(flown.setting, flown.positions, np.array([0, 1, 0])).all()
+    assert unblocked(flown.world, flown.positions, np.array([0, 1, 0])).all()
 
 
 @pytest.mark.parametrize("miss", [0, 0.01, -2])

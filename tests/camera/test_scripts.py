@@ -14,7 +14,7 @@ import media
 import replaykit as rk
 from games import Restorable, Swatches, Walkers, record
 from replaykit.camera.loading import read_script, ready_made
-from replaykit.film.film import open_film
+from replaykit.film.inputs import open_film
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/cameras.md").read_text(encoding="utf-8"), re.DOTALL)

@@ -8,11 +8,13 @@ import pytest
 import replaykit as rk
 from games import Restorable, Swatches, Walkers, record
 from judging import judge, plain_orbit, strongest_moments
+from replaykit.analysis.scale import measure_world
 from replaykit.director import angles, cuts
-from replaykit.director.outline import outline
-from replaykit.film.film import open_film
+from replaykit.director.outline import outline_match
+from replaykit.film.inputs import open_film
+from replaykit.replay.reader import Replay
 from replaykit.replay.recorder import GameRecorder
-from replaykit.survey.match import Match
+from replaykit.sampling.match import Match
 
 HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
 
@@ -30,9 +32,9 @@ def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(s
 
 
 def test_shots_vary_keep_to_one_side_of_the_line_and_never_jump():
-    with Match(HIGHLANDS) as match:
-        brief = outline(match)
-        plan = cuts.in_real_time(brief.moments, match.start + 3, match.end - 3, 36)
+    match = Match.open(Replay(HIGHLANDS))
+    brief = outline_match(match, measure_world(match))
+    plan = cuts.in_real_time(brief.moments, match.info.start + 3, match.info.end - 3, 36)
     chosen = []
     for cut in plan:
         chosen.append(angles.choose_angle(brief, cut, chosen, 16 / 9))
@@ -63,8 +65,7 @@ def test_the_same_replay_gives_the_same_commented_script_which_render_uses(spawn
     assert text == Path("2.yaml").read_text()
     assert text.count("  # ") == text.count("- name:") and "Red wins" in text
     with open_film(HIGHLANDS, camera="1.yaml") as written, open_film(HIGHLANDS) as unscripted:
-        unscripted.direct()
-        assert unscripted.edit.script.shots == written.edit.script.shots
+        assert unscripted.plan().edit.script.shots == written.edit.script.shots
         timeline = written.edit.timeline
         assert all(timeline.replay_time(take, 0) == take.start for take in timeline.takes)
 
@@ -74,8 +75,8 @@ def test_without_cues_it_follows_motion(cli):
         def scene(self):
             return [rk.Actors("box", range(50), [(200 + self.tick % 20, 0, 0), *((-n, 0, n % 7) for n in range(49))])]
 
-    with Match(record("a.rkr", Runner, 200), Runner) as match:
-        moments = outline(match).moments
+    match = Match.open(Replay(record("a.rkr", Runner, 200)), Runner)
+    moments = outline_match(match, measure_world(match)).moments
     assert len(moments) >= 4
     assert all(moment.kind == "motion" and moment.place[0] >= 200 for moment in moments)
 

@@ -9,10 +9,8 @@ import numpy as np
 import pytest
 
 import replaykit as rk
-from replaykit.core.stopwatch import Stopwatch
+from pictures import frame_at
 from replaykit.simulation.loading import locate
-from replaykit.survey.match import Match
-from replaykit.survey.source import SceneSource
 
 FOLDER = Path(__file__).parents[2] / "examples/halite"
 SIM = f"{FOLDER / 'halite.py'}:Halite"
@@ -39,9 +37,8 @@ def test_the_lighter_ship_takes_the_cargo_across_the_boards_edge():
 def test_a_ship_that_wraps_round_does_not_streak_across_the_board():
     with rk.Recorder("a.rkr", SIM, players=2, options=OPTIONS) as recorder:
         recorder.step(orders("W", "W"))
-    with Match("a.rkr", SIM) as match:
-        scene = SceneSource(match, Stopwatch()).at(1 / 6)
-    np.testing.assert_allclose(scene.actors[scene.spans["ship"], 0], [-16, 4], atol=1e-4)
+    actors = frame_at("a.rkr", SIM, 1 / 6).actors
+    np.testing.assert_allclose(actors.positions[actors.spans["ship"], 0], [-16, 4], atol=1e-4)
 
 
 @pytest.mark.skipif("HALITE_EPISODE" not in os.environ, reason="set HALITE_EPISODE to a Kaggle episode's .json.gz")

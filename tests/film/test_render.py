@@ -14,9 +14,9 @@ def test_decoded_video_has_the_right_frames_size_and_colours(replay_of):
     rk.render(replay_of(Swatches, 20), "a.mp4", sim=Swatches, size="1920x1080", fps=10)
     frames = media.frames("a.mp4")
     assert frames.shape == (20, 1080, 1920, 3)
-    for number, frame in enumerate(frames):
+    for tick, frame in zip([*range(19), 20], frames, strict=True):
         seen = frame[[270, 270, 810, 810], [480, 1440, 480, 1440]]
-        assert np.abs(seen - [*Swatches.COLORS, [10 * number] * 3]).max() <= 3
+        assert np.abs(seen - [*Swatches.COLORS, [10 * tick] * 3]).max() <= 3
     described = media.streams("a.mp4")
     assert "h264" in described and "yuv420p(tv, bt709, progressive)" in described
     assert "aac" in described and "48000 Hz, stereo" in described

@@ -5,13 +5,12 @@ import pytest
 
 import replaykit as rk
 from games import Hill
-from replaykit.core.stopwatch import Stopwatch
+from pictures import frame_at
 from replaykit.player.controls import HELP, Button, KeyEvent, Picked, PlayerState, PointerMove, Wheel, handle
 from replaykit.player.playhead import Playhead
 from replaykit.player.screen import AdaptiveQuality, QualityLevel
 from replaykit.player.viewpoint import Viewpoint, Viewport
-from replaykit.survey.match import Match
-from replaykit.survey.source import Scene, SceneSource
+from replaykit.scene.frame import Frame
 
 SIZE = (832, 480)
 START = PlayerState(Playhead(20, 0, 100, 0.1), Viewpoint((0, 0, 0), np.pi, -0.6, 60), SIZE)
@@ -19,8 +18,8 @@ START = PlayerState(Playhead(20, 0, 100, 0.1), Viewpoint((0, 0, 0), np.pi, -0.6,
 
 @pytest.fixture(scope="module")
 def viewport(replay_of):
-    with Match(replay_of(Hill), Hill) as match:
-        return Viewport(match.setting, SceneSource(match, Stopwatch()).at(2), START.viewpoint.pose(match.setting), SIZE)
+    frame = frame_at(replay_of(Hill), Hill, 2)
+    return Viewport(frame, START.viewpoint.camera(frame.world), SIZE)
 
 
 @pytest.fixture
@@ -83,7 +82,7 @@ def test_the_timeline_is_clicked_and_dragged_and_holds_the_playhead_meanwhile(do
 def test_the_mouse_and_keys_steer_the_camera_and_take_it_from_the_director(do):
     directed = do("tab")[0]
     orbited = do(*drag((400, 200), (500, 240)), state=directed)[0]
-    assert (orbited.camera, orbited.viewpoint.target) == ("free", (0, 0, 0))
+    assert (orbited.mode, orbited.viewpoint.target) == ("free", (0, 0, 0))
     assert orbited.viewpoint.yaw < np.pi
     assert orbited.viewpoint.pitch < -0.6
     assert do(Wheel(2))[0].viewpoint.distance < 50
@@ -94,15 +93,17 @@ def test_the_mouse_and_keys_steer_the_camera_and_take_it_from_the_director(do):
 
 
 def test_a_click_follows_a_unit_or_gives_the_point_on_the_ground(do, viewport):
-    state, [picked] = do(*click(tuple(viewport.project([0, 0.9, 15])[0])))
+    state, [picked] = do(*click(tuple(viewport.camera.project([0, 0.9, 15], SIZE)[0])))
     assert state.following == picked.unit == 3
-    slope = (-22, float(viewport.setting.ground(-22, 6)), 6)
-    assert do(*click(tuple(viewport.project(slope)[0])))[1] == [Picked(None, pytest.approx(slope, abs=0.1))]
+    slope = (-22, float(viewport.world.ground(-22, 6)), 6)
+    assert do(*click(tuple(viewport.camera.project(slope, SIZE)[0])))[1] == [
+        Picked(None, pytest.approx(slope, abs=0.1))
+    ]
 
 
 def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(do, viewport):
     seated = replace(START, seated=True)
-    centre, rim, goal = (tuple(viewport.project([x, 0, 10])[0]) for x in (5, 10, 20))
+    centre, rim, goal = (tuple(viewport.camera.project([x, 0, 10], SIZE)[0]) for x in (5, 10, 20))
     assert (
         do(
             *drag(centre, rim, "right"), Wheel(1), "w", KeyEvent("w", False), "tab", "h", "ctrl left ctrl", state=seated
@@ -119,7 +120,7 @@ def test_a_seated_person_draws_a_circle_and_clicks_and_the_camera_sends_nothing(
 
 
 def test_in_a_games_own_picture_a_point_is_its_pixel_and_the_bars_are_nowhere(viewport):
-    flat = viewport._replace(scene=Scene(0, picture=np.zeros((48, 48, 3), np.uint8)), pose=None)
+    flat = viewport._replace(frame=Frame(0, viewport.world, picture=np.zeros((48, 48, 3), np.uint8)), camera=None)
     assert (flat.point_at((426, 100)), flat.point_at((100, 100))) == ((25, 10, 0), None)
 
 

@@ -159,8 +159,8 @@ def test_it_plays_backwards_resizes_shows_help_and_hands_over_to_the_director(op
     hand.until(lambda: hand.time < 9)
     hand.press("space")
     hand.rest()
-    scene = hand.session.view.viewport.scene
-    assert scene.actors[scene.ids == 0][0, 0] == pytest.approx(2 * hand.time, abs=1e-3)
+    actors = hand.session.view.viewport.frame.actors
+    assert actors.positions[actors.ids == 0][0, 0] == pytest.approx(2 * hand.time, abs=1e-3)
     pygame.display.set_mode((400, 400), pygame.RESIZABLE)
     free = hand.rest()
     assert free.shape == (400, 400, 3)
@@ -168,8 +168,8 @@ def test_it_plays_backwards_resizes_shows_help_and_hands_over_to_the_director(op
     hand.press("h")
     assert pygame.surfarray.array3d(hand.window.surface).mean() < 0.9 * plain
     hand.press("tab")
-    hand.until(lambda: hand.session.view.overview)
-    assert hand.session.view.overview.fierceness.max() == 1
+    hand.until(lambda: hand.session.view.action_profile)
+    assert hand.session.view.action_profile.intensity.max() == 1
     hand.until(lambda: np.abs(hand.rest() - free).mean() > 3)
 
 
@@ -186,7 +186,7 @@ def test_it_follows_a_replay_that_is_being_written(open_window):
         hand = open_window("growing.rkr", Swatches)
         for _ in range(2):
             recorder.step(ticks=4)
-            hand.until(lambda: hand.session.view.viewport.scene.time == recorder.ticks / 10)
+            hand.until(lambda: hand.session.view.viewport.frame.time == recorder.ticks / 10)
             assert hand.session.pixels[-5, -5, 0] == 10 * recorder.ticks
     hand.until(lambda: not hand.session.state.playhead.playing)
 
@@ -210,8 +210,8 @@ def commands_of(path, player):
 def order_everyone_to_the_middle(hand):
     hand.until(lambda: hand.time > 0.3)
     viewport = hand.session.view.viewport
-    centre = viewport.scene.actors[viewport.scene.teams == hand.session.driver.player, :3].mean(axis=0)
-    x, y = viewport.project(centre)[0].astype(int).tolist()
+    centre = viewport.frame.actors.positions[viewport.frame.actors.teams == hand.session.driver.player].mean(axis=0)
+    x, y = viewport.camera.project(centre, SIZE)[0].astype(int).tolist()
     hand.drag((x, y), (x + 120, y))
     hand.drag((x + 30, y - 30), (x + 30, y - 30))
 
@@ -326,10 +326,10 @@ def test_under_fog_the_window_plays_and_its_ground_grows(open_window):
             while not connection.tick:
                 time.sleep(0.01)
             hand = open_window("mine.rkr", None, driver, quality="draft")
-            known = hand.session.view.match.scenery.terrain
+            known = hand.session.view.world.stage.terrain
             order_everyone_to_the_middle(hand)
             hand.until(lambda: commands_of_growing("host.rkr"))
-            hand.until(lambda: hand.session.view.match.scenery.terrain is not known)
+            hand.until(lambda: hand.session.view.world.stage.terrain is not known)
     levels = hand.session.pixels[..., :3].mean(axis=2)
     assert (levels < 25).mean() > 0.1
     assert (levels > 70).mean() > 0.1
@@ -353,4 +353,4 @@ def test_the_window_plays_on_through_a_resynchronisation(open_window):
             hand = open_window("mine.rkr", Smudged, driver)
             hand.until(lambda: hand.time > 8)
     assert "desync at tick 57; asking the host to resynchronise" in lines
-    assert hand.session.pixels[-5, -5, 0] == int(hand.session.view.viewport.scene.time * 10) * 10 % 250
+    assert hand.session.pixels[-5, -5, 0] == int(hand.session.view.viewport.frame.time * 10) * 10 % 250

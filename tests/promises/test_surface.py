@@ -18,7 +18,7 @@ from replaykit.adapters import gymnasium
 from replaykit.camera.loading import ready_made
 from replaykit.camera.script import json_schema
 from replaykit.cli.main import replaykit
-from replaykit.film.film import Options
+from replaykit.film.options import Options
 from replaykit_sim import Skirmish
 
 RELEASED, UNRELEASED = (Path(__file__).with_name(name) for name in ("surface.txt", "unreleased.txt"))

@@ -26,8 +26,8 @@ def test_trim_cuts_the_tail_and_sets_the_start(game, cli):
 
 def test_a_trimmed_replay_is_filmed_from_its_start_in_its_own_times(cli, replay_of):
     cli("trim", replay_of(Swatches), "--start", "1", "--end", "2", "-o", "b.rkr")
-    for start, ticks in ((None, [10, 15]), ("1.5", [15])):
-        rk.render("b.rkr", "a.mkv", sim=Swatches, size="160x90", fps=2, start=start)
+    for start, ticks in ((None, [10, 12, 15, 20]), ("1.5", [15, 20])):
+        rk.render("b.rkr", "a.mkv", sim=Swatches, size="160x90", fps=4, start=start)
         assert (media.frames("a.mkv")[:, 70, 120, 0] / 10).tolist() == ticks
 
 

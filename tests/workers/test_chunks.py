@@ -184,7 +184,7 @@ def test_a_name_stays_text(replay_of):
 
 def test_png_frames_come_from_chunks_too(replay_of):
     rk.render(replay_of(Swatches, 20), "f%02d.png", sim=Swatches, size="32x18", fps=10, chunk=0.7, jobs=2)
-    assert [Image.open(path).getpixel((28, 16))[0] for path in sorted(Path().iterdir())] == [*range(0, 200, 10)]
+    assert [Image.open(path).getpixel((28, 16))[0] for path in sorted(Path().iterdir())] == [*range(0, 190, 10), 200]
 
 
 def test_a_batch_goes_past_a_bad_replay_and_does_not_redo_what_is_finished(cli, replay_of):

@@ -1,0 +1,1 @@
+"""The first pass over a match: the scale of its world, its cues, and where its targets go."""

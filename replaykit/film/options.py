@@ -1,0 +1,37 @@
+"""The arguments that every way of filming takes."""
+
+from fractions import Fraction
+from typing import TypedDict
+
+from replaykit.camera.loading import CameraLike
+from replaykit.core.options import Size
+from replaykit.core.progress import Progress
+from replaykit.simulation.contract import SimLike
+
+
+class Options(TypedDict, total=False):
+    """What `render` and `still` share. One that is None or left out comes from the script, or is the default.
+
+    Attributes:
+        sim: as for `Playback`.
+        camera: a script's file, the name of a ready-made one, or a script's data. By default, the director's.
+        size: `(1920, 1080)`, `"1920x1080"`, or a name such as `"720p"`, `"4k"` or `"vertical"`.
+        fps: a number, a Fraction, or text such as `"30000/1001"`.
+        quality: `draft`, `standard` or `high`.
+        look: `day`, `dusk` or `night`.
+        hud: whether to show the scores and the clock.
+        view: the player, by number or team name, whose fog of war to film through.
+        allow_divergence: whether to film on, with a warning, when the match does not play as recorded.
+        progress: called with a stage's name, how much of it is done, and how much there is.
+    """
+
+    sim: SimLike
+    camera: CameraLike | None
+    size: str | Size | None
+    fps: str | float | Fraction | None
+    quality: str | None
+    look: str | None
+    hud: bool | None
+    view: int | str | None
+    allow_divergence: bool | None
+    progress: Progress | None

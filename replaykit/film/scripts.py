@@ -1,0 +1,42 @@
+"""Lays a script out against a match."""
+
+from fractions import Fraction
+
+from replaykit.analysis.scale import measure_world
+from replaykit.camera.loading import ParsedScript
+from replaykit.core.errors import UsageError
+from replaykit.core.progress import Progress
+from replaykit.director.outline import outline_match
+from replaykit.film.images import open_image
+from replaykit.film.titles import title_typeface
+from replaykit.sampling.match import Match, Viewer
+
+PEAK = "peak"
+"""The name of a match's strongest moment, unless a marker has it."""
+
+
+def name_times(parsed: ParsedScript, match: Match, viewer: Viewer, progress: Progress) -> dict[str, Fraction]:
+    """Return the replay times that a script may name. Only `peak` needs the match to be played through."""
+    info, names = match.info, dict(match.info.named_times)
+    if PEAK not in map(str.casefold, names) and _mentions_peak(parsed):
+        moments = outline_match(match, measure_world(match), viewer, progress).moments
+        best = max(moments, key=lambda moment: moment.strength, default=None)
+        names[PEAK] = round(Fraction(best.time), 3) if best else (info.start + info.end) / 2
+    return names
+
+
+def check_assets(parsed: ParsedScript) -> None:
+    """Open each font and image, and note faults in the parsed's document."""
+    for number, shot in enumerate(parsed.shots):
+        try:
+            for title in shot.title if shot else ():
+                title_typeface(title)
+            if shot and shot.card and shot.card.image:
+                open_image(shot.card.image)
+        except UsageError as error:
+            parsed.document.fault(("shots", number), str(error))
+
+
+def _mentions_peak(parsed: ParsedScript) -> bool:
+    times = [time for shot in parsed.shots if shot for time in (shot.start, shot.to) if time]
+    return any(time.strip().casefold().startswith(PEAK) for time in times)

@@ -1,1 +1,0 @@
-"""The renderer: draw this scene from this camera."""

@@ -1,0 +1,36 @@
+"""Draws a ready-made picture, with no GL."""
+
+import numpy as np
+from PIL import Image
+
+from replaykit.core.columns import Pixels
+from replaykit.core.options import Size
+from replaykit.scene.camera import Crop
+
+_CRISP_FROM = 3
+
+
+def letterboxed(picture: Pixels, size: Size, crop: Crop) -> Pixels:
+    """Fit a picture within the frame, or zoom in on it. A pan stops at the picture's edges."""
+    if picture.shape == (size[1], size[0], 4) and crop == Crop():
+        return picture.copy()
+    image = Image.fromarray(picture)
+    scale = crop.zoom * min(size[0] / image.width, size[1] / image.height)
+    if (whole := min(int(scale), 8192 // max(image.size))) >= _CRISP_FROM:  # pixel art keeps its edges
+        image, scale = (
+            image.resize((image.width * whole, image.height * whole), Image.Resampling.NEAREST),
+            scale / whole,
+        )
+    shown = [max(min(round(side * scale), limit), 1) for side, limit in zip(image.size, size, strict=True)]
+    spans = [min(side / scale, limit) for side, limit in zip(shown, image.size, strict=True)]
+    x, y = (
+        min(max(centre * side - span / 2, 0), side - span)
+        for centre, side, span in zip(crop[:2], image.size, spans, strict=True)
+    )
+    box = (x, y, min(x + spans[0], image.width), min(y + spans[1], image.height))
+    frame = Image.new("RGBA", size, "black")
+    frame.paste(
+        image.resize((shown[0], shown[1]), Image.Resampling.BICUBIC, box),
+        ((size[0] - shown[0]) // 2, (size[1] - shown[1]) // 2),
+    )
+    return np.array(frame)

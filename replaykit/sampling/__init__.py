@@ -1,0 +1,1 @@
+"""From a replay and a replay time to a `Frame`."""

@@ -1,0 +1,88 @@
+"""Walking through a match's ticks, and reading what one viewer sees at each."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+from replaykit.core.columns import Bools, Pixels
+from replaykit.core.errors import ContractError
+from replaykit.replay.playback import Seeker
+from replaykit.sampling.match import MatchInfo, Viewer
+from replaykit.scene.actors import ActorTable
+from replaykit.scene.batches import Actors
+from replaykit.scene.cues import CueRows, cue_rows
+from replaykit.scene.view import View, cues_seen
+from replaykit.sightings.simulation import Sightings
+from replaykit.simulation.game import Game, wrap_sim_error
+
+
+class Vision(NamedTuple):
+    """The cells that are in sight. `explored` is None unless the game keeps that itself, as sightings do."""
+
+    cell_size: float
+    visible: Bools
+    explored: Bools | None = None
+
+
+class TickReader:
+    """A game at one tick, as a viewer sees it. Each method asks the game only when it is called."""
+
+    def __init__(self, game: Game, info: MatchInfo, viewer: Viewer) -> None:
+        self.game, self.tick = game, game.tick
+        self._info, self._viewer = info, viewer
+
+    def batches(self) -> list[Actors]:
+        view = self._view
+        batches = [*view.own, *view.others] if view else self.game.scene()
+        with self._errors_of("scene"):
+            for batch in batches:
+                self._info.stage.check_model(batch.model)
+        return batches
+
+    def actors(self) -> ActorTable:
+        batches = self.batches()
+        with self._errors_of("scene"):
+            return ActorTable.of(batches, self._info.stage)
+
+    def cues(self) -> list[tuple[str, CueRows]]:
+        """Return the cues of the step that led here, by kind. A game that has just been restored has none to give."""
+        batches, stage = self.game.cues(), self._info.stage
+        if not batches:
+            return []
+        if self._view and self._viewer is not None:
+            batches = cues_seen(batches, self._view, self._viewer, stage.cue_styles)
+        with self._errors_of("cues"):
+            return cue_rows(batches, stage, self.tick, float(self._info.tick_rate))
+
+    def readouts(self) -> dict[str, float]:
+        return self.game.readouts(self._view)
+
+    def picture(self) -> Pixels | None:
+        return self.game.picture() if self._info.draws_itself else None
+
+    def vision(self) -> Vision | None:
+        """Return None if there is no fog."""
+        if isinstance(sightings := self.game.sim, Sightings):
+            return Vision(sightings.header.cell_size, sightings.table.visible, sightings.table.explored)
+        return Vision(self._view.cell_size, self._view.visible) if self._view else None
+
+    @cached_property
+    def _view(self) -> View | None:
+        return None if self._viewer is None else self.game.view(self._viewer)
+
+    @contextmanager
+    def _errors_of(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except ContractError as error:
+            raise wrap_sim_error(error, method, self.tick) from None
+
+
+def walk(playback: Seeker, info: MatchInfo, viewer: Viewer, ticks: Iterable[int]) -> Iterator[TickReader]:
+    """Yield a reader at each of some ticks, in rising order. Each is reached by a step, and so has its cues."""
+    for tick in ticks:
+        playback.seek(max(tick - 1, 0))
+        if tick:
+            playback.step()
+        yield TickReader(playback.game, info, viewer)

@@ -1,0 +1,12 @@
+"""Colour spaces."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from replaykit.core.columns import Floats
+
+
+def linear(srgb: ArrayLike) -> Floats:
+    """Decode sRGB to linear light."""
+    value = np.asarray(srgb, np.float64)
+    return np.asarray(np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4))

@@ -1,1 +1,0 @@
-"""The first pass over a match, and the scene at any replay time."""
