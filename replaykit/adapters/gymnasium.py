@@ -10,9 +10,8 @@ import gymnasium
 from gymnasium import wrappers
 
 from replaykit.adapters.episodes import Episode, Remade, action_command, check_arguments
-from replaykit.core.errors import CrashedError, DivergedError, SetupError, warn
+from replaykit.core.errors import CrashedError, DivergedError, SetupError, disk_errors, warn
 from replaykit.core.match import Setup
-from replaykit.core.output import disk_errors
 from replaykit.core.values import plain
 from replaykit.replay.playback import Playback
 from replaykit.replay.recorder import Recorder

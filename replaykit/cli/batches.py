@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from replaykit.cli.terminal import print_problem
-from replaykit.core.errors import ReplaykitError, UsageError
-from replaykit.core.output import disk_errors
+from replaykit.core.errors import ReplaykitError, UsageError, disk_errors
 
 
 def each_replay(paths: Sequence[Path], folder: Path, work: Callable[[Path, Path], None]) -> None:

@@ -8,8 +8,8 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.terminal import counted, print_json, print_problem, print_result, print_table, progress_bar
-from replaykit.core.errors import ReplaykitWarning, UsageError
-from replaykit.core.output import atomic_write, check_new, disk_errors
+from replaykit.core.errors import ReplaykitWarning, UsageError, disk_errors
+from replaykit.core.output import atomic_write, check_new
 from replaykit.core.times import format_time, parse_span
 
 _script = click.argument("script", metavar="SCRIPT")

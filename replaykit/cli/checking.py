@@ -19,8 +19,8 @@ from replaykit.cli.terminal import (
     print_table,
     progress_bar,
 )
-from replaykit.core.errors import DivergedError, UsageError
-from replaykit.core.output import atomic_write, check_output, disk_errors
+from replaykit.core.errors import DivergedError, UsageError, disk_errors
+from replaykit.core.output import atomic_write, check_output
 from replaykit.core.times import format_time, parse_span
 
 if TYPE_CHECKING:

@@ -148,9 +148,9 @@ def demo(out: Path) -> None:
       replaykit demo -o demo.mp4
     """
     from replaykit.analysis.scale import measure_world
+    from replaykit.core.temporary import scratch_folder
     from replaykit.director.direct import direct
     from replaykit.director.outline import outline_match
-    from replaykit.encode.encoder import scratch_folder
     from replaykit.replay.reader import Replay
     from replaykit.replay.recorder import GameRecorder
     from replaykit.sampling.match import Match

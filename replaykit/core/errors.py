@@ -1,7 +1,8 @@
 """Everything that can go wrong, each with the exit code that the command line gives it."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import ClassVar
 
@@ -85,3 +86,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), names, n=1):
         return f"did you mean {close[0]!r}?"
     return f"choose from {', '.join(names[:24])}" if names else "there are none"
+
+
+@contextmanager
+def disk_errors(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MachineError(f"cannot write {name}: {error.strerror or error}") from None

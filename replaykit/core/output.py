@@ -1,14 +1,15 @@
 """Output files, which appear whole or not at all."""
 
 import os
-import secrets
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
-from replaykit.core.errors import MachineError, UsageError
+from xxhash import xxh32_hexdigest
+
+from replaykit.core.errors import MachineError, UsageError, disk_errors
+from replaykit.core.locks import LockedError, locked
 
 
 def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
@@ -38,30 +39,39 @@ def unused_name(wish: Path) -> Path:
 
 @contextmanager
 def atomic_write(out: Path) -> Iterator[Path]:
-    """Yield an empty file to fill, which takes the output's name if the block ends well."""
+    """Yield an empty draft to fill, which takes the output's name if the block ends well.
+
+    An output always has the same draft, so what a killed run has left goes when that output is next written.
+    """
     check_output(out)
     target = out.resolve()
     if os.path.exists(target) and not target.is_file():  # noqa: PTH110
         raise UsageError(f"{out} is not a regular file; give another name")
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-    try:
-        with disk_errors(out):
-            draft.touch(exist_ok=False)
-        yield draft
-        with disk_errors(out):
+    draft = target.with_name(f".{target.name[:40]}.{xxh32_hexdigest(os.fsencode(target.name))}.part")
+    with ExitStack() as lock:
+        try:
+            lock.enter_context(locked(draft.with_suffix(".lock")))
+        except LockedError:
+            raise UsageError(f"{out} is in use: another replaykit is writing it") from None
+        try:
+            with disk_errors(out):
+                draft.unlink(missing_ok=True)
+                draft.touch(exist_ok=False)
+            yield draft
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+        try:
             draft.replace(target)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        except OSError as error:
+            raise MachineError(f"cannot write {out}: {error.strerror}; {_rescue(draft, target)}") from None
 
 
-@contextmanager
-def disk_errors(name: object) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MachineError(f"cannot write {name}: {error.strerror or error}") from None
-
-
-def temporary_file_errors() -> AbstractContextManager[None]:
-    return disk_errors(f"temporary files in {tempfile.gettempdir()}")
+def _rescue(draft: Path, target: Path) -> str:
+    """Keep a finished draft that could not take its name, as when a player holds the old file open. Say where."""
+    if not draft.exists():
+        return "its draft has gone"
+    with suppress(OSError):
+        draft = draft.rename(unused_name(target.with_stem(f"{target.stem[:200]}-finished")))
+    return f"the finished file is kept as {draft}"

@@ -1,10 +1,8 @@
 """Stores a film: frames go through a bounded queue to a second thread, so that drawing overlaps encoding."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import accumulate, count, pairwise
 from pathlib import Path
 from typing import IO
@@ -15,7 +13,9 @@ from PIL import Image
 
 from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats, Pixels
-from replaykit.core.output import atomic_write, disk_errors
+from replaykit.core.errors import disk_errors
+from replaykit.core.output import atomic_write
+from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import FRAME_NUMBER, Encoding
 from replaykit.encode.ffmpeg import Ffmpeg, url
@@ -118,14 +118,6 @@ def save_png(out: Path, pixels: Pixels) -> None:
 
 def _write_png(file: Path | IO[bytes], pixels: Pixels) -> None:
     Image.fromarray(pixels).convert("RGB").save(file, "PNG", compress_level=3)
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with disk_errors("temporary files"):
-        folder = tempfile.TemporaryDirectory(prefix="replaykit-")
-    with folder:
-        yield Path(folder.name)
 
 
 def _overlapped(frames: Iterable[Pixels], store: Callable[[Pixels], None], stop: Callable[[], None]) -> None:

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from replaykit.core.digest import digest, digest_of_files
-from replaykit.core.errors import UsageError, suggest
-from replaykit.core.output import disk_errors
+from replaykit.core.errors import UsageError, disk_errors, suggest
 from replaykit.encode.codecs import CONTAINERS
 
 

@@ -3,15 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
-from filelock import FileLock, Timeout
-
 from replaykit.core.digest import digest_of_files
-from replaykit.core.errors import UsageError
-from replaykit.core.output import disk_errors
+from replaykit.core.errors import UsageError, disk_errors
+from replaykit.core.locks import LockedError, locked
 
 _LOCK = "lock"
 _FINISHED = re.compile(r"([0-9a-f]{32})-([0-9a-f]{16})\.chunk")
@@ -32,26 +30,19 @@ class ChunkCache:
         folder = out.with_name(f"{out.name[:100]}.chunks")
         with disk_errors(folder):
             folder.mkdir(exist_ok=True)
+        with ExitStack() as resources:
+            resources.callback(_remove_if_empty, folder)
             try:
-                (lock := FileLock(folder / _LOCK)).acquire(timeout=0)
-            except Timeout:
+                resources.enter_context(locked(folder / _LOCK))
+            except LockedError:
                 raise UsageError(f"{folder} is in use: another replaykit is making {out}") from None
-        chunk_cache = cls(folder)
-        try:
-            chunk_cache._sweep(_UNFINISHED)
-            chunk_cache._stored = {
-                found[1]: path for path in folder.iterdir() if (found := _FINISHED.fullmatch(path.name))
-            }
-            yield chunk_cache
+            cache = cls(folder)
+            cache._sweep(_UNFINISHED)
+            resources.callback(cache._sweep, _UNFINISHED)
+            cache._stored = {found[1]: path for path in folder.iterdir() if (found := _FINISHED.fullmatch(path.name))}
+            yield cache
             if not keep:
-                chunk_cache._sweep(_FINISHED)
-        finally:
-            chunk_cache._sweep(_UNFINISHED)
-            lock.release()
-            with suppress(OSError):
-                if not any(path.name != _LOCK for path in folder.iterdir()):
-                    (folder / _LOCK).unlink(missing_ok=True)
-                    folder.rmdir()
+                cache._sweep(_FINISHED)
 
     def has(self, key: str) -> bool:
         path = self._stored.get(key)
@@ -88,3 +79,8 @@ class ChunkCache:
 
 def _name(key: str, path: Path) -> str:
     return f"{key}-{digest_of_files([path])[:16]}.chunk"
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -12,9 +12,10 @@ from typing import NamedTuple, Self
 from replaykit.camera.edit import Edit
 from replaykit.camera.shot_cameras import Surveys
 from replaykit.core.errors import ReplaykitWarning
+from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import Encoding
-from replaykit.encode.encoder import encode_chunk, scratch_folder
+from replaykit.encode.encoder import encode_chunk
 from replaykit.film.chunk_cache import ChunkCache
 from replaykit.film.chunks import Chunk
 from replaykit.film.drawer import FilmDrawer

@@ -17,12 +17,11 @@ from replaykit.camera.shot_cameras import Surveys, survey_film
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.options import parse_video
-from replaykit.core.output import temporary_file_errors
 from replaykit.core.progress import Progress, no_progress
+from replaykit.core.temporary import scratch_folder, temporary_file_errors
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.director.direct import direct
 from replaykit.director.outline import outline_match
-from replaykit.encode.encoder import scratch_folder
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan

@@ -17,8 +17,8 @@ from replaykit.camera.script import Music
 from replaykit.core.columns import Floats
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import ContractError, MachineError, UsageError
+from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
-from replaykit.encode.encoder import scratch_folder
 from replaykit.scene.stage import CueStyle
 from replaykit.scene.world import LoadedStage
 

@@ -10,10 +10,10 @@ from replaykit.camera.loading import read_script
 from replaykit.camera.review import review
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.camera.timeline import Timeline
-from replaykit.core.errors import UsageError
+from replaykit.core.errors import UsageError, disk_errors
 from replaykit.core.options import parse_size
-from replaykit.core.output import atomic_write, check_output, disk_errors
-from replaykit.encode.encoder import scratch_folder
+from replaykit.core.output import atomic_write, check_output
+from replaykit.core.temporary import scratch_folder
 from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.music import MusicTrack
 from replaykit.film.options import Options

@@ -16,10 +16,10 @@ from websockets.exceptions import InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
-from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError
+from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError, disk_errors
 from replaykit.core.log import Log, logger_for
 from replaykit.core.match import Command, Gesture
-from replaykit.core.output import check_new, disk_errors
+from replaykit.core.output import check_new
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import TimeLike, parse_seconds
 from replaykit.live.client import Client

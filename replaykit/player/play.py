@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 from replaykit.core.errors import MachineError, UsageError
 from replaykit.core.match import Setup
 from replaykit.core.progress import Progress
+from replaykit.core.temporary import scratch_folder
 from replaykit.core.times import format_time, parse_time
-from replaykit.encode.encoder import scratch_folder
 from replaykit.live.connection import join
 from replaykit.player.drivers import LocalMatch, MatchDriver, RemoteMatch, check_playable
 from replaykit.player.session import Notices, PlayerOptions, Session

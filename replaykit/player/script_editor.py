@@ -8,8 +8,8 @@ from pathlib import Path
 from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript, find_script, parse_script
-from replaykit.core.errors import UsageError
-from replaykit.core.output import atomic_write, check_output, disk_errors, unused_name
+from replaykit.core.errors import UsageError, disk_errors
+from replaykit.core.output import atomic_write, check_output, unused_name
 from replaykit.player import script_keys
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.core.output import temporary_file_errors
+from replaykit.core.temporary import temporary_file_errors
 from replaykit.scene.cues import CUE, EFFECT_SECONDS, CueRows
 from replaykit.scene.frame import Effects
 from replaykit.scene.world import LoadedStage

@@ -11,8 +11,8 @@ from functools import lru_cache, partial
 from typing import IO, NamedTuple, Self
 
 from replaykit.core.columns import Pixels
-from replaykit.core.output import temporary_file_errors
 from replaykit.core.stopwatch import Stopwatch
+from replaykit.core.temporary import temporary_file_errors
 from replaykit.sampling.cue_store import CueStore
 from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import TickReader

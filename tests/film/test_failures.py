@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import media
 import replaykit as rk
 from games import Swatches, Walkers, record
 
@@ -100,3 +101,29 @@ def test_an_encoder_that_dies_gives_exit_5(spawn, replay_of):
     assert "killed by signal 9" in process.communicate(timeout=20)[1]
     assert process.returncode == 5
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("blow", [signal.SIGHUP, signal.SIGKILL])
+def test_what_a_killed_render_leaves_goes_with_the_next(blow, spawn, replay_of, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(temporary := tmp_path_factory.mktemp("temporary")))
+    process = filming(spawn, replay_of(Walkers))
+    assert "is in use" in spawn("render", replay_of(Walkers), "-o", "a.mkv", *SMALL, "--to", 1).communicate()[1]
+    assert list(temporary.iterdir()), "a run leaves alone the folders of one that is alive"
+    os.killpg(process.pid, blow)
+    process.wait(20)
+    assert bool(list(Path().iterdir())) == bool(list(temporary.iterdir())) == (blow == signal.SIGKILL)
+    assert spawn("render", replay_of(Walkers), "-o", "a.mkv", *SMALL, "--to", 0.1).wait(60) == 0
+    assert [path.name for path in (*Path().iterdir(), *temporary.iterdir())] == ["a.mkv"]
+
+
+@pytest.mark.parametrize("chunk", [0, 1])
+def test_a_film_that_cannot_take_its_name_is_kept(chunk, replay_of, monkeypatch):
+    def refuse(draft, target, replace=Path.replace):
+        if target.name == "a.mkv":
+            raise PermissionError(13, "It is open in a player")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(rk.ReplaykitError, match=r"open in a player; the finished file is kept as .*a-finished\.mkv"):
+        rk.render(replay_of(Swatches, 20), "a.mkv", sim=Swatches, size="32x18", fps=5, chunk=chunk)
+    assert len(media.frames("a-finished.mkv")) == 10
