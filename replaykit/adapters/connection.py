@@ -3,8 +3,6 @@
 import os
 import queue
 import shlex
-import subprocess
-import tempfile
 import threading
 from contextlib import suppress
 from io import BufferedIOBase
@@ -12,7 +10,7 @@ from typing import Any, cast
 
 from replaykit.adapters import wire
 from replaykit.core.errors import CrashedError, IncompatibleError, ReplaykitError, SetupError, UsageError
-from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, describe_exit
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
 
 _STDERR_BYTES = 2000
 _ERRORS: dict[str, type[ReplaykitError]] = {"setup": SetupError, "incompatible": IncompatibleError}
@@ -23,15 +21,11 @@ class ProgramConnection:
 
     def __init__(self, command: str, timeout: float = USUAL_TIMEOUT_SECONDS) -> None:
         self.command, self._timeout = command, timeout
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)
         try:
-            program = command if os.name == "nt" else shlex.split(command)
-            self._process = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+            self._process = Subprocess(command if os.name == "nt" else shlex.split(command), talks=True)
         except (ValueError, IndexError):
-            self._log.close()
             raise UsageError(f"{command!r} is not a command; check its quotes") from None
         except OSError as error:
-            self._log.close()
             raise IncompatibleError(f"cannot run `{command}`: {error.strerror}") from None
         self._requests: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[dict[str, Any] | Exception] = queue.SimpleQueue()
@@ -55,11 +49,8 @@ class ProgramConnection:
     def close(self) -> None:
         """Close its stdin, which asks it to leave, and kill it if it does not."""
         self._requests.put(None)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        self._process.kill()
-        self._process.wait()
-        self._log.close()
+        self._process.wait(1)
+        self._process.close()
 
     def _exchange(self) -> None:
         inward, outward = cast(BufferedIOBase, self._process.stdin), cast(BufferedIOBase, self._process.stdout)
@@ -95,12 +86,9 @@ class ProgramConnection:
             return f"printed {error} on stdout, which is only for messages; print to stderr"
         if isinstance(error, ValueError):
             return f"sent a wrong message: {error}"
-        try:
-            return describe_exit(self._process.wait(2))
-        except subprocess.TimeoutExpired:
-            return "closed its stdout"
+        exit_code = self._process.wait(2)
+        return "closed its stdout" if exit_code is None else describe_exit(exit_code)
 
     def _stderr(self) -> str:
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _STDERR_BYTES, 0))
-        said = self._log.read().decode(errors="replace").strip()
+        said = self._process.printed(_STDERR_BYTES).strip()
         return f"\nits stderr:\n{said}" if said else ""

@@ -1,15 +1,15 @@
 """Verifies many replays at once, each in a child process."""
 
 import os
-import queue
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from replaykit.check.verify import Verdict, verify_file
+from replaykit.check.verify import Verdict, verify
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import cores
 from replaykit.simulation.contract import SimLike
+from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
 
@@ -33,7 +33,7 @@ def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) 
     """
     reused = worker.used
     try:
-        verdict = worker.run(verify_file, path, sim, any_rules)
+        verdict = worker.run(partial(verify, any_rules=any_rules), path, sim)
     except CrashedError as error:
         verdict = Verdict(os.fspath(path), "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
     if reused and verdict.status in ("diverged", "crashed"):
@@ -46,24 +46,6 @@ def verify_all(
     paths: Sequence[Path], sim: SimLike, *, jobs: int | None, timeout: float, any_rules: bool
 ) -> Iterator[Verdict]:
     """Yield verdicts in the order of the paths."""
-    workers = [Worker(timeout) for _ in range(min(jobs or cores(), len(paths)))]
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
-
-    def verify_one(path: Path) -> Verdict:
-        worker = idle.get()
-        try:
-            return verify_in_worker(worker, path, sim, any_rules)
-        finally:
-            idle.put(worker)
-
-    threads = ThreadPoolExecutor(len(workers))
-    try:
-        yield from threads.map(verify_one, paths)
-    finally:
-        for worker in workers:
-            worker.cancel()
-        threads.shutdown(cancel_futures=True)
-        for worker in workers:
-            worker.stop()
+    with LocalPool([{}] * min(jobs or cores(), len(paths)), timeout) as pool:
+        for future in [pool.submit(verify_in_worker, path, sim, any_rules) for path in paths]:
+            yield future.result()

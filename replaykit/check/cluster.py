@@ -1,7 +1,6 @@
 """Verifies many replays on a cluster."""
 
 import multiprocessing
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,17 +12,17 @@ from typing import NamedTuple
 from replaykit.check.batch import verify_in_worker
 from replaykit.check.verify import Verdict, verify
 from replaykit.core.errors import ReplaykitError
+from replaykit.core.temporary import scratch_folder
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import installed_names
 from replaykit.workers.cluster import Cluster
-from replaykit.workers.code import Shipment, facts_of
-from replaykit.workers.pool import results
+from replaykit.workers.code import facts_of
+from replaykit.workers.pool import Shipment, Work
 from replaykit.workers.process import Worker
 
 
-class _Terms(NamedTuple):
-    shipment: Shipment
+class _VerifySettings(NamedTuple):
     timeout: float
     any_rules: bool
 
@@ -32,27 +31,28 @@ def verify_on(
     scheduler: str, paths: Sequence[Path], sim: SimLike, *, timeout: float, any_rules: bool
 ) -> Iterator[Verdict]:
     """Yield verdicts as they come. A file whose header cannot be read is judged here."""
-    games = {}
+    replays = {}
     for path in paths:
         with suppress(ReplaykitError):
-            games[path] = Replay(path).header.simulation
-    yield from (verify(path, sim) for path in paths if path not in games)
-    terms = _Terms(Shipment.of(sim), timeout, any_rules)
-    facts = partial(facts_of, terms.shipment, sorted(set(games.values()) & set(installed_names())))
+            replays[path] = Replay(path)
+    yield from (verify(path, sim) for path in paths if path not in replays)
+    games = {replay.header.simulation for replay in replays.values()} & set(installed_names())
+    work = Work(_verify_bytes, Shipment(sim), _VerifySettings(timeout, any_rules), partial(facts_of, sorted(games)))
     with Cluster(scheduler) as cluster:
-        yield from results(cluster, facts, _verify_bytes, terms, ((str(path), path.read_bytes()) for path in games))
+        yield from cluster.results(work, ((replay.name, replay.path.read_bytes()) for replay in replays.values()))
 
 
 _kept = threading.local()
 
 
-def _verify_bytes(terms: _Terms, task: tuple[str, bytes]) -> Verdict:
+def _verify_bytes(shipment: Shipment, settings: _VerifySettings, task: tuple[str, bytes]) -> Verdict:
     """The game runs in a child here too, so that one that hangs or segfaults takes no worker with it."""
     multiprocessing.current_process().daemon = False  # Dask marks its workers so, which would forbid a child
-    if getattr(_kept, "terms", None) != terms:
+    if getattr(_kept, "purpose", None) != (shipment, settings):
         if hasattr(_kept, "worker"):
             _kept.worker.stop()
-        _kept.terms, _kept.worker = terms, Worker(terms.timeout)
-    with tempfile.TemporaryDirectory(prefix="replaykit-") as folder:
-        (path := Path(folder) / "replay.rkr").write_bytes(task[1])
-        return replace(verify_in_worker(_kept.worker, path, terms.shipment.unpacked(), terms.any_rules), path=task[0])
+        _kept.purpose, _kept.worker = (shipment, settings), Worker(settings.timeout)
+    name, content = task
+    with scratch_folder() as folder:
+        (path := folder / "replay.rkr").write_bytes(content)
+        return replace(verify_in_worker(_kept.worker, path, shipment.sim, settings.any_rules), path=name)

@@ -19,7 +19,7 @@ from replaykit.simulation.bots import bot_commands
 from replaykit.simulation.contract import OPTIONAL_METHODS, Factory
 from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import locate
-from replaykit.workers.process import Pulse
+from replaykit.workers.process import report_tick
 
 OBSERVERS = tuple(method for method in OPTIONAL_METHODS if method not in ("control", "restore", "close"))
 """The methods that must only look, and that a trial can call."""
@@ -39,8 +39,8 @@ class TrialMatch(NamedTuple):
         setup = dataclasses.replace(deepcopy(self.setup), seed=self.setup.seed + seed_shift)
         return resources.enter_context(closing(Game(build_sim(locate(self.sim), setup))))
 
-    def step(self, game: Game, pulse: Pulse) -> None:
-        pulse(game.tick + 1)
+    def step(self, game: Game) -> None:
+        report_tick(game.tick + 1)
         game.step(deepcopy(self.letters[game.tick]))
 
 
@@ -69,7 +69,7 @@ def first_mismatch(
     return None
 
 
-def with_bots(pulse: Pulse, match: TrialMatch, duration: Span | None) -> TrialMatch:
+def with_bots(match: TrialMatch, duration: Span | None) -> TrialMatch:
     """Let the bots write the letters."""
     with ExitStack() as resources:
         game, letters = match.build(resources), list[Sequence[Command]]()
@@ -78,32 +78,32 @@ def with_bots(pulse: Pulse, match: TrialMatch, duration: Span | None) -> TrialMa
         while len(letters) < ticks and not game.finished:
             commands = bot_commands(game, range(match.setup.players))
             letters.append([Command(**plain(command, "a bot's command")) for command in commands])
-            match._replace(letters=letters).step(game, pulse)
+            match._replace(letters=letters).step(game)
         return match._replace(letters=letters)
 
 
-def reference_run(pulse: Pulse, match: TrialMatch) -> Reference:
+def reference_run(match: TrialMatch) -> Reference:
     with ExitStack() as resources:
         game = match.build(resources)
-        trace = list(_trace(pulse, match, game))
+        trace = list(_trace(match, game))
         floats = [name for name, value in game.state().items() if _has_floats(plain(value, name))]
         return Reference(trace, [method for method in OPTIONAL_METHODS if game.has_method(method)], floats)
 
 
-def plain_run(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def plain_run(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     with ExitStack() as resources:
-        return first_mismatch(reference, _trace(pulse, match, match.build(resources)))
+        return first_mismatch(reference, _trace(match, match.build(resources)))
 
 
-def run_beside_another(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def run_beside_another(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Play twice in one process, and then taking turns with an instance of another seed."""
-    if mismatch := plain_run(pulse, match, reference) or plain_run(pulse, match, reference):
+    if mismatch := plain_run(match, reference) or plain_run(match, reference):
         return mismatch
     with ExitStack() as resources:
         game, other = match.build(resources), match.build(resources, seed_shift=1)
 
         def trace() -> Iterator[Fingerprint]:
-            for reached in _trace(pulse, match, game):
+            for reached in _trace(match, game):
                 yield reached
                 if not other.finished:
                     other.step(bot_commands(other, range(match.setup.players)))
@@ -111,13 +111,13 @@ def run_beside_another(pulse: Pulse, match: TrialMatch, reference: Sequence[Fing
         return first_mismatch(reference, trace())
 
 
-def observed_run(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
+def observed_run(match: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
     """Call a method at every tick. It may change the state at once, or only what a later step will do."""
     with ExitStack() as resources:
         game = match.build(resources)
 
         def trace() -> Iterator[Fingerprint]:
-            for tick, _ in enumerate(_trace(pulse, match, game)):
+            for tick, _ in enumerate(_trace(match, game)):
                 for arguments in _calls(match, method, tick):
                     game.call_sim(method, *arguments)
                 yield game.fingerprint()
@@ -125,13 +125,13 @@ def observed_run(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprin
         return first_mismatch(reference, trace())
 
 
-def restored_runs(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def restored_runs(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
     """Restore fresh instances from states as a file holds them, at uneven ticks, and run each well on."""
     last = len(match.letters)
     points = {round(0.8 * last * share**1.5) for share in np.linspace(0, 1, _RESTORE_POINTS)}
     with ExitStack() as resources:
         original = match.build(resources)
-        for tick, _ in enumerate(_trace(pulse, match, original)):
+        for tick, _ in enumerate(_trace(match, original)):
             if tick not in points:
                 continue
             state = unpack(pack(plain_state(original.state())))
@@ -139,9 +139,7 @@ def restored_runs(pulse: Pulse, match: TrialMatch, reference: Sequence[Fingerpri
                 try:
                     restored = match.build(own)
                     restored.restore(state, tick)
-                    mismatch = first_mismatch(
-                        reference, islice(_trace(pulse, match, restored), _TICKS_PAST_RESTORE), tick
-                    )
+                    mismatch = first_mismatch(reference, islice(_trace(match, restored), _TICKS_PAST_RESTORE), tick)
                 except CrashedError as error:
                     return Mismatch(error.tick, [], f"restored at tick {tick}, {error}")
             if mismatch:
@@ -157,11 +155,11 @@ def _calls(match: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]
     return [()] if method != "stage" or tick == 0 else []
 
 
-def _trace(pulse: Pulse, match: TrialMatch, game: Game) -> Iterator[Fingerprint]:
+def _trace(match: TrialMatch, game: Game) -> Iterator[Fingerprint]:
     """Play from the game's tick to the end."""
     yield game.fingerprint()
     while game.tick < len(match.letters):
-        match.step(game, pulse)
+        match.step(game)
         yield game.fingerprint()
 
 

@@ -1,7 +1,6 @@
 """Play a replay from tick 0, and say whether it is still the same match."""
 
 import os
-from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from traceback import format_exception
@@ -19,6 +18,7 @@ from replaykit.core.errors import (
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
+from replaykit.workers.process import report_tick
 
 Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible"]
 
@@ -69,16 +69,11 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
     `sim` is as for `Playback`. A fault in the replay or the simulation is returned, not raised.
     With `any_rules`, a replay of another rules version is played under the newest.
     """
-    return verify_file(lambda tick: None, path, sim, any_rules)
-
-
-def verify_file(pulse: Callable[[int], None], path: str | os.PathLike[str], sim: SimLike, any_rules: bool) -> Verdict:
-    """Verify, calling `pulse` with each tick before it is played."""
     run = None
     try:
         replay = Replay(path)
         with closing(Run(replay, factory_for(replay, sim), any_rules=any_rules)) as run:
-            _play(run, pulse)
+            _play(run)
     except tuple(_STATUSES) as error:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         cause = error.__cause__ if status == "crashed" else None
@@ -94,12 +89,12 @@ def verify_file(pulse: Callable[[int], None], path: str | os.PathLike[str], sim:
     return Verdict(os.fspath(path), "ok", run.checked_ticks)
 
 
-def _play(run: Run, pulse: Callable[[int], None]) -> None:
+def _play(run: Run) -> None:
     try:
         run.begin(thorough=True)
-        pulse(1)
+        report_tick(1)
         while run.step():
-            pulse(run.tick + 1)
+            report_tick(run.tick + 1)
     except DivergedError as first:
         # Fast games have digests only on some ticks, but always within a second.
         last = run.tick + run.replay.header.tick_rate

@@ -58,16 +58,16 @@ def verify(
     """
     from replaykit.check import batch, reports
     from replaykit.check.verify import EXIT_CODES
+    from replaykit.workers.pool import check_one_pool
 
     replays, verdicts = batch.find_replays(paths), []
     if junit:
         check_output(junit, replays)
         if junit.suffix.lower() == ".rkr":
             raise UsageError(f"--junit {junit} would replace a replay; give the report's name, such as replays.xml")
+    check_one_pool(jobs, scheduler)
     if scheduler is None:
         coming = batch.verify_all(replays, jobs=jobs, **options)
-    elif jobs:
-        raise UsageError("give either --jobs or --scheduler, not both")
     else:
         from replaykit.check.cluster import verify_on
 

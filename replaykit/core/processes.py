@@ -2,8 +2,12 @@
 
 import os
 import signal
-import threading
-from collections.abc import Callable
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import IO, Any, cast
 
 USUAL_TIMEOUT_SECONDS = 120.0
 """How long a simulation may take over one call. It allows for a first compile on a slow machine."""
@@ -13,17 +17,42 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def exit_after(wait: Callable[[], object]) -> None:
-    """End this worker process once a call returns, whatever it is doing, so that a killed parent leaves no orphan."""
-
-    def watch() -> None:
-        wait()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def describe_exit(exit_code: int) -> str:
     if exit_code < 0:
         return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
     return f"exited with status {exit_code}"
+
+
+class Subprocess:
+    """Another program, fed through its stdin. What it prints goes to a file, since a pipe could fill and stall it.
+
+    Args:
+        talks: whether its stdout is a pipe to read, and only its stderr goes to the file.
+        options: for `Popen`. Like that, this raises OSError if the program cannot be started.
+    """
+
+    def __init__(self, command: str | Sequence[str], *, talks: bool = False, **options: Any) -> None:
+        with ExitStack() as on_failure:
+            self._log = on_failure.enter_context(tempfile.TemporaryFile())
+            stdout = subprocess.PIPE if talks else self._log
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, stderr=self._log, **options)
+            on_failure.pop_all()
+        self.stdin, self.stdout = cast(IO[bytes], self._process.stdin), self._process.stdout
+
+    def wait(self, timeout: float | None = None) -> int | None:
+        """Return its exit code, or None if it is still running after `timeout` seconds."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(timeout)
+        return None
+
+    def printed(self, last_bytes: int = sys.maxsize) -> str:
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - last_bytes, 0))
+        return self._log.read().decode(errors="replace")
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        self._log.close()

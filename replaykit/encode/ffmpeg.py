@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -13,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.errors import MachineError
-from replaykit.core.processes import describe_exit
+from replaykit.core.processes import Subprocess, describe_exit
 
 _PIPE_BYTES = 2**20
 _ADVICE = "reinstall imageio-ffmpeg, or set IMAGEIO_FFMPEG_EXE to a working ffmpeg"
@@ -38,58 +36,41 @@ class Ffmpeg:
     def __init__(self, arguments: Sequence[str], job: str, folder: Path | None = None) -> None:
         command = [executable(), "-hide_banner", "-nostdin", "-loglevel", "error", "-y", *arguments]
         self._job = job
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe could fill, and stall ffmpeg)
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=self._log,
-                stderr=self._log,
-                cwd=folder,
-                bufsize=0,
-                pipesize=_PIPE_BYTES,
-            )
+            self._process = Subprocess(command, cwd=folder, bufsize=0, pipesize=_PIPE_BYTES)
         except OSError as error:
-            self._log.close()
             raise MachineError(f"cannot run ffmpeg at {command[0]}: {error.strerror}; {_ADVICE}") from None
-        assert self._process.stdin
-        self._input = self._process.stdin
 
     def feed(self, array: NDArray[np.generic]) -> None:
         data = array.data.cast("B")
         try:
             while data:
-                data = data[self._input.write(data) :]
+                data = data[self._process.stdin.write(data) :]
         except OSError:
-            self._process.wait()
             raise self._failure() from None
 
     def finish(self) -> str:
         """Wait for the end, and return what ffmpeg printed."""
-        self._input.close()
+        self._process.stdin.close()
         if self._process.wait():
             raise self._failure()
-        return self._said()
+        return self._process.printed()
 
     def stop(self) -> None:
         self._process.kill()
-        self._process.wait()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._input.close()
-        self._log.close()
-
-    def _said(self) -> str:
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")
+        self._process.close()
+        self._process.stdin.close()
 
     def _failure(self) -> MachineError:
-        lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in self._said().splitlines() if line.strip())
-        reason = "\n".join(list(lines)[:6]) or f"it {describe_exit(self._process.returncode)}"
+        ending = describe_exit(self._process.wait() or 0)
+        printed = self._process.printed().splitlines()
+        lines = dict.fromkeys(re.sub(r" @ 0x\w+", "", line) for line in printed if line.strip())
+        reason = "\n".join(list(lines)[:6]) or f"it {ending}"
         return MachineError(f"ffmpeg could not {self._job}: {reason}")
 
 

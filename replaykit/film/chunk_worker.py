@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from replaykit.camera.edit import Edit
 from replaykit.camera.shot_cameras import Surveys
-from replaykit.core.errors import ReplaykitWarning
+from replaykit.core.errors import MachineError, ReplaykitWarning
 from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import Encoding
@@ -23,8 +23,11 @@ from replaykit.film.plan import FilmPlan
 from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
-from replaykit.workers.code import Shipment, facts_of
-from replaykit.workers.pool import Facts
+from replaykit.simulation.contract import SimLike
+from replaykit.workers.code import facts_of
+from replaykit.workers.pool import Facts, Shipment, Work
+
+_REPLAY = "replay"
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,6 @@ class ChunkJob:
 
     plan: FilmPlan
     encoding: Encoding
-    shipment: Shipment
-    replay: Path | bytes
     folder: Path | None
     token: str = field(default_factory=partial(token_hex, 8))
 
@@ -56,38 +57,61 @@ class ChunkTask(NamedTuple):
         return cls(chunk, {viewer: surveys[viewer].excerpt(needs[viewer]) for viewer in needs})
 
 
-def film_facts(shipment: Shipment, simulation: str) -> Facts:
+class DrawnChunk(NamedTuple):
+    """`content` is the chunk's place in the cache, or else its bytes. `warnings` came up while it was drawn."""
+
+    chunk: Chunk
+    content: Path | bytes
+    warnings: list[str]
+
+
+def chunk_work(job: ChunkJob, sim: SimLike, replay: Replay) -> Work[ChunkTask, DrawnChunk]:
+    return Work(_draw_chunk, Shipment(sim, {_REPLAY: replay.path}), job, partial(_facts, replay.header.simulation))
+
+
+def _facts(simulation: str, shipment: Shipment) -> Facts:
     """Chunks from two versions of an encoder may not join."""
-    return {**facts_of(shipment, [simulation]), "ffmpeg": ffmpeg.version()}
+    return {**facts_of([simulation], shipment), "ffmpeg": ffmpeg.version()}
 
 
-def draw_chunk(job: ChunkJob, task: ChunkTask) -> tuple[Chunk, Path | bytes]:
-    """Return a chunk's place in the cache, or else its bytes."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ReplaykitWarning)
-        if getattr(_kept, "token", None) != job.token:
-            if hasattr(_kept, "resources"):
-                _kept.resources.close()
-            _kept.resources = ExitStack()
-            _kept.folder = job.folder or _kept.resources.enter_context(scratch_folder())
-            path = job.replay
-            if isinstance(path, bytes):
-                (_kept.folder / "replay.rkr").write_bytes(path)
-                path = _kept.folder / "replay.rkr"
-            replay = Replay(path, job.plan.edit.info.name)
-            match = Match(
-                replay, factory_for(replay, job.shipment.unpacked()), job.plan.edit.info, job.plan.allow_divergence
-            )
-            _kept.drawer, _kept.token = _kept.resources.enter_context(FilmDrawer(job.plan, match)), job.token
-        cache = ChunkCache(_kept.folder)
-        encode_chunk(
-            scratch := cache.scratch(), job.encoding, _kept.drawer.draw([task.chunk.frame_range], task.surveys)
-        )
-    if job.folder:
-        return task.chunk, cache.put(task.chunk.key, scratch)
-    content = scratch.read_bytes()
-    scratch.unlink()
-    return task.chunk, content
+class _OpenFilm:
+    """The film that a worker keeps open from one chunk to the next."""
+
+    def __init__(self, shipment: Shipment, job: ChunkJob) -> None:
+        self.token, self._job = job.token, job
+        plan, info = job.plan, job.plan.edit.info
+        replay = Replay(shipment.files[_REPLAY], info.name)
+        match = Match(replay, factory_for(replay, shipment.sim), info, plan.allow_divergence)
+        self.drawer = FilmDrawer(plan, match)
+
+    def draw(self, task: ChunkTask) -> Path | bytes:
+        if self._job.folder:
+            cache = ChunkCache(self._job.folder)
+            return cache.put(task.chunk.key, self._encode(task, cache.scratch()))
+        with scratch_folder() as folder:
+            return self._encode(task, folder / "chunk").read_bytes()
+
+    def _encode(self, task: ChunkTask, path: Path) -> Path:
+        encode_chunk(path, self._job.encoding, self.drawer.draw([task.chunk.frame_range], task.surveys))
+        return path
 
 
 _kept = threading.local()
+
+
+def _draw_chunk(shipment: Shipment, job: ChunkJob, task: ChunkTask) -> DrawnChunk:
+    film: _OpenFilm | None = vars(_kept).pop("film", None)
+    if film and film.token != job.token:
+        film.drawer.close()
+        film = None
+    with warnings.catch_warnings(record=True) as caught, ExitStack() as on_failure:
+        warnings.simplefilter("default", ReplaykitWarning)
+        try:
+            film = film or _OpenFilm(shipment, job)
+            on_failure.callback(film.drawer.close)
+            content = film.draw(task)
+        except (MemoryError, OSError) as error:
+            raise MachineError(f"a worker could not draw: {str(error) or 'it is out of memory'}") from None
+        on_failure.pop_all()
+    _kept.film = film
+    return DrawnChunk(task.chunk, content, [str(each.message) for each in caught if each.category is ReplaykitWarning])

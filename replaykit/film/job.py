@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Unpack
@@ -23,7 +22,7 @@ from replaykit.encode.codecs import Encoding
 from replaykit.encode.encoder import encode_chunk, encode_film, encode_sound, frame_path, join_chunks
 from replaykit.film.batch import FilmReceipt
 from replaykit.film.chunk_cache import ChunkCache
-from replaykit.film.chunk_worker import ChunkJob, ChunkTask, draw_chunk, film_facts
+from replaykit.film.chunk_worker import ChunkJob, ChunkTask, chunk_work
 from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
 from replaykit.film.drawer import FilmDrawer
 from replaykit.film.frame_range import FrameRange
@@ -33,8 +32,7 @@ from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
 from replaykit.film.soundtrack import Soundtrack, span_for_sound
 from replaykit.simulation.contract import SimLike
-from replaykit.workers.code import Shipment
-from replaykit.workers.pool import Pool, results
+from replaykit.workers.pool import Pool
 
 _logger = logging.getLogger(__name__)
 
@@ -176,18 +174,16 @@ class _Job:
     def _draw_on_workers(
         self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, sim: SimLike, meanwhile: Iterable[object]
     ) -> None:
-        replay = self.inputs.match.replay
-        if pool.shares_disk:
-            job = ChunkJob(self.plan, self.encoding, Shipment(sim), replay.path, cache.folder.absolute())
-        else:
-            job = ChunkJob(self.plan, self.encoding, Shipment.of(sim), replay.path.read_bytes(), None)
-        facts = partial(film_facts, job.shipment, replay.header.simulation)
+        job = ChunkJob(self.plan, self.encoding, cache.folder.absolute() if pool.shares_disk else None)
         tasks = (ChunkTask.of(chunk, self.plan.edit, self.surveys) for chunk in chunks)
         done, total = 0, sum(chunk.frame_range.frames for chunk in chunks)
-        for chunk, made in results(pool, facts, draw_chunk, job, tasks, meanwhile):
-            cache.take(chunk.key, made)
-            done += chunk.frame_range.frames
-            self.inputs.progress("picture", done, total)
+        with closing(pool.results(chunk_work(job, sim, self.inputs.match.replay), tasks, meanwhile)) as results:
+            for drawn in results:
+                cache.take(drawn.chunk.key, drawn.content)
+                for message in drawn.warnings:
+                    warn(message)
+                done += drawn.chunk.frame_range.frames
+                self.inputs.progress("picture", done, total)
 
     def _draw(self, ranges: Sequence[FrameRange]) -> Generator[Pixels]:
         total = sum(each.frames for each in ranges)

@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager, nullcontext
 from replaykit.core.errors import UsageError
 from replaykit.core.processes import cores
 from replaykit.encode.codecs import THREADS_VARIABLE
+from replaykit.rendering.context import DEVICE_VARIABLE, gpus
 from replaykit.workers.cluster import Cluster
 from replaykit.workers.local import LocalPool
-from replaykit.workers.pool import Pool
+from replaykit.workers.pool import Pool, check_one_pool
 
 MAX_JOBS = 512
 
@@ -18,13 +19,11 @@ _CORES_A_JOB = 4
 
 def open_pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool | None]:
     """None is this process alone. With `jobs` None: a job for each GPU, or without any, for every few cores."""
+    check_one_pool(None if jobs == 1 else jobs, scheduler)
     if scheduler is not None:
-        if jobs not in (None, 1):
-            raise UsageError("give either --jobs or --scheduler, not both")
         return Cluster(scheduler)
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise UsageError(f"--jobs is {jobs}; give from 1 to {MAX_JOBS}")
-    from replaykit.rendering.context import DEVICE_VARIABLE, gpus
 
     devices = [] if jobs == 1 or os.environ.get(DEVICE_VARIABLE) else gpus()
     if (jobs := jobs or len(devices) or max(cores() // _CORES_A_JOB, 1)) == 1:
@@ -32,7 +31,7 @@ def open_pool(jobs: int | None, scheduler: str | None) -> AbstractContextManager
     threads = max(cores() // jobs, 1)
     # With 0 threads of its own, Mesa draws on the thread that calls it.
     shared = {
-        "LP_NUM_THREADS": str(threads * (threads > 1)),
+        "LP_NUM_THREADS": str(threads if threads > 1 else 0),
         THREADS_VARIABLE: str(threads),
         "OPENBLAS_NUM_THREADS": "1",
     }

@@ -1,10 +1,9 @@
 """Work that needs much of the match, done in other processes so that the window stays smooth."""
 
-import math
 import os
 import warnings
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -23,7 +22,8 @@ from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match, Viewer
 from replaykit.scene.world import World
 from replaykit.simulation.contract import SimLike
-from replaykit.workers.process import Pulse, Worker
+from replaykit.workers.local import LocalPool
+from replaykit.workers.process import Worker
 
 _BARS = 400
 
@@ -48,22 +48,20 @@ class BackgroundWorker:
     """One process, which does its jobs in turn and remembers their results."""
 
     def __init__(self, resources: ExitStack) -> None:
-        self._worker, self._thread = resources.enter_context(Worker(math.inf)), ThreadPoolExecutor(1)
+        self._pool = resources.enter_context(LocalPool([{}]))
         self._jobs: dict[Hashable, Future[Any]] = {}
-        resources.callback(self._thread.shutdown, cancel_futures=True)
-        resources.callback(self._worker.cancel)
 
     def answer(self, job: Callable[..., Any], source: MatchSource, question: Hashable) -> Any:
         """Return the answer if it has come, and else None. It raises what the job raised."""
         if question not in self._jobs:
-            self._jobs[question] = self._thread.submit(self._worker.run, job, source, question)
+            self._jobs[question] = self._pool.submit(Worker.run, job, source, question)
         return self._jobs[question].result() if self._jobs[question].done() else None
 
     def forget_waiting(self) -> None:
         self._jobs = {question: job for question, job in self._jobs.items() if not job.cancel()}
 
 
-def profile_action(_: Pulse, source: MatchSource, question: tuple[int, Size]) -> ActionProfile:
+def profile_action(source: MatchSource, question: tuple[int, Size]) -> ActionProfile:
     """The question is the count of ticks, which tells one asking from the next, and the picture's size."""
     match = _open(source)
     outline = outline_match(match, measure_world(match))
@@ -75,7 +73,7 @@ def profile_action(_: Pulse, source: MatchSource, question: tuple[int, Size]) ->
     return ActionProfile(start, end, heat / (heat.max() or 1), shots)
 
 
-def find_tracks(_: Pulse, source: MatchSource, question: tuple[World, Viewer, tuple[Need, ...]]) -> Tracks:
+def find_tracks(source: MatchSource, question: tuple[World, Viewer, tuple[Need, ...]]) -> Tracks:
     return run_survey(_open(source), *question).tracks
 
 

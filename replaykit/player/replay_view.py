@@ -60,6 +60,7 @@ class ReplayView:
         *,
         allow_divergence: bool,
     ) -> None:
+        self._profiler, self._tracker = BackgroundWorker(resources), BackgroundWorker(resources)
         self.match = Match.open(replay, sim, allow_divergence=allow_divergence)
         self.world = measure_world(self.match)
         self.viewer: Viewer = None
@@ -73,7 +74,6 @@ class ReplayView:
         )
         self._samplers: dict[tuple[Viewer, int], ScrubSampler] = {}
         resources.callback(self._close_samplers)
-        self._profiler, self._tracker = BackgroundWorker(resources), BackgroundWorker(resources)
         self._director: Preview | None = None
         self._question: tuple[int, Size] | None = None
         self._ground_tick = self.match.info.ticks

@@ -1,1 +1,1 @@
-"""Other processes and machines to do tasks on, behind `concurrent.futures.Executor`."""
+"""Other processes and machines to do tasks on."""

@@ -1,16 +1,25 @@
 """Workers on a Dask cluster."""
 
 import logging
+import time
 import warnings
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Executor
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self
+from pathlib import Path
+from secrets import token_hex
+from typing import Any, Self, cast
 
 from replaykit.core.errors import IncompatibleError, MachineError, ReplaykitError, UsageError, warn
-from replaykit.workers.pool import Facts
+from replaykit.core.temporary import scratch_folder
+from replaykit.workers.pool import Facts, Result, Shipment, Task, Work, feed_tasks
+from replaykit.workers.upload import Upload
 
 _PATIENCE_SECONDS = 15
+_NO_WORKERS_SECONDS = 30
+"""How long to wait when the last worker has gone. Dask restarts one that has crashed well within it."""
 
 
 class Cluster:
@@ -37,35 +46,29 @@ class Cluster:
         except (OSError, TimeoutError):
             self._client.close()
             raise MachineError(f"the scheduler at {address} has no workers; start `dask worker {address}`") from None
+        self._empty_since: float | None = None
 
-    @property
-    def width(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)
+    def results(
+        self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
+    ) -> Generator[Result]:
+        try:
+            with self._uploaded(work.shipment) as upload:
+                remote = _RemoteWork(work.job, upload, work.facts, work.facts(work.shipment))
+                workers = self._admitted(remote)
+                executor = self._client.get_executor(pure=False, **({"workers": sorted(workers)} if workers else {}))
+                # Unlike scattered data, a task's result can be made again if every worker that held it is lost.
+                common = _quietly(self._client.submit, _same, _Opaque(work.common), pure=False)
 
-    def executor(self, facts: Callable[[], Facts]) -> Executor:
-        ours = facts()
-        answers = self._client.run(partial(_asked, facts), on_error="return")
-        faults = {worker: fault for worker, theirs in answers.items() if (fault := unlike(ours, theirs))}
-        refusals = [f"the worker {worker} is refused: {fault}" for worker, fault in faults.items()]
-        if refusals and len(faults) == len(answers):
-            raise IncompatibleError("\n".join(refusals))
-        for refusal in refusals:
-            warn(refusal)
-        chosen = {"workers": sorted(answers.keys() - faults.keys())} if faults else {}
-        return _Checked(self._client.get_executor(pure=False, **chosen), facts, ours)
+                def submit(task: Task) -> Future[Result]:
+                    return cast(Future[Result], _quietly(executor.submit, _run, common, _Opaque((remote, task))))
 
-    def share(self, value: object) -> Any:
-        """Unlike scattered data, a task's result can be made again if every worker that held it is lost."""
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_same, _Opaque(value), pure=False)
-
-    def explain(self, error: BaseException) -> BaseException:
-        if isinstance(error, self._dask.KilledWorker):
-            return MachineError(f"one task has killed several workers, the last {error.last_worker.address}")
-        if isinstance(error, CancelledError | self._dask.comm.CommClosedError) or self._client.status != "running":
-            return MachineError(f"lost the scheduler at {self._address}; run this again to go on")
-        return error
+                yield from feed_tasks(submit, partial(self._width, workers), tasks, meanwhile)
+        except self._dask.KilledWorker as error:
+            raise MachineError(f"one task has killed several workers, the last {error.last_worker.address}") from None
+        except Exception as error:
+            if isinstance(error, CancelledError | self._dask.comm.CommClosedError) or self._client.status != "running":
+                raise MachineError(f"lost the scheduler at {self._address}; run this again to go on") from None
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -73,14 +76,47 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
+    @contextmanager
+    def _uploaded(self, shipment: Shipment) -> Iterator[Upload]:
+        """Have Dask put a shipment on every worker, and on any that joins later."""
+        with scratch_folder() as folder:
+            upload = Upload.pack(shipment, folder)
+            plugins = {f"replaykit-{token_hex(8)}": path for path in folder.iterdir()}
+            for name, path in plugins.items():
+                self._client.register_plugin(self._dask.diagnostics.plugin.UploadFile(path, load=False), name)
+        try:
+            yield upload
+        finally:
+            if self._client.status == "running":
+                with suppress(Exception):  # a cluster that cannot be tidied must not hide what went wrong
+                    for name in plugins:
+                        self._client.unregister_worker_plugin(name)
+                    self._client.run(_remove, upload, on_error="ignore")
 
-def unlike(ours: Facts, theirs: Facts | BaseException | str) -> str:
-    """Say how a worker differs from this machine, if it does."""
-    if isinstance(theirs, BaseException | str):
-        return str(theirs)
-    return "; ".join(
-        f"its {name} is {theirs.get(name)}, not {fact}" for name, fact in ours.items() if theirs.get(name) != fact
-    )
+    def _admitted(self, remote: "_RemoteWork") -> set[str] | None:
+        """Return the workers that may be used, or None for all."""
+        answers = self._client.run(_fault_of, remote, on_error="return")
+        refusals = [f"the worker {worker} is refused: {fault}" for worker, fault in answers.items() if fault]
+        if refusals and len(refusals) == len(answers):
+            raise IncompatibleError("\n".join(refusals))
+        for refusal in refusals:
+            warn(refusal)
+        return {worker for worker, fault in answers.items() if not fault} if refusals else None
+
+    def _width(self, workers: Collection[str] | None) -> int:
+        """Return how many tasks can run at once. Without any worker, Dask would wait for ever."""
+        threads = sum(count for worker, count in self._client.nthreads().items() if not workers or worker in workers)
+        if threads:
+            self._empty_since = None
+        elif self._empty_since is None:
+            self._empty_since = time.monotonic()
+            warn(f"the last worker at {self._address} has gone; waiting {_NO_WORKERS_SECONDS}s for another")
+        elif time.monotonic() - self._empty_since > _NO_WORKERS_SECONDS:
+            raise MachineError(
+                f"the scheduler at {self._address} has no workers left; "
+                f"start `dask worker {self._address}`, and run this again to go on"
+            )
+        return max(threads, 1)
 
 
 class _Opaque:
@@ -90,38 +126,54 @@ class _Opaque:
         self.value = value
 
 
-class _Checked(Executor):
-    """A worker may join after the others were asked for their facts, so each task asks again."""
+@dataclass(frozen=True)
+class _RemoteWork:
+    """`Work` as a worker gets it. `expected` is this machine's facts."""
 
-    def __init__(self, executor: Executor, facts: Callable[[], Facts], ours: Facts) -> None:
-        self._executor, self._check = executor, (facts, ours)
-
-    def submit(self, job: Callable[..., Any], /, *arguments: Any, **_: Any) -> Any:
-        common, task = arguments
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._executor.submit(_run, common, _Opaque((job, task, *self._check)))
+    job: Callable[[Shipment, Any, Any], Any]
+    upload: Upload
+    facts: Callable[[Shipment], Facts]
+    expected: Facts
+    token: str = field(default_factory=partial(token_hex, 8))
 
 
-_passed: list[Facts] = []
+def _quietly(submit: Callable[..., Any], *arguments: object, **options: object) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return submit(*arguments, **options)
+
+
+# The rest runs in the workers. Dask gives a function its `dask_worker` by that name.
+
+_checked: list[str] = []
 
 
 def _run(common: _Opaque, parcel: _Opaque) -> Any:
     from distributed import get_worker
 
-    job, task, facts, ours = parcel.value
-    if ours not in _passed:
-        if fault := unlike(ours, _asked(facts)):
-            raise IncompatibleError(f"the worker {get_worker().address} is refused: {fault}")
-        _passed[:] = [ours]
-    return job(common.value, task)
+    (remote, task), worker = parcel.value, get_worker()
+    if remote.token not in _checked:  # a worker may join after the others were asked
+        if fault := _fault_of(remote, worker):
+            raise IncompatibleError(f"the worker {worker.address} is refused: {fault}")
+        _checked[:] = [remote.token]
+    return remote.job(remote.upload.unpack(Path(worker.local_directory)), common.value, task)
 
 
-def _asked(facts: Callable[[], Facts]) -> Facts | str:
+def _fault_of(remote: _RemoteWork, dask_worker: Any) -> str:
+    """Say how this worker differs from the machine that sent the work, if it does."""
     try:
-        return facts()
+        found = remote.facts(remote.upload.unpack(Path(dask_worker.local_directory)))
     except ReplaykitError as error:
         return str(error)
+    return "; ".join(
+        f"its {name} is {found.get(name)}, not {fact}"
+        for name, fact in remote.expected.items()
+        if found.get(name) != fact
+    )
+
+
+def _remove(upload: Upload, dask_worker: Any) -> None:
+    upload.remove(Path(dask_worker.local_directory))
 
 
 def _same(value: _Opaque) -> _Opaque:

@@ -6,68 +6,43 @@ import pickle
 import shlex
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from secrets import token_hex
-from typing import NamedTuple, Self
 
 from replaykit.adapters.remote import Program
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import locate
-from replaykit.workers.pool import Facts
+from replaykit.workers.pool import Facts, Shipment
 
 _CODE = (".py", ".so", ".pyd", ".glsl")
-_THIS_PROCESS = token_hex(8)
 
 
-class Shipment(NamedTuple):
-    """A simulation on its way to a worker. Loose Python files travel with it; a package must be installed there."""
-
-    sim: SimLike
-    files: Mapping[str, bytes] = {}
-    sender: str = ""
-
-    @classmethod
-    def of(cls, sim: SimLike) -> Self:
-        if not isinstance(sim, str) or ":" not in sim:
-            return cls(sim)
-        source = sim.rpartition(":")[0]
-        locate(sim)
-        module = sys.modules.get(source)
-        file = Path(source if module is None else module.__file__ or "")
-        if (module and module.__package__) or file.suffix.lower() != ".py":
-            return cls(sim)
-        return cls(sim, {each.name: each.read_bytes() for each in _with_siblings(file.resolve())}, _THIS_PROCESS)
-
-    def unpacked(self) -> SimLike:
-        if self.sender in ("", _THIS_PROCESS):
-            return self.sim
-        folder = _unpack(tuple(self.files.items()))
-        return f"{Path(folder.name) / next(iter(self.files))}:{str(self.sim).rpartition(':')[2]}"
-
-
-@cache
-def _unpack(files: tuple[tuple[str, bytes], ...]) -> "tempfile.TemporaryDirectory[str]":
-    folder = tempfile.TemporaryDirectory(prefix="replaykit-")
-    for name, source in files:
-        (Path(folder.name) / name).write_bytes(source)
-        sys.modules.pop(Path(name).stem, None)  # a worker outlives a version of the game
-    return folder
-
-
-def facts_of(shipment: Shipment, names: Iterable[str]) -> Facts:
+def facts_of(names: Iterable[str], shipment: Shipment) -> Facts:
     """Describe the kit here, and the simulation that was given or else those of these names."""
-    facts = {"replaykit": kit_version()}
-    given = shipment.unpacked()
-    for sim in names if given is None else [given] if isinstance(given, str) else []:
+    facts, given = {"replaykit": kit_version()}, shipment.sim
+    if given is not None:
+        names = [given] if isinstance(given, str) else []
+    for sim in names:
         factory, name = locate(sim), sim.rpartition(":")[2]
         facts[f"rules version of {name}"] = str(getattr(factory, "rules_version", "unstated"))
         facts[f"code of {name}"] = code_digest(factory)
     return facts
+
+
+def loose_files(sim: SimLike) -> list[Path]:
+    """For a game that was named by a file outside any package, return that and the files beside it that it imports."""
+    if not isinstance(sim, str) or ":" not in sim:
+        return []
+    locate(sim)
+    source = sim.rpartition(":")[0]
+    module = sys.modules.get(source)
+    file = Path(source if module is None else module.__file__ or "")
+    if (module and module.__package__) or file.suffix.lower() != ".py":
+        return []
+    return _with_siblings(file.resolve())
 
 
 @cache

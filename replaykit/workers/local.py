@@ -1,67 +1,66 @@
 """Worker processes on this machine."""
 
-import multiprocessing
-import os
-import pickle
-import signal
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from multiprocessing.connection import Connection
-from typing import Any, Self
+import math
+import queue
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Self
 
-from replaykit.core.errors import MachineError, UsageError
-from replaykit.core.processes import exit_after
-from replaykit.workers.pool import Facts
-
-_SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
+from replaykit.core.errors import MachineError
+from replaykit.workers.pool import Result, Task, Work, feed_tasks
+from replaykit.workers.process import Worker, WorkerDiedError
 
 
 class LocalPool:
-    """A process for each of `environments`, whose variables it gets. Use it in a `with` block."""
+    """A `Worker` for each of `environments`, each driven by a thread. Use it in a `with` block."""
 
     shares_disk = True
 
-    def __init__(self, environments: Sequence[Mapping[str, str]]) -> None:
-        self.width, self._environments = len(environments), environments
-        self._pool: tuple[ProcessPoolExecutor, Connection] | None = None
+    def __init__(self, environments: Sequence[Mapping[str, str]], timeout: float = math.inf) -> None:
+        self._workers = [Worker(timeout, environment) for environment in environments]
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(len(self._workers))
 
-    def executor(self, facts: Callable[[], Facts]) -> Executor:
-        if self._pool is None:
-            theirs, ours = _SPAWN.Pipe(duplex=False)
-            arguments = self._environments, _SPAWN.Value("i"), theirs
-            self._pool = ProcessPoolExecutor(self.width, _SPAWN, _settle_in, arguments), ours
-        return self._pool[0]
+    def submit(self, use: Callable[..., Result], *arguments: object) -> Future[Result]:
+        """Call `use(worker, *arguments)` on a thread, once a worker is free. `Worker.run` runs a job in it."""
+        return self._threads.submit(self._lend, use, arguments)
 
-    def share(self, value: object) -> Any:
+    def results(
+        self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
+    ) -> Generator[Result]:
+        submit = partial(self.submit, Worker.run, work.job, work.shipment, work.common)
         try:
-            pickle.dumps(value)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise UsageError(f"for more than one job, the simulation must be picklable: {error}") from None
-        return value
+            yield from feed_tasks(submit, partial(len, self._workers), tasks, meanwhile)
+        except BaseException as error:
+            self.stop()  # tasks that have begun must not go on writing files
+            if isinstance(error, WorkerDiedError):
+                raise MachineError(
+                    "a worker process died, perhaps for want of memory; run this again with fewer --jobs"
+                ) from None
+            raise
 
-    def explain(self, error: BaseException) -> BaseException:
-        if not isinstance(error, BrokenExecutor):
-            return error
-        self.close()
-        return MachineError("a worker process died, perhaps for want of memory; run this again with fewer --jobs")
-
-    def close(self) -> None:
-        if self._pool:
-            (pool, lifeline), self._pool = self._pool, None
-            lifeline.close()
-            pool.shutdown(cancel_futures=True)
+    def stop(self) -> None:
+        """Kill the workers, and drop what they were to do. Later jobs start new ones."""
+        for worker in self._workers:
+            worker.cancel()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.stop()
+            worker.resume()
+        self._threads = ThreadPoolExecutor(len(self._workers))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self.stop()
 
-
-def _settle_in(environments: Sequence[Mapping[str, str]], started: Any, lifeline: Connection) -> None:
-    with started.get_lock():
-        os.environ.update(environments[started.value % len(environments)])
-        started.value += 1
-    os.dup2(2, 1)  # what a game prints must not land among results
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    exit_after(lambda: lifeline.poll(None))  # the pipe closes however the parent goes
+    def _lend(self, use: Callable[..., Result], arguments: Sequence[object]) -> Result:
+        worker = self._idle.get()
+        try:
+            return use(worker, *arguments)
+        finally:
+            self._idle.put(worker)

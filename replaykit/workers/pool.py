@@ -1,9 +1,14 @@
-"""Hands tasks to an executor, a few at a time."""
+"""What local processes and a cluster have in common: a pool that does tasks, a few at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from replaykit.core.errors import UsageError
+from replaykit.simulation.contract import SimLike
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -11,55 +16,65 @@ Result = TypeVar("Result")
 Facts = Mapping[str, str]
 """What must be the same on every machine, by name."""
 
+_WATCH_SECONDS = 2
+
+
+class Shipment(NamedTuple):
+    """A game, and files by a name. A pool sees to it that a task gets them as its own machine has them."""
+
+    sim: SimLike
+    files: Mapping[str, Path] = {}
+
+
+@dataclass(frozen=True)
+class Work(Generic[Task, Result]):
+    """What some tasks share.
+
+    Attributes:
+        job: is called in a worker with the shipment, `common` and one task.
+        common: travels to each worker of a cluster only once.
+        facts: describes a machine. A worker whose facts are not this machine's is left out.
+    """
+
+    job: Callable[[Shipment, Any, Task], Result]
+    shipment: Shipment
+    common: object
+    facts: Callable[[Shipment], Facts]
+
 
 class Pool(Protocol):
     """`shares_disk` is whether workers see this machine's files."""
 
     shares_disk: bool
 
-    @property
-    def width(self) -> int:
-        """How many tasks it does at once."""
-
-    def executor(self, facts: Callable[[], Facts]) -> Executor:
-        """Return an executor on the workers whose `facts()` are the same as here."""
-
-    def share(self, value: object) -> Any:
-        """Return an argument that reaches tasks as this value. Over a network, it travels to each worker once."""
-
-    def explain(self, error: BaseException) -> BaseException:
-        """Return the kit's own error for one that an executor raised."""
+    def results(
+        self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
+    ) -> Generator[Result]:
+        """Yield each task's result as it finishes. `meanwhile` is stepped through here while the workers are busy."""
 
 
-def results(
-    pool: Pool,
-    facts: Callable[[], Facts],
-    job: Callable[[Any, Task], Result],
-    common: object,
+def check_one_pool(jobs: int | None, scheduler: str | None) -> None:
+    if jobs and scheduler is not None:
+        raise UsageError("give either --jobs or --scheduler, not both")
+
+
+def feed_tasks(
+    submit: Callable[[Task], Future[Result]],
+    width: Callable[[], int],
     tasks: Iterable[Task],
-    meanwhile: Iterable[object] = (),
+    meanwhile: Iterable[object],
 ) -> Iterator[Result]:
-    """Yield `job(common, task)` for each task, as they finish. Tasks are made only just before they are needed.
-
-    `meanwhile` is work for this process, which is stepped through while the workers are busy.
-    """
+    """Keep two tasks ready for each of `width()` workers, and make each task only just before it is needed."""
     waiting, own_work, working = iter(tasks), iter(meanwhile), True
     running: set[Future[Result]] = set()
     try:
-        executor, shared = pool.executor(facts), pool.share(common)
         while True:
-            running |= {
-                executor.submit(job, shared, task) for task in islice(waiting, max(2 * pool.width - len(running), 0))
-            }
+            running |= set(map(submit, islice(waiting, max(2 * width() - len(running), 0))))
             working = working and next(own_work, own_work) is not own_work
             if not (running or working):
                 return
-            done, running = wait(running, 0 if working else 5, FIRST_COMPLETED)
+            done, running = wait(running, 0 if working else _WATCH_SECONDS, FIRST_COMPLETED)
             yield from (each.result() for each in sorted(done, key=lambda each: each.exception() is not None))
-    except Exception as error:
-        if (explained := pool.explain(error)) is error:
-            raise
-        raise explained from None
     finally:
         for each in running:
             each.cancel()

@@ -1,38 +1,58 @@
-"""A child process to run a game in, so that one that hangs or segfaults takes nothing else with it."""
+"""The one kind of Python child process. A game that hangs or segfaults in it takes nothing else with it."""
 
 import faulthandler
+import math
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any, Self, TypeVar
-from unittest.mock import patch
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
 
-from replaykit.core.errors import CrashedError, ReplaykitError
-from replaykit.core.processes import describe_exit, exit_after
+from replaykit.core.errors import CrashedError, ReplaykitError, UsageError
+from replaykit.core.processes import describe_exit
 
 T = TypeVar("T")
-Pulse = Callable[[int], None]
-"""A job calls this with each tick that it is about to work on."""
 
-_SPAWN = multiprocessing.get_context("spawn")
+_SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
 _ENVIRONMENT_LOCK = threading.Lock()
 _POLL_SECONDS = 0.1
 
+_shared_tick: Any = None
+"""In a worker, where it tells its parent how far it has come."""
+
+
+class WorkerDiedError(CrashedError):
+    """The process ended in the middle of a job."""
+
+
+def report_tick(tick: int) -> None:
+    """Say which tick a job is about to work on, for its worker's timeout and messages."""
+    if _shared_tick is not None:
+        _shared_tick.value = tick
+
 
 class Worker:
-    """It starts on its first job, and again after a crash. `timeout` is the longest that one tick may take."""
+    """It starts on its first job, and again after a crash.
 
-    def __init__(self, timeout: float, environment: Mapping[str, str] | None = None) -> None:
+    Args:
+        timeout: the longest that a job may go without a `report_tick` of another tick.
+        environment: variables that it gets beside this process's.
+    """
+
+    def __init__(self, timeout: float = math.inf, environment: Mapping[str, str] | None = None) -> None:
         self._timeout, self._environment = timeout, environment or {}
+        self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
-        self._running: tuple[Any, Connection] | None = None
+        self._running: tuple[BaseProcess, Connection] | None = None
         self._cancelled = False
 
     @property
@@ -40,35 +60,36 @@ class Worker:
         return self._running is not None
 
     def run(self, job: Callable[..., T], *arguments: object) -> T:
-        """Return `job(pulse, *arguments)`, or raise what it raised."""
+        """Return `job(*arguments)`, or raise what it raised."""
+        try:
+            request = pickle.dumps((job, arguments))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise UsageError(f"to run in another process, the simulation must be picklable: {error}") from None
         self._tick.value = 0
         process, pipe = self._running or self._start()
-        seen, since = 0, time.monotonic()
         try:
-            pipe.send((job, arguments))
-            while not pipe.poll(_POLL_SECONDS):
-                if self._cancelled or not process.is_alive():
-                    raise EOFError
-                if self._tick.value != seen:
-                    seen, since = self._tick.value, time.monotonic()
-                elif time.monotonic() - since > self._timeout:
-                    self.stop()
-                    raise CrashedError(
-                        f"the game hung at tick {seen}, for more than the --timeout of {self._timeout:g}s", seen
-                    )
-            result, error, trace = pipe.recv()
+            if self._cancelled:
+                raise EOFError
+            pipe.send_bytes(request)
+            self._wait(process, pipe)
+            result, failure, trace = pipe.recv()
         except (EOFError, OSError):
             process.join(0 if self._cancelled else 5)
             ending = describe_exit(process.exitcode or 0)
             self.stop()
-            raise CrashedError(f"the game {ending} at tick {self._tick.value}", self._tick.value) from None
-        if error:
-            raise error from (RuntimeError(f"in the game's own process:\n{trace}") if trace else None)
-        return result  # type: ignore[no-any-return]
+            raise WorkerDiedError(f"the game {ending} at tick {self._tick.value}", self._tick.value) from None
+        if failure:
+            raise failure from (RuntimeError(f"in the game's own process:\n{trace}") if trace else None)
+        return cast(T, result)
 
     def cancel(self) -> None:
-        """From another thread, make the present job and any later one fail."""
+        """From another thread, make the present job and any later one fail, whatever it is stuck in, until `resume`."""
         self._cancelled = True
+        if running := self._running:
+            running[0].kill()
+
+    def resume(self) -> None:
+        self._cancelled = False
 
     def stop(self) -> None:
         if self._running:
@@ -83,35 +104,83 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _start(self) -> tuple[Any, Connection]:
+    def _start(self) -> tuple[BaseProcess, Connection]:
         ours, theirs = _SPAWN.Pipe()
-        process = _SPAWN.Process(target=_work, args=(theirs, self._tick))
-        with _ENVIRONMENT_LOCK, patch.dict(os.environ, self._environment):
+        process = _SPAWN.Process(target=_serve, args=(theirs, self._tick, self._folder))
+        with _environment(self._environment):
             process.start()
         theirs.close()
         self._running = process, ours
         return self._running
 
+    def _wait(self, process: BaseProcess, pipe: Connection) -> None:
+        seen, since = 0, time.monotonic()
+        while not pipe.poll(_POLL_SECONDS):
+            if not process.is_alive():  # a child of its own may hold the pipe open
+                raise EOFError
+            if self._tick.value != seen:
+                seen, since = self._tick.value, time.monotonic()
+            elif time.monotonic() - since > self._timeout:
+                self.stop()
+                raise CrashedError(
+                    f"the game hung at tick {seen}, for more than the --timeout of {self._timeout:g}s", seen
+                )
 
-def _work(pipe: Connection, tick: Any) -> None:
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for a moment. Some are read as Python starts, and multiprocessing can only pass on its own."""
+    with _ENVIRONMENT_LOCK:
+        before = {name: os.environ[name] for name in variables.keys() & os.environ.keys()}
+        os.environ.update(variables)
+        try:
+            yield
+        finally:
+            for name in variables:
+                del os.environ[name]
+            os.environ.update(before)
+
+
+def _serve(pipe: Connection, tick: Any, folder: Path) -> None:
+    global _shared_tick
+    _shared_tick = tick
+    os.chdir(folder)
     os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
-    if parent := multiprocessing.parent_process():
-        exit_after(parent.join)
-
-    def pulse(number: int) -> None:
-        tick.value = number
-
+    _end_with_parent()
     with suppress(EOFError, OSError):
         while True:
-            job, arguments = pipe.recv()
-            outcome: tuple[object, ReplaykitError | None, str]
-            try:
-                outcome = job(pulse, *arguments), None, ""
-            except ReplaykitError as error:
-                outcome = None, error, "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
-            except Exception as error:
-                outcome = None, CrashedError(f"{type(error).__name__}: {error}", tick.value), traceback.format_exc()
+            outcome = _outcome(pipe.recv_bytes())
             sys.stdout.flush()
             pipe.send(outcome)
+
+
+def _outcome(request: bytes) -> tuple[object, ReplaykitError | None, str]:
+    """Return a job's result, or else its error and the traceback of what caused that."""
+    try:
+        job, arguments = pickle.loads(request)
+        return job(*arguments), None, ""
+    except ReplaykitError as error:
+        return None, error, "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
+    except Exception as error:
+        return None, CrashedError(f"{type(error).__name__}: {error}", _shared_tick.value), traceback.format_exc()
+
+
+def _end_with_parent() -> None:
+    """See that a parent which is killed leaves no orphan."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    if sys.platform == "linux":
+        import fcntl
+
+        # The kernel sends SIGIO when the parent's end of this pipe closes. Unlike the thread below, that also ends
+        # a process which is stuck in compiled code.
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -285,3 +285,65 @@ def test_a_worker_with_other_rules_is_named_and_refused(cluster, cli, replay_of,
     result = cli(*flags)
     assert (result.exit_code, bool(re.search(f"warning: {refusal}", result.stderr))) == (0, True), result.stderr
     assert len(media.frames("a.mp4")) == 60
+
+
+STUCK = """
+import ctypes, os, pathlib
+from games import Swatches
+
+class Game(Swatches):
+    def picture(self):
+        pathlib.Path(f"{os.getpid()}.stuck").touch()
+        ctypes.PyDLL(None).sleep(600)  # it keeps the interpreter's lock
+"""
+
+
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_render_stops_though_its_workers_are_stuck_in_compiled_code(blow, spawn, replay_of):
+    Path("stuck.py").write_text(STUCK)
+    process = spawn(
+        "render", replay_of(Swatches), "--sim", "stuck.py:Game", "--size", "32x18", "--jobs", 2, "-o", "a.mp4"
+    )
+    while len(list(Path().glob("*.stuck"))) < 2:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.05)
+    process.send_signal(blow)
+    process.communicate(timeout=20)  # it returns only when every worker has let go of the pipes
+    assert process.returncode == (-blow if blow == signal.SIGKILL else 130)
+
+
+def test_a_warning_in_a_worker_reaches_the_user(cli, replay_of):
+    Path("wary.py").write_text(
+        "import warnings, replaykit, games\n"
+        "class Game(games.Swatches):\n"
+        " def picture(self):\n"
+        "  warnings.warn('drawn in haste', replaykit.ReplaykitWarning)\n"
+        "  return super().picture()"
+    )
+    result = cli("render", replay_of(Swatches), "--sim", "wary.py:Game", "--size", "32x18", "--jobs", 2, "-o", "a.mp4")
+    assert (result.exit_code, result.stderr.count("warning: drawn in haste")) == (0, 1)
+
+
+def test_a_cluster_takes_each_version_of_a_loose_game_and_says_when_its_last_worker_has_gone(
+    cluster, spawn, cli, replay_of, monkeypatch
+):
+    address, add_workers = cluster
+    (worker,) = add_workers({})
+    shutil.copy(games.__file__, "beside.py")
+    Path("loose.py").write_text(
+        "import beside\nclass Game(beside.Swatches):\n def picture(self):\n"
+        "  import shade\n  return super().picture() * 0 + shade.X"
+    )
+    flags = ["render", replay_of(Swatches, 20), "--sim", "loose.py:Game", "--size", "32x18", "--scheduler", address]
+    for shade in (5, 200, 5):
+        Path("shade.py").write_text(f"X = {shade}")
+        process = spawn(*flags, "-o", "a.mkv")
+        assert process.wait(60) == 0, process.stderr.read()
+        assert np.unique(media.frames("a.mkv")).tolist() == [shade]
+
+    Path("shade.py").write_text("import os; os._exit(1)")
+    monkeypatch.setattr("replaykit.workers.cluster._NO_WORKERS_SECONDS", 1)
+    result = cli(*flags, "-o", "b.mkv")
+    assert result.exit_code == 5, result.stderr
+    assert worker.wait(10) == 1
+    assert "the last worker" in result.stderr and "has no workers left" in result.stderr

@@ -1,0 +1,79 @@
+"""A shipment on its way to the workers of a cluster, which share no disk with this machine."""
+
+import shutil
+import sys
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from secrets import token_hex
+from typing import Self
+from zipfile import ZipFile
+
+from replaykit.core.digest import digest, digest_of_files
+from replaykit.core.temporary import temporary_file_errors
+from replaykit.simulation.contract import SimLike
+from replaykit.workers.code import loose_files
+from replaykit.workers.pool import Shipment
+
+_UNPACKING = threading.Lock()
+_unpacked: list[Path] = []
+"""In a worker, the folder of the loose game that it last loaded."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Names the files that Dask has put in each worker's own folder.
+
+    Attributes:
+        sim: as it was given; or, for a game in loose files, `file.py:Class` within `archive`.
+        archive: a zip of those files. A game in a package has none, and must be installed on the workers.
+    """
+
+    sim: SimLike
+    archive: str | None
+    files: Mapping[str, str]
+
+    @classmethod
+    def pack(cls, shipment: Shipment, folder: Path) -> Self:
+        """Fill a folder with what is to be uploaded, under names that clash with no other run's."""
+        files = {name: f"replaykit-{token_hex(8)}{path.suffix}" for name, path in shipment.files.items()}
+        sources = loose_files(shipment.sim)
+        with temporary_file_errors():
+            for name, path in shipment.files.items():
+                shutil.copyfile(path, folder / files[name])
+            if not sources:
+                return cls(shipment.sim, None, files)
+            archive = f"replaykit-{digest([path.name for path in sources], digest_of_files(sources))}.zip"
+            with ZipFile(folder / archive, "w", strict_timestamps=False) as packed:
+                for path in sources:
+                    packed.write(path, path.name)
+        return cls(f"{sources[0].name}:{str(shipment.sim).rpartition(':')[2]}", archive, files)
+
+    def unpack(self, folder: Path) -> Shipment:
+        """In a worker, return the shipment as it lies in that worker's folder."""
+        files = {name: folder / stored for name, stored in self.files.items()}
+        if self.archive is None:
+            return Shipment(self.sim, files)
+        game = folder / Path(self.archive).stem
+        with _UNPACKING:
+            if _unpacked != [game]:
+                _forget_game()
+                shutil.unpack_archive(folder / self.archive, game)
+                _unpacked.append(game)
+        return Shipment(str(game / str(self.sim)), files)
+
+    def remove(self, folder: Path) -> None:
+        """In a worker, remove the files. The game stays, since the next film is often of the same one."""
+        for stored in self.files.values():
+            (folder / stored).unlink(missing_ok=True)
+
+
+def _forget_game() -> None:
+    """A worker outlives a version of a game, whose modules must not stand in for those of the next."""
+    while _unpacked:
+        game = _unpacked.pop()
+        for source in game.glob("*.py"):
+            sys.modules.pop(source.stem, None)
+        sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != game.resolve()]
+        shutil.rmtree(game, ignore_errors=True)
