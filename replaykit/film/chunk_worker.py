@@ -24,10 +24,17 @@ from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.simulation.contract import SimLike
-from replaykit.workers.code import facts_of
+from replaykit.workers.code import CodeGuard, GameCode, facts_of
 from replaykit.workers.pool import Facts, Shipment, Work
 
 _REPLAY = "replay"
+
+
+class LocalFiles(NamedTuple):
+    """For workers that share this machine's disk: where chunks go, and the code that they must find there."""
+
+    chunks: Path
+    code: GameCode
 
 
 @dataclass(frozen=True)
@@ -35,13 +42,13 @@ class ChunkJob:
     """What all the chunks of one render have in common.
 
     Attributes:
-        folder: the chunk cache's, if the workers can reach it.
+        local: None on a cluster, whose workers send chunks back, and have had their code checked by the pool.
         token: tells this render from others.
     """
 
     plan: FilmPlan
     encoding: Encoding
-    folder: Path | None
+    local: LocalFiles | None
     token: str = field(default_factory=partial(token_hex, 8))
 
 
@@ -82,17 +89,20 @@ class _OpenFilm:
         plan, info = job.plan, job.plan.edit.info
         replay = Replay(shipment.files[_REPLAY], info.name)
         match = Match(replay, factory_for(replay, shipment.sim), info, plan.allow_divergence)
+        self._guard = job.local and CodeGuard(job.local.code, match.factory)
         self.drawer = FilmDrawer(plan, match)
 
     def draw(self, task: ChunkTask) -> Path | bytes:
-        if self._job.folder:
-            cache = ChunkCache(self._job.folder)
+        if self._job.local:
+            cache = ChunkCache(self._job.local.chunks)
             return cache.put(task.chunk.key, self._encode(task, cache.scratch()))
         with scratch_folder() as folder:
             return self._encode(task, folder / "chunk").read_bytes()
 
     def _encode(self, task: ChunkTask, path: Path) -> Path:
         encode_chunk(path, self._job.encoding, self.drawer.draw([task.chunk.frame_range], task.surveys))
+        if self._guard:
+            self._guard.check()
         return path
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, Unpack
 
 from replaykit.analysis.scale import measure_world
@@ -14,7 +15,7 @@ from replaykit.camera.edit import Edit, FilmSpan
 from replaykit.camera.loading import read_script
 from replaykit.camera.script import Video
 from replaykit.camera.shot_cameras import Surveys, survey_film
-from replaykit.core.digest import digest, digest_of_files
+from replaykit.core.digest import digest_of_files
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.options import parse_video
 from replaykit.core.progress import Progress, no_progress
@@ -30,7 +31,7 @@ from replaykit.rendering.context import probe_device
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.scene.world import World
-from replaykit.workers.code import code_digest
+from replaykit.workers.code import CodeGuard, GameCode
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class FilmInputs:
     """Opening these plays nothing of the match, so that bad input is found at once. `plan` does play it.
 
     Attributes:
+        code, guard: the game's code as it was when these were opened, and what keeps this process to it.
         edit: None for a film with no script, which the director will cut.
         names: the replay times that the script and `--from` may name.
         flags: the `video` keys that arguments gave.
@@ -45,6 +47,8 @@ class FilmInputs:
     """
 
     match: Match
+    code: GameCode
+    guard: CodeGuard
     edit: Edit | None
     names: Mapping[str, Fraction]
     flags: Mapping[str, Any]
@@ -98,9 +102,10 @@ class FilmInputs:
         """Measure the world, and let the director cut a film that has no script."""
         match = self.match
         world = measure_world(match)
-        code = digest(code_digest(match.factory), code_digest(match.sim_class))
+        # If the files may not hold the code that is running, nothing names that code, and no chunk may be shared.
+        code_digest = token_hex(8) if self.code.outdated or self.code.doubtful else self.code.digest
         edit = self.edit or self._direct(world)
-        return FilmPlan(edit, world, digest_of_files([match.replay.path]), code, match.allow_divergence)
+        return FilmPlan(edit, world, digest_of_files([match.replay.path]), code_digest, match.allow_divergence)
 
     def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan]) -> Surveys:
         return survey_film(plan.edit, self.match, plan.world, spans, self.progress)
@@ -144,14 +149,16 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
             copy = shutil.copyfile(original.path, folder / "replay.rkr")
         allow_divergence = bool(options.get("allow_divergence"))
         match = Match.open(Replay(copy, original.name), options.get("sim"), allow_divergence=allow_divergence)
+        code = GameCode.of(match.factory, match.sim_class)
+        guard = CodeGuard(code, match.factory)
         viewer = match.info.viewer(flags.get("view"))
         if parsed is None:
-            yield FilmInputs(match, None, match.info.named_times, flags, [original.path], progress)
+            yield FilmInputs(match, code, guard, None, match.info.named_times, flags, [original.path], progress)
             return
         check_assets(parsed)
         names = name_times(parsed, match, viewer, progress)
         edit = Edit(parsed.with_flags(flags), match.info, names)
-        yield FilmInputs(match, edit, names, flags, [original.path, *_files_of(edit)], progress)
+        yield FilmInputs(match, code, guard, edit, names, flags, [original.path, *_files_of(edit)], progress)
 
 
 def _files_of(edit: Edit) -> list[Path]:

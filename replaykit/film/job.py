@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Unpack
 
@@ -22,7 +22,7 @@ from replaykit.encode.codecs import Encoding
 from replaykit.encode.encoder import encode_chunk, encode_film, encode_sound, frame_path, join_chunks
 from replaykit.film.batch import FilmReceipt
 from replaykit.film.chunk_cache import ChunkCache
-from replaykit.film.chunk_worker import ChunkJob, ChunkTask, chunk_work
+from replaykit.film.chunk_worker import ChunkJob, ChunkTask, LocalFiles, chunk_work
 from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
 from replaykit.film.drawer import FilmDrawer
 from replaykit.film.frame_range import FrameRange
@@ -174,7 +174,9 @@ class _Job:
     def _draw_on_workers(
         self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, sim: SimLike, meanwhile: Iterable[object]
     ) -> None:
-        job = ChunkJob(self.plan, self.encoding, cache.folder.absolute() if pool.shares_disk else None)
+        self.inputs.code.check_current()
+        local = LocalFiles(cache.folder.absolute(), self.inputs.code) if pool.shares_disk else None
+        job = ChunkJob(self.plan, self.encoding, local)
         tasks = (ChunkTask.of(chunk, self.plan.edit, self.surveys) for chunk in chunks)
         done, total = 0, sum(chunk.frame_range.frames for chunk in chunks)
         with closing(pool.results(chunk_work(job, sim, self.inputs.match.replay), tasks, meanwhile)) as results:
@@ -186,10 +188,13 @@ class _Job:
                 self.inputs.progress("picture", done, total)
 
     def _draw(self, ranges: Sequence[FrameRange]) -> Generator[Pixels]:
-        total = sum(each.frames for each in ranges)
+        ends = set(accumulate(each.frames for each in ranges))
+        total = max(ends, default=0)
         self.inputs.progress("picture", 0, total)
         with FilmDrawer(self.plan, self.inputs.match, self.stopwatch) as drawer:
             for done, pixels in enumerate(drawer.draw(ranges, self.surveys), 1):
+                if done in ends:  # before a chunk or a film is kept
+                    self.inputs.guard.check()
                 self.inputs.progress("picture", done, total)
                 yield pixels
 

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import cast
 
 from replaykit.core.errors import CrashedError, IncompatibleError
+from replaykit.core.import_times import noting_imports
 from replaykit.simulation.contract import GAME_FAULTS, Factory
 
 ENTRY_POINT_GROUP = "replaykit.simulations"
@@ -23,7 +24,8 @@ def installed(name: str) -> Factory:
     """Look a name up. This is all that a replay can ask for, so a file never chooses code to run."""
     for entry in entry_points(group=ENTRY_POINT_GROUP, name=name):
         try:
-            return cast(Factory, entry.load())
+            with noting_imports():
+                return cast(Factory, entry.load())
         except (ImportError, AttributeError) as error:
             raise IncompatibleError(f"the simulation {name!r} is registered but does not load: {error}") from None
     raise IncompatibleError(
@@ -42,7 +44,8 @@ def locate(sim: Factory | str) -> Factory:
     if not colon:
         return installed(sim)
     try:
-        module = _load_file(Path(source)) if source.lower().endswith(".py") else _load_module(source)
+        with noting_imports():
+            module = _load_file(Path(source)) if source.lower().endswith(".py") else _load_module(source)
     except IncompatibleError:
         raise
     except GAME_FAULTS as error:

@@ -1,23 +1,93 @@
-"""Which code a simulation and the kit are made of: to tell when it has changed, and to send it to workers."""
+"""Which files a game's code is in, and whether they still hold the code that is running."""
 
 import ast
 import inspect
+import os
 import pickle
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from secrets import token_hex
+from typing import Self
 
-from replaykit.adapters.remote import Program
+from replaykit.adapters.remote import Program, RemoteSimulation
 from replaykit.core.digest import digest, digest_of_files
-from replaykit.simulation.contract import SimLike
+from replaykit.core.errors import UsageError
+from replaykit.core.import_times import KIT_IMPORTED_AT, imported_at
+from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts, Shipment
 
 _CODE = (".py", ".so", ".pyd", ".glsl")
+
+
+@dataclass(frozen=True)
+class GameCode:
+    """A game's code files as they are now.
+
+    Attributes:
+        digest: the same on every machine that has the same code.
+        files: the digest of each.
+        outdated: those that have changed since the kit imported them, so that other code is running.
+        doubtful: those that have changed since the kit itself was imported, and were imported at an unknown time.
+    """
+
+    digest: str
+    files: Mapping[Path, str]
+    outdated: Sequence[Path]
+    doubtful: Sequence[Path]
+
+    @classmethod
+    def of(cls, *factories: object) -> Self:
+        sources = [_sources(factory) for factory in factories]
+        files = {path: digest_of_files([path]) for paths, _ in sources for path in dict.fromkeys(paths)}
+        outdated, doubtful, loaded = list[Path](), list[Path](), _loaded_modules()
+        for path in (path for path in files if str(path) in loaded):
+            began = imported_at(loaded[str(path)])
+            if _changed_at(path) > (began or KIT_IMPORTED_AT):
+                (outdated if began else doubtful).append(path)
+        return cls(digest(list(files.values()), [rest for _, rest in sources])[:12], files, outdated, doubtful)
+
+    def check_current(self) -> None:
+        """Raise unless a new process would load the code that this one runs."""
+        for path, expected in self.files.items():
+            if path in self.outdated or not _holds(path, expected):
+                raise _changed(path)
+
+
+class CodeGuard:
+    """Sees to it that this process runs only the code that a `GameCode` describes.
+
+    A module is checked once, after it is imported, so a later change to its file does no harm. A program's files are
+    checked every time, since each instance of such a game is started from them afresh.
+    """
+
+    def __init__(self, code: GameCode, factory: Factory) -> None:
+        self._unchecked, self._is_program = dict(code.files), isinstance(factory, Program)
+        self.check()
+
+    def check(self) -> None:
+        loaded = _loaded_modules() if self._unchecked else {}
+        for path, expected in list(self._unchecked.items()):
+            if (self._is_program or str(path) in loaded) and not _holds(path, expected):
+                raise _changed(path)
+            if str(path) in loaded:
+                del self._unchecked[path]
+
+
+def _holds(path: Path, expected: str) -> bool:
+    return path.is_file() and digest_of_files([path]) == expected
+
+
+def _changed(path: Path) -> UsageError:
+    return UsageError(
+        f"{path} has changed since the game was loaded; run this again, so that one version makes the film"
+    )
 
 
 def facts_of(names: Iterable[str], shipment: Shipment) -> Facts:
@@ -28,7 +98,8 @@ def facts_of(names: Iterable[str], shipment: Shipment) -> Facts:
     for sim in names:
         factory, name = locate(sim), sim.rpartition(":")[2]
         facts[f"rules version of {name}"] = str(getattr(factory, "rules_version", "unstated"))
-        facts[f"code of {name}"] = code_digest(factory)
+        code = GameCode.of(factory)
+        facts[f"code of {name}"] = code.digest + (", which has changed since it was loaded" if code.outdated else "")
     return facts
 
 
@@ -50,23 +121,43 @@ def kit_version() -> str:
     return f"{version('replaykit')} ({digest_of_files(_package_files('replaykit'))[:8]})"
 
 
-def code_digest(factory: object) -> str:
-    """It covers the packages of a class and its bases, or for a loose file the files beside it that it imports."""
+def _sources(factory: object) -> tuple[list[Path], object]:
+    """Return the files that a factory's code is in, and what else decides what it builds.
+
+    Those are the packages of a class and its bases, or for a loose file, that and the files beside it that it imports.
+    """
     if isinstance(factory, Program):
         words = shlex.split(factory.command)
-        files = [Path(word) for word in (shutil.which(words[0]) or "", *words[1:]) if Path(word).is_file()]
-        return digest(factory.command, digest_of_files(files))[:12]
+        paths = (Path(word) for word in (shutil.which(words[0]) or "", *words[1:]))
+        return [path.absolute() for path in paths if os.path.isfile(path)], factory.command  # noqa: PTH113
+    if factory is RemoteSimulation:  # it only stands in for a program
+        return [], None
     if isinstance(factory, partial):
-        return digest(code_digest(factory.func), _pickled((factory.args, factory.keywords)))[:12]
+        files, rest = _sources(factory.func)
+        return files, [rest, _pickled((factory.args, factory.keywords))]
     owner = factory if inspect.isclass(factory) or inspect.isroutine(factory) else type(factory)
-    held = _pickled(getattr(factory, "__dict__", None)) if owner is not factory else None
+    held = None if owner is factory else _pickled(getattr(factory, "__dict__", None))
     files = []
     for name in dict.fromkeys(each.__module__ for each in getattr(owner, "__mro__", [owner])):
         module = sys.modules.get(name)
-        if name.partition(".")[0] not in sys.stdlib_module_names and (file := getattr(module, "__file__", None)):
-            package = getattr(module, "__package__", "")
-            files += _package_files(package.partition(".")[0]) if package else _with_siblings(Path(file))
-    return digest(getattr(owner, "__qualname__", ""), digest_of_files(dict.fromkeys(files)), held)[:12]
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            continue
+        if not (file := getattr(module, "__file__", None)):  # as in a notebook
+            return files, token_hex(8)
+        package = getattr(module, "__package__", "")
+        files += _package_files(package.partition(".")[0]) if package else _with_siblings(Path(file))
+    return files, [getattr(owner, "__qualname__", ""), held]
+
+
+def _loaded_modules() -> dict[str, str]:
+    """Return the name of each module that has been imported, by its file. It wakes no module that loads lazily."""
+    files = ((name, inspect.getattr_static(module, "__file__", None)) for name, module in sys.modules.copy().items())
+    return {file: name for name, file in files if isinstance(file, str)}
+
+
+def _changed_at(path: Path) -> float:
+    status = path.stat()
+    return max(status.st_mtime, status.st_ctime)  # a file that is moved into place keeps its old mtime
 
 
 def _pickled(value: object) -> object:
@@ -74,7 +165,7 @@ def _pickled(value: object) -> object:
     try:
         return pickle.dumps(value)
     except (pickle.PicklingError, AttributeError, TypeError):
-        return value
+        return ascii(value)
 
 
 def _package_files(name: str) -> list[Path]:
@@ -91,7 +182,11 @@ def _with_siblings(file: Path) -> list[Path]:
 
 
 def _imported(file: Path) -> Iterator[str]:
-    for node in ast.walk(ast.parse(file.read_bytes())) if file.suffix == ".py" else ():
+    try:
+        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+    except (SyntaxError, ValueError):  # it is being edited; importing it will say so, if that is ever done
+        return
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
