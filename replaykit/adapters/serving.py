@@ -13,14 +13,14 @@ from replaykit.core.errors import IncompatibleError, SetupError
 from replaykit.core.match import Setup
 from replaykit.core.values import plain
 from replaykit.simulation.game import Game, build_sim
-from replaykit.simulation.loading import installed, locate
+from replaykit.simulation.loading import anchored, installed, locate
 
 
 class RequestHandler:
     """Answers requests. Without `sim`, it offers the installed simulation that a `start` names."""
 
     def __init__(self, sim: str | None) -> None:
-        self._sim = sim
+        self._sim = anchored(sim)
         self._game: Game | None = None
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:

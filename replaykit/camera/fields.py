@@ -16,6 +16,7 @@ from replaykit.camera.curves import EASES
 from replaykit.core.columns import Vector
 from replaykit.core.errors import UsageError, suggest
 from replaykit.core.options import LOOKS, QUALITIES, Size, parse_choice, parse_fps, parse_size
+from replaykit.core.paths import shortest
 from replaykit.core.times import Span, parse_span
 
 _LARGEST = 1e9
@@ -134,7 +135,7 @@ def _switch(value: Any) -> bool:
 def _file(value: Any, info: ValidationInfo) -> Path:
     path = Path((info.context or {}).get("folder", "")) / os.path.expanduser(_text(_given(value)).replace("\\", "/"))  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        raise UsageError(f"there is no file {path}; names are relative to the script")
+        raise UsageError(f"there is no file {shortest(path)}; names are relative to the script")
     return path.absolute()
 
 

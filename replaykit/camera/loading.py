@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from replaykit.camera.document import Document, Key, ScriptError
 from replaykit.camera.script import Script, ScriptPart, Shot
 from replaykit.core.errors import suggest
+from replaykit.core.paths import shortest
 
 CameraLike = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -51,8 +52,8 @@ def read_script(camera: CameraLike) -> ParsedScript:
     """Read a file, a ready-made script by its name, or a script's data."""
     if isinstance(camera, Mapping):
         return parse_script(Document("the camera script", dict(camera)))
-    path = find_script(name := os.fspath(camera))
-    name = name if path == Path(name) else path.name
+    path = find_script(os.fspath(camera))
+    name = path.name if path in ready_made().values() else str(shortest(path))
     return parse_script(Document.parse(Document.source_of(path, name), name, path))
 
 
@@ -73,7 +74,7 @@ def parse_script(document: Document) -> ParsedScript:
 
 def find_script(camera: str) -> Path:
     if os.path.isfile(camera):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        return Path(camera)
+        return Path(camera).absolute()
     known = ready_made()
     if path := known.get(camera.lower().replace("_", "-").replace(" ", "-")):
         return path

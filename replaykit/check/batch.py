@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from replaykit.check.verify import Verdict, verify
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import cores
 from replaykit.simulation.contract import SimLike
+from replaykit.simulation.loading import anchored
 from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
@@ -33,13 +35,13 @@ def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) 
     """
     reused = worker.used
     try:
-        verdict = worker.run(partial(verify, any_rules=any_rules), path, sim)
+        verdict = worker.run(partial(verify, any_rules=any_rules), path.absolute(), anchored(sim))
     except CrashedError as error:
-        verdict = Verdict(os.fspath(path), "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
+        verdict = Verdict("", "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
     if reused and verdict.status in ("diverged", "crashed"):
         worker.stop()
         return verify_in_worker(worker, path, sim, any_rules)
-    return verdict
+    return replace(verdict, path=os.fspath(path))
 
 
 def verify_all(

@@ -113,9 +113,10 @@ def diff_builds(replay: Replay, sim: SimLike, command: str, timeout: float, most
     """Give this build and another the same letters. What was recorded plays no part."""
     last, header, names = replay.usable().ticks, replay.header, ("this build", "the other")
     with (
+        closing(ProgramConnection(command, timeout)) as connection,  # before this game can change the current folder
         closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run,
-        closing(RemoteSimulation(ProgramConnection(command, timeout), header.setup, header.simulation)) as other,
     ):
+        other = RemoteSimulation(connection, header.setup, header.simulation)
         if other.name != header.simulation:
             raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
         tick, ours = 0, plain_state(run.game.state())

@@ -5,25 +5,28 @@ from pathlib import Path
 
 from replaykit.cli.terminal import print_problem
 from replaykit.core.errors import ReplaykitError, UsageError, disk_errors
+from replaykit.core.paths import shortest
 
 
 def each_replay(paths: Sequence[Path], folder: Path, work: Callable[[Path, Path], None]) -> None:
-    """Call `work` with each replay and its name under the folder. One that fails stops no other."""
+    """Call `work` with each replay and its name under the folder. If one fails, the others go on."""
     from replaykit.check.batch import find_replays
 
     names = {
-        file: file.relative_to(path) if file != path else Path(file.name)
+        file.absolute(): file.relative_to(path) if file != path else Path(file.name)
         for path in paths
         for file in find_replays([path])
     }
     if len({(name.parent, name.stem) for name in names.values()}) < len(names):
         raise UsageError("two of these replays have the same name; take them apart")
+    folder = folder.absolute()
     worst = 0
-    for file, name in names.items():
+    for path, name in names.items():
+        file = shortest(path)
         try:
             with disk_errors(folder):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            work(file, folder / name)
+            work(file, shortest(folder / name))
         except ReplaykitError as error:
             print_problem("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
             worst = max(worst, error.exit_code)

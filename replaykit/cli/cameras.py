@@ -45,7 +45,8 @@ def direct(
     from replaykit.replay.reader import Replay
     from replaykit.sampling.match import Match
 
-    check_new(out, [file], overwrite=force)
+    path = out.absolute()
+    check_new(path, [file], overwrite=force)
     span, (width, height) = highlights and parse_span(highlights), parse_size(size) if size else SIZE_NAMES["1080p"]
     match = Match.open(Replay(file), sim, allow_divergence=allow_divergence)
     length = span.at_rate(match.info.tick_rate) if span else None
@@ -53,7 +54,7 @@ def direct(
         outline = outline_match(match, measure_world(match), progress=progress)
     plan = direct(match.info, outline, width / height, length)
     heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
-    with atomic_write(out) as draft, disk_errors(out):
+    with atomic_write(path) as draft, disk_errors(path):
         draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
     print_result(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.info.end - match.info.start)}")
 

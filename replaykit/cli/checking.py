@@ -61,6 +61,7 @@ def verify(
     from replaykit.workers.pool import check_one_pool
 
     replays, verdicts = batch.find_replays(paths), []
+    report = junit and junit.absolute()
     if junit:
         check_output(junit, replays)
         if junit.suffix.lower() == ".rkr":
@@ -92,8 +93,8 @@ def verify(
     if os.environ.get("GITHUB_ACTIONS") == "true" if github is None else github:
         for verdict in failures:
             click.echo(escape_controls(reports.as_annotation(verdict)), err=as_json)
-    if junit:
-        with atomic_write(junit) as draft, disk_errors(junit):
+    if report:
+        with atomic_write(report) as draft, disk_errors(report):
             draft.write_bytes(reports.as_junit(verdicts))
     raise SystemExit(max(EXIT_CODES[verdict.status] for verdict in verdicts))
 
@@ -218,8 +219,8 @@ def selftest(
             print_result(f"        hint: {fault.hint}")
         if report.passed:
             print_result(f"passed  {', '.join(report.passed)}; over {report.ticks:,} ticks")
-        for print_note in report.notes:
-            click.echo("note    " + escape_controls(print_note.rstrip(), lines=True).replace("\n", "\n        "))
+        for note in report.notes:
+            click.echo("note    " + escape_controls(note.rstrip(), lines=True).replace("\n", "\n        "))
     raise SystemExit(DivergedError.exit_code if report.faults else 0)
 
 

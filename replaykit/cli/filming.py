@@ -71,9 +71,11 @@ def render(
         if not several:
             _film(files[0], out, pool=pool, **options)
             return
+        from replaykit.camera.loading import find_script
         from replaykit.film.batch import batch_ending, receipts_in
 
         suffix = batch_ending(out, ending)
+        options["camera"] = options["camera"] and find_script(options["camera"])
         with receipts_in(out) as receipts:
             each_replay(
                 files,

@@ -81,14 +81,14 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def _options(_context: click.Context, _parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    for world in settings:
-        key, equals, text = (part.strip() for part in world.partition("="))
+    for setting in settings:
+        key, equals, text = (part.strip() for part in setting.partition("="))
         if not (key and equals):
-            raise UsageError(f"--set {world}: write it as key=value, such as units=5000")
+            raise UsageError(f"--set {setting}: write it as key=value, such as units=5000")
         if key in options:
             raise UsageError(f"--set gives {key} twice")
         if re.fullmatch(r"-?\d+(,\d+)+", text):
-            raise UsageError(f"--set {world}: write a number without commas, or a list in brackets")
+            raise UsageError(f"--set {setting}: write a number without commas, or a list in brackets")
         try:
             options[key] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
         except (ValueError, RecursionError):
@@ -110,7 +110,9 @@ def sim(command: F) -> F:
     @functools.wraps(command)
     def choosing(*, sim: str | None, sim_command: str | None, **others: Any) -> Any:
         if sim_command is None:
-            return command(sim=sim, **others)
+            from replaykit.simulation.loading import anchored
+
+            return command(sim=anchored(sim), **others)
         if sim:
             raise UsageError("give either --sim or --sim-command, not both")
         from replaykit.adapters.remote import Program

@@ -48,6 +48,7 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
     """
     from replaykit.live.server import host
 
+    out = out.absolute()
     flags.check_spares_sim(out, sim)
     with host(out, sim or "skirmish", timeout=silence, overwrite=force, **options) as server:
         if as_json:
@@ -90,6 +91,7 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
       replaykit join ws://127.0.0.1:7557
       replaykit join ws://127.0.0.1:7557 --spectate --headless -o copy.rkr
     """
+    out = out and out.absolute()
     shown = {name: options.pop(name) for name in ("size", "quality", "look", "hud")}
     with progress_bar() as progress:
         options |= {"overwrite": force, "progress": progress}
@@ -130,6 +132,7 @@ def sightings(file: Path, player: str, out: Path, sim: Any, force: bool, as_json
     from replaykit.replay.reader import Replay
     from replaykit.sightings.export import Traffic, export
 
+    out = out.absolute()
     check_new(out, [file], overwrite=force)
     with progress_bar() as progress:
         traffic = export(replay := Replay(file), out, sim, player, progress)

@@ -50,6 +50,7 @@ def play(
     if (new or take_over is not None) != (out is not None):
         raise UsageError("--new and --take-over need -o, for the replay of what you play, and nothing else does")
     if out:
+        out = out.absolute()
         check_new(out, [file], overwrite=force)
         flags.check_spares_sim(out, shown["sim"])
     from replaykit.player import play as window

@@ -41,16 +41,17 @@ def record(
     from replaykit.replay.recorder import GameRecorder
 
     length, sim = parse_span(duration), sim or "skirmish"
-    flags.check_spares_sim(out, sim)
+    path = out.absolute()
+    flags.check_spares_sim(path, sim)
     with (
         GameRecorder(
-            out, sim, seed=seed, players=players, options=options, keyframes=keyframes, overwrite=force
+            path, sim, seed=seed, players=players, options=options, keyframes=keyframes, overwrite=force
         ) as recorder,
         progress_bar() as progress,
     ):
         rate = recorder.sim.tick_rate
         recorder.play_bots(round(length.at_rate(Fraction(rate)) * rate), progress)
-    print_result(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(out.stat().st_size)}")
+    print_result(f"{out}: {extent(recorder.ticks, rate)}, {kilobytes(path.stat().st_size)}")
 
 
 @click.command()

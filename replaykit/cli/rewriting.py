@@ -102,14 +102,16 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
     from replaykit.replay.reader import Replay
 
     def bless_one(file: Path, target: Path) -> None:
-        check_output(target, sources)
-        rewrite.bless(replay := _open(file, target, force), target, sim)
-        result = diff_recordings(replay, Replay(target), sim, most=0)
+        path = target.absolute()
+        check_output(path, sources)
+        rewrite.bless(replay := _open(file, path, force), path, sim)
+        result = diff_recordings(replay, Replay(path), sim, most=0)
         change = f"first changed at tick {result.tick} ({format_time(result.tick / replay.header.tick_rate)})"
-        change += f", in {', '.join(result.fields)}" * bool(result.fields)
+        if result.fields:
+            change += f", in {', '.join(result.fields)}"
         print_result(f"{target}: {'unchanged' if result.kind == 'same' else change}")
 
-    sources = find_replays(paths)
+    sources = [path.absolute() for path in find_replays(paths)]
     if len(paths) > 1 or paths[0].is_dir():
         each_replay(paths, out, bless_one)
     else:

@@ -13,6 +13,7 @@ from typing import Any
 
 import click
 
+from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
 from replaykit.core.times import format_time
 
@@ -64,7 +65,9 @@ def recorded(path: Path) -> str:
     from replaykit.replay.reader import Replay
 
     replay = Replay(path)
-    return f"{path}: {extent(replay.summary.ticks, replay.header.tick_rate)}, {kilobytes(path.stat().st_size)}"
+    return (
+        f"{shortest(path)}: {extent(replay.summary.ticks, replay.header.tick_rate)}, {kilobytes(path.stat().st_size)}"
+    )
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:

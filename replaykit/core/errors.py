@@ -1,10 +1,13 @@
 """Everything that can go wrong, each with the exit code that the command line gives it."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import ClassVar
+
+from replaykit.core.paths import shortest
 
 
 class ReplaykitError(Exception):
@@ -89,8 +92,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 @contextmanager
-def disk_errors(name: object) -> Iterator[None]:
+def disk_errors(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(f"cannot write {name}: {error.strerror or error}") from None
+        raise MachineError(f"cannot write {shortest(path)}: {error.strerror or error}") from None

@@ -10,25 +10,27 @@ from xxhash import xxh32_hexdigest
 
 from replaykit.core.errors import MachineError, UsageError, disk_errors
 from replaykit.core.locks import LockedError, locked
+from replaykit.core.paths import shortest
 
 
 def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a name that cannot be written, or that would destroy an input."""
+    name = shortest(out)
     if not out.parent.is_dir():
-        raise UsageError(f"{out}: there is no folder {out.parent}; make it first")
+        raise UsageError(f"{name}: there is no folder {name.parent}; make it first")
     if not os.access(out.parent, os.W_OK):
-        raise MachineError(f"{out}: the folder {out.parent} is not writable; choose another")
+        raise MachineError(f"{name}: the folder {name.parent} is not writable; choose another")
     if os.path.isdir(out):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-        raise UsageError(f"{out} is a folder; give a file's name")
+        raise UsageError(f"{name} is a folder; give a file's name")
     if os.path.exists(out) and any(path and path.exists() and out.samefile(path) for path in inputs):  # noqa: PTH110
-        raise UsageError(f"{out} is also an input; choose another name")
+        raise UsageError(f"{name} is also an input; choose another name")
 
 
 def check_new(out: Path, inputs: Iterable[Path | None] = (), *, overwrite: bool) -> None:
     """As `check_output`, for a file that could not be made again: a recording, or a script that may hold edits."""
     check_output(out, inputs)
     if os.path.lexists(out) and not overwrite:
-        raise UsageError(f"{out} exists; choose another name, or give --force (in Python, overwrite=True)")
+        raise UsageError(f"{shortest(out)} exists; choose another name, or give --force (in Python, overwrite=True)")
 
 
 def unused_name(wish: Path) -> Path:
@@ -46,13 +48,13 @@ def atomic_write(out: Path) -> Iterator[Path]:
     check_output(out)
     target = out.resolve()
     if os.path.exists(target) and not target.is_file():  # noqa: PTH110
-        raise UsageError(f"{out} is not a regular file; give another name")
+        raise UsageError(f"{shortest(out)} is not a regular file; give another name")
     draft = target.with_name(f".{target.name[:40]}.{xxh32_hexdigest(os.fsencode(target.name))}.part")
     with ExitStack() as lock:
         try:
             lock.enter_context(locked(draft.with_suffix(".lock")))
         except LockedError:
-            raise UsageError(f"{out} is in use: another replaykit is writing it") from None
+            raise UsageError(f"{shortest(out)} is in use: another replaykit is writing it") from None
         try:
             with disk_errors(out):
                 draft.unlink(missing_ok=True)
@@ -65,7 +67,7 @@ def atomic_write(out: Path) -> Iterator[Path]:
         try:
             draft.replace(target)
         except OSError as error:
-            raise MachineError(f"cannot write {out}: {error.strerror}; {_rescue(draft, target)}") from None
+            raise MachineError(f"cannot write {shortest(out)}: {error.strerror}; {_rescue(draft, target)}") from None
 
 
 def _rescue(draft: Path, target: Path) -> str:

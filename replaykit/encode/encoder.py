@@ -15,6 +15,7 @@ from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import disk_errors
 from replaykit.core.output import atomic_write
+from replaykit.core.paths import shortest
 from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import FRAME_NUMBER, Encoding
@@ -54,7 +55,7 @@ def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> No
         encoding.container.muxer.split()[0],
         url(path),
     ]
-    with Ffmpeg(arguments, f"write a chunk in {path.parent}") as process:
+    with Ffmpeg(arguments, f"write a chunk in {shortest(path.parent)}") as process:
         _overlapped(frames, process.feed, process.stop)
         process.finish()
 
@@ -93,18 +94,17 @@ def _write(
     frames: Iterable[Pixels],
     folder: Path | None = None,
 ) -> None:
+    job = f"write {shortest(out)}"
     with atomic_write(out) as draft, scratch_folder() as work:
         if track:
             # Its own times are kept, since a codec's lead-in stands before 0.
             inputs, outputs = ["-copyts", *inputs, "-i", url(track)], [*outputs, "-c:a", "copy"]
         target = work / "lossless" if encoding.ending == ".gif" else draft
-        with Ffmpeg(
-            [*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], f"write {out}", folder
-        ) as process:
+        with Ffmpeg([*inputs, *outputs, "-f", *encoding.container.muxer.split(), url(target)], job, folder) as process:
             _overlapped(frames, process.feed, process.stop)
             process.finish()
         if encoding.ending == ".gif":
-            _make_gif(target, work / "palette", draft, f"write {out}")
+            _make_gif(target, work / "palette", draft, job)
 
 
 def frame_path(pattern: Path, number: int) -> Path:
@@ -141,7 +141,7 @@ def encode_sound(path: Path, encoding: Encoding, sound: Iterable[Floats]) -> Ite
     """Write sound alone, as the film will hold it. It yields after each block, so that other work can go on."""
     source = ["-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", "pipe:0"]
     target = ["-c:a", *encoding.container.sound.split(), "-f", *encoding.container.muxer.split(), url(path)]
-    with Ffmpeg([*source, *target], f"write sound in {path.parent}") as process:
+    with Ffmpeg([*source, *target], f"write sound in {shortest(path.parent)}") as process:
         for block in sound:
             process.feed(np.round(block.T * 32767).astype("<i2", order="C"))
             yield

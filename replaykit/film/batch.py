@@ -23,7 +23,7 @@ def batch_ending(folder: Path, ending: str | None) -> str:
 def receipts_in(folder: Path) -> Iterator[Path]:
     """Yield where finished films are noted. The notes stay until a run has made every film."""
     with disk_errors(folder):
-        (receipts := folder / ".unfinished-batch").mkdir(parents=True, exist_ok=True)
+        (receipts := folder.absolute() / ".unfinished-batch").mkdir(parents=True, exist_ok=True)
     try:
         yield receipts
         shutil.rmtree(receipts, ignore_errors=True)
@@ -36,7 +36,7 @@ class FilmReceipt:
     """The note that one film of a batch is finished. It holds only while the film and `contents` stay the same."""
 
     def __init__(self, folder: Path, out: Path, contents: object) -> None:
-        self._path, self._out, self._contents = folder / digest(out.absolute()), out, contents
+        self._path, self._out, self._contents = folder / digest(out), out, contents
 
     def is_valid(self) -> bool:
         return self._path.exists() and self._out.exists() and self._path.read_text(errors="replace") == self._text()

@@ -10,6 +10,7 @@ from secrets import token_hex
 from replaykit.core.digest import digest_of_files
 from replaykit.core.errors import UsageError, disk_errors
 from replaykit.core.locks import LockedError, locked
+from replaykit.core.paths import shortest
 
 _LOCK = "lock"
 _FINISHED = re.compile(r"([0-9a-f]{32})-([0-9a-f]{16})\.chunk")
@@ -35,7 +36,7 @@ class ChunkCache:
             try:
                 resources.enter_context(locked(folder / _LOCK))
             except LockedError:
-                raise UsageError(f"{folder} is in use: another replaykit is making {out}") from None
+                raise UsageError(f"{shortest(folder)} is in use: another replaykit is making {shortest(out)}") from None
             cache = cls(folder)
             cache._sweep(_UNFINISHED)
             resources.callback(cache._sweep, _UNFINISHED)

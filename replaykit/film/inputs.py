@@ -31,6 +31,8 @@ from replaykit.rendering.context import probe_device
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.scene.world import World
+from replaykit.simulation.contract import SimLike
+from replaykit.simulation.loading import anchored
 from replaykit.workers.code import CodeGuard, GameCode
 
 
@@ -39,6 +41,7 @@ class FilmInputs:
     """Opening these plays nothing of the match, so that bad input is found at once. `plan` does play it.
 
     Attributes:
+        sim: what was given for the game, by which workers find it too.
         code, guard: the game's code as it was when these were opened, and what keeps this process to it.
         edit: None for a film with no script, which the director will cut.
         names: the replay times that the script and `--from` may name.
@@ -47,6 +50,7 @@ class FilmInputs:
     """
 
     match: Match
+    sim: SimLike
     code: GameCode
     guard: CodeGuard
     edit: Edit | None
@@ -143,22 +147,23 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
     flags, progress = parse_video(options), options.get("progress") or no_progress
     parsed = None if (camera := options.get("camera")) is None else read_script(camera)
     original = Replay(replay)
+    sim = anchored(options.get("sim"))
     with scratch_folder() as folder:
         # The film is made from a copy, so that it cannot change while it is played several times over.
         with temporary_file_errors():
             copy = shutil.copyfile(original.path, folder / "replay.rkr")
         allow_divergence = bool(options.get("allow_divergence"))
-        match = Match.open(Replay(copy, original.name), options.get("sim"), allow_divergence=allow_divergence)
+        match = Match.open(Replay(copy, original.name), sim, allow_divergence=allow_divergence)
         code = GameCode.of(match.factory, match.sim_class)
         guard = CodeGuard(code, match.factory)
         viewer = match.info.viewer(flags.get("view"))
-        if parsed is None:
-            yield FilmInputs(match, code, guard, None, match.info.named_times, flags, [original.path], progress)
-            return
-        check_assets(parsed)
-        names = name_times(parsed, match, viewer, progress)
-        edit = Edit(parsed.with_flags(flags), match.info, names)
-        yield FilmInputs(match, code, guard, edit, names, flags, [original.path, *_files_of(edit)], progress)
+        edit, names, files = None, match.info.named_times, [original.path]
+        if parsed:
+            check_assets(parsed)
+            names = name_times(parsed, match, viewer, progress)
+            edit = Edit(parsed.with_flags(flags), match.info, names)
+            files += _files_of(edit)
+        yield FilmInputs(match, sim, code, guard, edit, names, flags, files, progress)
 
 
 def _files_of(edit: Edit) -> list[Path]:

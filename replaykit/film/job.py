@@ -15,6 +15,7 @@ from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import warn
 from replaykit.core.output import check_output
+from replaykit.core.paths import shortest
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, parse_span
 from replaykit.encode import ffmpeg
@@ -31,7 +32,6 @@ from replaykit.film.music import Sounds, load_sounds
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
 from replaykit.film.soundtrack import Soundtrack, span_for_sound
-from replaykit.simulation.contract import SimLike
 from replaykit.workers.pool import Pool
 
 _logger = logging.getLogger(__name__)
@@ -61,11 +61,12 @@ def make_film(
     replay: Path, out: Path, delivery: Delivery, **options: Unpack[Options]
 ) -> tuple[FrameRange | None, Stopwatch]:
     """Return what was made, unless a batch had made it before, and where this process's time went."""
+    out = out.absolute()
     check_output(out, [replay])
     stopwatch = Stopwatch()
     with open_film(replay, **options) as inputs, ExitStack() as resources:
         video = inputs.video
-        encoding = Encoding.choose(out, video.size, video.fps, delivery.codec, delivery.preset, delivery.crf)
+        encoding = Encoding.choose(shortest(out), video.size, video.fps, delivery.codec, delivery.preset, delivery.crf)
         frame_range = inputs.frame_range(delivery.start, delivery.end)
         encoding = encoding.tried(hardware=delivery.hardware)
         _check_outputs(out, encoding, frame_range, inputs.files)
@@ -93,7 +94,7 @@ def make_film(
         job = _Job(inputs, plan, surveys, frame_range, encoding, sounds, stopwatch)
         with stopwatch("encoder"):
             if chunk_cache:
-                job.write_in_chunks(out, chunks, chunk_cache, pool, options.get("sim"))
+                job.write_in_chunks(out, chunks, chunk_cache, pool)
             else:
                 job.write_in_one_piece(out)
         if receipt:
@@ -108,7 +109,7 @@ def _check_outputs(out: Path, encoding: Encoding, frame_range: FrameRange, input
     for number in range(frame_range.frames):
         check_output(frame_path(out, number), inputs)
     if (stale := frame_path(out, frame_range.frames)).exists():
-        warn(f"{stale} and any frames after it are left from an earlier film")
+        warn(f"{shortest(stale)} and any frames after it are left from an earlier film")
 
 
 def _chunk_seconds(delivery: Delivery, encoding: Encoding, frame_range: FrameRange, inputs: FilmInputs) -> Fraction:
@@ -148,17 +149,15 @@ class _Job:
         with closing(self._draw([self.frame_range])) as frames:
             encode_film(out, self.encoding, frames, self._sound() if self.sounds else ())
 
-    def write_in_chunks(
-        self, out: Path, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool | None, sim: SimLike
-    ) -> None:
+    def write_in_chunks(self, out: Path, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool | None) -> None:
         lacking = [chunk for chunk in chunks if not cache.has(chunk.key)]
         missing = list({chunk.key: chunk for chunk in lacking}.values())
         if found := len(chunks) - len(lacking):
-            _logger.info("going on from %d of %d chunks, found in %s", found, len(chunks), cache.folder)
+            _logger.info("going on from %d of %d chunks, found in %s", found, len(chunks), shortest(cache.folder))
         sound = cache.scratch() if self.sounds else None
         mixing = encode_sound(sound, self.encoding, self._sound()) if sound else iter(())
         if pool and missing:
-            self._draw_on_workers(missing, cache, pool, sim, mixing)
+            self._draw_on_workers(missing, cache, pool, mixing)
         else:
             list(mixing)
             self._draw_here(missing, cache)
@@ -172,14 +171,15 @@ class _Job:
                 cache.put(chunk.key, scratch)
 
     def _draw_on_workers(
-        self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, sim: SimLike, meanwhile: Iterable[object]
+        self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, meanwhile: Iterable[object]
     ) -> None:
         self.inputs.code.check_current()
-        local = LocalFiles(cache.folder.absolute(), self.inputs.code) if pool.shares_disk else None
+        local = LocalFiles(cache.folder, self.inputs.code) if pool.shares_disk else None
         job = ChunkJob(self.plan, self.encoding, local)
         tasks = (ChunkTask.of(chunk, self.plan.edit, self.surveys) for chunk in chunks)
         done, total = 0, sum(chunk.frame_range.frames for chunk in chunks)
-        with closing(pool.results(chunk_work(job, sim, self.inputs.match.replay), tasks, meanwhile)) as results:
+        work = chunk_work(job, self.inputs.sim, self.inputs.match.replay)
+        with closing(pool.results(work, tasks, meanwhile)) as results:
             for drawn in results:
                 cache.take(drawn.chunk.key, drawn.content)
                 for message in drawn.warnings:

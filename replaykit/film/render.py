@@ -10,6 +10,7 @@ from replaykit.core.columns import Pixels
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size
 from replaykit.core.output import check_output
+from replaykit.core.paths import shortest
 from replaykit.core.times import TimeLike
 from replaykit.encode.encoder import save_png
 from replaykit.film.drawer import FilmDrawer
@@ -71,13 +72,14 @@ def still(
     replay: str | os.PathLike[str], out: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]
 ) -> None:
     """Save the frame at a film time as a PNG. `options` are as for `render`."""
-    check_png(Path(out), [Path(replay)])
+    out = Path(out).absolute()
+    check_png(out, [Path(replay)])
     with open_film(replay, **options) as inputs:
-        check_output(Path(out), inputs.files)
+        check_output(out, inputs.files)
         time = inputs.time("--at", at)
         inputs.check_gl()
         (pixels,) = draw_stills(inputs, inputs.plan(), [time])
-        save_png(Path(out), pixels)
+        save_png(out, pixels)
 
 
 def draw_stills(
@@ -91,4 +93,4 @@ def draw_stills(
 def check_png(out: Path, inputs: list[Path]) -> None:
     check_output(out, inputs)
     if out.suffix.lower() != ".png":
-        raise UsageError(f"{out}: the picture is a PNG; end its name with .png")
+        raise UsageError(f"{shortest(out)}: the picture is a PNG; end its name with .png")

@@ -49,6 +49,7 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
     """Write the camera at every frame, and return how many there are."""
     if (ending := out.suffix.lower()) not in (".json", ".gltf"):
         raise UsageError(f"{out}: its ending picks the format; choose from .json, .gltf")
+    out = out.absolute()
     with open_film(replay, **options) as inputs:
         check_output(out, inputs.files)
         frame_range = inputs.frame_range()

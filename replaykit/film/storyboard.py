@@ -31,6 +31,7 @@ def storyboard(
     end: TimeLike | None = None,
     **options: Unpack[Options],
 ) -> None:
+    out = out.absolute()
     check_png(out, [Path(replay)])
     with open_film(replay, **options) as inputs:
         check_output(out, inputs.files)

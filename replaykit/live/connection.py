@@ -248,9 +248,11 @@ def join(
     if spectate and (bot or key):
         raise UsageError("a spectator has no seat, so neither a bot nor a key applies")
     url, logger = _address(url), logger_for(__name__, log)
+    tls = _trusting(certificate, url)
+    path = None if record is None else Path(record).absolute()
+    if path:
+        check_new(path, overwrite=overwrite)
     factory = None if sim is None else locate(sim)
-    if record is not None:
-        check_new(Path(record), overwrite=overwrite)
     key = key or secrets.token_hex(12)
 
     def build(header: Header) -> Game:
@@ -262,17 +264,16 @@ def join(
             raise IncompatibleError(f"{url}: {error}") from None
 
     def open_replay(header: Header) -> Writer:
-        assert record is not None
-        if Path(record).is_file():  # a new file, so that a window which follows the old one can tell
-            with disk_errors(record):
-                Path(record).unlink()
-        return Writer(Path(record), header, overwrite=True)
+        assert path
+        if path.is_file():  # a new file, so that a window which follows the old one can tell
+            with disk_errors(path):
+                path.unlink()
+        return Writer(path, header, overwrite=True)
 
     hello = Hello(
         PROTOCOL_VERSION, _text(name), _text(token or ""), _text(key), spectate, bot, record is not None, None
     )
     client = Client(hello, build, None if record is None else open_replay, logger)
-    tls = _trusting(certificate, url)
     return Connection(url, client, key, tls, parse_seconds(patience, "the patience"), logger, progress or no_progress)
 
 

@@ -125,9 +125,9 @@ def host(
         origins: the web pages that may connect, such as `https://example.org`.
         log: called with a line for each thing that happens, on the host's thread. Without it, they go to `logging`.
     """
-    path, logger = Path(path), logger_for(__name__, log)
-    factory = locate(sim)
+    path, logger = Path(path).absolute(), logger_for(__name__, log)
     tls, setup = _tls(certificate, private_key), Setup(seed, players, options or {})
+    factory = locate(sim)
     with ExitStack() as resources:
         listener = resources.enter_context(_listen(address, port))
         local = ipaddress.ip_address(listener.getsockname()[0].partition("%")[0]).is_loopback

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from replaykit.core.errors import MachineError, UsageError
 from replaykit.core.match import Setup
+from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
 from replaykit.core.temporary import scratch_folder
 from replaykit.core.times import format_time, parse_time
@@ -31,9 +32,9 @@ _logger = logging.getLogger(__name__)
 
 
 def watch(path: Path, options: PlayerOptions) -> None:
-    Replay(path)
+    replay = Replay(path)
     with _window(options, notices := Notices()) as window:
-        _run(window, path, options, notices, None)
+        _run(window, replay.path, options, notices, None)
 
 
 def play_new(out: Path, setup: Setup, options: PlayerOptions) -> None:
@@ -64,9 +65,9 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
         window = resources.enter_context(_window(options, notices))
         if options.at is None:
             notices.say(f"find the moment, and press T to play on as player {player}")
-            _run(window, path, replace(options, take_over=driver_at), notices, None)
+            _run(window, replay.path, replace(options, take_over=driver_at), notices, None)
             if not started_at:
-                _logger.info(f"T was never pressed, so {out} was not written")
+                _logger.info("T was never pressed, so %s was not written", shortest(out))
         else:
             rate = replay.header.tick_rate
             _run(

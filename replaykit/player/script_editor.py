@@ -10,6 +10,7 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript, find_script, parse_script
 from replaykit.core.errors import UsageError, disk_errors
 from replaykit.core.output import atomic_write, check_output, unused_name
+from replaykit.core.paths import shortest
 from replaykit.player import script_keys
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
@@ -18,7 +19,9 @@ _ENDINGS = (".yaml", ".yml")
 
 
 class ScriptEditor:
-    """`camera` is as for `render`, or the name of a script to come. `spare` is where to save without one.
+    """`camera` is as for `render`, or the name of a script to come.
+
+    `spare` is where to save without one. A script's name is taken from its folder.
 
     Attributes:
         edit: of the last good version, if there has been one.
@@ -30,8 +33,10 @@ class ScriptEditor:
     ) -> None:
         self.edit: Edit | None = None
         self.fault = ""
-        own = camera is not None and (Path(camera).is_file() or camera.lower().endswith(_ENDINGS))
-        self.path = Path(camera) if camera and own else unused_name(spare)
+        named = spare.parent / (camera or "")
+        own = named.is_file() or (camera or "").lower().endswith(_ENDINGS)
+        self.path = named if own else unused_name(spare)
+        self.name = str(shortest(self.path))
         self._spare, self._lay_out, self._say = spare, lay_out, say
         self._source = self._saved = b""
         self._on_disk: bytes | None = None
@@ -53,7 +58,7 @@ class ScriptEditor:
     def refresh(self) -> bool:
         """Take up any change to the file, and return whether there is a new version. Undo brings the old one back."""
         try:
-            on_disk = Document.source_of(self.path, str(self.path)) if self.path.exists() else None
+            on_disk = Document.source_of(self.path, self.name) if self.path.exists() else None
             if on_disk in (None, self._on_disk):
                 return False
             self._on_disk, self.fault = on_disk, ""
@@ -94,19 +99,19 @@ class ScriptEditor:
     def save(self) -> str:
         self.refresh()
         if self.fault:
-            raise UsageError(f"{self.path} has an error, and saving would lose what was typed there; mend it first")
+            raise UsageError(f"{self.name} has an error, and saving would lose what was typed there; mend it first")
         if not self._source:
             return "there is nothing to save; K sets a key"
         self._write(self.path)
         self._on_disk = self._source
-        return f"saved {self.path}"
+        return f"saved {self.name}"
 
     def rescue(self) -> None:
         """Keep edits that were never saved, in a file of their own."""
         if self.unsaved and self._source:
             beside = self.path if os.access(self.path.parent, os.W_OK) else self._spare
             self._write(path := unused_name(beside.with_suffix(".unsaved.yaml")))
-            self._say(f"the keys that were not saved are in {path}")
+            self._say(f"the keys that were not saved are in {shortest(path)}")
 
     def _write(self, path: Path) -> None:
         with atomic_write(path) as draft, disk_errors(path):
@@ -121,5 +126,5 @@ class ScriptEditor:
         self._open_shot = open_shot
 
     def _adopt(self, source: bytes) -> None:
-        self.edit = self._lay_out(parse_script(Document.parse(source, str(self.path), self.path))) if source else None
+        self.edit = self._lay_out(parse_script(Document.parse(source, self.name, self.path))) if source else None
         self._source = source

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from replaykit.analysis.survey import NeverSeenError
+from replaykit.camera.edit import Edit
+from replaykit.camera.loading import ParsedScript
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import DamagedError, MachineError, UsageError
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size, parse_video
 from replaykit.core.output import unused_name
+from replaykit.core.paths import shortest
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.encode.encoder import save_png
 from replaykit.film.images import stamp
@@ -44,6 +47,7 @@ class PlayerOptions:
         flags: the `look` and the `hud`, where they were given.
         take_over: makes a seat that plays on from a tick.
         name: what stills and a new script are named after.
+        folder: where they go, and where `camera` is looked for.
     """
 
     sim: SimLike = None
@@ -55,6 +59,7 @@ class PlayerOptions:
     allow_divergence: bool = False
     take_over: Callable[[int], MatchDriver] | None = None
     name: str = "match"
+    folder: Path = field(default_factory=Path.cwd)
 
     @classmethod
     def of(cls, name: str, **given: Any) -> "PlayerOptions":
@@ -104,15 +109,15 @@ class Session:
         self._watched = 0.0
         try:
             self._open(path, options.size)
-            self.editor = ScriptEditor(
-                options.camera, Path(f"{options.name}.yaml"), lambda parsed: self.view.lay_out(parsed), notices.say
-            )
+            spare = options.folder / f"{options.name}.yaml"
+            self.editor = ScriptEditor(options.camera, spare, self._lay_out, notices.say)
             self.view.show_script(self.editor.edit)
             if options.at is not None and not driver:
                 match = self.view.match.info
                 moment = parse_time(options.at, match.tick_rate, match.named_times)
                 if not 0 <= moment <= match.end:
-                    raise UsageError(f"--at is {format_time(moment)}, and {path} runs to {format_time(match.end)}")
+                    end = format_time(match.end)
+                    raise UsageError(f"--at is {format_time(moment)}, and {shortest(path)} runs to {end}")
                 self.state = replace(self.state, playhead=replace(self.state.playhead.at(float(moment)), playing=False))
             elif self.editor.edit and not driver:
                 self._become(replace(self.state, mode="script"))
@@ -138,7 +143,7 @@ class Session:
             self.paths = list(script.paths()) if (script := self.view.script) and self.state.mode != "script" else []
             return self._draw(seconds)
         except NeverSeenError as error:  # only playing the match through can find this fault in a script
-            self.notices.say(f"{self.editor.path}: {error}")
+            self.notices.say(f"{self.editor.name}: {error}")
             self.view.show_script(None)
             self._become(replace(self.state, mode="free"))
         except DamagedError:  # a client that is resynchronised writes its replay afresh, which the next frame sees
@@ -171,6 +176,9 @@ class Session:
             head = self.state.playhead
             self.state = replace(self.state, playhead=head.at(head.end), seated=driver.player is not None)
 
+    def _lay_out(self, parsed: ParsedScript) -> Edit:
+        return self.view.lay_out(parsed)
+
     def _refresh(self, seconds: float) -> None:
         view, head = self.view, self.state.playhead
         if self.driver:
@@ -182,7 +190,7 @@ class Session:
         if time.monotonic() - self._watched > _WATCH_SECONDS:
             self._watched = time.monotonic()
             if self.editor.refresh():
-                self.notices.say(f"reloaded {self.editor.path}")
+                self.notices.say(f"reloaded {self.editor.name}")
                 self._take_script()
 
     def _become(self, state: PlayerState) -> None:
@@ -214,7 +222,8 @@ class Session:
                 self.driver.act(request)
             case Picked(unit, point) if unit is not None or point:
                 place = f"[{', '.join(f'{each:.4g}' for each in point)}]" if point else ""
-                say(place if unit is None else f"{{unit: {unit}}}" + f", near {place}" * bool(place))
+                name = "" if unit is None else f"{{unit: {unit}}}"
+                say(", near ".join(filter(None, [name, place])))
             case "key" | "shot" if (viewport := self._settled_viewport()).camera:
                 say(
                     self.editor.add_key(
@@ -248,12 +257,13 @@ class Session:
 
     def _save_still(self) -> None:
         viewport = self._settled_viewport()
-        path = unused_name(Path(f"{self.options.name}-{format_time(self.replay_time).replace(':', 'm')}s.png"))
+        moment = format_time(self.replay_time).replace(":", "m")
+        path = unused_name(self.options.folder / f"{self.options.name}-{moment}s.png")
         pixels = self.view.draw(self.state, QualityLevel(self.options.quality))
         if self.state.mode != "script" and (hud := self.view.screen.hud(viewport)):
             stamp(pixels, *hud)
         save_png(path, pixels)
-        self.notices.say(f"saved {path}")
+        self.notices.say(f"saved {shortest(path)}")
 
     def _take_over(self, make_driver: Callable[[int], MatchDriver]) -> None:
         before, tick = self.state, round(self.replay_time * self.view.match.info.tick_rate)

@@ -47,7 +47,7 @@ class Recorder:
         overwrite: bool = False,
     ) -> None:
         setup = Setup(seed, players, options or {})
-        path = Path(path)
+        path = Path(path).absolute()
         self._game = Game(build_sim(locate(sim), stored_setup(setup)), wrap_errors=self._wraps_errors)
         self._owns_sim = True
         try:
@@ -71,7 +71,7 @@ class Recorder:
         recorder = cls.__new__(cls)
         recorder._game = Game(sim, wrap_errors=cls._wraps_errors)
         recorder._owns_sim = False
-        recorder._start(Path(path), setup, metadata, keyframes, overwrite)
+        recorder._start(Path(path).absolute(), setup, metadata, keyframes, overwrite)
         return recorder
 
     def _start(
@@ -164,7 +164,7 @@ class Recorder:
     def _stored(self, commands: Iterable[Command]) -> list[Command]:
         self._check_open()
         if self._mid_tick:
-            raise UsageError(f"{self._writer.path}: tick {self.ticks} never finished, so the recording cannot go on")
+            raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
         return [stored_command(command, self._players) for command in commands]
 
     def _abandon(self, error: BaseException) -> None:
@@ -173,7 +173,7 @@ class Recorder:
 
     def _check_open(self) -> None:
         if self._closed:
-            raise UsageError(f"{self._writer.path}: the recorder is closed")
+            raise UsageError(f"{self._writer.name}: the recorder is closed")
         if self._writer.failure:
             raise self._writer.failure
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import MachineError, UsageError
 from replaykit.core.packing import pack
+from replaykit.core.paths import shortest
 from replaykit.replay.container import PREAMBLE, framed
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import (
@@ -47,6 +48,7 @@ class Writer:
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
         self.path = path
+        self.name = name = shortest(path)
         self.record_order = RecordOrder()
         self.failure: MachineError | None = None
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
@@ -58,12 +60,12 @@ class Writer:
             self._file = path.open("wb" if overwrite else "xb", buffering=0)
         except FileExistsError:
             raise UsageError(
-                f"{path} exists; choose another name, or give --force (in Python, overwrite=True)"
+                f"{name} exists; choose another name, or give --force (in Python, overwrite=True)"
             ) from None
         except (FileNotFoundError, NotADirectoryError):
-            raise UsageError(f"{path}: there is no folder {path.parent}; make it first") from None
+            raise UsageError(f"{name}: there is no folder {name.parent}; make it first") from None
         except OSError as error:
-            raise MachineError(f"{path}: cannot write: {error.strerror}") from None
+            raise MachineError(f"{name}: cannot write: {error.strerror}") from None
         self._append(opening)
 
     @property
@@ -148,7 +150,7 @@ class Writer:
     def _fail(self, error: OSError) -> MachineError:
         self._file.close()
         self.failure = MachineError(
-            f"{self.path}: writing failed at tick {self.record_order.ticks}: {error.strerror}; "
+            f"{self.name}: writing failed at tick {self.record_order.ticks}: {error.strerror}; "
             "what was written still plays"
         )
         return self.failure

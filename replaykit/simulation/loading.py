@@ -11,7 +11,8 @@ from typing import cast
 
 from replaykit.core.errors import CrashedError, IncompatibleError
 from replaykit.core.import_times import noting_imports
-from replaykit.simulation.contract import GAME_FAULTS, Factory
+from replaykit.core.paths import shortest
+from replaykit.simulation.contract import GAME_FAULTS, Factory, SimLike
 
 ENTRY_POINT_GROUP = "replaykit.simulations"
 
@@ -39,24 +40,37 @@ def locate(sim: Factory | str) -> Factory:
     if not isinstance(sim, str):
         return sim
     source, colon, attribute = sim.rpartition(":")
-    if sim.lower().endswith(".py"):
+    if _is_file(sim):
         raise IncompatibleError(f"--sim {sim} names no class; write {sim}:YourClass")
     if not colon:
         return installed(sim)
+    shown = shortest(source)
     try:
         with noting_imports():
-            module = _load_file(Path(source)) if source.lower().endswith(".py") else _load_module(source)
+            module = _load_file(Path(source)) if _is_file(source) else _load_module(source)
     except IncompatibleError:
         raise
     except GAME_FAULTS as error:
-        raise CrashedError(f"loading {source} raised {type(error).__name__}: {error}") from error
+        raise CrashedError(f"loading {shown} raised {type(error).__name__}: {error}") from error
     try:
         return cast(Factory, reduce(getattr, attribute.split("."), module))
     except AttributeError:
         classes = [name for name, value in vars(module).items() if isinstance(value, type) and hasattr(value, "step")]
         raise IncompatibleError(
-            f"{source} has no {attribute!r}; its simulations: {', '.join(classes) or 'none'}"
+            f"{shown} has no {attribute!r}; its simulations: {', '.join(classes) or 'none'}"
         ) from None
+
+
+def anchored(sim: SimLike) -> SimLike:
+    """Return what a user gave, in a form that means the same after the game has changed the current folder."""
+    if not isinstance(sim, str):
+        return sim
+    source, _, attribute = sim.rpartition(":")
+    return f"{Path(source).absolute()}:{attribute}" if _is_file(source) else sim
+
+
+def _is_file(source: str) -> bool:
+    return source.lower().endswith(".py")
 
 
 def _load_module(name: str) -> ModuleType:
@@ -74,7 +88,7 @@ def _load_module(name: str) -> ModuleType:
 
 def _load_file(path: Path) -> ModuleType:
     if not path.is_file():
-        raise IncompatibleError(f"there is no file {path}")
+        raise IncompatibleError(f"there is no file {shortest(path)}")
     path = path.resolve()
     name = path.stem
     while known := sys.modules.get(name):
