@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from replaykit.core.columns import Floats, floats, fractions, ints, octets
-from replaykit.core.errors import ContractError
+from replaykit.core.errors import ContractError, warn
 
 
 class Actors:
@@ -18,10 +18,12 @@ class Actors:
         positions: x, y, z in metres, with y up.
         headings: radians about y; 0 faces +z.
         rotations: x, y, z, w quaternions, in place of headings.
-        scales: a number or x, y, z for each actor; or one number or one x, y, z for all.
+        scales: a number or x, y, z for each actor; or one number or one x, y, z for all. For three actors, a tuple
+            of three numbers is one x, y, z, and a list or an array is a number for each.
         colors: sRGB from 0 to 1. By default, the team's.
         teams: from 0; -1 for none.
-        phases: walk cycles so far. At a whole number a figure's feet are together.
+        phases: walk cycles so far. At a whole number a figure's feet are together. A count that falls by over
+            half from one tick to the next has wrapped round, as from 0.9 to 0.1.
         jumped: true for an actor that did not travel to where it is.
         healths, items: from 0 to 255, meaning what the game likes. Under fog they reach whoever sees the actor.
     """
@@ -72,7 +74,8 @@ class Cues:
         strengths: size and loudness; 1 is ordinary. An explosion of 1 reaches three actors' heights.
         teams: from 0; -1 for none.
         offsets: how long after its tick each happens, from 0 to 1 of a tick.
-        durations: seconds that a shot or a throw takes to land. By default, what looks right.
+        durations: seconds that a shot or a throw takes to land. By default, what looks right. With its effect, a
+            cue shows for at most 20 seconds.
     """
 
     def __init__(
@@ -116,11 +119,14 @@ def subset(batch: Batch, chosen: NDArray[np.bool_], *, copy: bool = False) -> Ba
 
 def _scales(name: str, scales: ArrayLike, count: int) -> Floats:
     shape = np.shape(np.asarray(scales, dtype=object) if isinstance(scales, list | tuple) else scales)
-    if shape == (3,) and count == 3 and np.ptp(floats(name, scales, 3)):
-        raise ContractError(
-            f"{name} could be one x, y, z or a number for each of these three actors; "
-            "give [[x, y, z]] for the first, or [[a], [b], [c]] for the second"
-        )
+    if shape == (3,) and count == 3:
+        if isinstance(scales, tuple):
+            return floats(name, scales, count, 3)
+        if np.ptp(floats(name, scales, 3)):
+            warn(
+                f"{name} is taken as a number for each of three actors, and could be one x, y, z for all; "
+                "to be clear, give a column [[a], [b], [c]] for the first, or a tuple (x, y, z) for the second"
+            )
     if shape in ((), (count,)):
         return np.broadcast_to(floats(name, scales, count)[:, None], (count, 3))
     if shape in ((1, 3), (count, 1)):
