@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.errors import MachineError, UsageError, suggest
+from replaykit.core.errors import MachineError, UsageError, suggest, warn
 from replaykit.core.options import Size, parse_choice
 from replaykit.encode.ffmpeg import Ffmpeg, listed_encoders
 
@@ -95,14 +95,18 @@ class Encoding:
         codec = codec or next(iter(allowed), "")
         rates = CODECS[codec].crf if codec else None
         if rates is None and (crf is not None or preset is not None):
-            raise UsageError(
-                f"{out}: --crf and --preset do not apply to {ending} files" + f" in {codec}" * (len(allowed) > 1)
-            )
+            kind = f"{ending} files in {codec}" if len(allowed) > 1 else f"{ending} files"
+            raise UsageError(f"{out}: --crf and --preset do not apply to {kind}")
         if rates and crf is not None and not 0 <= crf <= rates[1]:
             raise UsageError(f"--crf is {crf}; for {codec} give from 0 (best) to {rates[1]}")
         if codec and CODECS[codec].pixels.startswith("yuv") and (size[0] % 2 or size[1] % 2):
             even = f"{size[0] + size[0] % 2}x{size[1] + size[1] % 2}"
             raise UsageError(f"{codec} cannot store the odd size {size[0]}x{size[1]}; give even sides, such as {even}")
+        if codec == "h264" and crf == 0:
+            warn(
+                f"{out}: --crf 0 makes H.264 lossless, in the profile High 4:4:4 Predictive, which many players, "
+                "browsers and phones refuse; --crf 1 looks the same and plays everywhere"
+            )
         crf = (rates[0] if rates else 0) if crf is None else crf
         return cls(ending, size, fps, codec, preset=parse_choice(preset or cls.preset, PRESETS, "preset"), crf=crf)
 
@@ -138,7 +142,9 @@ class Encoding:
                 failures.append(str(error))
             else:
                 return trial
-        way_out = "leave out --hardware, or " * hardware + "set IMAGEIO_FFMPEG_EXE to another ffmpeg"
+        way_out = "set IMAGEIO_FFMPEG_EXE to another ffmpeg"
+        if hardware:
+            way_out = f"leave out --hardware, or {way_out}"
         raise MachineError("\n".join([*(failures or [f"this ffmpeg has none of {', '.join(wanted)}"]), way_out]))
 
     def picture_input(self) -> list[str]:

@@ -102,3 +102,12 @@ def test_the_profile_accounts_for_each_stage(cli, replay_of):
     times = {line.split()[0]: float(line.split()[1]) for line in result.stdout.splitlines()[2:]}
     assert times.pop("total") == pytest.approx(sum(times.values()), abs=0.1)
     assert min(times["drawing"], times["encoder"], times["camera"]) > 0
+
+
+def test_lossless_h264_is_warned_of_and_the_advice_gives_an_ordinary_profile(replay_of):
+    options = {"sim": Swatches, "size": "64x36", "end": 0.2}
+    with pytest.warns(rk.ReplaykitWarning, match="High 4:4:4 Predictive.*--crf 1"):
+        rk.render(replay_of(Swatches), "0.mp4", crf=0, **options)
+    rk.render(replay_of(Swatches), "1.mp4", crf=1, **options)
+    assert "(High 4:4:4 Predictive)" in media.streams("0.mp4")
+    assert "(High)" in media.streams("1.mp4")
