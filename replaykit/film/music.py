@@ -16,9 +16,9 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
 from replaykit.core.columns import Floats
 from replaykit.core.digest import digest, digest_of_files
-from replaykit.core.errors import ContractError, MachineError, UsageError
+from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.temporary import scratch_folder
-from replaykit.encode import ffmpeg
+from replaykit.encode.sound_files import decode_sound
 from replaykit.scene.stage import CueStyle
 from replaykit.scene.world import LoadedStage
 
@@ -54,7 +54,7 @@ class MusicTrack:
         wanted = max(timeline.length - at, Fraction(1, 10))
         key = ("audio", "music")
         try:
-            _decode(music.file, self._path, 2, skip, wanted)
+            decode_sound(music.file, self._path, 2, skip, wanted)
         except UsageError as error:
             raise UsageError(edit.document.describe(key, str(error))) from None
         self._length = self._path.stat().st_size // _FRAME_BYTES
@@ -86,20 +86,8 @@ def with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
         if file := sound_file(style):
             with scratch_folder() as folder:
                 try:
-                    _decode(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
+                    decode_sound(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
                 except UsageError as error:
                     raise ContractError(f"stage(): Stage.cues[{kind!r}].sound: {error}") from None
                 decoded[kind] = replace(style, sound=np.fromfile(folder / "sound", "<f4"))
     return decoded
-
-
-def _decode(file: Path, raw: Path, channels: int, skip: Fraction, seconds: Fraction) -> None:
-    # With only the file protocol, a playlist that poses as sound can fetch nothing.
-    source = ["-protocol_whitelist", "file", "-i", ffmpeg.url(file), "-ss", f"{float(skip):.6f}"]
-    form = ["-t", f"{float(seconds):.6f}", "-map", "0:a:0", "-ac", str(channels), "-ar", str(RATE), "-f", "f32le"]
-    try:
-        ffmpeg.run([*source, *form, ffmpeg.url(raw)], f"read sound from {file}")
-    except MachineError as error:
-        if "No space left" in str(error):
-            raise
-        raise UsageError(str(error)) from None

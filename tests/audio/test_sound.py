@@ -1,3 +1,4 @@
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from pictures import looking
 from replaykit.audio import master, mixer
 from replaykit.audio.placing import VOICE
 from replaykit.audio.synth import RECIPES, built_in
+from replaykit.encode.sound_files import decode_sound
 from replaykit.scene.cues import BUILT_IN_CUES
 
 HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
@@ -131,3 +133,13 @@ def test_the_limiter_holds_peaks_between_samples():
     block = np.tile(np.sin(np.arange(mixer.BLOCK) * np.pi / 2 + np.pi / 4), (2, 1)) * 1.05
     limited = list(master.limited([block] * 3))[1]
     assert np.abs(limited).max() * np.sqrt(2) == pytest.approx(10 ** (master.CEILING_DB / 20), rel=0.03)
+
+
+@pytest.mark.parametrize("ending", ["ogg", "opus", "mp3", "m4a", "flac"])
+@pytest.mark.parametrize("seconds", [0.2, 0.5, 1.5])
+def test_a_sound_file_is_decoded_to_its_exact_length_so_that_it_loops_without_a_click(seconds, ending):
+    media.ffmpeg("-f", "lavfi", "-i", f"sine=440:r=44100:d={seconds}", f"tone.{ending}")
+    for skip in (0, Fraction(1, 10)):
+        decode_sound(Path(f"tone.{ending}"), Path("raw"), 1, skip, Fraction(9))
+        tone = np.sin(np.arange(round((seconds - skip) * 48_000)) * 2 * np.pi * 440 / 48_000) / 8
+        assert np.fromfile("raw", "<f4") == pytest.approx(tone, abs=0.05)

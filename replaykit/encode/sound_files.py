@@ -1,0 +1,43 @@
+"""Decodes a sound file of any format to raw samples."""
+
+import os
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+from replaykit.audio.signals import RATE
+from replaykit.core.errors import MachineError, UsageError
+from replaykit.encode import ffmpeg
+
+_OGG_PAGE_BYTES = 65_307
+"""The most that one page can have."""
+
+
+def decode_sound(file: Path, raw: Path, channels: int, skip: Fraction, seconds: Fraction) -> None:
+    """Write some seconds of a file as interleaved 32-bit floats, at the mixer's rate."""
+    # With only the file protocol, a playlist that poses as sound can fetch nothing.
+    source = ["-protocol_whitelist", "file", "-i", ffmpeg.url(file), "-ss", f"{float(skip):.6f}"]
+    if samples := _samples_of_short_vorbis(file):
+        # ffmpeg ends such a file up to a block early or late, and a loop of it clicks. So it trims nothing, and this
+        # drops the first block, which only primes the decoder, and the padding after the last sample.
+        trim = f"aselect=n,atrim=end_sample={samples},asetpts=N/SR/TB"
+        source = ["-flags2", "+skip_manual", *source, "-af", trim]
+    form = ["-t", f"{float(seconds):.6f}", "-map", "0:a:0", "-ac", str(channels), "-ar", str(RATE), "-f", "f32le"]
+    try:
+        ffmpeg.run([*source, *form, ffmpeg.url(raw)], f"read sound from {file}")
+    except MachineError as error:
+        if "No space left" in str(error):
+            raise
+        raise UsageError(str(error)) from None
+
+
+def _samples_of_short_vorbis(path: Path) -> int:
+    """Return the length of an Ogg Vorbis file whose sound fits on one page, about a second. For any other, 0."""
+    with suppress(OSError), path.open("rb") as file:
+        opening = file.read(35)
+        if opening.startswith(b"OggS") and opening.endswith(b"\x01vorbis"):
+            file.seek(max(file.seek(0, os.SEEK_END) - 2 * _OGG_PAGE_BYTES, 0))
+            # Each page states how many samples have been played by its end.
+            before, last = (int.from_bytes(page[2:10], "little") for page in [b"", *file.read().split(b"OggS")][-2:])
+            return 0 if before else last
+    return 0
