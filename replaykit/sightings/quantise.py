@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from replaykit.core.columns import Bools, Floats, Ints
-from replaykit.core.errors import ContractError
+from replaykit.core.errors import ContractError, warn
 from replaykit.scene.batches import Actors, Cues, subset
 from replaykit.scene.view import View, cells_in
 from replaykit.scene.world import LoadedStage
@@ -42,7 +42,7 @@ def cue_runs(cues: Sequence[Cues], view: View, header: StreamHeader, stage: Load
             raise ContractError(f"cues(): there is no kind {batch.kind!r} built in or in Stage.cues")
         start, end = (_spot(points, view, header, stage) for points in (batch.positions, batch.ends))
         strength = scales.code_size(batch.strengths, *STRENGTH_SCALE)
-        offset, duration = np.minimum(8 * batch.offsets, 7), np.clip(np.rint(DURATION_STEPS * batch.durations), 0, 255)
+        offset, duration = np.minimum(8 * batch.offsets, 7), _durations(batch)
         kind = np.full(len(batch), header.cue_kinds.index(batch.kind))
         parts.append(np.array([kind, _team(batch.teams), *start, strength, offset, *end, duration], np.int32))
     rows = np.hstack([np.zeros((11, 0), np.int32), *parts])
@@ -94,6 +94,13 @@ def _headings(batch: Actors) -> Ints | None:
         x, y, z, w = batch.rotations.T
         angles = np.arctan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
     return None if angles is None else np.rint(np.clip(angles * (16 / np.pi), -1e9, 1e9)).astype(np.int32) & 31
+
+
+def _durations(batch: Cues) -> Floats:
+    steps = np.rint(DURATION_STEPS * batch.durations)
+    if (steps > 255).any():
+        warn(f"Cues({batch.kind!r}).durations is cut to {255 / DURATION_STEPS:g}s, the most that sightings can hold")
+    return np.asarray(np.clip(steps, 0, 255))
 
 
 def _team(teams: Ints) -> Ints:

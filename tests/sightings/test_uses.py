@@ -135,3 +135,12 @@ def test_a_view_crosses_from_another_process():
         assert (remote.view(0).visible.sum(), len(remote.view(0).own[0]), remote.view(0).others) == (256, 1, [])
     finally:
         remote.close()
+
+
+def test_a_flight_that_is_too_long_for_the_stream_is_warned_of(cli, monkeypatch):
+    def cues(self):
+        return [rk.Cues("throw", [(0, 0, 0)], ends=[(2, 0, 0)], teams=0, durations=8)]
+
+    monkeypatch.setattr("games.Lobber", type("Lobber", (Maze,), {"cues": cues}), raising=False)
+    result = cli("sightings", record("a.rkr", Maze, 5), "--sim", "games:Lobber", "--player", 0, "-o", "seen.rkr")
+    assert result.stderr.count("Cues('throw').durations is cut to 5.1s") == 1
