@@ -1,7 +1,9 @@
 """Small simulations for the tests."""
 
 import math
+import os
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 
@@ -123,6 +125,18 @@ class Hill(Walkers):
         z, x = (np.mgrid[:65, :65] - 32) * 4.0
         heights = 40 * np.exp(-((x + 30) ** 2 + z**2) / 150) - np.maximum(np.hypot(x, z) - 95, 0) / 2
         return rk.Stage(terrain=rk.Terrain(heights, 4), sea_level=-2, teams=["Red", "Blue"])
+
+
+class Wandering(Hill):
+    def __init__(self, setup):
+        super().__init__(setup)
+        if Path("game").is_dir():
+            os.chdir("game")
+
+
+class Steered(Hill):
+    def control(self, player, gesture):
+        return []
 
 
 class Forgetful(Walkers):

@@ -22,6 +22,7 @@ from replaykit.player.drivers import LocalMatch, MatchDriver, RemoteMatch, check
 from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay
+from replaykit.sampling.match import Match
 from replaykit.simulation.game import Game
 from replaykit.simulation.loading import locate
 
@@ -51,6 +52,7 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
     replay.usable()
     with Seeker(replay, options.sim) as playback:
         check_playable(playback.game, player, replay.header.setup.players)
+    options = replace(options, original=Match.open(replay, options.sim, allow_divergence=options.allow_divergence))
     started_at: list[int] = []
     with ExitStack() as resources:
 
@@ -70,13 +72,8 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
                 _logger.info("T was never pressed, so %s was not written", shortest(out))
         else:
             rate = replay.header.tick_rate
-            _run(
-                window,
-                out,
-                options,
-                notices,
-                driver_at(round(parse_time(options.at, rate, replay.named_times) * rate)),
-            )
+            tick = round(parse_time(options.at, rate, replay.named_times) * rate)
+            _run(window, out, options, notices, driver_at(tick))
 
 
 def play_live(url: str, out: Path | None, options: PlayerOptions, **join_options: Any) -> None:

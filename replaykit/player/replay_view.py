@@ -76,7 +76,7 @@ class ReplayView:
         resources.callback(self._close_samplers)
         self._director: Preview | None = None
         self._question: tuple[int, Size] | None = None
-        self._ground_tick = self.match.info.ticks
+        self._ground_tick = self._script_ticks = self.match.info.ticks
 
     def traces(self, viewer: Viewer) -> Traces:
         return self._gathered[viewer].traces
@@ -97,14 +97,17 @@ class ReplayView:
         start, end, step = float(info.start), float(info.end), float(1 / info.tick_rate)
         return replace(head, start=start, end=end, step=step, growing=self._replay.growing)
 
-    def lay_out(self, parsed: ParsedScript) -> Edit:
+    def lay_out(self, parsed: ParsedScript, original: Match | None = None) -> Edit:
+        """Check a script. After taking over, it may still name any moment of the `original` match."""
         check_assets(parsed)
-        names = name_times(parsed, self.match, None, no_progress)
-        return Edit(parsed.with_flags(self._flags), self.match.info, names)
+        match = original if original and original.info.end > self.match.info.end else self.match
+        return Edit(parsed.with_flags(self._flags), match.info, name_times(parsed, match, None, no_progress))
 
     def show_script(self, edit: Edit | None) -> None:
-        if edit is not (self.script and self.script.edit):
+        """Preview a script. Its targets are found afresh if the replay has grown."""
+        if edit is not (self.script and self.script.edit) or self._script_ticks != self.match.info.ticks:
             self.script = self._preview(edit) if edit else None
+            self._script_ticks = self.match.info.ticks
 
     def refresh(self, size: Size) -> None:
         """Take in what has been added to the replay, and what the background workers have found."""

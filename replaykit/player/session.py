@@ -29,6 +29,7 @@ from replaykit.player.screen import AdaptiveQuality, QualityLevel
 from replaykit.player.script_editor import ScriptEditor
 from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
+from replaykit.sampling.match import Match
 from replaykit.simulation.contract import SimLike
 
 _logger = logging.getLogger(__name__)
@@ -45,7 +46,8 @@ class PlayerOptions:
 
     Attributes:
         flags: the `look` and the `hud`, where they were given.
-        take_over: makes a seat that plays on from a tick.
+        take_over: makes a driver that plays on from a tick.
+        original: the match that is taken over.
         name: what stills and a new script are named after.
         folder: where they go, and where `camera` is looked for.
     """
@@ -58,6 +60,7 @@ class PlayerOptions:
     flags: Mapping[str, object] = field(default_factory=dict)
     allow_divergence: bool = False
     take_over: Callable[[int], MatchDriver] | None = None
+    original: Match | None = None
     name: str = "match"
     folder: Path = field(default_factory=Path.cwd)
 
@@ -177,7 +180,7 @@ class Session:
             self.state = replace(self.state, playhead=head.at(head.end), seated=driver.player is not None)
 
     def _lay_out(self, parsed: ParsedScript) -> Edit:
-        return self.view.lay_out(parsed)
+        return self.view.lay_out(parsed, self.options.original)
 
     def _refresh(self, seconds: float) -> None:
         view, head = self.view, self.state.playhead
@@ -200,6 +203,7 @@ class Session:
             if script is None:
                 self.notices.say("there is no script yet; K sets a key")
                 return
+            self.view.show_script(script.edit)
             moment = script.timeline.showing(Fraction(head.time).limit_denominator(1000)) or 0
             head = replace(head, time=float(moment), growing=False, live=False)
         elif was_film and state.mode != "script":
@@ -271,6 +275,7 @@ class Session:
         driver.keep_up(1, self.notices.say)
         self._resources.close()
         self._open(driver.path, before.size)
+        self.view.show_script(self.editor.edit)
         self.state = replace(self.state, viewpoint=before.viewpoint)
         self.notices.say(f"you are player {driver.player}")
 

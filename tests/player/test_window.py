@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 import replaykit as rk
-from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Swatches, record
+from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Steered, Swatches, Wandering, record
 from replaykit.core.errors import DivergedError
 from replaykit.core.log import logging_to
 from replaykit.core.progress import no_progress
@@ -20,6 +20,7 @@ from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.player.window import Window
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.reader import Replay
+from replaykit.sampling.match import Match
 
 SIZE = (480, 270)
 SCRIPT = """\
@@ -252,6 +253,41 @@ def test_taking_over_plays_on_into_a_new_file(request, cli):
     assert rk.verify("new.rkr")
     assert 300 < int(cli("diff", duel, "new.rkr").stdout.split(" tick ")[1].split()[0]) <= 311
     assert commands_of("new.rkr", 1)[-1][0] == "rally"
+
+
+@pytest.mark.parametrize("at_once", [False, True], ids=["with T", "with --at"])
+def test_taking_over_keeps_the_script_though_it_names_moments_that_are_yet_to_be_played(at_once):
+    Path("my.yaml").write_text(SCRIPT)
+    replay = Replay(record("a.rkr", Steered))
+    with ExitStack() as resources:
+
+        def driver_at(tick):
+            driver = LocalMatch.taking_over(Path("new.rkr"), replay, Steered, 1, tick, no_progress)
+            return resources.enter_context(closing(driver))
+
+        options = {"camera": "my.yaml", "at": 1, "original": Match.open(replay, Steered)}
+        if at_once:
+            hand = Hand(resources, "new.rkr", Steered, driver_at(10), **options)
+        else:
+            hand = Hand(resources, "a.rkr", Steered, take_over=driver_at, **options)
+            hand.press("t")
+        hand.until(lambda: len(hand.session.paths) == 2)
+        hand.press(*"====")
+        hand.until(lambda: hand.time > 10)
+        hand.press("space", "c")
+        hand.drag((128, 250), (128, 250))
+        assert np.abs(hand.rest() - still("a.rkr", Steered, hand.time, camera="my.yaml")).mean() < 1
+
+
+def test_stills_and_scripts_are_saved_where_the_window_was_opened_if_the_game_moves(open_window, replay_of, tmp_path):
+    Path("game").mkdir()
+    Path("my.yaml").write_text("shots: [{duration: 1, fixed: {position: [20, 9, 25], look_at: [0, 0, 0]}}]")
+    hand = open_window(replay_of(Hill), Wandering, camera="my.yaml", at=3)
+    hand.rest()
+    hand.press("k", "ctrl s", "p")
+    assert (tmp_path / "my.yaml").read_text().count("position") == 2
+    assert (tmp_path / "match-0m03s.png").exists()
+    assert Path.cwd().name == "game" and not list(Path().iterdir())
 
 
 def test_a_live_match_is_played_in_the_window(open_window):
