@@ -107,3 +107,24 @@ def test_a_files_name_stays_a_name(name, replay_of):
     rk.render(replay_of(Swatches, 20), name, sim=Swatches, size="32x32", fps=5)
     assert [path.name for path in Path().iterdir()] == [name]
     assert len(media.frames(Path(name).absolute())) == 10
+
+
+@pytest.mark.parametrize(("already", "hint"), [(False, "an earlier instance"), (True, "`replaykit verify`.*leak")])
+def test_state_that_leaks_between_instances_is_named_as_the_likely_cause(already, hint):
+    class Leaky(Swatches):
+        restore, serial = None, 0
+
+        def step(self, commands):
+            Leaky.serial += 1
+            self.total = Leaky.serial
+
+    record("a.rkr", Leaky, 20)
+    Leaky.serial = 5 if already else 0
+    with pytest.raises(rk.ReplaykitError, match=f"diverged at tick 1.*{hint}"):
+        rk.render("a.rkr", "a.mp4", sim=Leaky, size="64x36", camera={"shots": [{"to": 1}, {"from": 0, "to": 1}]})
+
+
+def test_a_games_own_picture_is_not_passed_off_as_one_players_view():
+    game = type("Game", (Swatches,), {"view": lambda self, player: rk.View(1, np.ones((2, 2), bool), [], [])})
+    with pytest.raises(rk.ReplaykitError, match="draws its own picture, which fog cannot hide"):
+        rk.still(record("a.rkr", game, 5), "a.png", sim=game, at=0, view=0)

@@ -96,6 +96,21 @@ def test_an_effect_is_a_function_of_its_age(kind):
     assert np.array_equal(forward, backward)
 
 
+def test_a_long_throw_flies_for_its_whole_duration_and_one_past_the_limit_is_warned_of():
+    def seen_at(duration, times):
+        def cues(self):
+            return [rk.Cues("throw", [(-4, 0, 0)], ends=[(4, 0, 0)], teams=0, durations=duration)] * (self.tick == 1)
+
+        game = type("Game", (Restorable,), {"scene": lambda _: [rk.Actors("box", [0], [(0, 0, -9)])], "cues": cues})
+        shots = [looking((0, 3, 14), (0, 2, 0), **{"from": time}) for time in (0, *times)]
+        empty, *others = views(record(f"{duration}.rkr", game, 250), game, shots, quality="draft")
+        return [bool((picture != empty).any()) for picture in others]
+
+    assert seen_at(12, [6, 11.5, 12.5]) == [True, True, False]
+    with pytest.warns(rk.ReplaykitWarning, match="durations is cut to 20s"):
+        assert seen_at(60, [19, 21]) == [True, False]
+
+
 def test_high_blurs_motion_by_the_shutter_and_keeps_the_target_in_focus():
     def scene(self):
         return [
