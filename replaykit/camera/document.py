@@ -76,8 +76,9 @@ class Document:
     def raise_problems(self) -> None:
         if self.problems:
             messages = list(dict.fromkeys(message for _, message in sorted(self.problems, key=lambda each: each[0])))
-            more = len(messages) - _MAX_PROBLEMS_SHOWN
-            raise ScriptError("\n".join(messages[:_MAX_PROBLEMS_SHOWN] + [f"and {more} more"] * (more > 0)))
+            if (more := len(messages) - _MAX_PROBLEMS_SHOWN) > 0:
+                messages[_MAX_PROBLEMS_SHOWN:] = [f"and {more} more"]
+            raise ScriptError("\n".join(messages))
 
     def _convert(self, node: Node, key: Key) -> Any:
         self.lines.setdefault(key, _line(node))

@@ -109,8 +109,12 @@ def _target(value: Any) -> Named | tuple[float, ...]:
         return Named(kind, which)
     word = str(next(iter(value), "") if isinstance(value, dict) else value)
     near = suggest(word, ["team", "unit"] if isinstance(value, dict) else ["all", "action"])
-    hint = "put a space after the colon" if ":" in word else near if near.endswith("?") else ""
-    raise UsageError(f"a target is [x, y, z], {{unit: id}}, {{team: name}}, all or action{'; ' * bool(hint)}{hint}")
+    message = "a target is [x, y, z], {unit: id}, {team: name}, all or action"
+    if ":" in word:
+        message += "; put a space after the colon"
+    elif near.endswith("?"):
+        message += f"; {near}"
+    raise UsageError(message)
 
 
 def _color(value: Any) -> tuple[int, ...]:

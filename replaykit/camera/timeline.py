@@ -109,8 +109,9 @@ class Timeline:
         self._check_order((*key, "speed"), [each.at for each in shot.speed or ()])
         self._check_order((*key, "pan"), [each.at for each in shot.pan or ()])
         if shot.path:
-            long_form = (*key, "path", "keys") in self._document.lines
-            self._check_order((*key, "path", *["keys"] * long_form), [each.at for each in shot.path.keys])
+            long_form = (*key, "path", "keys")
+            keys = long_form if long_form in self._document.lines else (*key, "path")
+            self._check_order(keys, [each.at for each in shot.path.keys])
         start = resume if shot.start is None else self._moment((*key, "from"), shot.start)
         to = None if shot.to is None else self._moment((*key, "to"), shot.to)
         if start is None and shot.to is None and shot.duration:  # its lengths can be checked all the same
@@ -170,9 +171,8 @@ class Timeline:
         try:
             return parse_time(text, self.tick_rate, self._names or {})
         except UsageError as error:
-            if self._names or not (
-                text.strip()[:1].isalpha() or "%" in text
-            ):  # it may be a marker of the replay to come
+            needs_replay = text.strip()[:1].isalpha() or "%" in text  # such as a marker's name
+            if self._names or not needs_replay:
                 self._document.fault(key, str(error))
             return None
 

@@ -129,7 +129,8 @@ def check(script: str, replay: Path | None, strict: bool, as_json: bool, **optio
         print_json({"shots": shots, "seconds": None if length is None else float(length), "warnings": messages})
     else:
         facts = [counted(shots, "shot"), *([] if length is None else [format_time(length)])]
-        print_result(f"{script}: {', '.join(facts)}, {len(messages) or 'no'} warning{'s' * (len(messages) != 1)}")
+        facts.append(counted(len(messages), "warning") if messages else "no warnings")
+        print_result(f"{script}: {', '.join(facts)}")
     raise SystemExit(UsageError.exit_code if strict and messages else 0)
 
 

@@ -57,7 +57,7 @@ def extent(ticks: int, tick_rate: float | Fraction) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def recorded(path: Path) -> str:

@@ -142,10 +142,8 @@ class Host:
                 self.desyncs.collect(peer, message)
             case wire.Leave():
                 if not self.ending:
-                    self._logger.info(
-                        f"{peer.label} left"
-                        + f": {admission.printable(message.reason, wire.MAX_REASON_CHARS)}" * bool(message.reason)
-                    )
+                    reason = admission.printable(message.reason, wire.MAX_REASON_CHARS)
+                    self._logger.info(f"{peer.label} left: {reason}" if reason else f"{peer.label} left")
                 self._unseat(peer.seat)
                 self._close(peer)
 
@@ -184,7 +182,7 @@ class Host:
         else:
             peer.restart(resume_point, now)
         if free := sum(each.key is None and not each.vacant for each in self.seats):
-            peer.notes.append(wire.News(f"waiting for {free} more player{'s' * (free > 1)}"))
+            peer.notes.append(wire.News(f"waiting for {free} more {'players' if free > 1 else 'player'}"))
 
     def _take_progress(self, peer: Peer, progress: wire.Confirm | wire.Report, now: float) -> None:
         assert peer.feed

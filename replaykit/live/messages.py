@@ -178,7 +178,7 @@ _KINDS: Sequence[Any] = (
 
 
 def cost(size: int) -> float:
-    """What a message of so many bytes takes from a connection's allowance."""
+    """What a message of so many bytes takes from a connection's token bucket."""
     return 1 + size // 256
 
 

@@ -31,7 +31,7 @@ class Seat:
         key: the secret of whoever has it; None while it is free, and for the host's own bots.
         awaited: whether its player has caught up, so that a turn needs their confirmation.
         vacant, assisted: whether the host's bot plays it for want of its player, or because they asked.
-        lookout, feed: under fog, what makes its sightings, and the stream of them.
+        encoder, feed: under fog, what makes its sightings, and the stream of them.
         heard: when its player last spoke.
     """
 

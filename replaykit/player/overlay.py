@@ -85,7 +85,7 @@ def _draw_timeline(surface: pygame.Surface, session: Session) -> None:
     pygame.draw.rect(surface, _WHITE, (x(head.time) - 1, top + _TRACK_TOP - 2, 3, _TRACK_HEIGHT + 8))
     clock = f"{format_time(math.floor(head.time) if head.playing else head.time)} / {format_time(math.floor(head.end))}"
     surface.blit(_text(f"{clock}    {_motion(state, waiting=session.waiting)}", _WHITE), (TIMELINE_MARGIN - 6, top + 2))
-    label = _text(_camera(state) + "    unsaved keys" * session.editor.unsaved + "    H for help", _GREY)
+    label = _text(_spaced(_camera(state), "unsaved keys" if session.editor.unsaved else "", "H for help"), _GREY)
     surface.blit(label, label.get_rect(topright=(surface.width - TIMELINE_MARGIN + 6, top + 2)))
 
 
@@ -98,9 +98,15 @@ def _markers(session: Session) -> Iterator[tuple[Fraction, str]]:
 
 def _motion(state: PlayerState, *, waiting: bool) -> str:
     head = state.playhead
-    speed = f"{Fraction(head.speed)}x" + " backwards" * head.backward
+    speed = f"{Fraction(head.speed)}x"
+    if head.backward:
+        speed += " backwards"
     motion = "working" if waiting else "paused" if not head.playing else "live" if head.live else ""
-    return "    ".join(filter(None, (motion, speed if speed != "1x" else "", "muted" * state.muted)))
+    return _spaced(motion, speed if speed != "1x" else "", "muted" if state.muted else "")
+
+
+def _spaced(*words: str) -> str:
+    return "    ".join(filter(None, words))
 
 
 def _camera(state: PlayerState) -> str:

@@ -101,8 +101,9 @@ class Window:
                     yield KeyEvent("ctrl q")
                 case pygame.KEYDOWN if event.key not in self._down or event.key in _REPEATING:
                     control = event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI)
-                    self._down[event.key] = name = "ctrl " * bool(control) + pygame.key.name(event.key).lower()
-                    yield KeyEvent(name)
+                    name = pygame.key.name(event.key).lower()
+                    self._down[event.key] = f"ctrl {name}" if control else name
+                    yield KeyEvent(self._down[event.key])
                 case pygame.KEYUP if event.key in self._down:
                     yield KeyEvent(self._down.pop(event.key), down=False)
                 case pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP if event.button in _BUTTONS:

@@ -124,7 +124,7 @@ class Replay:
         thorough: bool = False,
         skipped: list[DamagedError] | None = None,
     ) -> Iterator[tuple[RecordHead, Record | None]]:
-        """Yield every record after the header or from `start`, entering each in the ledger.
+        """Yield every record after the header or from `start`, checking each against `RecordOrder`.
 
         The record is None for one of unknown type. So it is for a keyframe, unless `thorough`, which opens
         keyframes and checks them and the index against the rest. Given `skipped`, a damaged record that the
@@ -210,9 +210,8 @@ class Replay:
             with self.path.open("rb") as file:
                 yield file
         except IsADirectoryError:
-            raise CorruptError(
-                f"{self.name}: no replay: it is a folder" + " with no .rkr file" * (not any(self.path.rglob("*.rkr")))
-            ) from None
+            kind = "a folder" if any(self.path.rglob("*.rkr")) else "a folder with no .rkr file"
+            raise CorruptError(f"{self.name}: no replay: it is {kind}") from None
         except (FileNotFoundError, NotADirectoryError) as error:
             raise CorruptError(f"{self.name}: no replay: {error.strerror}") from None
         except OSError as error:

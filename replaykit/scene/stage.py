@@ -1,4 +1,4 @@
-"""What stays the same for a whole match: scenery, teams, models and the styles of cues."""
+"""What stays the same for a whole match: land, sky, teams, models and the styles of cues."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -94,7 +94,7 @@ class CueStyle:
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """The scenery of a match.
+    """What stays the same for a whole match.
 
     Args:
         terrain: by default, a floor fitted to the action.

@@ -1,4 +1,4 @@
-// What every shader of the world shares. Names in capitals are compiled in from the look and the setting.
+// What every shader of the world shares. Names in capitals are compiled in from the look and the world.
 
 #include "dither.glsl"
 
