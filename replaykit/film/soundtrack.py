@@ -21,7 +21,7 @@ from replaykit.film.music import Sounds
 _MASTER_BLOCKS = 3
 _MATCH_LUFS, _MIX_LUFS = -13.5, -14.8
 _AMBIENCE_LEVEL = 0.005
-_POSES_PER_BLOCK = 5
+_CAMERAS_PER_BLOCK = 5
 _LEVELS_PER_BLOCK = 50
 _EDGE_SAMPLES = RATE // 250
 
@@ -70,8 +70,8 @@ class Soundtrack:
 
     def _hear(self, block: int) -> dict[str, Voices]:
         heard: dict[str, list[Voices]] = {}
-        for part in range(_POSES_PER_BLOCK if self._instruments else 0):
-            start, end = (block + Fraction(step, _POSES_PER_BLOCK) for step in (part, part + 1))
+        for part in range(_CAMERAS_PER_BLOCK if self._instruments else 0):
+            start, end = (block + Fraction(step, _CAMERAS_PER_BLOCK) for step in (part, part + 1))
             for take in self._edit.timeline.takes_between(start, end):
                 if not take.shot.card and (span := take.within(start, end)) and span[0] < span[1]:
                     for kind, voices in self._voices(take, *span):

@@ -73,8 +73,9 @@ def profile_action(source: MatchSource, question: tuple[int, Size]) -> ActionPro
     return ActionProfile(start, end, heat / (heat.max() or 1), shots)
 
 
-def find_tracks(source: MatchSource, question: tuple[World, Viewer, tuple[Need, ...]]) -> Tracks:
-    return run_survey(_open(source), *question).tracks
+def find_tracks(source: MatchSource, question: tuple[int, World, Viewer, tuple[Need, ...]]) -> Tracks:
+    """As above, the question begins with the count of ticks."""
+    return run_survey(_open(source), *question[1:]).tracks
 
 
 def _open(source: MatchSource) -> Match:

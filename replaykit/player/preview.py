@@ -20,6 +20,8 @@ _PATH_POINTS = 40
 
 
 class Preview:
+    """`ticks` is the length of the replay, as far as it has been written."""
+
     def __init__(
         self,
         edit: Edit,
@@ -27,8 +29,9 @@ class Preview:
         traces: Callable[[Viewer], Traces],
         worker: BackgroundWorker,
         source: MatchSource,
+        ticks: int,
     ) -> None:
-        self.edit, self.timeline = edit, edit.timeline
+        self.edit, self.timeline, self.ticks = edit, edit.timeline, ticks
         viewers = set(map(edit.viewer, edit.timeline.takes))
         self.cameras = ShotCameras(edit, world, {viewer: Survey(traces(viewer), {}) for viewer in viewers})
         self._worker, self._source = worker, source
@@ -77,7 +80,7 @@ class Preview:
             }
             self._needs[period] = {viewer: some for viewer, some in needs.items() if some}
         for viewer, some in list(self._needs[period].items()):
-            found = self._worker.answer(find_tracks, self._source, (self.cameras.world, viewer, some))
+            found = self._worker.answer(find_tracks, self._source, (self.ticks, self.cameras.world, viewer, some))
             if found is not None:
                 del self._needs[period][viewer]
                 for subject, parts in found.items():

@@ -76,7 +76,7 @@ class ReplayView:
         resources.callback(self._close_samplers)
         self._director: Preview | None = None
         self._question: tuple[int, Size] | None = None
-        self._ground_tick = self._script_ticks = self.match.info.ticks
+        self._ground_tick = self.match.info.ticks
 
     def traces(self, viewer: Viewer) -> Traces:
         return self._gathered[viewer].traces
@@ -105,9 +105,8 @@ class ReplayView:
 
     def show_script(self, edit: Edit | None) -> None:
         """Preview a script. Its targets are found afresh if the replay has grown."""
-        if edit is not (self.script and self.script.edit) or self._script_ticks != self.match.info.ticks:
+        if not (self.script and self.script.edit is edit and self.script.ticks == self.match.info.ticks):
             self.script = self._preview(edit) if edit else None
-            self._script_ticks = self.match.info.ticks
 
     def refresh(self, size: Size) -> None:
         """Take in what has been added to the replay, and what the background workers have found."""
@@ -172,7 +171,7 @@ class ReplayView:
             self._samplers.popitem()[1].close()
 
     def _preview(self, edit: Edit) -> Preview:
-        return Preview(edit, self.world, self.traces, self._tracker, self._source)
+        return Preview(edit, self.world, self.traces, self._tracker, self._source, self.match.info.ticks)
 
     def _follow_replay(self) -> None:
         before = self._replay.summary

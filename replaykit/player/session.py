@@ -198,17 +198,17 @@ class Session:
 
     def _become(self, state: PlayerState) -> None:
         """Going into a script's preview or out of it, carry the moment across between film time and replay time."""
-        script, head, was_film = self.view.script, state.playhead, self.state.mode == "script"
+        head, was_film = state.playhead, self.state.mode == "script"
         if state.mode == "script" and not was_film:
-            if script is None:
+            if (edit := self.editor.edit) is None:
                 self.notices.say("there is no script yet; K sets a key")
                 return
-            self.view.show_script(script.edit)
-            moment = script.timeline.showing(Fraction(head.time).limit_denominator(1000)) or 0
+            self.view.show_script(edit)
+            moment = edit.timeline.showing(Fraction(head.time).limit_denominator(1000)) or 0
             head = replace(head, time=float(moment), growing=False, live=False)
         elif was_film and state.mode != "script":
             head = self.view.replay_playhead(replace(head, time=self.replay_time))
-        if state.mode == "script" and script:
+        if state.mode == "script" and (script := self.view.script):
             length, step = float(script.timeline.length), float(1 / script.edit.script.video.fps)
             head = replace(head, time=min(head.time, length), start=0, end=length, step=step)
         self.state = replace(state, playhead=head)

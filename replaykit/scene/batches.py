@@ -125,7 +125,7 @@ def _scales(name: str, scales: ArrayLike, count: int) -> Floats:
         if np.ptp(floats(name, scales, 3)):
             warn(
                 f"{name} is taken as a number for each of three actors, and could be one x, y, z for all; "
-                "to be clear, give a column [[a], [b], [c]] for the first, or a tuple (x, y, z) for the second"
+                "to be clear, give [[a], [b], [c]] for the first, or [[x, y, z]] for the second"
             )
     if shape in ((), (count,)):
         return np.broadcast_to(floats(name, scales, count)[:, None], (count, 3))

@@ -271,12 +271,13 @@ def test_taking_over_keeps_the_script_though_it_names_moments_that_are_yet_to_be
         else:
             hand = Hand(resources, "a.rkr", Steered, take_over=driver_at, **options)
             hand.press("t")
+        hand.press("space")
         hand.until(lambda: len(hand.session.paths) == 2)
-        hand.press(*"====")
+        hand.press("space", *"====")
         hand.until(lambda: hand.time > 10)
         hand.press("space", "c")
-        hand.drag((128, 250), (128, 250))
-        assert np.abs(hand.rest() - still("a.rkr", Steered, hand.time, camera="my.yaml")).mean() < 1
+        hand.drag((212, 250), (212, 250))
+        assert np.abs(hand.rest() - still("a.rkr", Steered, 1.75, camera="my.yaml")).mean() < 0.01
 
 
 def test_stills_and_scripts_are_saved_where_the_window_was_opened_if_the_game_moves(open_window, replay_of, tmp_path):
