@@ -85,7 +85,7 @@ def test_when_vision_draws_back_only_the_change_in_vision_is_sent():
 
     pair = Pair(maze(lambda tick: ([], [(1, 6.5, 0.5)]), view=view)).run(10)
     assert (set(pair.kinds()), pair.stream.scene()) == ({"vision"}, [])
-    assert pair.stream.vision().explored.sum() == 256
+    assert pair.stream.table.explored.sum() == 256
 
 
 @pytest.mark.parametrize("tick_rate", [1, 10, 60])
