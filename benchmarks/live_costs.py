@@ -156,7 +156,7 @@ def paused(folder: Path, *, adaptive: bool, seed: int) -> float:
     """Two players, each with up to 300 ms of jitter each way."""
     path = folder / f"{next(NAMES)}.rkr"
     with ExitStack() as stack, rk.host(path, "skirmish", port=0, duration=20, pacing="confirm") as server:
-        object.__setattr__(server._host.terms, "adaptive", adaptive)
+        object.__setattr__(server._host.settings, "adaptive", adaptive)
         for number in range(2):
             start(stack, replaykit("join", Relay(server.url, 0.3, 2 * seed + number).url, "--bot", "--headless"))
         server.wait()

@@ -46,7 +46,7 @@ def main() -> None:
                 seek()
                 frame_rate(2)
                 rate = frame_rate()
-                scales.append(session.adaptive_quality.grade.scale)
+                scales.append(session.adaptive_quality.level.scale)
                 pygame.event.post(pygame.event.Event(pygame.MOUSEWHEEL, y=0))
                 return rate
 
