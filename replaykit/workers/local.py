@@ -38,7 +38,7 @@ class LocalPool:
             self.stop()  # tasks that have begun must not go on writing files
             if isinstance(error, WorkerDiedError):
                 raise MachineError(
-                    "a worker process died, perhaps for want of memory; run this again with fewer --jobs"
+                    f"a worker process {error.ending}; if memory ran out, run this again with fewer --jobs"
                 ) from None
             raise
 

@@ -31,7 +31,11 @@ _shared_tick: Any = None
 
 
 class WorkerDiedError(CrashedError):
-    """The process ended in the middle of a job."""
+    """The process ended in the middle of a job. `ending` says how."""
+
+    def __init__(self, message: str, tick: int = 0, ending: str = "died") -> None:
+        super().__init__(message, tick)
+        self.ending = ending
 
 
 def report_tick(tick: int) -> None:
@@ -52,6 +56,7 @@ class Worker:
         self._timeout, self._environment = timeout, environment or {}
         self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
+        self._has_started = _SPAWN.RawValue("b", False)
         self._running: tuple[BaseProcess, Connection] | None = None
         self._cancelled = False
 
@@ -75,9 +80,15 @@ class Worker:
             result, failure, trace = pipe.recv()
         except (EOFError, OSError):
             process.join(0 if self._cancelled else 5)
-            ending = describe_exit(process.exitcode or 0)
+            exit_code = process.exitcode or 0
             self.stop()
-            raise WorkerDiedError(f"the game {ending} at tick {self._tick.value}", self._tick.value) from None
+            if exit_code > 0 and not self._has_started.value:
+                raise UsageError(
+                    "a worker process failed as it started; each one imports your script, "
+                    'so put what the script does under `if __name__ == "__main__":`'
+                ) from None
+            ending, tick = describe_exit(exit_code), self._tick.value
+            raise WorkerDiedError(f"the game {ending} at tick {tick}", tick, ending) from None
         if failure:
             raise failure from (RuntimeError(f"in the game's own process:\n{trace}") if trace else None)
         return cast(T, result)
@@ -106,7 +117,7 @@ class Worker:
 
     def _start(self) -> tuple[BaseProcess, Connection]:
         ours, theirs = _SPAWN.Pipe()
-        process = _SPAWN.Process(target=_serve, args=(theirs, self._tick, self._folder))
+        process = _SPAWN.Process(target=_serve, args=(theirs, self._tick, self._has_started, self._folder))
         with _environment(self._environment):
             process.start()
         theirs.close()
@@ -141,9 +152,10 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
             os.environ.update(before)
 
 
-def _serve(pipe: Connection, tick: Any, folder: Path) -> None:
+def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path) -> None:
     global _shared_tick
     _shared_tick = tick
+    has_started.value = True
     os.chdir(folder)
     os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
