@@ -9,7 +9,9 @@ from pathlib import Path
 from replaykit.core.errors import MachineError, disk_errors
 from replaykit.core.locks import LockedError, locked
 
-_PREFIX, _LOCK, _FILES = "replaykit-", "lock", "files"
+_PREFIX, _FILES = "replaykit-", "files"
+_LOCK = ".replaykit-scratch.lock"
+"""Only a folder that holds this file is the kit's own."""
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def _remove_abandoned() -> None:
     with suppress(OSError):
         for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
             with suppress(LockedError, MachineError, OSError):
-                if (folder / _FILES).is_dir() and not folder.is_symlink():
+                if (folder / _LOCK).is_file() and (folder / _FILES).is_dir() and not folder.is_symlink():
                     with locked(folder / _LOCK):
                         pass
                     shutil.rmtree(folder)
