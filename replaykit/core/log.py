@@ -6,36 +6,35 @@ from contextlib import contextmanager
 
 Log = Callable[[str], None]
 
-
-class _FunctionHandler(logging.Handler):
-    def __init__(self, log: Log) -> None:
-        super().__init__()
-        self._log = log
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._log(record.getMessage())
+_default_log: Log | None = None
 
 
-def logger_for(name: str, log: Log | None) -> logging.Logger:
-    """Return the logger of this name; or, for a caller that gave `log=`, a private one whose lines go only there."""
-    if log is None:
-        return logging.getLogger(name)
-    logger = logging.Logger(name, logging.INFO)
-    logger.addHandler(_FunctionHandler(log))
-    return logger
+class FunctionLogger(logging.Logger):
+    """Gives each line to one function and to nothing else, whatever a game has done to the settings of `logging`."""
+
+    def __init__(self, name: str, log: Log) -> None:
+        super().__init__(name)
+        self._receive = log
+
+    def isEnabledFor(self, level: int) -> bool:
+        return level >= logging.INFO
+
+    def handle(self, record: logging.LogRecord) -> None:
+        self._receive(record.getMessage())
+
+
+def logger_for(name: str, log: Log | None = None) -> logging.Logger:
+    """Return the logger of this name, unless the caller gave `log=` or is inside `logging_to`."""
+    log = _default_log if log is None else log
+    return logging.getLogger(name) if log is None else FunctionLogger(name, log)
 
 
 @contextmanager
 def logging_to(log: Log) -> Iterator[None]:
-    """Send the kit's lines to a function, and not to the handlers that a game may have set up."""
-    logger, handler = logging.getLogger("replaykit"), _FunctionHandler(log)
-    level, propagate = logger.level, logger.propagate
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    logger.addHandler(handler)
+    """Send the kit's lines to a function, as the command does."""
+    global _default_log
+    before, _default_log = _default_log, log
     try:
         yield
     finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-        logger.propagate = propagate
+        _default_log = before

@@ -1,6 +1,5 @@
 """One run of `render`. It checks its outputs and its tools before it plays the match."""
 
-import logging
 import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -14,6 +13,7 @@ from replaykit.audio.signals import RATE
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import warn
+from replaykit.core.log import logger_for
 from replaykit.core.output import check_output
 from replaykit.core.paths import shortest
 from replaykit.core.stopwatch import Stopwatch
@@ -33,8 +33,6 @@ from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
 from replaykit.film.soundtrack import Soundtrack, span_for_sound
 from replaykit.workers.pool import Pool
-
-_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +151,9 @@ class _Job:
         lacking = [chunk for chunk in chunks if not cache.has(chunk.key)]
         missing = list({chunk.key: chunk for chunk in lacking}.values())
         if found := len(chunks) - len(lacking):
-            _logger.info("going on from %d of %d chunks, found in %s", found, len(chunks), shortest(cache.folder))
+            logger_for(__name__).info(
+                "going on from %d of %d chunks, found in %s", found, len(chunks), shortest(cache.folder)
+            )
         sound = cache.scratch() if self.sounds else None
         mixing = encode_sound(sound, self.encoding, self._sound()) if sound else iter(())
         if pool and missing:

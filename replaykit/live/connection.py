@@ -17,7 +17,7 @@ from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError, disk_errors
-from replaykit.core.log import Log, logger_for
+from replaykit.core.log import FunctionLogger, Log, logger_for
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new
 from replaykit.core.progress import Progress, no_progress
@@ -77,7 +77,8 @@ class Connection:
         except BaseException as error:
             self._leave(str(error))
             raise
-        if client.player is not None:
+        # The key is a secret, so it stays out of an application's own logs.
+        if client.player is not None and isinstance(logger, FunctionLogger):
             logger.info(
                 f"you are player {client.player}; to come back after a crash, add --key {key}, and a new -o if any"
             )

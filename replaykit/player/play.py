@@ -1,6 +1,5 @@
 """The ways into the window: a replay, a new match, taking over, and a live match."""
 
-import logging
 import os
 import warnings
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.log import logger_for
 from replaykit.core.match import Setup
 from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
@@ -28,8 +28,6 @@ from replaykit.simulation.loading import locate
 
 if TYPE_CHECKING:
     from replaykit.player.window import Window
-
-_logger = logging.getLogger(__name__)
 
 
 def watch(path: Path, options: PlayerOptions) -> None:
@@ -69,7 +67,7 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
             notices.say(f"find the moment, and press T to play on as player {player}")
             _run(window, replay.path, replace(options, take_over=driver_at), notices, None)
             if not started_at:
-                _logger.info("T was never pressed, so %s was not written", shortest(out))
+                logger_for(__name__).info("T was never pressed, so %s was not written", shortest(out))
         else:
             rate = replay.header.tick_rate
             tick = round(parse_time(options.at, rate, replay.named_times) * rate)

@@ -1,6 +1,5 @@
 """All that the player does between one frame and the next, with no window."""
 
-import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
@@ -15,6 +14,7 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import DamagedError, MachineError, UsageError
+from replaykit.core.log import logger_for
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size, parse_video
 from replaykit.core.output import unused_name
@@ -31,8 +31,6 @@ from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.sampling.match import Match
 from replaykit.simulation.contract import SimLike
-
-_logger = logging.getLogger(__name__)
 
 _NOTICE_SECONDS = 6
 _REST_SECONDS = 0.3
@@ -81,7 +79,7 @@ class Notices:
 
     def say(self, text: str) -> None:
         self._lines.append((time.monotonic() + _NOTICE_SECONDS, text))
-        _logger.info(text)
+        logger_for(__name__).info(text)
 
     def current(self) -> list[str]:
         return [text for until, text in list(self._lines) if until > time.monotonic()]

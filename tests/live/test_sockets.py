@@ -219,3 +219,19 @@ def test_lines_go_to_log_if_it_is_given_and_else_to_logging(caplog):
     assert "player 0 (100%s) joined" in caplog.messages
     assert lines[-1].startswith(("you are player 0", "the match has begun"))
     assert not any(line.startswith("you are") for line in caplog.messages)
+
+
+def test_a_seats_key_stays_out_of_the_applications_logs(caplog):
+    with caplog.at_level(logging.DEBUG, "replaykit"), rk.host("a.rkr", Restorable, bots=1, port=0) as server:
+        (connection := rk.join(server.url, Restorable)).close()
+    assert "player 0 joined" in caplog.text
+    assert connection.key not in caplog.text
+
+
+def test_log_gets_its_lines_though_logging_is_switched_off(request):
+    lines = []
+    logging.disable()
+    request.addfinalizer(lambda: logging.disable(logging.NOTSET))
+    with rk.host("a.rkr", Restorable, bots=1, port=0, log=lines.append) as server:
+        rk.join(server.url, Restorable).close()
+    assert "player 0 joined" in lines
