@@ -232,7 +232,7 @@ class Client:
     def _play(self, journal: Journal) -> Iterator[None]:
         while True:
             letter, sums = self._posts.popleft()
-            checksums = journal.play(letter.commands, letter.ticks)
+            checksums = journal.play_by_tick(letter.commands, letter.ticks)
             for checksum, (expected,) in zip(checksums, struct.iter_unpack("<Q", sums), strict=True):
                 self._check(journal.game, checksum, expected)
                 yield

@@ -59,7 +59,7 @@ class Feed:
         """Play a letter, yielding after each tick. It is cut short if the game finishes."""
         sent = [Command(each.player, each.kind, plain(each.args, "args")) for each in commands]  # step may change them
         first = self.tick + 1
-        for checksum in self._journal.play(commands, ticks):
+        for checksum in self._journal.play_by_tick(commands, ticks):
             self._sums.append(checksum)
             yield self.tick
             if self.game.finished:
@@ -110,7 +110,9 @@ class Feed:
         )
 
     def keyframe_within(self, letters: int) -> ResumePoint:
-        return next(each for each in reversed(self._resume_points) if each.letters <= letters * self.restores)
+        if not self.restores:
+            return BEGINNING
+        return next(each for each in reversed(self._resume_points) if each.letters <= letters)
 
     def keep_keyframe_past(self, tick: int) -> None:
         """See that there is a keyframe at or after a tick."""

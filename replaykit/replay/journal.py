@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from replaykit.core.errors import UsageError, warn
@@ -39,6 +39,7 @@ class Journal:
     Args:
         start: where the match stands. At the beginning, the opening state is checksummed at once. Anywhere else, the
             writer must hold all up to there.
+        opening: the opening state, if the caller has already asked the game for it.
         synced: whether to sync the file each second, which makes its bytes depend on the clock.
 
     Attributes:
@@ -53,6 +54,7 @@ class Journal:
         *,
         keyframes: bool,
         start: ResumePoint = BEGINNING,
+        opening: Mapping[str, object] | None = None,
         synced: bool = True,
     ) -> None:
         self.game, self.writer, self.resume_point = game, writer, start
@@ -63,14 +65,20 @@ class Journal:
             self._keyframe_due = start.tick + MIN_KEYFRAME_GAP_SECONDS * self._tick_rate
         self._sync_due = time.monotonic() + 1 if writer and synced else math.inf
         if not start.frame:
-            self.store_checksum()
+            self.store_checksum(opening)
 
-    def play(self, commands: Sequence[Command], ticks: int = 1) -> Iterator[int]:
-        """Store a letter and play it, yielding each tick's checksum. Its commands apply on the first."""
+    def play(self, commands: Sequence[Command], ticks: int = 1) -> None:
+        """Store a letter and play it. Its commands apply on the first tick."""
+        # This does not use `play_by_tick`, since a generator would turn a game's StopIteration into a RuntimeError.
         self.store_letter(commands, ticks)
         for number in range(ticks):
-            self.game.step(() if number else commands)
-            self.store_checksum()
+            self._step(() if number else commands)
+
+    def play_by_tick(self, commands: Sequence[Command], ticks: int) -> Iterator[int]:
+        """As `play`, but yield each tick's checksum."""
+        self.store_letter(commands, ticks)
+        for number in range(ticks):
+            self._step(() if number else commands)
             yield self.checksum
 
     def store_letter(self, commands: Sequence[Command], ticks: int = 1) -> None:
@@ -81,9 +89,9 @@ class Journal:
         self.letters += 1
         self._covered += ticks
 
-    def store_checksum(self) -> None:
+    def store_checksum(self, state: Mapping[str, object] | None = None) -> None:
         """Checksum the game's state after a step, and keep a keyframe if one is due."""
-        state = self.game.state()
+        state = self.game.state() if state is None else state
         reached = self.game.fingerprint(state)
         if writer := self.writer:
             writer.checksum(reached)
@@ -95,6 +103,10 @@ class Journal:
         self.tick, self.checksum = self.game.tick, reached.checksum
         if self._covered == self.tick >= self._keyframe_due:
             self._keyframe(Keyframe(self.tick, reached.checksum, plain_state(state)))
+
+    def _step(self, commands: Sequence[Command]) -> None:
+        self.game.step(commands)
+        self.store_checksum()
 
     def _keyframe(self, keyframe: Keyframe) -> None:
         """Keep a keyframe if the time since the last one has earned its size, and say when to try again."""

@@ -30,8 +30,12 @@ class Recorder:
         metadata: anything to keep in the header.
         keyframes: whether to store states for fast seeking, if the simulation has `restore`.
         overwrite: whether an existing file may be replaced.
+
+    Attributes:
+        sim: the live game. One that has its own loop, and makes a new object at each step, may set it.
     """
 
+    sim: Any
     _wraps_errors: ClassVar[bool] = False
 
     def __init__(
@@ -82,22 +86,14 @@ class Recorder:
         keyframes: bool,
         overwrite: bool,
     ) -> None:
-        header = header_of(self._game, setup, metadata)
-        self._game.fingerprint()  # a state that cannot be stored must leave no file
+        self.sim = self._game.sim
+        header, opening = header_of(self._game, setup, metadata), self._game.state()
+        self._game.fingerprint(opening)  # a state that cannot be stored must leave no file
         self._players = header.setup.players
         self._closed = False
         self._reason: str | None = None
         self._writer = Writer(path, header, overwrite=overwrite)
-        self._journal = Journal(self._game, self._writer, keyframes=keyframes)
-
-    @property
-    def sim(self) -> Any:
-        """The live game. One that has its own loop, and makes a new object at each step, may set it."""
-        return self._game.sim
-
-    @sim.setter
-    def sim(self, sim: Any) -> None:
-        self._game.sim = sim
+        self._journal = Journal(self._game, self._writer, keyframes=keyframes, opening=opening)
 
     @property
     def ticks(self) -> int:
@@ -109,9 +105,9 @@ class Recorder:
         if type(ticks) is not int or not 1 <= ticks <= MAX_LETTER_TICKS:
             raise UsageError(f"a letter covers from 1 to {MAX_LETTER_TICKS:,} ticks, not {ticks!r}")
         stored = self._stored(commands)
+        self._game.sim = self.sim
         try:
-            for _ in self._journal.play(stored, ticks):
-                pass
+            self._journal.play(stored, ticks)
         except BaseException as error:
             self._abandon(error)
             raise
@@ -123,7 +119,7 @@ class Recorder:
         self._journal.store_letter(stored)
         try:
             yield stored
-            self._game.tick += 1
+            self._game.count_step(self.sim)
             self._journal.store_checksum()
         except BaseException as error:
             self._abandon(error)
@@ -141,6 +137,7 @@ class Recorder:
         if self._closed:
             return
         self._closed = True
+        self._game.sim = self.sim
         try:
             ordinary = "finished" if self._game.finished else "stopped"
             self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary))

@@ -40,7 +40,7 @@ def export(replay: Replay, out: Path, sim: SimLike, team: str, progress: Progres
         try:
             journal = Journal(stream, writer, keyframes=True, synced=False)
             while playback.tick < ticks and playback.step():
-                list(journal.play([encoder.report(playback.game)]))
+                journal.play([encoder.report(playback.game)])
                 progress("sightings", playback.tick, ticks)
             reason = "finished" if summary.reason == "finished" else "stopped"
         finally:

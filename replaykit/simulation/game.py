@@ -28,6 +28,7 @@ from replaykit.simulation.contract import (
 Item = TypeVar("Item", Actors, Cues, Command)
 
 _LARGEST_READOUT = 1e300
+_LIST_METHODS = frozenset({"scene", "cues", "bot", "control"})
 
 
 class Game:
@@ -61,7 +62,7 @@ class Game:
     def controls(self) -> dict[str, str] | None:
         """The help for its keys and clicks, or None if a person cannot play it."""
         controls = getattr(self.sim, "controls", None)
-        if controls is None:
+        if not isinstance(controls, Mapping):  # a robot's `controls` may be its motors
             return {} if self.has_method("control") else None
         return {str(key): str(job) for key, job in controls.items()}
 
@@ -70,10 +71,10 @@ class Game:
         return callable(getattr(self.sim, name, None))
 
     def call_sim(self, method: str, *arguments: object) -> Any:
-        """Return what a method returns, unchecked. An iterator is run here, since it may raise too."""
+        """Return what a method returns, unchecked. An iterator in place of a list is run here, since it may raise."""
         try:
             result = getattr(self.sim, method)(*arguments)
-            return list(result) if isinstance(result, Iterator) else result
+            return list(result) if method in _LIST_METHODS and isinstance(result, Iterator) else result
         except GAME_FAULTS as error:
             if not self._wrap_errors:
                 raise
@@ -82,6 +83,11 @@ class Game:
     def step(self, commands: Iterable[Command]) -> None:
         self.tick += 1
         self.call_sim("step", list(commands))
+
+    def count_step(self, sim: Simulation) -> None:
+        """Note a step that the game's own loop has made. `sim` is the game after it, which may be a new object."""
+        self.sim = sim
+        self.tick += 1
 
     def state(self) -> Mapping[str, object]:
         return cast(Mapping[str, object], self.call_sim("state"))

@@ -107,3 +107,25 @@ def test_fields_may_come_and_go():
 
     assert rk.verify(record("a.rkr", Growing), Growing).ticks == 100
     assert rk.verify("a.rkr", Restorable).fields == ("extra 0",)
+
+
+def test_the_state_is_asked_for_once_a_tick():
+    class Asked(Counter):
+        times = 0
+
+        def state(self):
+            self.times += 1
+            return super().state()
+
+    with rk.Recorder("a.rkr", Asked) as recorder:
+        recorder.step(ticks=3)
+    assert recorder.sim.times == 4
+
+
+def test_a_games_stop_iteration_reaches_the_caller_as_it_is():
+    class Scripted(Counter):
+        def step(self, commands):
+            next(iter(()))
+
+    with pytest.raises(StopIteration), rk.Recorder("a.rkr", Scripted) as recorder:
+        recorder.step()

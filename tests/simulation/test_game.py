@@ -24,7 +24,8 @@ def test_a_missing_optional_method_has_its_documented_default():
 
 @pytest.mark.parametrize("method", ["scene", "cues", "readouts", "picture", "stage", "state"])
 def test_a_crash_names_the_method_and_the_tick(method):
-    game = game_with(**{method: lambda self: (1 // 0 for _ in "a")})
+    lazy = method in ("scene", "cues")
+    game = game_with(**{method: lambda self: (1 // 0 for _ in "a") if lazy else 1 // 0})
     game.step([])
     with pytest.raises(CrashedError, match=rf"{method}\(\) raised ZeroDivisionError at tick 1") as caught:
         getattr(game, method)()
@@ -42,3 +43,14 @@ def test_a_game_that_replaces_itself_at_each_step_is_recorded():
         recorder.sim = deepcopy(recorder.sim)
         recorder.sim.step(commands)
     assert rk.verify("a.rkr", Counter)
+
+
+@pytest.mark.parametrize("controls", [[0.0, 1.0], lambda self: None])
+def test_controls_that_are_no_table_of_keys_are_the_games_own_business(controls):
+    assert game_with(controls=controls).controls is None
+
+
+def test_what_step_returns_is_left_alone():
+    events = iter("abc")
+    game_with(step=lambda self, commands: events).step([])
+    assert list(events) == ["a", "b", "c"]
