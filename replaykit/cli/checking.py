@@ -203,13 +203,13 @@ def selftest(
             )
         Run(opened, factory_for(opened, sim)).close()  # refuses another game, or other rules
         letters = [commands for commands, _ in islice(opened.steps(), 1, opened.usable().ticks + 1)]
-        game = TrialMatch(sim or opened.header.simulation, opened.header.setup, letters)
+        match = TrialMatch(sim or opened.header.simulation, opened.header.setup, letters)
     elif sim:
-        game = TrialMatch(sim, Setup(seed, players, options))
+        match = TrialMatch(sim, Setup(seed, players, options))
     else:
         raise UsageError("give the game to try, with --sim or --replay")
     with progress_bar() as progress:
-        report = selftest(game, parse_span(duration) if duration else None, timeout, progress)
+        report = selftest(match, parse_span(duration) if duration else None, timeout, progress)
     if as_json:
         print_json(asdict(report))
     else:

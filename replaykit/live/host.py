@@ -7,13 +7,20 @@ from itertools import count
 from replaykit.core.errors import ContractError
 from replaykit.live import admission
 from replaykit.live import messages as wire
-from replaykit.live import settings as limits
 from replaykit.live.desyncs import Desyncs
 from replaykit.live.feed import Feed
 from replaykit.live.orders import Orders
 from replaykit.live.pacing import ClockPacing, ConfirmPacing
 from replaykit.live.peers import Peer, Seat
-from replaykit.live.settings import HostSettings, TokenBucket
+from replaykit.live.settings import (
+    GREETING_SECONDS,
+    MAX_RESYNCS,
+    MAX_UNGREETED,
+    READYING_SECONDS,
+    SPECTATOR_MESSAGES_PER_SECOND,
+    HostSettings,
+    TokenBucket,
+)
 from replaykit.replay.journal import BEGINNING
 from replaykit.replay.records import MAX_LETTER_TICKS
 from replaykit.sightings.encoder import SightingsEncoder
@@ -59,11 +66,9 @@ class Host:
 
     def connect(self, now: float) -> Peer:
         strangers = [peer for peer in self.peers if not (peer.feed or peer.closing)]
-        if len(strangers) >= limits.MAX_UNGREETED:  # the oldest goes, so that idlers cannot keep a player out
+        if len(strangers) >= MAX_UNGREETED:  # the oldest goes, so that idlers cannot keep a player out
             self._close(strangers[0])
-        self.peers.append(
-            Peer(now, TokenBucket(limits.SPECTATOR_MESSAGES_PER_SECOND, 10 * limits.SPECTATOR_MESSAGES_PER_SECOND))
-        )
+        self.peers.append(Peer(now, TokenBucket(SPECTATOR_MESSAGES_PER_SECOND, 10 * SPECTATOR_MESSAGES_PER_SECOND)))
         return self.peers[-1]
 
     def receive(self, peer: Peer, data: bytes | str, now: float) -> None:
@@ -192,7 +197,7 @@ class Host:
         if isinstance(progress, wire.Report) and not self.desyncs.agrees(peer, progress, now):
             if seat:
                 seat.awaited = False
-            if peer.resyncs > limits.MAX_RESYNCS:
+            if peer.resyncs > MAX_RESYNCS:
                 self._unseat(seat)
                 self._dismiss(peer, "diverged", f"it has diverged {peer.resyncs} times, last at tick {progress.tick}")
         elif seat:
@@ -232,14 +237,14 @@ class Host:
 
     def _enforce_limits(self, now: float) -> None:
         for peer in [peer for peer in self.peers if not peer.closing]:
-            if peer.feed is None and now - peer.since > limits.GREETING_SECONDS:
-                self._dismiss(peer, "broken", f"no greeting came within {limits.GREETING_SECONDS} seconds")
+            if peer.feed is None and now - peer.since > GREETING_SECONDS:
+                self._dismiss(peer, "broken", f"no greeting came within {GREETING_SECONDS} seconds")
             elif peer.too_far_behind(now):
                 self._logger.info(f"{peer.label} is dropped for falling too far behind")
                 peer.notes.clear()
                 self._close(peer)
         for seat in self.seats:
-            patience = limits.READYING_SECONDS if seat.peer and not seat.awaited else self.settings.timeout
+            patience = READYING_SECONDS if seat.peer and not seat.awaited else self.settings.timeout
             if seat.key and not seat.vacant and now - seat.heard > patience and (self.pacing or not seat.awaited):
                 self._drop(seat)
 

@@ -31,11 +31,11 @@ class SocketServer:
         self.stopping = False
         self._host, self._save = host, save
         self._nudge = asyncio.Event()
-        self._lines: dict[Peer, _PeerConnection] = {}
+        self._connections: dict[Peer, _PeerConnection] = {}
         self._failure: BaseException | None = None
 
     async def run(self, listener: socket.socket, tls: ssl.SSLContext | None, origins: Sequence[str]) -> None:
-        host, lines = self._host, self._lines
+        host, connections = self._host, self._connections
 
         class Counted(_PeerConnection):
             """The host learns of a connection before its handshake, so that its limits cover that too."""
@@ -43,12 +43,12 @@ class SocketServer:
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
                 super().connection_made(transport)
                 self.peer, self.wake = host.connect(time.monotonic()), asyncio.Event()
-                lines[self.peer] = self
+                connections[self.peer] = self
 
             def connection_lost(self, error: Exception | None) -> None:
                 super().connection_lost(error)
                 if not self.served:
-                    host.disconnect(lines.pop(self.peer).peer)
+                    host.disconnect(connections.pop(self.peer).peer)
 
         async with serve(
             self._serve,
@@ -89,34 +89,36 @@ class SocketServer:
         await asyncio.gather(*saving, *(asyncio.to_thread(self._save, each) for each in host.desyncs.found))
 
     def _wake_writers(self, now: float) -> None:
-        for peer, line in sorted(self._lines.items(), key=lambda each: each[0].seat is None):  # players first
-            if peer.closing and (not line.served or now > line.closing_since + _CLOSING_SECONDS):
-                line.transport.abort()
+        for peer, connection in sorted(
+            self._connections.items(), key=lambda each: each[0].seat is None
+        ):  # players first
+            if peer.closing and (not connection.served or now > connection.closing_since + _CLOSING_SECONDS):
+                connection.transport.abort()
             elif not peer.closing:
-                line.closing_since = now
+                connection.closing_since = now
             if peer.closing or peer.has_news(now, self._host.ending):
-                line.wake.set()
+                connection.wake.set()
 
     async def _hang_up(self) -> None:
         """Give the last letters a moment to leave, those held back from spectators too."""
-        for peer in self._lines:
+        for peer in self._connections:
             peer.delay = 0
         deadline = time.monotonic() + _CLOSING_SECONDS
-        while any(peer.feed for peer in self._lines) and (now := time.monotonic()) < deadline:
+        while any(peer.feed for peer in self._connections) and (now := time.monotonic()) < deadline:
             self._wake_writers(now)
             await asyncio.sleep(0.01)
-        for line in list(self._lines.values()):
-            line.transport.abort()
+        for connection in list(self._connections.values()):
+            connection.transport.abort()
 
-    async def _serve(self, line: ServerConnection) -> None:
-        assert isinstance(line, _PeerConnection)
-        if (peer := line.peer) not in self._lines:
+    async def _serve(self, connection: ServerConnection) -> None:
+        assert isinstance(connection, _PeerConnection)
+        if (peer := connection.peer) not in self._connections:
             return
-        line.served, writer = True, asyncio.create_task(self._write(line))
+        connection.served, writer = True, asyncio.create_task(self._write(connection))
         try:
-            async for data in line:
+            async for data in connection:
                 self._host.receive(peer, data, time.monotonic())
-                line.wake.set()
+                connection.wake.set()
                 if peer.seat:
                     self._nudge.set()
                 await asyncio.sleep(0)  # a flood from one client must leave the others their turn
@@ -126,18 +128,18 @@ class SocketServer:
             self._failure = error
         finally:
             writer.cancel()
-            del self._lines[peer]
+            del self._connections[peer]
             self._host.disconnect(peer)
 
-    async def _write(self, line: "_PeerConnection") -> None:
+    async def _write(self, connection: "_PeerConnection") -> None:
         with suppress(ConnectionClosed):
-            while not line.peer.closing or line.peer.notes:
-                line.wake.clear()
-                if data := line.peer.outgoing(time.monotonic(), self._host.ending):
-                    await line.send(data)
+            while not connection.peer.closing or connection.peer.notes:
+                connection.wake.clear()
+                if data := connection.peer.outgoing(time.monotonic(), self._host.ending):
+                    await connection.send(data)
                 else:
-                    await line.wake.wait()
-            await line.close()
+                    await connection.wake.wait()
+            await connection.close()
 
 
 class _PeerConnection(ServerConnection):

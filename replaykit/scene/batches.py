@@ -23,7 +23,8 @@ class Actors:
         colors: sRGB from 0 to 1. By default, the team's.
         teams: from 0; -1 for none.
         phases: walk cycles so far. At a whole number a figure's feet are together. A count that falls by over
-            half from one tick to the next has wrapped round, as from 0.9 to 0.1.
+            half from one tick to the next has wrapped round, as from 0.9 to 0.1. A rise is taken as it is, so do not
+            wrap a count that runs backward.
         jumped: true for an actor that did not travel to where it is.
         healths, items: from 0 to 255, meaning what the game likes. Under fog they reach whoever sees the actor.
     """

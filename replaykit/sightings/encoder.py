@@ -14,8 +14,7 @@ from replaykit.core.match import Command, Gesture, Setup
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
 from replaykit.scene.view import View, cues_seen
-from replaykit.sightings import header as scales
-from replaykit.sightings import quantise, walking
+from replaykit.sightings import quantise, scales, walking
 from replaykit.sightings.header import CELL, USUAL_PACE, StreamHeader
 from replaykit.sightings.packets import ID_BITS, TILE, Columns, pack
 from replaykit.sightings.quantise import NO_HEADING
@@ -220,10 +219,10 @@ class SightingsEncoder:
         """Send the corners of the terrain's cells that have been seen, or that own actors have been over."""
         if (terrain := self._stage.terrain) is None:
             return
-        header, trodden = self.header, self.table.explored.copy()
+        header, reached = self.header, self.table.explored.copy()
         x, z = np.clip(own_places // CELL, 0, np.array(header.shape[::-1])[:, None] - 1)
-        trodden[z, x] = True
-        if not (cells := np.flatnonzero(trodden > self._known_ground)).size:
+        reached[z, x] = True
+        if not (cells := np.flatnonzero(reached > self._known_ground)).size:
             return
         cells, sides = np.array(np.divmod(cells, header.shape[1])[::-1]), np.array(terrain.heights.shape[::-1])[:, None]
         low, high = (header.metres((cells + edge) * CELL) / terrain.cell_size + (sides - 1) / 2 for edge in (0, 1))
@@ -237,7 +236,7 @@ class SightingsEncoder:
         colors = 0 * corners if terrain.colors is None else scales.code_color(terrain.colors.reshape(-1, 3)[corners])
         run = {"corner": corners, "height": header.code_height(terrain.heights.ravel()[corners]), "color": colors}
         if self._send("ground", run) == len(corners):
-            self._known_ground |= trodden
+            self._known_ground |= reached
 
     def _movers(self, ids: Ints) -> Movers:
         return Movers(ids, self._places.take(ids, axis=1), self._moves.take(ids, axis=1))

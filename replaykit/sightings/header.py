@@ -1,4 +1,4 @@
-"""What both ends of a stream know before it begins, and the scales of its numbers."""
+"""What both ends of a stream know before it begins."""
 
 import math
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from replaykit.scene.codec import decode_value, encode_value
 from replaykit.scene.stage import Model, Stage, Team
 from replaykit.scene.view import MAX_SIDE_CELLS, View
 from replaykit.scene.world import BUILT_IN_MODELS, LoadedStage
+from replaykit.sightings import scales
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
 from replaykit.simulation.game import Game
 
@@ -146,37 +147,16 @@ class StreamHeader:
         return np.asarray((places / CELL - np.array(self.shape[::-1])[:, None] / 2) * self.cell_size)
 
     def code_lift(self, metres: Floats) -> Ints:
-        return _code(metres * (_LIFTS_A_CELL / self.cell_size), 16)
+        return scales.code(metres * (_LIFTS_A_CELL / self.cell_size), 16)
 
     def lift(self, codes: Ints) -> Floats:
         return np.asarray((codes - 2**15) * (self.cell_size / _LIFTS_A_CELL))
 
     def code_height(self, metres: Floats) -> Ints:
-        return _code(metres * (_HEIGHTS_A_CELL / self.cell_size), 24)
+        return scales.code(metres * (_HEIGHTS_A_CELL / self.cell_size), 24)
 
     def height(self, codes: Ints) -> Floats:
         return np.asarray((codes - 2**23) * (self.cell_size / _HEIGHTS_A_CELL))
-
-
-def code_size(sizes: Floats, steps: int = 32, bits: int = 10) -> Ints:
-    """`steps` of the code double a size."""
-    return _code(steps * np.log2(np.maximum(np.abs(sizes), np.float32(1e-9))), bits)
-
-
-def size(codes: Ints, steps: int = 32, bits: int = 10) -> Floats:
-    return np.asarray(np.exp2((codes - 2 ** (bits - 1)) / steps))
-
-
-def code_color(colors: Floats) -> Ints:
-    return np.asarray(np.round(colors * 255).astype(np.int32) @ np.array([2**16, 2**8, 1], np.int32))
-
-
-def color(codes: Ints) -> Floats:
-    return np.asarray((codes[..., None] >> np.array([16, 8, 0]) & 255) / 255)
-
-
-def _code(values: Floats, bits: int) -> Ints:
-    return np.asarray(np.clip(np.rint(values) + 2 ** (bits - 1), 0, 2**bits - 1).astype(np.int32))
 
 
 def _portable(loaded: LoadedStage) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from replaykit.core.errors import ContractError, warn
 from replaykit.scene.batches import Actors, Cues, subset
 from replaykit.scene.view import View, cells_in
 from replaykit.scene.world import LoadedStage
-from replaykit.sightings import header as scales
+from replaykit.sightings import scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import Columns
 from replaykit.sightings.simulation import DURATION_STEPS, STRENGTH_SCALE, surface

@@ -15,7 +15,7 @@ from replaykit.replay.records import SIGHTINGS
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.stage import Stage, Terrain
 from replaykit.scene.view import View
-from replaykit.sightings import header as scales
+from replaykit.sightings import scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import ID_BITS, Columns, unpack
 from replaykit.sightings.table import OWN_COLOR, SightingTable
