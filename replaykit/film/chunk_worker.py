@@ -89,7 +89,7 @@ class _OpenFilm:
         plan, info = job.plan, job.plan.edit.info
         replay = Replay(shipment.files[_REPLAY], info.name)
         match = Match(replay, factory_for(replay, shipment.sim), info, plan.allow_divergence)
-        self._guard = job.local and CodeGuard(job.local.code, match.factory)
+        self._guard = CodeGuard(job.local.code if job.local else GameCode.of(match.factory), match.factory)
         self.drawer = FilmDrawer(plan, match)
 
     def draw(self, task: ChunkTask) -> Path | bytes:
@@ -101,8 +101,7 @@ class _OpenFilm:
 
     def _encode(self, task: ChunkTask, path: Path) -> Path:
         encode_chunk(path, self._job.encoding, self.drawer.draw([task.chunk.frame_range], task.surveys))
-        if self._guard:
-            self._guard.check()
+        self._guard.check()
         return path
 
 
@@ -110,7 +109,8 @@ _kept = threading.local()
 
 
 def _draw_chunk(shipment: Shipment, job: ChunkJob, task: ChunkTask) -> DrawnChunk:
-    film: _OpenFilm | None = vars(_kept).pop("film", None)
+    film: _OpenFilm | None = getattr(_kept, "film", None)
+    _kept.film = None  # until this chunk has gone well
     if film and film.token != job.token:
         film.drawer.close()
         film = None

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import cast
 
 from replaykit.core.errors import CrashedError, IncompatibleError
-from replaykit.core.import_times import noting_imports
+from replaykit.core.imports import noting_imports
 from replaykit.core.paths import shortest
 from replaykit.simulation.contract import GAME_FAULTS, Factory, SimLike
 
@@ -46,8 +46,7 @@ def locate(sim: Factory | str) -> Factory:
         return installed(sim)
     shown = shortest(source)
     try:
-        with noting_imports():
-            module = _load_file(Path(source)) if _is_file(source) else _load_module(source)
+        module = _load_file(Path(source)) if _is_file(source) else _load_module(source)
     except IncompatibleError:
         raise
     except GAME_FAULTS as error:
@@ -79,7 +78,8 @@ def _load_module(name: str) -> ModuleType:
     # As `python -m` does; an installed command does not see the current folder by itself.
     _search(Path.cwd())
     try:
-        return importlib.import_module(name)
+        with noting_imports():
+            return importlib.import_module(name)
     except ModuleNotFoundError as error:
         if error.name and f"{name}.".startswith(f"{error.name}."):
             raise IncompatibleError(f"there is no module {name!r}; install it, or give its file") from None
@@ -99,12 +99,13 @@ def _load_file(path: Path) -> ModuleType:
     if spec is None or spec.loader is None:
         raise IncompatibleError(f"Python cannot import {path}")
     _search(path.parent)
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except BaseException:
-        del sys.modules[name]
-        raise
+    with noting_imports(path):
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
     return module
 
 

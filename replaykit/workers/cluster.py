@@ -79,19 +79,19 @@ class Cluster:
     @contextmanager
     def _uploaded(self, shipment: Shipment) -> Iterator[Upload]:
         """Have Dask put a shipment on every worker, and on any that joins later."""
-        with scratch_folder() as folder:
-            upload = Upload.pack(shipment, folder)
-            plugins = {f"replaykit-{token_hex(8)}": path for path in folder.iterdir()}
-            for name, path in plugins.items():
-                self._client.register_plugin(self._dask.diagnostics.plugin.UploadFile(path, load=False), name)
+        from replaykit.workers.cluster_plugins import UploadPlugin, WithdrawalPlugin, withdraw
+
+        name = f"replaykit-{token_hex(8)}"
+        self._client.register_plugin(WithdrawalPlugin(name, self._client.id))
         try:
+            with scratch_folder() as folder:
+                upload = Upload.pack(shipment, folder)
+                self._client.register_plugin(UploadPlugin(folder, upload), name)
             yield upload
         finally:
             if self._client.status == "running":
                 with suppress(Exception):  # a cluster that cannot be tidied must not hide what went wrong
-                    for name in plugins:
-                        self._client.unregister_worker_plugin(name)
-                    self._client.run(_remove, upload, on_error="ignore")
+                    self._client.run_on_scheduler(withdraw, name)
 
     def _admitted(self, remote: "_RemoteWork") -> set[str] | None:
         """Return the workers that may be used, or None for all."""
@@ -170,10 +170,6 @@ def _fault_of(remote: _RemoteWork, dask_worker: Any) -> str:
         for name, fact in remote.expected.items()
         if found.get(name) != fact
     )
-
-
-def _remove(upload: Upload, dask_worker: Any) -> None:
-    upload.remove(Path(dask_worker.local_directory))
 
 
 def _same(value: _Opaque) -> _Opaque:

@@ -18,7 +18,7 @@ from typing import Self
 from replaykit.adapters.remote import Program, RemoteSimulation
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError
-from replaykit.core.import_times import KIT_IMPORTED_AT, imported_at
+from replaykit.core.imports import holds_running_code
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts, Shipment
@@ -46,11 +46,10 @@ class GameCode:
     def of(cls, *factories: object) -> Self:
         sources = [_sources(factory) for factory in factories]
         files = {path: digest_of_files([path]) for paths, _ in sources for path in dict.fromkeys(paths)}
-        outdated, doubtful, loaded = list[Path](), list[Path](), _loaded_modules()
-        for path in (path for path in files if str(path) in loaded):
-            began = imported_at(loaded[str(path)])
-            if _changed_at(path) > (began or KIT_IMPORTED_AT):
-                (outdated if began else doubtful).append(path)
+        loaded = _loaded_modules()
+        current = {path: holds_running_code(loaded[str(path)], path) for path in files if str(path) in loaded}
+        outdated = [path for path, is_current in current.items() if is_current is False]
+        doubtful = [path for path, is_current in current.items() if is_current is None]
         return cls(digest(list(files.values()), [rest for _, rest in sources])[:12], files, outdated, doubtful)
 
     def check_current(self) -> None:
@@ -155,11 +154,6 @@ def _loaded_modules() -> dict[str, str]:
     return {file: name for name, file in files if isinstance(file, str)}
 
 
-def _changed_at(path: Path) -> float:
-    status = path.stat()
-    return max(status.st_mtime, status.st_ctime)  # a file that is moved into place keeps its old mtime
-
-
 def _pickled(value: object) -> object:
     """A repr would leave out the middle of a large array."""
     try:
@@ -174,20 +168,32 @@ def _package_files(name: str) -> list[Path]:
 
 
 def _with_siblings(file: Path) -> list[Path]:
-    found = [file] if file.is_file() else []
+    """Return a file, and those beside it or in folders beside it that it imports, directly or not."""
+    root, found = file.parent, [file] if file.is_file() else []
     for each in found:
-        siblings = (file.with_name(f"{name}.py") for name in sorted(set(_imported(each))))
-        found += [sibling for sibling in siblings if sibling.is_file() and sibling not in found]
+        for name in sorted(set(_imported(each, each.parent.relative_to(root).parts))):
+            found += [path for path in _files_of_module(root, name) if path.is_file() and path not in found]
     return found
 
 
-def _imported(file: Path) -> Iterator[str]:
+def _files_of_module(root: Path, name: Sequence[str]) -> Iterator[Path]:
+    """Yield each file that importing a dotted name from a folder could run."""
+    for part in name:
+        yield root / f"{part}.py"
+        root /= part
+        yield root / "__init__.py"
+
+
+def _imported(file: Path, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Yield the parts of each whole dotted name that a file in a package imports."""
     try:
         tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
     except (SyntaxError, ValueError):  # it is being edited; importing it will say so, if that is ever done
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if node.level else ()
+            module = node.module.split(".") if node.module else ()
+            yield from ((*base, *module, alias.name) for alias in node.names)

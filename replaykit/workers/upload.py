@@ -28,11 +28,13 @@ class Upload:
     Attributes:
         sim: as it was given; or, for a game in loose files, `file.py:Class` within `archive`.
         archive: a zip of those files. A game in a package has none, and must be installed on the workers.
+        version: a digest of those files. A worker keeps the last version loaded for the next film.
     """
 
     sim: SimLike
-    archive: str | None
     files: Mapping[str, str]
+    archive: str | None = None
+    version: str = ""
 
     @classmethod
     def pack(cls, shipment: Shipment, folder: Path) -> Self:
@@ -43,19 +45,21 @@ class Upload:
             for name, path in shipment.files.items():
                 shutil.copyfile(path, folder / files[name])
             if not sources:
-                return cls(shipment.sim, None, files)
-            archive = f"replaykit-{digest([path.name for path in sources], digest_of_files(sources))}.zip"
+                return cls(shipment.sim, files)
+            archive = f"replaykit-{token_hex(8)}.zip"
+            names = [path.relative_to(sources[0].parent).as_posix() for path in sources]
             with ZipFile(folder / archive, "w", strict_timestamps=False) as packed:
-                for path in sources:
-                    packed.write(path, path.name)
-        return cls(f"{sources[0].name}:{str(shipment.sim).rpartition(':')[2]}", archive, files)
+                for path, name in zip(sources, names, strict=True):
+                    packed.write(path, name)
+        sim = f"{names[0]}:{str(shipment.sim).rpartition(':')[2]}"
+        return cls(sim, files, archive, digest(names, digest_of_files(sources)))
 
     def unpack(self, folder: Path) -> Shipment:
         """In a worker, return the shipment as it lies in that worker's folder."""
         files = {name: folder / stored for name, stored in self.files.items()}
         if self.archive is None:
             return Shipment(self.sim, files)
-        game = folder / Path(self.archive).stem
+        game = folder / f"replaykit-{self.version}"
         with _UNPACKING:
             if _unpacked != [game]:
                 _forget_game()
@@ -65,7 +69,7 @@ class Upload:
 
     def remove(self, folder: Path) -> None:
         """In a worker, remove the files. The game stays, since the next film is often of the same one."""
-        for stored in self.files.values():
+        for stored in filter(None, [*self.files.values(), self.archive]):
             (folder / stored).unlink(missing_ok=True)
 
 
@@ -73,7 +77,8 @@ def _forget_game() -> None:
     """A worker outlives a version of a game, whose modules must not stand in for those of the next."""
     while _unpacked:
         game = _unpacked.pop()
-        for source in game.glob("*.py"):
-            sys.modules.pop(source.stem, None)
+        tops = {path.stem for path in game.glob("*")}
+        for name in [name for name in sys.modules.copy() if name.partition(".")[0] in tops]:
+            del sys.modules[name]
         sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != game.resolve()]
         shutil.rmtree(game, ignore_errors=True)

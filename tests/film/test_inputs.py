@@ -1,7 +1,9 @@
 """A film is made from its inputs as they were when it began, and no chunk outlives what it was drawn from."""
 
 import dataclasses
+import os
 import pickle
+import time
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -126,3 +128,28 @@ def test_chunks_from_code_that_is_no_longer_on_disk_are_not_named_after_the_new(
     assert media.frames("a.mkv").max() == 10, "this process still runs the old code"
     assert spawn(*flags).wait(60) == 0
     assert media.frames("a.mkv").max() == 200
+
+
+def test_code_in_a_folder_beside_a_loose_game_names_its_chunks(spawn):
+    record("a.rkr", Restorable, 20)
+    Path("art/deep").mkdir(parents=True)
+    Path("game.py").write_text(f"{GAME}\nSHADE = 0")
+    Path("painted.py").write_text("from art.deep import colours\nSHADE = colours.SHADE")
+    Path("art/deep/colours.py").write_text("from ..base import SHADE")
+    for shade in (10, 200):
+        Path("art/base.py").write_text(f"SHADE = {shade}")
+        process = spawn("render", "a.rkr", "-o", "a.mkv", "--sim", "game.py:Game", "--size", "32x18", "--keep-chunks")
+        assert process.wait(60) == 0, process.stderr.read()
+        assert media.frames("a.mkv").max() == shade
+
+
+def test_a_file_from_the_future_or_written_afresh_on_import_has_not_changed(spawn):
+    record("a.rkr", Restorable, 20)
+    Path("painted.py").write_text("SHADE = 0")
+    Path("shade.py").write_text("SHADE = 9")
+    Path("game.py").write_text(f"{GAME}\nos.utime('shade.py')\nfrom shade import SHADE")
+    os.utime("game.py", (time.time() + 3600,) * 2)
+    flags = "--sim", "game.py:Game", "--size", "32x18", "--keep-chunks", "--jobs", 2
+    said = [spawn("render", "a.rkr", "-o", "a.mkv", *flags).communicate(timeout=60)[1] for _ in range(2)]
+    assert "going on from 1 of 1 chunks" in said[1], said
+    assert media.frames("a.mkv").max() == 9

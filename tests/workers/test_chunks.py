@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 
+import distributed
 import numpy as np
 import pytest
 from PIL import Image
@@ -66,6 +67,13 @@ def command(replay_of, game, *flags):
         "0.3s",
         *flags,
     ]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def wait_for_chunks(process, count):
@@ -344,20 +352,52 @@ def test_a_cluster_takes_each_version_of_a_loose_game_and_says_when_its_last_wor
     address, add_workers = cluster
     (worker,) = add_workers({})
     shutil.copy(games.__file__, "beside.py")
+    Path("art").mkdir()
     Path("loose.py").write_text(
         "import beside\nclass Game(beside.Swatches):\n def picture(self):\n"
-        "  import shade\n  return super().picture() * 0 + shade.X"
+        "  from art import shade\n  return super().picture() * 0 + shade.X"
     )
     flags = ["render", replay_of(Swatches, 20), "--sim", "loose.py:Game", "--size", "32x18", "--scheduler", address]
     for shade in (5, 200, 5):
-        Path("shade.py").write_text(f"X = {shade}")
+        Path("art/shade.py").write_text(f"X = {shade}")
         process = spawn(*flags, "-o", "a.mkv")
         assert process.wait(60) == 0, process.stderr.read()
         assert np.unique(media.frames("a.mkv")).tolist() == [shade]
 
-    Path("shade.py").write_text("import os; os._exit(1)")
+    Path("art/shade.py").write_text("import os; os._exit(1)")
     monkeypatch.setattr("replaykit.workers.cluster._NO_WORKERS_SECONDS", 1)
     result = cli(*flags, "-o", "b.mkv")
     assert result.exit_code == 5, result.stderr
     assert worker.wait(10) == 1
     assert "the last worker" in result.stderr and "has no workers left" in result.stderr
+
+
+def test_a_cluster_render_that_is_killed_leaves_nothing_and_one_with_a_stuck_worker_stops(cluster, spawn, replay_of):
+    def start(name, wait):
+        began = Path(f"{name}.began").absolute()
+        Path(f"{name}.py").write_text(
+            "import ctypes, pathlib, games\nclass Game(games.Swatches):\n def picture(self):\n"
+            f"  pathlib.Path({str(began)!r}).touch()\n  {wait}\n  return super().picture()"
+        )
+        flags = "--sim", f"{name}.py:Game", "--size", "32x18", "--scheduler", address
+        process = spawn("render", replay_of(Swatches), "-o", "a.mkv", *flags)
+        wait_until(began.exists)
+        return process
+
+    def uploads():
+        plugins = client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.worker_plugins])
+        return [name for name in plugins if "replaykit" in name] + list(folder.glob("replaykit-*.*"))
+
+    address, add_workers = cluster
+    add_workers({})
+    shutil.copy(games.__file__, "games.py")
+    with distributed.Client(address, set_as_default=False) as client:
+        (folder,) = map(Path, client.run(lambda dask_worker: dask_worker.local_directory).values())
+        process = start("slow", "ctypes.CDLL(None).usleep(20_000)")
+        assert len(uploads()) == 3
+        process.kill()
+        wait_until(lambda: not uploads())
+
+    process = start("stuck", "ctypes.PyDLL(None).sleep(600)")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(20) == 130, process.stderr.read()
