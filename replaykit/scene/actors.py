@@ -104,8 +104,7 @@ class ActorMotion:
         change["rotation"][np.flatnonzero(far)] *= -1
         self._change = _as_floats(change)
         self._change -= _as_floats(start.rows)
-        # A count of walk cycles that falls by over half has wrapped round, and must not run back through them all.
-        change["phase"] -= np.minimum(np.round(change["phase"]), 0)
+        change["phase"] = _unwrapped(start.rows["phase"], change["phase"])
         self._change[np.flatnonzero(~found | end.jumped[rows])] = 0
 
     def at(self, fraction: float) -> ActorTable:
@@ -132,3 +131,9 @@ def _fill(rows: ActorRows, batch: Actors, stage: LoadedStage) -> None:
         rotation[:, 1], rotation[:, 3] = np.sin(batch.headings / 2), np.cos(batch.headings / 2)
     else:
         rotation[:, 3] = 1
+
+
+def _unwrapped(phases: Floats, changes: Floats) -> Floats:
+    """Return changes in counts of walk cycles, less the whole cycles by which a count has wrapped round."""
+    wraps_backward = (changes > 0.75) & (phases > 0) & (phases + changes < 1)
+    return np.where(wraps_backward, changes - 1, changes - np.minimum(np.round(changes), 0))

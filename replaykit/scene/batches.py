@@ -23,8 +23,8 @@ class Actors:
         colors: sRGB from 0 to 1. By default, the team's.
         teams: from 0; -1 for none.
         phases: walk cycles so far. At a whole number a figure's feet are together. A count that falls by over
-            half from one tick to the next has wrapped round, as from 0.9 to 0.1. A rise is taken as it is, so do not
-            wrap a count that runs backward.
+            half from one tick to the next has wrapped round, as from 0.9 to 0.1. So has one that goes from 0.1 to 0.9,
+            rising by over three quarters between 0 and 1.
         jumped: true for an actor that did not travel to where it is.
         healths, items: from 0 to 255, meaning what the game likes. Under fog they reach whoever sees the actor.
     """
@@ -54,7 +54,7 @@ class Actors:
         self.ids = ints(f"{name}.ids", ids, count)
         self.headings = None if headings is None else floats(f"{name}.headings", headings, count)
         self.rotations = None if rotations is None else floats(f"{name}.rotations", rotations, count, 4)
-        self.scales = _scales(f"{name}.scales", scales, count)
+        self.scales = _scales(f"{name}.scales", scales, count, zipped=isinstance(positions, tuple))
         self.colors = None if colors is None else fractions(f"{name}.colors", colors, count, 3)
         self.teams = ints(f"{name}.teams", teams, count)
         self.phases = floats(f"{name}.phases", phases, count)
@@ -118,10 +118,11 @@ def subset(batch: Batch, chosen: NDArray[np.bool_], *, copy: bool = False) -> Ba
     return part
 
 
-def _scales(name: str, scales: ArrayLike, count: int) -> Floats:
+def _scales(name: str, scales: ArrayLike, count: int, *, zipped: bool) -> Floats:
+    """`zipped` is whether the positions are a tuple too, as `zip` makes them. A tuple is then no sign of x, y, z."""
     shape = np.shape(np.asarray(scales, dtype=object) if isinstance(scales, list | tuple) else scales)
     if shape == (3,) and count == 3:
-        if isinstance(scales, tuple):
+        if isinstance(scales, tuple) and not zipped:
             return floats(name, scales, count, 3)
         if np.ptp(floats(name, scales, 3)):
             warn(

@@ -36,12 +36,15 @@ def test_a_heading_turns_the_short_way():
     assert (x, y, z, abs(w)) == pytest.approx((0, 0, 0, 1), abs=0.01)
 
 
-@pytest.mark.parametrize(("phases", "midway"), [((0, 0.8), 0.4), ((3, 5.2), 4.1), ((0.9, 0.1), 1), ((0.5, 0.3), 0.4)])
+@pytest.mark.parametrize(
+    ("phases", "midway"),
+    [((0, 0.8), 0.4), ((3, 5.2), 4.1), ((0.9, 0.1), 1), ((0.5, 0.3), 0.4), ((0.05, 0.95), 0), ((0.5, 1.4), 0.95)],
+)
 def test_legs_go_forward_however_fast_phases_rise_and_where_they_wrap_round(phases, midway):
     def scene(self):
         return [rk.Actors("figure", [0], [(0, 0, 0)], phases=phases[min(self.tick, 1)])]
 
-    assert frame_at(*playing(scene), Fraction(1, 20)).actors.rows["phase"][0] == pytest.approx(midway)
+    assert frame_at(*playing(scene), Fraction(1, 20)).actors.rows["phase"][0] == pytest.approx(midway, abs=1e-6)
 
 
 @pytest.mark.parametrize(

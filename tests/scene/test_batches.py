@@ -47,3 +47,9 @@ def test_three_scales_in_a_list_or_an_array_are_one_for_each_of_three_actors(kin
 def test_terrain_is_centred_and_made_of_flat_triangles():
     terrain = rk.Terrain([[0, 0], [0, 8]], 10)
     assert terrain.height_at([-5, 0, 2.5, 5, 99], [-5, 0, 2.5, 5, 99]).tolist() == [0, 0, 4, 8, 8]
+
+
+def test_three_scales_from_zip_are_one_for_each_of_three_actors():
+    ids, positions, sizes = zip(*[(number, (number, 0, 0), number) for number in (1, 2, 5)], strict=True)
+    with pytest.warns(rk.ReplaykitWarning, match="could be one x, y, z"):
+        assert rk.Actors("box", ids, positions, scales=sizes).scales.tolist() == [[1] * 3, [2] * 3, [5] * 3]
