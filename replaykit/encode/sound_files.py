@@ -37,7 +37,9 @@ def _samples_of_short_vorbis(path: Path) -> int:
         opening = file.read(35)
         if opening.startswith(b"OggS") and opening.endswith(b"\x01vorbis"):
             file.seek(max(file.seek(0, os.SEEK_END) - 2 * _OGG_PAGE_BYTES, 0))
+            pages = file.read().split(b"OggS")
             # Each page states how many samples have been played by its end.
-            before, last = (int.from_bytes(page[2:10], "little") for page in [b"", *file.read().split(b"OggS")][-2:])
-            return 0 if before else last
+            played = [int.from_bytes(page[2:10], "little") for page in pages[-2:]]
+            if len(played) == 2 and played[0] == 0:
+                return played[1]
     return 0

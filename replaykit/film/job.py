@@ -81,11 +81,11 @@ def make_film(
         with stopwatch("survey"):
             plan = inputs.plan()
         chunks = chunks_of(plan, frame_range, chunk_seconds or frame_range.seconds, tools)
-        receipt = delivery.receipts and FilmReceipt(
-            delivery.receipts, out, [chunks, plan.edit.script, sounds and sounds.digest]
-        )
-        if receipt and receipt.is_valid():
-            return None, stopwatch
+        receipt = None
+        if delivery.receipts:
+            receipt = FilmReceipt(delivery.receipts, out, [chunks, plan.edit.script, sounds.digest if sounds else None])
+            if receipt.is_valid():
+                return None, stopwatch
         with stopwatch("survey"):
             surveys = inputs.survey(plan, [span_for_sound(frame_range.span) if sounds else frame_range.span])
 

@@ -26,7 +26,7 @@ def name_times(parsed: ParsedScript, match: Match, viewer: Viewer, progress: Pro
 
 
 def check_assets(parsed: ParsedScript) -> None:
-    """Open each font and image, and note faults in the parsed's document."""
+    """Open each font and image, and note faults in the script's document."""
     for number, shot in enumerate(parsed.shots):
         try:
             for title in shot.title if shot else ():

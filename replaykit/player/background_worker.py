@@ -35,6 +35,22 @@ class MatchSource(NamedTuple):
     sim: SimLike
 
 
+class ProfileQuestion(NamedTuple):
+    """`ticks` is the replay's length, so that one which has grown gets a new answer. `size` is the picture's."""
+
+    ticks: int
+    size: Size
+
+
+class TracksQuestion(NamedTuple):
+    """`ticks` is as in `ProfileQuestion`, and the rest are for `run_survey`."""
+
+    ticks: int
+    world: World
+    viewer: Viewer
+    needs: tuple[Need, ...]
+
+
 class ActionProfile(NamedTuple):
     """How intense the action is from `start` to `end`, from 0 to 1, and the director's shots."""
 
@@ -61,21 +77,19 @@ class BackgroundWorker:
         self._jobs = {question: job for question, job in self._jobs.items() if not job.cancel()}
 
 
-def profile_action(source: MatchSource, question: tuple[int, Size]) -> ActionProfile:
-    """The question is the count of ticks, which tells one asking from the next, and the picture's size."""
+def profile_action(source: MatchSource, question: ProfileQuestion) -> ActionProfile:
     match = _open(source)
     outline = outline_match(match, measure_world(match))
     start, end = float(match.info.start), float(match.info.end)
     bars = max(min(_BARS, int(end - start)), 1)
     heat = np.histogram(outline.heat[:, TIME], bars, (start, end), weights=outline.heat[:, WEIGHT])[0]
-    width, height = question[1]
+    width, height = question.size
     shots = [shot for shot, _ in direct(match.info, outline, width / height)]
     return ActionProfile(start, end, heat / (heat.max() or 1), shots)
 
 
-def find_tracks(source: MatchSource, question: tuple[int, World, Viewer, tuple[Need, ...]]) -> Tracks:
-    """As above, the question begins with the count of ticks."""
-    return run_survey(_open(source), *question[1:]).tracks
+def find_tracks(source: MatchSource, question: TracksQuestion) -> Tracks:
+    return run_survey(_open(source), question.world, question.viewer, question.needs).tracks
 
 
 def _open(source: MatchSource) -> Match:

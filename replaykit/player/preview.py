@@ -9,7 +9,7 @@ from replaykit.analysis.survey import Need, Survey
 from replaykit.camera.edit import Edit
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
-from replaykit.player.background_worker import BackgroundWorker, MatchSource, find_tracks
+from replaykit.player.background_worker import BackgroundWorker, MatchSource, TracksQuestion, find_tracks
 from replaykit.sampling.match import Viewer
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
@@ -80,7 +80,8 @@ class Preview:
             }
             self._needs[period] = {viewer: some for viewer, some in needs.items() if some}
         for viewer, some in list(self._needs[period].items()):
-            found = self._worker.answer(find_tracks, self._source, (self.ticks, self.cameras.world, viewer, some))
+            question = TracksQuestion(self.ticks, self.cameras.world, viewer, some)
+            found = self._worker.answer(find_tracks, self._source, question)
             if found is not None:
                 del self._needs[period][viewer]
                 for subject, parts in found.items():

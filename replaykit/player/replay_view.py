@@ -19,7 +19,13 @@ from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.progress import no_progress
 from replaykit.film.scripts import check_assets, name_times
-from replaykit.player.background_worker import ActionProfile, BackgroundWorker, MatchSource, profile_action
+from replaykit.player.background_worker import (
+    ActionProfile,
+    BackgroundWorker,
+    MatchSource,
+    ProfileQuestion,
+    profile_action,
+)
 from replaykit.player.controls import PlayerState
 from replaykit.player.playhead import Playhead
 from replaykit.player.preview import Preview
@@ -35,7 +41,7 @@ from replaykit.scene.cues import LINGER_SECONDS
 from replaykit.scene.frame import Frame
 from replaykit.simulation.contract import SimLike
 
-_WINDING_SECONDS = 0.1
+_SEEKING_SECONDS = 0.1
 _LEAD_SECONDS = 3.5
 """Of cues before a moving picture. Few show for longer, and a picture at rest gets those too."""
 _FAST_SPEED, _FAST_LEAD_SECONDS = 4, 0.3
@@ -75,7 +81,7 @@ class ReplayView:
         self._samplers: dict[tuple[Viewer, int], ScrubSampler] = {}
         resources.callback(self._close_samplers)
         self._director: Preview | None = None
-        self._question: tuple[int, Size] | None = None
+        self._question: ProfileQuestion | None = None
         self._ground_tick = self.match.info.ticks
 
     def traces(self, viewer: Viewer) -> Traces:
@@ -114,23 +120,25 @@ class ReplayView:
         info = self.match.info
         covered = self.action_profile.end * info.tick_rate if self.action_profile else 0
         stale = info.ticks > (1.25 * covered + 10 * info.tick_rate if self._replay.growing else round(covered))
-        if question := self._question or (stale and (info.ticks, size)):
+        if stale and not self._question:
+            self._question = ProfileQuestion(info.ticks, size)
+        if question := self._question:
             self._question = None  # so that one which fails is not asked again
             if found := self._profiler.answer(profile_action, self._source, question):
                 self.action_profile = found
-                script = read_script({"video": {"size": question[1]}, "shots": found.shots})
+                script = read_script({"video": {"size": question.size}, "shots": found.shots})
                 self._director = self._preview(self.lay_out(script))
             else:
                 self._question = question
 
     def prepare(self, state: PlayerState, seconds: float, *, at_rest: bool) -> PlayerState | None:
-        """Wind on to a state's time, and return it with its camera moved. Return None if that needs another call."""
+        """Play on to a state's time, and return it with its camera moved. Return None if that needs another call."""
         head = state.playhead
-        lead, deadline = _lead_seconds(head, at_rest=at_rest), time.monotonic() + _WINDING_SECONDS
+        lead, deadline = _lead_seconds(head, at_rest=at_rest), time.monotonic() + _SEEKING_SECONDS
         if state.mode == "script" and self.script:
             return self._prepare_film(state, self.script, lead, deadline)
         self.viewer = None
-        if not self._sampler().wind(_exact(head.time), lead, deadline, backward=head.velocity < 0):
+        if not self._sampler().play_toward(_exact(head.time), lead, deadline, backward=head.velocity < 0):
             return None
         frame = replace(self._sampler().frame(_exact(head.time), self.traces(None)), world=self.world)
         if frame.picture is not None:
@@ -204,7 +212,7 @@ class ReplayView:
             shutter = 1 / edit.script.video.fps  # the longest that it can be
             if not sampler.explore(max(shown, *(edit.scene_time(layer, way * shutter) for way in (-1, 1))), deadline):
                 return None
-            if not sampler.wind(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
+            if not sampler.play_toward(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
                 return None
             frame = sampler.frame(shown, self.traces(self.viewer))
         camera = script.shown(moment)[1]

@@ -26,7 +26,7 @@ class ScrubTraces(NamedTuple):
 
 
 class ScrubSampler(Sampler):
-    """Once `wind` has returned True, `frame` gives that time at once. Under fog, `explore` comes first."""
+    """Once `play_toward` has returned True, `frame` gives that time at once. Under fog, `explore` comes first."""
 
     def __init__(self, match: Match, world: World, viewer: Viewer, gathered: ScrubTraces) -> None:
         super().__init__(match, world, viewer)
@@ -54,7 +54,7 @@ class ScrubSampler(Sampler):
                 break
         return exploration.next_tick > last
 
-    def wind(self, replay_time: Fraction, lead: float, deadline: float, *, backward: bool = False) -> bool:
+    def play_toward(self, replay_time: Fraction, lead: float, deadline: float, *, backward: bool = False) -> bool:
         """Play toward a time and the cues of `lead` seconds before it, until a deadline. Return whether it is there."""
         info = self._match.info
         tick, stretch = self._tick_at(replay_time), self._make_room(backward=backward)

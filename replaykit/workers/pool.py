@@ -70,7 +70,10 @@ def feed_tasks(
     try:
         while True:
             running |= set(map(submit, islice(waiting, max(2 * width() - len(running), 0))))
-            working = working and next(own_work, own_work) is not own_work
+            try:
+                next(own_work)
+            except StopIteration:
+                working = False
             if not (running or working):
                 return
             done, running = wait(running, 0 if working else _WATCH_SECONDS, FIRST_COMPLETED)
