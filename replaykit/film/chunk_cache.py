@@ -8,8 +8,9 @@ from pathlib import Path
 from secrets import token_hex
 
 from replaykit.core.digest import digest_of_files
-from replaykit.core.errors import UsageError, disk_errors
+from replaykit.core.errors import MachineError, UsageError, disk_errors
 from replaykit.core.locks import LockedError, locked
+from replaykit.core.log import logger_for
 from replaykit.core.paths import shortest
 
 _LOCK = "lock"
@@ -41,7 +42,12 @@ class ChunkCache:
             cache._sweep(_UNFINISHED)
             resources.callback(cache._sweep, _UNFINISHED)
             cache._stored = {found[1]: path for path in folder.iterdir() if (found := _FINISHED.fullmatch(path.name))}
-            yield cache
+            try:
+                yield cache
+            except KeyboardInterrupt:
+                if cache._stored:
+                    logger_for(__name__).info("the same command goes on from the chunks in %s", shortest(folder))
+                raise
             if not keep:
                 cache._sweep(_FINISHED)
 
@@ -50,6 +56,8 @@ class ChunkCache:
         return path is not None and path.name == _name(key, path)
 
     def path(self, key: str) -> Path:
+        if not self._stored[key].is_file():
+            raise MachineError(f"a chunk in {shortest(self.folder)} was removed during the render; run this again")
         return self._stored[key]
 
     def scratch(self) -> Path:
@@ -72,7 +80,7 @@ class ChunkCache:
         self.put(key, scratch)
 
     def _sweep(self, pattern: re.Pattern[str]) -> None:
-        for path in self.folder.iterdir():
+        for path in self.folder.glob("*"):  # unlike iterdir, it allows for a folder that has gone
             if pattern.fullmatch(path.name):
                 with suppress(OSError):
                     path.unlink()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, islice
@@ -12,7 +12,7 @@ from typing import Unpack
 from replaykit.audio.signals import RATE
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.core.columns import Floats, Pixels
-from replaykit.core.errors import warn
+from replaykit.core.errors import MachineError, warn
 from replaykit.core.log import logger_for
 from replaykit.core.output import check_output
 from replaykit.core.paths import shortest
@@ -90,7 +90,7 @@ def make_film(
             surveys = inputs.survey(plan, [span_for_sound(frame_range.span) if sounds else frame_range.span])
 
         job = _Job(inputs, plan, surveys, frame_range, encoding, sounds, stopwatch)
-        with stopwatch("encoder"):
+        with stopwatch("encoder"), _naming_lost_folder(out.parent):
             if chunk_cache:
                 job.write_in_chunks(out, chunks, chunk_cache, pool)
             else:
@@ -98,6 +98,17 @@ def make_film(
         if receipt:
             receipt.write()
     return frame_range, stopwatch
+
+
+@contextmanager
+def _naming_lost_folder(folder: Path) -> Iterator[None]:
+    """Whichever write fails first when the output's folder has gone, say what the cause is."""
+    try:
+        yield
+    except (MachineError, OSError):
+        if folder.is_dir():
+            raise
+        raise MachineError(f"the folder {shortest(folder)} was removed during the render") from None
 
 
 def _check_outputs(out: Path, encoding: Encoding, frame_range: FrameRange, inputs: Sequence[Path]) -> None:

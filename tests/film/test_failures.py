@@ -127,3 +127,17 @@ def test_a_film_that_cannot_take_its_name_is_kept(chunk, replay_of, monkeypatch)
     with pytest.raises(rk.ReplaykitError, match=r"open in a player; the finished file is kept as .*a-finished\.mkv"):
         rk.render(replay_of(Swatches, 20), "a.mkv", sim=Swatches, size="32x18", fps=5, chunk=chunk)
     assert len(media.frames("a-finished.mkv")) == 10
+
+
+@pytest.mark.parametrize(
+    ("chunk", "pattern", "cause"),
+    [(0, "out", "the folder out"), (1, "out", "the folder out"), (1, "out/*/*.chunk", "a chunk in out/a.mp4.chunks")],
+)
+def test_what_is_removed_during_a_render_is_named(chunk, pattern, cause, replay_of):
+    def remove(stage, done, total):
+        for path in list(Path().glob(pattern)) if (stage, done) == ("picture", 9) else ():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    Path("out").mkdir()
+    with pytest.raises(rk.ReplaykitError, match=f"{cause} was removed during the render"):
+        rk.render(replay_of(Swatches, 20), "out/a.mp4", sim=Swatches, size="32x18", fps=5, chunk=chunk, progress=remove)

@@ -102,7 +102,8 @@ def test_a_killed_render_goes_on_from_its_finished_chunks(cli, spawn, replay_of,
     assert "is in use" in cli(*command(replay_of, game)).stderr
     process.send_signal(getattr(signal, blow))
     process.send_signal(signal.SIGCONT)
-    process.communicate(timeout=30)  # which also waits for any worker that still holds the pipes
+    said = process.communicate(timeout=30)[1]  # which also waits for any worker that still holds the pipes
+    assert ("goes on from the chunks in a.mkv.chunks" in said) == (blow == "SIGINT")
     assert not Path("a.mkv").exists()
     chunks = sorted(Path().glob("*.chunks/*.chunk"))
     chunks[0].write_bytes(chunks[0].read_bytes()[:-100])
