@@ -3,7 +3,7 @@
 set -eu
 
 python=$1
-"$python" -c 'from replaykit.gl.context import create_context; create_context()' 2>/dev/null && exit
+"$python" -c 'from replaykit.rendering.context import create_context; create_context()' 2>/dev/null && exit
 command -v apt-get >/dev/null || exec "$python" -m replaykit doctor
 
 packages="libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri"
