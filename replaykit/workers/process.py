@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -23,7 +23,7 @@ from replaykit.core.processes import describe_exit
 T = TypeVar("T")
 
 _SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
-_ENVIRONMENT_LOCK = threading.Lock()
+_HASH_SEED = "PYTHONHASHSEED"
 _POLL_SECONDS = 0.1
 
 _shared_tick: Any = None
@@ -49,11 +49,15 @@ class Worker:
 
     Args:
         timeout: the longest that a job may go without a `report_tick` of another tick.
-        environment: variables that it gets beside this process's.
+        environment: variables that it sets before its first job.
+        hash_seed: its PYTHONHASHSEED. This process's environment changes while it starts, which can break another
+            thread's start of a program, so use it only where one thread does all the work.
     """
 
-    def __init__(self, timeout: float = math.inf, environment: Mapping[str, str] | None = None) -> None:
-        self._timeout, self._environment = timeout, environment or {}
+    def __init__(
+        self, timeout: float = math.inf, environment: Mapping[str, str] | None = None, hash_seed: str | None = None
+    ) -> None:
+        self._timeout, self._environment, self._hash_seed = timeout, dict(environment or {}), hash_seed
         self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
         self._has_started = _SPAWN.RawValue("b", False)
@@ -117,8 +121,10 @@ class Worker:
 
     def _start(self) -> tuple[BaseProcess, Connection]:
         ours, theirs = _SPAWN.Pipe()
-        process = _SPAWN.Process(target=_serve, args=(theirs, self._tick, self._has_started, self._folder))
-        with _environment(self._environment):
+        process = _SPAWN.Process(
+            target=_serve, args=(theirs, self._tick, self._has_started, self._folder, self._environment)
+        )
+        with _passing_on(self._hash_seed) if self._hash_seed else nullcontext():
             process.start()
         theirs.close()
         self._running = process, ours
@@ -139,24 +145,25 @@ class Worker:
 
 
 @contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Set variables for a moment. Some are read as Python starts, and multiprocessing can only pass on its own."""
-    with _ENVIRONMENT_LOCK:
-        before = {name: os.environ[name] for name in variables.keys() & os.environ.keys()}
-        os.environ.update(variables)
-        try:
-            yield
-        finally:
-            for name in variables:
-                del os.environ[name]
-            os.environ.update(before)
+def _passing_on(hash_seed: str) -> Iterator[None]:
+    """Python reads its hash seed as it starts, and multiprocessing can only pass on this process's own variables."""
+    before = os.environ.get(_HASH_SEED)
+    os.environ[_HASH_SEED] = hash_seed
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_HASH_SEED]
+        else:
+            os.environ[_HASH_SEED] = before
 
 
-def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path) -> None:
+def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path, environment: Mapping[str, str]) -> None:
     global _shared_tick
     _shared_tick = tick
     has_started.value = True
     os.chdir(folder)
+    os.environ.update(environment)
     os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
