@@ -4,12 +4,17 @@ Two values are the same exactly when their canonical bytes are. docs/format.md s
 """
 
 import dataclasses
+import random
 import struct
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from datetime import date, timedelta
 from enum import Enum
 from functools import lru_cache
+from numbers import Number
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +32,8 @@ _hash_bytes = struct.Struct("<Q").pack
 # Arrays of these are hashed as they lie in memory.
 _READY = frozenset(np.dtype(f"<{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)) | {np.dtype(bool)}
 _QUIET_NANS = {2: b"e\0\x7e", 4: b"f\0\0\xc0\x7f", 8: b"d\0\0\0\0\0\0\xf8\x7f"}
+_TWISTER_WORDS = 625
+_twister_words = struct.Struct("<" + "xq" * _TWISTER_WORDS).pack
 _SCALARS = frozenset({type(None), bool, int, float, bytes, np.float32, np.float16})
 
 
@@ -66,6 +73,17 @@ def canonical(value: Any, depth: int = 0) -> bytes:
         pairs = [canonical(key) + canonical(item, depth + 1) for key, item in _keyed(value)]
         return _tagged_count(b"m", len(pairs)) + b"".join(sorted(pairs))
     return canonical(_simplify(value, depth), depth)
+
+
+def generator_state(value: object) -> Any:
+    """Return a random generator's state, in the form that its own library takes back. For anything else, None."""
+    if isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
+        return value.getstate()
+    if isinstance(value, np.random.Generator):
+        return value.bit_generator.state
+    if isinstance(value, np.random.RandomState):
+        return value.get_state(legacy=False)
+    return value.state if isinstance(value, np.random.BitGenerator) else None
 
 
 def int_bytes(value: int) -> bytes:
@@ -114,9 +132,29 @@ def _simplify(value: Any, depth: int) -> Any:
     for accepted, convert in _CONVERSIONS:
         if isinstance(value, accepted):
             return convert(value)
-    raise UnstorableError(
-        f"is a {type(value).__name__}, which cannot be stored; "
-        "give numbers, str, bytes, None, numpy arrays, or lists and mappings of those"
+    if (state := generator_state(value)) is not None:
+        return state
+    raise UnstorableError(f"is a {type(value).__name__}, which cannot be stored; {_way_to_store(value)}")
+
+
+def _way_to_store(value: Any) -> str:
+    if isinstance(value, np.ma.MaskedArray):
+        return "give its `data` and its `mask`"
+    if hasattr(value, "__array__"):
+        return "give np.asarray() of it, with a numeric dtype"
+    if isinstance(value, random.SystemRandom):
+        return "it never repeats itself, so use random.Random(setup.seed)"
+    if isinstance(value, Number | date | timedelta | PurePath | UUID):
+        return "give str() of it"
+    if callable(value):
+        return "give a name that stands for it, or leave it out"
+    if isinstance(value, Iterator):
+        return "give how far it has come, as a number, or keep its items in a list"
+    if isinstance(value, Iterable):
+        return "give list() of it"
+    return (
+        "make its class a dataclass, or give a mapping of its attributes, such as vars() returns; "
+        "those may be numbers, str, bytes, None, numpy arrays, random generators, or lists and mappings of them"
     )
 
 
@@ -179,6 +217,15 @@ def _int(value: int) -> bytes:
     return _tagged_count(b"I", len(data)) + data
 
 
+def _twister(generator: random.Random) -> bytes:
+    """Return `canonical(generator.getstate())`, without a call for each word."""
+    version, words, next_gauss = generator.getstate()
+    packed = bytearray(_twister_words(*words))
+    packed[::9] = b"i" * _TWISTER_WORDS
+    items = (_int(version), _tagged_count(b"l", _TWISTER_WORDS), packed, canonical(next_gauss))
+    return _tagged_count(b"l", 3) + b"".join(items)
+
+
 def _narrow_float(value: np.floating[Any]) -> bytes:
     nan = _QUIET_NANS[value.itemsize]
     return nan if value != value else struct.pack("<c" + chr(nan[0]), nan[:1], value)
@@ -202,6 +249,7 @@ _ENCODERS: dict[type, Callable[[Any], bytes]] = {
     str: _text,
     bytes: lambda value: _tagged_count(b"b", len(value)) + value,
     np.ndarray: _array,
+    random.Random: _twister,
 }
 _CONVERSIONS: list[tuple[Any, Callable[[Any], Any]]] = [
     (Mapping, dict),
