@@ -16,7 +16,7 @@ from replaykit.replay.journal import Journal
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
 from replaykit.simulation.bots import bot_commands
-from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation
+from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation, is_rules_version
 from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import locate
 
@@ -194,7 +194,11 @@ class GameRecorder(Recorder):
 def header_of(game: Game, setup: Setup, metadata: Mapping[str, Any] | None = None) -> Header:
     name, newest, _, rate = game.identity
     version = newest if setup.rules_version is None else setup.rules_version
-    return Header(name, version, rate, stored_setup(setup), plain(dict(metadata or {}), "metadata"))
+    if not is_rules_version(version):
+        raise UsageError(f"the setup's rules_version is {version!r}; give an int from 0 to 2**53, or None")
+    return Header(
+        plain(name, "the game's name"), int(version), rate, stored_setup(setup), plain(dict(metadata or {}), "metadata")
+    )
 
 
 def stored_command(command: Command, players: int) -> Command:

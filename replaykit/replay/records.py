@@ -16,7 +16,7 @@ from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
 from replaykit.replay.container import REQUIRED
-from replaykit.simulation.contract import MAX_RATE_TERM, MAX_TICK_RATE
+from replaykit.simulation.contract import MAX_RATE_TERM, MAX_RULES_VERSION, MAX_TICK_RATE
 
 SIGHTINGS = "sightings"
 """The name of the simulation whose replays hold what one player saw."""
@@ -96,7 +96,7 @@ class Header:
         rate = Fraction(*(_whole(term, "tick_rate", 1, MAX_RATE_TERM) for term in terms))
         if rate > MAX_TICK_RATE:
             raise ValueError(f"its tick_rate is {rate}, and the limit is {MAX_TICK_RATE}")
-        rules_version = _whole(get("rules_version"), "rules_version")
+        rules_version = _whole(get("rules_version"), "rules_version", 0, MAX_RULES_VERSION)
         setup = Setup(
             _typed(get("seed"), int, "seed"),
             _whole(get("players"), "players", 0, MAX_PLAYERS),

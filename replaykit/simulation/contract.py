@@ -15,6 +15,7 @@ from replaykit.scene.view import View
 
 MAX_TICK_RATE = 1000
 MAX_RATE_TERM = 2**32 - 1
+MAX_RULES_VERSION = 2**53
 GAME_FAULTS = (Exception, SystemExit)
 """A game that calls sys.exit(0) must not pass for a command that went well."""
 
@@ -89,7 +90,13 @@ def identify(sim: object) -> Identity:
     member("step", callable, "a method step(self, commands)")
     member("state", callable, "a method state(self) that returns a mapping")
     name = member("name", lambda value: isinstance(value, str) and value, 'one such as name = "pong"')
-    version = member("rules_version", lambda value: isinstance(value, Integral), "an int such as 1")
+    version = oldest = member("rules_version", is_rules_version, "an int from 0 to 2**53, such as 1")
+    if hasattr(sim, "oldest_rules_version"):
+        oldest = member(
+            "oldest_rules_version",
+            lambda value: isinstance(value, Integral) and value <= version,
+            f"an int of at most its rules_version, {version}",
+        )
     rate = member(
         "tick_rate",
         lambda value: (
@@ -101,5 +108,8 @@ def identify(sim: object) -> Identity:
     )
     if callable(getattr(sim, "finished", None)):
         raise ContractError(f"{type(sim).__name__}.finished is a method; make it a bool, or a property")
-    oldest = getattr(sim, "oldest_rules_version", version)
     return Identity(name, int(version), int(oldest), Fraction(int(rate.numerator), int(rate.denominator)))
+
+
+def is_rules_version(value: object) -> bool:
+    return isinstance(value, Integral) and 0 <= int(value) <= MAX_RULES_VERSION

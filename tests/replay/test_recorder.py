@@ -82,7 +82,17 @@ def test_any_callable_will_do_and_is_told_its_rules_version():
 
 
 @pytest.mark.parametrize(
-    ("member", "value"), [("tick_rate", 0.5), ("tick_rate", 1001), ("name", None), ("state", None)]
+    ("member", "value"),
+    [
+        ("tick_rate", 0.5),
+        ("tick_rate", 1001),
+        ("name", None),
+        ("state", None),
+        ("rules_version", -1),
+        ("rules_version", 2**53 + 1),
+        ("oldest_rules_version", 2),
+        ("oldest_rules_version", None),
+    ],
 )
 def test_a_broken_contract_is_named_and_writes_nothing(member, value):
     with pytest.raises(rk.ReplaykitError, match=f"Broken has.* {member}"):
@@ -129,3 +139,16 @@ def test_a_games_stop_iteration_reaches_the_caller_as_it_is():
 
     with pytest.raises(StopIteration), rk.Recorder("a.rkr", Scripted) as recorder:
         recorder.step()
+
+
+@pytest.mark.parametrize("version", [-1, 2**64, 1.0])
+def test_a_setup_with_a_rules_version_that_no_file_can_hold_is_refused(version):
+    setup = rk.Setup(rules_version=version)
+    with pytest.raises(rk.ReplaykitError, match="from 0 to 2"):
+        rk.Recorder.attach("a.rkr", Counter(setup), setup)
+    assert not Path("a.rkr").exists()
+
+
+def test_the_highest_rules_version_verifies():
+    game = type("Late", (Counter,), {"rules_version": np.int64(2**53)})
+    assert rk.verify(record("a.rkr", game), game)
