@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from replaykit.core.paths import shortest
 
@@ -79,6 +79,18 @@ class MachineError(ReplaykitError):
     exit_code = 5
 
 
+class WriteError(MachineError):
+    """The file at `path` could not be written, for the system's reason `cause`."""
+
+    def __init__(self, message: str, path: str = "", cause: str = "") -> None:
+        super().__init__(message)
+        self.path, self.cause = path, cause
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str], cause: str) -> Self:
+        return cls(f"cannot write {shortest(path)}: {cause}", os.fspath(path), cause)
+
+
 def warn(message: str) -> None:
     warnings.warn(message, ReplaykitWarning, stacklevel=3)
 
@@ -96,4 +108,4 @@ def disk_errors(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(f"cannot write {shortest(path)}: {error.strerror or error}") from None
+        raise WriteError.of(path, error.strerror or str(error)) from None

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from xxhash import xxh32_hexdigest
 
-from replaykit.core.errors import MachineError, UsageError, disk_errors
-from replaykit.core.locks import LockedError, locked
+from replaykit.core.errors import MachineError, UsageError, WriteError, disk_errors
+from replaykit.core.locks import LockedError, is_locked_in_place, locked
 from replaykit.core.paths import shortest
 
 
@@ -24,6 +24,16 @@ def check_output(out: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise UsageError(f"{name} is a folder; give a file's name")
     if os.path.exists(out) and any(path and path.exists() and out.samefile(path) for path in inputs):  # noqa: PTH110
         raise UsageError(f"{name} is also an input; choose another name")
+    check_not_in_use(out)
+
+
+def check_not_in_use(out: Path) -> None:
+    if is_locked_in_place(out):
+        raise in_use(out)
+
+
+def in_use(out: Path) -> UsageError:
+    return UsageError(f"{shortest(out)} is in use: another replaykit is writing it; choose another name")
 
 
 def check_new(out: Path, inputs: Iterable[Path | None] = (), *, overwrite: bool) -> None:
@@ -54,16 +64,20 @@ def atomic_write(out: Path) -> Iterator[Path]:
         try:
             lock.enter_context(locked(draft.with_suffix(".lock")))
         except LockedError:
-            raise UsageError(f"{shortest(out)} is in use: another replaykit is writing it") from None
+            raise in_use(out) from None
         try:
             with disk_errors(out):
                 draft.unlink(missing_ok=True)
                 draft.touch(exist_ok=False)
             yield draft
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
                 draft.unlink()
+            if isinstance(error, WriteError) and error.path == os.fspath(draft):
+                raise WriteError.of(out, error.cause) from None
             raise
+        if is_locked_in_place(target):
+            raise UsageError(f"another replaykit has begun to record {shortest(out)}; {_rescue(draft, target)}")
         try:
             draft.replace(target)
         except OSError as error:

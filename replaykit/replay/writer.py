@@ -3,11 +3,14 @@
 import errno
 import math
 import os
-from contextlib import closing
+from contextlib import ExitStack, suppress
+from io import FileIO
 from pathlib import Path
 
 from replaykit.core.checksum import Fingerprint
-from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.errors import UsageError, WriteError
+from replaykit.core.locks import LockedError, lock_in_place, unlock_and_close
+from replaykit.core.output import in_use
 from replaykit.core.packing import pack
 from replaykit.core.paths import shortest
 from replaykit.replay.container import PREAMBLE, framed
@@ -25,6 +28,10 @@ from replaykit.replay.records import (
 )
 
 DIGESTS_PER_SECOND = 10
+
+
+class NameTakenError(UsageError):
+    """There is a file of that name already."""
 
 
 def encode(record: Record, *, level: int = 3) -> bytes:
@@ -48,25 +55,22 @@ class Writer:
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
         self.path = path
-        self.name = name = shortest(path)
+        self.name = shortest(path)
         self.record_order = RecordOrder()
-        self.failure: MachineError | None = None
+        self.failure: WriteError | None = None
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
         self._offset = 0
         self._sums, self._digests = bytearray(), bytearray()
         self._fields: tuple[str, ...] = ()
         opening = PREAMBLE + encode(header)
+        self._file = _open_alone(path, overwrite=overwrite)
         try:
-            self._file = path.open("wb" if overwrite else "xb", buffering=0)
-        except FileExistsError:
-            raise UsageError(
-                f"{name} exists; choose another name, or give --force (in Python, overwrite=True)"
-            ) from None
-        except (FileNotFoundError, NotADirectoryError):
-            raise UsageError(f"{name}: there is no folder {name.parent}; make it first") from None
-        except OSError as error:
-            raise MachineError(f"{name}: cannot write: {error.strerror}") from None
-        self._append(opening)
+            self._append(opening)
+        except WriteError as error:
+            with suppress(OSError):
+                if path.resolve().is_file():  # without its header it is no replay
+                    path.resolve().unlink()
+            raise WriteError.of(path, error.cause) from None
 
     @property
     def waiting_ticks(self) -> int:
@@ -123,18 +127,20 @@ class Writer:
 
     def close(self, reason: str | None) -> None:
         """End the file for a reason, or with None leave it as it is."""
-        with closing(self._file):
-            if self.failure or reason is None:
-                return
-            self.flush()
-            record_order, index = self.record_order, pack(self.record_order.index.encode())
-            index_offset = self._offset if len(index) <= Index.LIMIT else None
-            if index_offset:
-                self._append(framed(Index.TAG, index, level=0))
-            self._append(
-                encode(End(reason, record_order.ticks, record_order.letters, record_order.commands, index_offset))
-            )
-            self.sync()
+        try:
+            if reason is not None and not self.failure:
+                self._end(reason)
+        finally:
+            unlock_and_close(self._file)
+
+    def _end(self, reason: str) -> None:
+        self.flush()
+        order, index = self.record_order, pack(self.record_order.index.encode())
+        index_offset = self._offset if len(index) <= Index.LIMIT else None
+        if index_offset:
+            self._append(framed(Index.TAG, index, level=0))
+        self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset)))
+        self.sync()
 
     def _append(self, data: bytes) -> None:
         if self.failure:
@@ -147,10 +153,35 @@ class Writer:
             raise self._fail(error) from None
         self._offset += written
 
-    def _fail(self, error: OSError) -> MachineError:
-        self._file.close()
-        self.failure = MachineError(
-            f"{self.name}: writing failed at tick {self.record_order.ticks}: {error.strerror}; "
-            "what was written still plays"
+    def _fail(self, error: OSError) -> WriteError:
+        unlock_and_close(self._file)
+        cause = error.strerror or str(error)
+        self.failure = WriteError(
+            f"{self.name}: writing failed at tick {self.record_order.ticks}: {cause}; what was written still plays",
+            os.fspath(self.path),
+            cause,
         )
         return self.failure
+
+
+def _open_alone(path: Path, *, overwrite: bool) -> FileIO:
+    """Open an empty file that no one else is recording. An old one is emptied only once it is locked."""
+    name = shortest(path)
+    try:
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(FileIO(path, "a" if overwrite else "x"))
+            if path.is_file():  # and not a pipe or a device
+                lock_in_place(file)
+                file.truncate(0)
+            on_failure.pop_all()
+    except LockedError:
+        raise in_use(path) from None
+    except FileExistsError:
+        raise NameTakenError(
+            f"{name} exists; choose another name, or give --force (in Python, overwrite=True)"
+        ) from None
+    except (FileNotFoundError, NotADirectoryError):
+        raise UsageError(f"{name}: there is no folder {name.parent}; make it first") from None
+    except OSError as error:
+        raise WriteError.of(path, error.strerror or str(error)) from None
+    return file

@@ -1,0 +1,60 @@
+"""Two writers of one file, and a disk that fills."""
+
+import resource
+from pathlib import Path
+
+import pytest
+
+import replaykit as rk
+from games import Counter, Restorable, record
+from replaykit.core.output import atomic_write
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "record --sim games:Counter -o a.rkr",
+        "record --sim games:Counter -o link.rkr",
+        "host --sim games:Counter --bots 2 --port 0 --duration 0.1 -o a.rkr",
+        "strip other.rkr -o a.rkr",
+        "bless other.rkr --sim games:Counter -o a.rkr",
+    ],
+)
+def test_a_file_that_is_being_recorded_cannot_be_forced(words, cli):
+    record("other.rkr", Counter)
+    Path("link.rkr").symlink_to("a.rkr")
+    with rk.Recorder("a.rkr", Counter) as recorder:
+        recorder.step(ticks=5)
+        result = cli(*words.split(), "--force")
+        recorder.step(ticks=5)
+    assert result.exit_code == 2 and "is in use" in result.stderr
+    assert rk.verify("a.rkr", Counter).ticks == 10
+    assert cli(*words.split(), "--force").exit_code == 0
+    assert rk.verify("a.rkr", Counter)
+
+
+def test_a_copy_that_ends_during_a_recording_of_its_name_is_kept_beside_it():
+    with pytest.raises(rk.ReplaykitError, match=r"a-finished\.rkr"), atomic_write(Path("a.rkr")) as draft:
+        draft.write_text("the copy")
+        recorder = rk.Recorder("a.rkr", Counter)
+    recorder.close()
+    assert rk.verify("a.rkr", Counter) and Path("a-finished.rkr").read_text() == "the copy"
+
+
+@pytest.mark.parametrize(
+    ("words", "room", "plays"),
+    [
+        ("record --sim games:Restorable", 2000, True),
+        ("record --sim games:Restorable", 50, False),
+        ("repair a.rkr", 2000, False),
+        ("bless a.rkr --sim games:Restorable", 2000, False),
+    ],
+)
+def test_a_full_disk_says_that_a_file_plays_only_if_it_does(words, room, plays, spawn):
+    record("a.rkr", Restorable, 600)
+    process = spawn(
+        *words.split(), "-o", "out.rkr", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    said = process.communicate()[1]
+    assert (process.returncode, "still plays" in said, Path("out.rkr").exists()) == (5, plays, plays)
+    assert "out.rkr: " in said and ".part" not in said
