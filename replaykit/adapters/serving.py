@@ -11,6 +11,8 @@ from replaykit.adapters import wire
 from replaykit.adapters.calls import CALLS, COMMAND_LIST, OPTIONAL_CALLS
 from replaykit.core.errors import IncompatibleError, SetupError
 from replaykit.core.match import Setup
+from replaykit.core.streams import divert_stdout
+from replaykit.core.text import escape_controls
 from replaykit.core.values import plain
 from replaykit.simulation.game import Game, build_sim
 from replaykit.simulation.loading import anchored, installed, locate
@@ -32,7 +34,7 @@ class RequestHandler:
         except (SetupError, IncompatibleError) as error:
             return {"error": str(error), "kind": "setup" if isinstance(error, SetupError) else "incompatible"}
         except Exception as error:
-            traceback.print_exc()
+            sys.stderr.write(escape_controls(traceback.format_exc(), lines=True))
             return {"error": f"{method} raised {type(error).__name__}: {error}".encode(errors="replace").decode()}
 
     def close(self) -> None:
@@ -78,7 +80,7 @@ def serve(sim: str | None) -> None:
     sys.stdout.flush()
     handler, inward = RequestHandler(sim), cast(BufferedIOBase, sys.stdin.buffer)
     with os.fdopen(os.dup(1), "wb") as outward, suppress(EOFError, BrokenPipeError):
-        os.dup2(2, 1)
+        divert_stdout()
         outward.write(wire.MAGIC)
         wire.send(outward, {"protocol": wire.PROTOCOL_VERSION})
         while True:

@@ -34,6 +34,7 @@ class ReplayItem(pytest.Item):
     def runtest(self) -> None:
         from replaykit.check.batch import verify_in_worker
         from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
+        from replaykit.core.text import escape_controls
         from replaykit.workers.process import Worker
 
         config = self.config
@@ -45,7 +46,8 @@ class ReplayItem(pytest.Item):
                 config.stash[_WORKER], self.path, config.getoption("replay_sim"), any_rules=False
             )
         ):
-            pytest.fail(f"{verdict.traceback}{verdict.status}: {verdict.message}", pytrace=False)
+            report = f"{verdict.traceback}{verdict.status}: {verdict.message}"
+            pytest.fail(escape_controls(report, lines=True), pytrace=False)
 
     def reportinfo(self) -> tuple[Any, int, str]:
         return self.path, 0, self.path.name

@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from replaykit.check.verify import Verdict
+from replaykit.core.text import escape_controls
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -41,4 +42,4 @@ def as_annotation(verdict: Verdict) -> str:
         return re.sub(f"[{reserved}]", lambda match: f"%{ord(match[0]):02X}", value)
 
     place, message = escaped(verdict.path, "%\r\n:,"), escaped(verdict.message, "%\r\n")
-    return f"::error file={place},title=replay {verdict.status}::{message}"
+    return "::" + escape_controls(f"error file={place},title=replay {verdict.status}::{message}")

@@ -79,7 +79,7 @@ def selftest(
     report = SelftestReport()
 
     def in_worker(job: Callable[..., Any], *arguments: object, hash_seed: str = "0") -> Any:
-        with Worker(timeout, hash_seed=hash_seed) as worker:
+        with Worker(timeout, start_environment={"PYTHONHASHSEED": hash_seed}) as worker:
             return worker.run(job, *arguments)
 
     def checks() -> Iterator[tuple[str, str | None, Callable[[], Mismatch | None]]]:

@@ -12,15 +12,16 @@ import click
 from replaykit.cli import flags
 from replaykit.cli.terminal import (
     counted,
-    escape_controls,
     jsonable,
     print_json,
     print_result,
     print_table,
+    print_traceback,
     progress_bar,
 )
 from replaykit.core.errors import DivergedError, UsageError, disk_errors
 from replaykit.core.output import atomic_write, check_output
+from replaykit.core.text import escape_controls
 from replaykit.core.times import format_time, parse_span
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def verify(
     verdicts.sort(key=lambda verdict: places[verdict.path])
     failures = [verdict for verdict in verdicts if not verdict]
     for verdict in failures:
-        click.echo(escape_controls(verdict.traceback, lines=True), nl=False, err=True)
+        print_traceback(verdict.traceback)
     if as_json:
         print_json([reports.as_json(verdict) for verdict in verdicts])
     else:
@@ -92,7 +93,7 @@ def verify(
             )
     if os.environ.get("GITHUB_ACTIONS") == "true" if github is None else github:
         for verdict in failures:
-            click.echo(escape_controls(reports.as_annotation(verdict)), err=as_json)
+            click.echo(reports.as_annotation(verdict))
     if report:
         with atomic_write(report) as draft, disk_errors(report):
             draft.write_bytes(reports.as_junit(verdicts))

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import click
 from click.shell_completion import CompletionItem
 
+from replaykit.cli.terminal import keep_stdout_for_json
 from replaykit.core.errors import UsageError
 from replaykit.core.options import LOOKS, QUALITIES
 from replaykit.core.output import check_output
@@ -21,13 +22,21 @@ F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
 replay = click.argument("file", type=PATH)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 force = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 
 
 keyframes = click.option(
     "--keyframes/--no-keyframes", default=True, help="Store states, for fast seeking.  [default: store]"
 )
+
+
+def _json_chosen(context: click.Context, _parameter: click.Parameter, chosen: bool) -> bool:
+    if chosen and not context.resilient_parsing:
+        keep_stdout_for_json(context)
+    return chosen
+
+
+as_json = click.option("--json", "as_json", is_flag=True, callback=_json_chosen, help="Print JSON, for programs.")
 
 
 def token(description: str) -> Callable[[F], F]:

@@ -12,9 +12,10 @@ from typing import Any
 import click
 
 from replaykit.cli import cameras, checking, filming, live, machine, player, replays, rewriting
-from replaykit.cli.terminal import print_note, print_problem
+from replaykit.cli.terminal import print_note, print_problem, print_traceback
 from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
 from replaykit.core.log import logging_to
+from replaykit.core.streams import forgive_streams
 
 INTERRUPTED = 128 + signal.SIGINT
 
@@ -31,20 +32,22 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except ReplaykitError as error:
             if isinstance(error, CrashedError) and error.__cause__:
-                traceback.print_exception(error.__cause__)
+                _print_exception(error.__cause__)
             print_problem("error", str(error))
             ctx.exit(error.exit_code)
         except MemoryError:
             print_problem("error", "out of memory; try a smaller size or a smaller match")
             ctx.exit(MachineError.exit_code)
         except OSError as error:
-            if isinstance(error, BrokenPipeError):  # click knows that a reader such as `head` has had enough
-                raise
             print_problem("error", str(error))
             ctx.exit(MachineError.exit_code)
         except KeyboardInterrupt:
             print_problem("error", "interrupted")
             ctx.exit(INTERRUPTED)
+
+
+def _print_exception(error: BaseException) -> None:
+    print_traceback("".join(traceback.format_exception(error)))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -74,4 +77,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    forgive_streams()
+    sys.excepthook = lambda _kind, error, _trace: _print_exception(error)
     replaykit(prog_name="replaykit")

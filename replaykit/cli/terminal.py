@@ -2,11 +2,11 @@
 
 import json
 import math
-import re
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,31 @@ import click
 
 from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
+from replaykit.core.streams import ForgivingStream, divert_stdout
+from replaykit.core.text import escape_controls
 from replaykit.core.times import format_time
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_EVERY_SECONDS = 10
+_JSON_STREAM = "replaykit.json_stream"
 
 
-def escape_controls(text: object, *, lines: bool = False) -> str:
-    """Spell out control characters, so that text from a file cannot drive the terminal."""
-    spelled = _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
-    return spelled if lines else spelled.replace("\n", "\\n")
+def keep_stdout_for_json(context: click.Context) -> None:
+    """Send all else that is printed, as by a game, to stderr."""
+    if isinstance(sys.stdout, ForgivingStream):  # the process is the command's own, so this holds until it exits
+        context.meta[_JSON_STREAM] = ForgivingStream(os.fdopen(os.dup(1), "w"), BrokenPipeError)
+        divert_stdout()
+    else:
+        context.meta[_JSON_STREAM] = sys.stdout
+        context.with_resource(redirect_stdout(sys.stderr))
+
+
+def reader_has_gone() -> bool:
+    return isinstance(sys.stdout, ForgivingStream) and sys.stdout.gone
+
+
+def print_traceback(text: str) -> None:
+    """An exception's message may quote a replay."""
+    click.echo(escape_controls(text, lines=True), nl=False, file=sys.stderr)
 
 
 def print_result(text: str) -> None:
@@ -71,7 +86,9 @@ def recorded(path: Path) -> str:
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:
-    click.echo(json.dumps(jsonable(value), indent=indent))
+    text = json.dumps(jsonable(value), indent=indent)
+    # JSON has a `#` only inside text, where this spelling means the same, and is no command to a CI service's log.
+    click.echo(text.replace("##", "#\\u0023"), file=click.get_current_context().meta.get(_JSON_STREAM))
 
 
 def jsonable(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 Log = Callable[[str], None]
 
@@ -20,7 +20,8 @@ class FunctionLogger(logging.Logger):
         return level >= logging.INFO
 
     def handle(self, record: logging.LogRecord) -> None:
-        self._receive(record.getMessage())
+        with suppress(OSError, ValueError):  # a log that is closed, or full, must not stop the work that it tells of
+            self._receive(record.getMessage())
 
 
 def logger_for(name: str, log: Log | None = None) -> logging.Logger:

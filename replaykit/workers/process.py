@@ -11,7 +11,8 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -19,11 +20,11 @@ from typing import Any, Self, TypeVar, cast
 
 from replaykit.core.errors import CrashedError, ReplaykitError, UsageError
 from replaykit.core.processes import describe_exit
+from replaykit.core.streams import divert_stdout, forgive_streams
 
 T = TypeVar("T")
 
 _SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
-_HASH_SEED = "PYTHONHASHSEED"
 _POLL_SECONDS = 0.1
 
 _shared_tick: Any = None
@@ -50,14 +51,19 @@ class Worker:
     Args:
         timeout: the longest that a job may go without a `report_tick` of another tick.
         environment: variables that it sets before its first job.
-        hash_seed: its PYTHONHASHSEED. This process's environment changes while it starts, which can break another
-            thread's start of a program, so use it only where one thread does all the work.
+        start_environment: variables that Python or the C library reads as it starts. This process's environment
+            changes meanwhile, which can break another thread's start of a program, so use it only where one thread
+            does all the work.
     """
 
     def __init__(
-        self, timeout: float = math.inf, environment: Mapping[str, str] | None = None, hash_seed: str | None = None
+        self,
+        timeout: float = math.inf,
+        environment: Mapping[str, str] | None = None,
+        start_environment: Mapping[str, str] | None = None,
     ) -> None:
-        self._timeout, self._environment, self._hash_seed = timeout, dict(environment or {}), hash_seed
+        self._timeout, self._environment = timeout, dict(environment or {})
+        self._start_environment = dict(start_environment or {})
         self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
         self._has_started = _SPAWN.RawValue("b", False)
@@ -124,10 +130,10 @@ class Worker:
         process = _SPAWN.Process(
             target=_serve, args=(theirs, self._tick, self._has_started, self._folder, self._environment)
         )
-        with _passing_on(self._hash_seed) if self._hash_seed else nullcontext():
+        with _passing_on(self._start_environment), _ctrl_c_held_back():
             process.start()
-        theirs.close()
-        self._running = process, ours
+            theirs.close()
+            self._running = process, ours
         return self._running
 
     def _wait(self, process: BaseProcess, pipe: Connection) -> None:
@@ -145,17 +151,32 @@ class Worker:
 
 
 @contextmanager
-def _passing_on(hash_seed: str) -> Iterator[None]:
-    """Python reads its hash seed as it starts, and multiprocessing can only pass on this process's own variables."""
-    before = os.environ.get(_HASH_SEED)
-    os.environ[_HASH_SEED] = hash_seed
+def _passing_on(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for a moment, since multiprocessing can only pass on this process's own."""
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        if before is None:
-            del os.environ[_HASH_SEED]
-        else:
-            os.environ[_HASH_SEED] = before
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Ctrl-C reaches every process of a command. A child that starts in the block inherits the mask, and is deaf."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # or else the first start would do this, and lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path, environment: Mapping[str, str]) -> None:
@@ -164,9 +185,10 @@ def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path, environm
     has_started.value = True
     os.chdir(folder)
     os.environ.update(environment)
-    os.dup2(2, 1)  # what a game prints must not land among results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
+    forgive_streams()
+    divert_stdout()  # what a game prints must not land among results
     _end_with_parent()
     with suppress(EOFError, OSError):
         while True:

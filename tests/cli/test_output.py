@@ -1,0 +1,118 @@
+"""What reaches stdout, a terminal and a CI service's log."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import replaykit as rk
+from games import Counter, Maze, record
+from replaykit.core.text import escape_controls
+
+NOISY = """
+import atexit, ctypes, os, games
+
+print("importing")
+atexit.register(print, "leaving")
+
+class Game(games.Maze):
+    def step(self, commands):
+        print("from Python")
+        os.write(1, b"from the system")
+        ctypes.CDLL(None).puts(b"from C")
+        super().step(commands)
+"""
+QUOTING = """
+import games
+
+class Game(games.Counter):
+    def step(self, commands):
+        raise ValueError(f"no unit is called {commands[0].args['name']}")
+
+class Early(games.Counter):
+    def __init__(self, setup):
+        raise ValueError(f"no unit is called {setup.options['name']}")
+"""
+FORGED = "\x1b[35;4mRed\n::error::one\n  \u00a0::warning::two\r::notice::three ##[error]four"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "verify a.rkr",
+        "diff a.rkr",
+        "selftest --duration 0.3",
+        "sightings a.rkr --player 0 -o seen.rkr",
+        "camera check orbit --replay a.rkr",
+    ],
+)
+def test_what_a_game_prints_stays_out_of_json(words, spawn):
+    Path("noisy.py").write_text(NOISY)
+    record("a.rkr", Maze, 10)
+    process = spawn(*words.split(), "--sim", "noisy.py:Game", "--json")
+    out, err = process.communicate()
+    assert process.returncode == 0 and json.loads(out), err
+    assert all(word in err for word in ("importing", "from Python", "from the system"))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "replaykit verify a.rkr --github --sim quoting.py:Game",
+        "replaykit verify a.rkr --github --json --sim quoting.py:Game",
+        "replaykit diff a.rkr --sim quoting.py:Game",
+        "replaykit selftest --replay a.rkr --sim quoting.py:Game",
+        "replaykit bless a.rkr -o b.rkr --sim quoting.py:Early",
+        "pytest --replays --replay-sim quoting.py:Game",
+    ],
+)
+def test_a_replays_text_in_a_traceback_drives_no_terminal_and_no_log(words):
+    Path("quoting.py").write_text(QUOTING)
+    with rk.Recorder("a.rkr", Counter, options={"name": FORGED}) as recorder:
+        recorder.step([rk.Command(0, "add", {"name": FORGED, "n": 1})])
+    done = subprocess.run([sys.executable, "-m", *words.split()], capture_output=True)
+    said = (done.stdout + done.stderr).decode()
+    assert done.returncode == 1 and r"no unit is called \x1b[35;4mRed" in said
+    assert not re.search(r"\x1b|\r|##\[", said)
+    commands = [line.strip()[:19] for line in said.splitlines() if line.strip().startswith("::")]
+    assert commands == (["::error file=a.rkr,"] if "--github" in words else [])
+
+
+def test_ordinary_text_is_left_alone():
+    text = "ws://[::1]:7557, std::vector, ## notes, é"
+    assert escape_controls(text) == text
+
+
+def test_a_reader_that_has_had_enough_is_no_fault(spawn):
+    process = spawn("dump", record("a.rkr", Counter, 5000))
+    assert json.loads(process.stdout.readline())["type"] == "header"
+    process.stdout.close()
+    assert (process.wait(30), process.stderr.read()) == (0, "")
+    process.stdout = None
+
+
+def test_results_that_cannot_be_written_are_a_fault():
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        command = [sys.executable, "-m", "replaykit", "info", record("a.rkr", Counter), "--json"]
+        assert subprocess.run(command, stdout=full, stderr=subprocess.PIPE).returncode == 5
+
+
+@pytest.mark.parametrize("words", ["verify a.rkr b.rkr --jobs 2", "selftest"])
+def test_ctrl_c_while_workers_start_prints_no_traceback(words, spawn, monkeypatch):
+    Path("sitecustomize.py").write_text(
+        "import sys, time\nif '--multiprocessing-fork' in sys.argv:\n open('starting', 'w').close(); time.sleep(30)"
+    )
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.environ["PYTHONPATH"], "."]))
+    record("a.rkr", Counter), record("b.rkr", Counter)
+    process = spawn(*words.split(), "--sim", "games:Counter", start_new_session=True)
+    while not Path("starting").exists():
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate(timeout=20)[1], process.returncode) == ("error: interrupted\n", 130)
