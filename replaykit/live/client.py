@@ -181,7 +181,7 @@ class Client:
             case wire.News():
                 self._logger.info(message.text)
             case wire.Ended():
-                self.ending = message.reason if message.reason in ("finished", "crashed") else "stopped"
+                self.ending = message.reason if message.reason in ("finished", "crashed", "interrupted") else "stopped"
             case wire.Dismissed():
                 self._welcomed = False
                 raise _FAULTS.get(message.fault, MachineError)(f"the host turned this client away: {message.reason}")

@@ -1,6 +1,5 @@
 """Joins a match from Python."""
 
-import ipaddress
 import logging
 import os
 import queue
@@ -12,16 +11,18 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from websockets.exceptions import InvalidURI, WebSocketException
+from python_socks import ProxyConnectionError, ProxyTimeoutError
+from websockets.exceptions import InvalidProxy, InvalidURI, ProxyError, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
 
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, ReplaykitError, UsageError, disk_errors
 from replaykit.core.log import FunctionLogger, Log, logger_for
 from replaykit.core.match import Command, Gesture
-from replaykit.core.output import check_new
+from replaykit.core.output import check_new, check_not_in_use
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import TimeLike, parse_seconds
+from replaykit.live.addresses import is_nearby
 from replaykit.live.client import Client
 from replaykit.live.messages import PROTOCOL_VERSION, Hello
 from replaykit.live.outbox import checked
@@ -122,6 +123,8 @@ class Connection:
             self._flush()
         if client.done and client.ending == "crashed":
             raise CrashedError(f"the host's game crashed after tick {self.tick}", self.tick)
+        if client.done and client.ending == "interrupted":
+            raise MachineError(f"the host's machine failed after tick {self.tick}; its log says how")
         return not client.done
 
     def wait(self) -> None:
@@ -169,14 +172,10 @@ class Connection:
             self._catching_up = client.unplayed_ticks > 0
 
     def _dial(self) -> None:
-        name = parse_uri(self._url).host
-        local = name == "localhost"
-        with suppress(ValueError):
-            local = ipaddress.ip_address(name).is_loopback
         socket = connect(
             self._url,
             ssl=self._tls,
-            proxy=None if local else True,
+            proxy=None if is_nearby(parse_uri(self._url).host) else True,
             compression=None,
             max_size=Keyframe.LIMIT + 2 * MIB,
             open_timeout=_OPENING_SECONDS,
@@ -266,6 +265,7 @@ def join(
 
     def open_replay(header: Header) -> Writer:
         assert path
+        check_not_in_use(path)
         if path.is_file():  # a new file, so that a window which follows the old one can tell
             with disk_errors(path):
                 path.unlink()
@@ -305,6 +305,10 @@ def _trusting(certificate: str | os.PathLike[str] | None, url: str) -> ssl.SSLCo
 def _cause(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}); if it signed its own, give --certificate"
+    if isinstance(error, InvalidProxy):  # its own text holds the proxy's address, and so perhaps a password
+        return f"the system's proxy cannot be used ({error.msg}); to go round it, add the host to no_proxy"
+    if isinstance(error, ProxyError | ProxyConnectionError | ProxyTimeoutError):
+        return f"the system's proxy failed ({error}); to go round it, add the host to no_proxy"
     if isinstance(error, ConnectionRefusedError):
         return "nothing listens there; check the address, and that the host is running"
     return str(error) or type(error).__name__

@@ -2,20 +2,17 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from io import BytesIO
-from typing import IO
 
 from replaykit.core.match import Command, Letter
 from replaykit.core.values import plain
 from replaykit.live.messages import Post, decode, envelope, packed
+from replaykit.live.spool import Spool, Store
 from replaykit.replay.journal import BEGINNING, Journal, ResumePoint, keyframe_of
 from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
 from replaykit.replay.writer import Writer
 from replaykit.simulation.game import Game
-
-Store = Callable[[], IO[bytes]]
-"""Makes somewhere to keep a feed's letters."""
 
 _BATCH_BYTES = 256 * KIB
 _SHORT_SECONDS = 30
@@ -42,7 +39,7 @@ class Feed:
         self.restores = keyframes and game.has_method("restore")
         self._journal = Journal(game, writer, keyframes=keyframes)
         self._sums = array("Q", [self._journal.checksum])
-        self.store, self._posts = store, store()
+        self.store, self._posts = store, Spool(store)
         # For each letter: where its post ends, its last tick, and when it was played.
         self._ends, self._ticks, self._times = array("q", [0]), array("q", [0]), array("d")
         self._resume_points = [BEGINNING]
@@ -65,9 +62,8 @@ class Feed:
             if self.game.finished:
                 break
         sums = b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in self._sums[first:])
-        self._posts.seek(self._ends[-1])
-        self._posts.write(packed(Post.of(Letter(self.letters, self.tick - first + 1, tuple(sent)), sums)))
-        self._ends.append(self._posts.tell())
+        self._posts.append(packed(Post.of(Letter(self.letters, self.tick - first + 1, tuple(sent)), sums)))
+        self._ends.append(len(self._posts))
         self._ticks.append(self.tick)
         self._times.append(now)
         if self._journal.resume_point.tick > self._resume_points[-1].tick:
@@ -88,14 +84,12 @@ class Feed:
     def read(self, first: int, end: int) -> tuple[int, bytes]:
         """Return the count and the bytes of a batch of posts, from letter `first` up to at most `end`."""
         end = max(min(end, bisect_right(self._ends, self._ends[first] + _BATCH_BYTES) - 1), first + 1)
-        self._posts.seek(self._ends[first])
-        return end - first, self._posts.read(self.bytes_between(first, end))
+        return end - first, self._posts.read(self._ends[first], self._ends[end])
 
     def posts_up_to(self, tick: int) -> Iterator[Post]:
         """Copy the posts that cover the ticks up to one now, and open them as they are asked for."""
         count = bisect_right(self._ticks, tick - 1)
-        self._posts.seek(0)
-        return _decoded_later(envelope(count, [self._posts.read(self._ends[count])]))
+        return _decoded_later(envelope(count, [self._posts.read(0, self._ends[count])]))
 
     def resume_point_for(self, letters: int, has: int = 0) -> ResumePoint:
         """Return where a client that has some letters should take up a match of `letters`: BEGINNING to play on."""

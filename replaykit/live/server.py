@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
 from replaykit.core.errors import MachineError, ReplaykitError, UsageError, warn
@@ -27,7 +27,6 @@ from replaykit.live.settings import PACINGS, HostSettings
 from replaykit.live.sockets import SocketServer
 from replaykit.live.transcripts import save_desync
 from replaykit.replay.recorder import header_of, stored_setup
-from replaykit.replay.records import MIB
 from replaykit.replay.rewrite import finish_at
 from replaykit.replay.writer import Writer
 from replaykit.simulation.contract import Factory
@@ -158,7 +157,7 @@ def host(
             warn("without --certificate, tokens cross the network in the clear")
 
         def store() -> IO[bytes]:
-            return kept.enter_context(SpooledTemporaryFile(4 * MIB))
+            return kept.enter_context(TemporaryFile(buffering=0))
 
         kept = resources.enter_context(ExitStack())
         game.fingerprint()  # a state that cannot be stored must leave no file

@@ -12,6 +12,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.typing import Origin
 
+from replaykit.core.errors import MachineError
 from replaykit.live.desyncs import Desync
 from replaykit.live.host import Host
 from replaykit.live.messages import MAX_PLAYER_BYTES
@@ -22,6 +23,7 @@ QUIET = logging.Logger("replaykit.live", logging.CRITICAL)
 """For websockets, which would print a traceback for every stray connection."""
 
 _CLOSING_SECONDS = 2
+_MACHINE_FAULTS = (MachineError, OSError, MemoryError)
 
 
 class SocketServer:
@@ -66,8 +68,8 @@ class SocketServer:
         ):
             try:
                 await self._pace()
-            except BaseException:
-                host.end("crashed", time.monotonic())
+            except BaseException as error:
+                host.end("interrupted" if isinstance(error, _MACHINE_FAULTS) else "crashed", time.monotonic())
                 raise
             finally:
                 await self._hang_up()
