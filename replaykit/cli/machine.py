@@ -21,10 +21,10 @@ def doctor(as_json: bool) -> None:
     Example:
       replaykit doctor
     """
-    from replaykit.replay.records import this_platform
+    from replaykit.replay.platforms import this_machine
     from replaykit.simulation.loading import installed_names
 
-    report: dict[str, Any] = {"platform": this_platform(), "simulations": installed_names(), "problems": []}
+    report: dict[str, Any] = {"platform": this_machine(), "simulations": installed_names(), "problems": []}
     report |= {"gl": None, "gl_devices": {}, "ffmpeg": None, "encoders": {}, "hardware_encoders": {}}
     for examine in (_examine_gl, _examine_ffmpeg):
         try:

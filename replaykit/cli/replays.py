@@ -77,6 +77,8 @@ def info(file: Path, as_json: bool) -> None:
         return ", ".join(f"{key}={json.dumps(jsonable(value), ensure_ascii=False)}" for key, value in mapping.items())
 
     rate, viewer = facts["tick_rate"], facts["sightings_of"]
+    machine = dict(facts["platform"])
+    packages = machine.pop("packages", None)
     rules = f"rules version {facts['rules_version']}" if viewer is None else f"as player {viewer} saw it"
     rows = {
         "simulation": f"{facts['simulation']}, {rules}",
@@ -91,7 +93,8 @@ def info(file: Path, as_json: bool) -> None:
         "ending": facts["end_reason"] or "none: the file is truncated",
         "size": kilobytes(facts["bytes"]),
         "metadata": pairs(facts["metadata"]),
-        "recorded on": pairs(facts["platform"]),
+        "recorded on": pairs(machine),
+        "packages": pairs(packages) if isinstance(packages, dict) else "",
     }
     print_table((name, value) for name, value in rows.items() if value != "")
 

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from replaykit.core.checksum import differing_fields
+from replaykit.core.checksum import differing_fields, fingerprint
 from replaykit.core.errors import (
     ContractError,
     CorruptError,
@@ -18,8 +18,9 @@ from replaykit.core.errors import (
 from replaykit.core.times import format_time
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.growing import GrowingReplay
+from replaykit.replay.platforms import compare_with_here
 from replaykit.replay.reader import Expected, Replay, Step
-from replaykit.replay.records import FilePosition, this_platform
+from replaykit.replay.records import FilePosition
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game
 
@@ -54,13 +55,15 @@ class Run:
 
     def begin(self, start: FilePosition | None = None, *, thorough: bool = False) -> None:
         self.start = start
+        if self._steps:
+            self._steps.close()
         self._steps = self.replay.steps(start, thorough=thorough, late=self._check_late)
         if start is None:
             self._check(next(self._steps)[1])
         else:
             keyframe = self.replay.keyframe(start)
             self.game.restore(keyframe.state, start.tick)
-            self._check(Expected(keyframe.checksum))
+            self._check_restored(start, keyframe.checksum)
 
     def step(self) -> bool:
         """Play one tick. Return False if there is none."""
@@ -75,6 +78,15 @@ class Run:
         if self._steps:
             self._steps.close()
         self.game.close()
+
+    def _check_restored(self, start: FilePosition, checksum: int) -> None:
+        actual = self.game.fingerprint()
+        if actual.checksum != checksum:
+            stored = self.replay.keyframe(start).state  # read again, since the game may have changed what it was given
+            fields = actual.fields_unlike(fingerprint(stored))
+            self.divergence = _divergence(self.replay, self.tick, fields, self.tick)
+            raise self.divergence
+        self.checked_ticks = self.tick
 
     def _check_late(self, tick: int, expected: Expected) -> None:
         if self._unchecked.pop(tick, expected.checksum) != expected.checksum:
@@ -277,12 +289,4 @@ def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) 
     message = f"{replay.name}: diverged at tick {tick} ({format_time(tick / replay.header.tick_rate)})"
     if fields:
         message += f", in {', '.join(fields)}" + (f" (as of tick {fields_tick})" if fields_tick != tick else "")
-    places = [
-        ", ".join(f"{name} {fact}" if name in ("numpy", "replaykit") else str(fact) for name, fact in place.items())
-        for place in (replay.header.platform, this_platform())
-    ]
-    if places[0] == places[1]:
-        message += f"; recorded and played on {places[0]}"
-    else:
-        message += f"; recorded on {places[0] or 'an unknown platform'}; played on {places[1]}"
-    return DivergedError(message, tick, fields)
+    return DivergedError(f"{message}; {compare_with_here(replay.header.platform)}", tick, fields)

@@ -1,21 +1,17 @@
 """The kinds of record, each to and from its msgpack body. `decode` raises ValueError on a wrong one."""
 
-import platform
 import struct
-import sys
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
-
-import numpy as np
 
 from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
 from replaykit.replay.container import REQUIRED
+from replaykit.replay.platforms import this_platform
 from replaykit.simulation.contract import MAX_RATE_TERM, MAX_RULES_VERSION, MAX_TICK_RATE
 
 SIGHTINGS = "sightings"
@@ -48,16 +44,6 @@ def _items(value: Any, count: int, name: str) -> list[Any]:
     if type(value) is not list or len(value) < count:
         raise ValueError(f"its {name} is not a list of {count} items")
     return value[:count]
-
-
-def this_platform() -> dict[str, str]:
-    return {
-        "system": platform.system(),
-        "machine": platform.machine(),
-        "python": f"{sys.implementation.name} {platform.python_version()}",
-        "numpy": np.__version__,
-        "replaykit": version("replaykit"),
-    }
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def test_dump_prints_every_record_as_json(cli, replay_of):
 
 
 def test_a_truncated_replay_is_used_with_a_warning(cli, replay_of):
-    Path("cut.rkr").write_bytes(replay_of(Restorable).read_bytes()[:2000])
+    Path("cut.rkr").write_bytes(replay_of(Restorable).read_bytes()[:-2000])
     result = cli("info", "cut.rkr", "--json")
     facts = json.loads(result.stdout)
     assert (result.exit_code, facts["complete"]) == (0, False)

@@ -56,7 +56,7 @@ def test_cut_at_every_byte_it_is_truncated_and_all_its_whole_letters_play_and_re
 
 
 def test_a_truncated_replay_renders(replay_of):
-    saved(replay_of(Swatches).read_bytes()[:1200])
+    saved(replay_of(Swatches).read_bytes()[: Replay(replay_of(Swatches)).beginning.offset + 1000])
     with pytest.warns(rk.ReplaykitWarning, match="using its first"):
         rk.render("a.rkr", "a.mkv", sim=Swatches, size="32x18", fps=10)
     assert len(media.frames("a.mkv")) == Replay("a.rkr").summary.ticks > 20

@@ -1,0 +1,137 @@
+"""Where a replay is recorded or played: the facts that can change floating-point results, and how two sets differ."""
+
+import math
+import os
+import platform
+import struct
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from typing import Any
+
+import numpy as np
+from numpy._core._multiarray_umath import __cpu_features__
+from xxhash import xxh32_hexdigest
+
+# libm, numpy and BLAS choose between ways of computing by these features, unless these variables hide them.
+_FEATURES = ("FMA3", "AVX2", "AVX512F", "ASIMD", "SVE")
+_VARIABLES = ("GLIBC_TUNABLES", "NPY_DISABLE_CPU_FEATURES")
+_LIBM_SAMPLES = 4000
+_NEED_NO_LABEL = ("system", "machine", "python", "libc")
+_PLUMBING = frozenset(
+    "annotated-types click filelock markdown-it-py mdurl msgpack pydantic pydantic_core pygments python-socks "  # noqa: SIM905
+    "replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions websockets xxhash zstandard".split()
+)
+"""The kit loads these for itself, and they compute nothing for a game."""
+_MOST_NAMED = 8
+_LONGEST_FACT = 80
+
+
+def this_machine() -> dict[str, str]:
+    return _fixed_facts() | {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
+
+
+def this_platform() -> dict[str, Any]:
+    """Return what a replay's header holds. Call it once the game is built, and so has imported what it needs."""
+    return this_machine() | {"packages": loaded_packages()}
+
+
+def loaded_packages() -> dict[str, str]:
+    """Return the version of each installed package that this process has imported."""
+    providers = _providers()
+    names = {name for module in providers.keys() & sys.modules.copy() for name in providers[module] if name}
+    wanted = sorted(name for name in names if name.lower() not in _PLUMBING and name != "numpy")
+    return {name: found for name in wanted if (found := _installed_version(name))}
+
+
+def older_processor() -> dict[str, str]:
+    """Return variables under which a new process computes as on an x86 processor without FMA, if it has glibc."""
+    optional = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    return {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA", "NPY_DISABLE_CPU_FEATURES": " ".join(optional)}
+
+
+def libm_digest() -> str:
+    """Two builds of libm, or two of its paths, differ in the last bit of about one result in a thousand."""
+    inputs = [number * 0.731 % 37 + 0.001 for number in range(_LIBM_SAMPLES)]
+    functions = (math.sin, math.cos, math.tan, math.atan, math.exp, math.log, lambda x: math.pow(x, 1.37))
+    results = [function(x) for function in functions for x in inputs]
+    return xxh32_hexdigest(struct.pack(f"<{len(results)}d", *results))
+
+
+def compare_with_here(recorded: Mapping[str, Any]) -> str:
+    """Say how this platform differs from a replay's. What the replay says of its own may be anything."""
+    if not recorded:
+        return "the replay does not say where it was recorded"
+    machine, packages = this_machine(), recorded.get("packages")
+    is_complete = isinstance(packages, dict)
+    known = [*machine, *_VARIABLES] if is_complete else [name for name in machine if name in recorded]
+    pairs = {name: (recorded.get(name), machine.get(name)) for name in known}
+    if isinstance(packages, dict):
+        pairs = _package_versions(packages) | pairs
+    differing = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    parts = []
+    if differing:
+        parts += [f"recorded with {_listed(differing, 0)}", f"played with {_listed(differing, 1)}"]
+    elif is_complete:
+        system = ", ".join(machine[name] for name in ("system", "machine", "python"))
+        parts.append(f"recorded and played on {system}, with the same libc, processor features and packages")
+    if not is_complete:
+        parts.append("the replay is too old to say which packages, libc and processor it was recorded with")
+    return "; ".join(parts)
+
+
+def _package_versions(recorded: Mapping[Any, Any]) -> dict[str, tuple[Any, str | None]]:
+    """Pair versions then and now: first of what is loaded here, and then of what is missing.
+
+    A package that is installed and has not been loaded cannot have played a part.
+    """
+    loaded = loaded_packages()
+    installed = {name for names in _providers().values() for name in names}
+    both: dict[str, tuple[Any, str | None]] = {
+        name: (recorded[name], now) for name, now in loaded.items() if name in recorded
+    }
+    missing = [name for name in recorded if name not in installed]
+    return both | {str(name): (recorded[name], None) for name in missing[: _MOST_NAMED // 2]}
+
+
+def _listed(pairs: Mapping[str, tuple[Any, Any]], side: int) -> str:
+    """List one side's facts, with those that both sides have first."""
+    names = sorted(pairs, key=lambda name: None in pairs[name] and name not in _VARIABLES)
+    facts = [_described(name, pairs[name][side])[:_LONGEST_FACT] for name in names[:_MOST_NAMED]]
+    return ", ".join(facts) + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
+
+
+def _described(name: str, fact: object) -> str:
+    if not fact:
+        return f"no {name}"
+    if name in _VARIABLES:
+        return f"{name}={fact}"
+    return str(fact) if name in _NEED_NO_LABEL else f"{name} {fact}"
+
+
+@cache
+def _fixed_facts() -> dict[str, str]:
+    return {
+        "system": platform.system(),
+        "machine": platform.machine(),
+        "python": f"{sys.implementation.name} {platform.python_version()}",
+        "numpy": np.__version__,
+        "replaykit": version("replaykit"),
+        "libc": " ".join(platform.libc_ver()).strip() or f"the libc of {platform.platform()}",
+        "processor": " ".join(name for name in _FEATURES if __cpu_features__.get(name)) or "plain",
+        "libm": libm_digest(),
+    }
+
+
+@cache
+def _providers() -> Mapping[str, list[str]]:
+    return packages_distributions()
+
+
+@cache
+def _installed_version(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        return None
