@@ -1,6 +1,7 @@
 """Small games, each broken in one way. `EXPECTED` has what selftest must say of each."""
 
 import ctypes
+import math
 import os
 import random
 import time
@@ -101,6 +102,32 @@ class HiddenCache(Sound):
         return self.cache if self.tick == 190 else 0
 
 
+class ForgetsAMoment(Sound):
+    """What it leaves out of its state matters for one tick."""
+
+    armed = False
+
+    def extra(self):
+        fired, self.armed = self.armed, self.tick == 171
+        return fired
+
+
+class KeepsACache(Sound):
+    """It is sound, since restore() is called only on a new instance."""
+
+    ahead = None
+
+    def extra(self):
+        value = self.ahead or self.tick
+        self.ahead = self.tick + 1
+        return value
+
+
+class UsesLibm(Sound):
+    def extra(self):
+        return hash(tuple(math.exp(n / 997) * math.sin(n) for n in range(20_000))) if self.tick == 30 else 0
+
+
 class SceneMeddles(Sound):
     def scene(self):
         self.score += self.tick == 30
@@ -129,6 +156,20 @@ class BotMeddles(Sound):
 class ViewMeddles(Sound):
     def view(self, player):
         self.score += self.tick == 30 and player == 1
+
+
+class Undrawable(Sound):
+    def readouts(self):
+        return {"score": self.score if self.tick < 30 else None}
+
+    def scene(self):
+        return [rk.Actors("box" if self.tick < 40 else "bocks", [0], [(0, 0, 0)])]
+
+    def cues(self):
+        return [rk.Cues("kaboom", [(0, 0, 0)])] if self.tick == 50 else []
+
+    def picture(self):
+        return np.zeros((4, 4, 3), np.uint8 if self.tick < 60 else float)
 
 
 class Raises(Sound):
@@ -165,6 +206,7 @@ EXPECTED = {
     "GlobalGenerator": ("leak", None, 30),
     "ForgetsAField": ("restore", None, 1),
     "HiddenCache": ("restore", None, 190),
+    "ForgetsAMoment": ("restore", None, 172),
     "SceneMeddles": ("observer", "scene", 30),
     "CuesMeddle": ("observer", "cues", 30),
     "BotMeddles": ("observer", "bot", 30),

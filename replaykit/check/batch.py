@@ -3,44 +3,77 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from replaykit.check.verify import Verdict, verify
-from replaykit.core.errors import CrashedError
+from replaykit.check.verify import Verdict, verify_if_possible
+from replaykit.core.errors import CrashedError, warn
 from replaykit.core.processes import cores
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import anchored
 from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
+_UNSTEADY = (
+    "so the fault comes and goes (unseeded randomness, the clock or threads), or state leaks from one match to the "
+    "next; `replaykit selftest` tells which"
+)
+
 
 def find_replays(paths: Iterable[Path]) -> list[Path]:
-    """Expand folders. One with no replays stands for itself, and fails, so that CI cannot pass on nothing."""
+    """Expand folders, and those that they link to.
+
+    A folder that cannot be read, or a given one with no replays, stands for itself. It then fails, so that CI cannot
+    pass on nothing.
+    """
     found: list[Path] = []
     for path in paths:
-        inside = (
-            [each for each in path.rglob("*") if each.suffix.lower() == ".rkr" and not each.is_dir()]
-            if path.is_dir()
-            else []
-        )
-        found += sorted(inside) or [path]
+        found += sorted(_replays_under(path)) or [path]
     return list(dict.fromkeys(found))
+
+
+def _replays_under(top: Path) -> list[Path]:
+    found: list[Path] = []
+    visited: set[str] = set()
+    for folder, subfolders, files in os.walk(
+        top, onerror=lambda error: found.append(Path(error.filename)), followlinks=True
+    ):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders.sort(key=lambda name: (os.path.islink(Path(folder, name)), name))  # noqa: PTH114
+        for path in (Path(folder, name) for name in files):
+            if path.suffix.lower() == ".rkr":
+                found.append(path)
+            elif os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
+                warn(f"{path} is a link that leads nowhere; if it stands for a folder of replays, they are left out")
+    return found
 
 
 def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) -> Verdict:
     """A worker is reused, since starting a game can cost more than playing it.
 
-    A game that leaks state could then fail for an earlier replay's sake, so only a fresh process may fail one.
+    A replay that fails in a used one is played again in a fresh one. It has failed either way, but that says why.
     """
     reused = worker.used
+    first = _try_in(worker, path, sim, any_rules)
+    if not reused or first.status not in ("diverged", "crashed"):
+        return first
+    worker.stop()
+    fresh = _try_in(worker, path, sim, any_rules)
+    if fresh:
+        return replace(first, message=f"{first.message}; it then passed in a fresh process, {_UNSTEADY}")
+    if (fresh.status, fresh.tick) != (first.status, first.tick):
+        other = f"after other replays in one process it {first.status} at tick {first.tick}"
+        return replace(fresh, message=f"{fresh.message}; {other}, {_UNSTEADY}")
+    return fresh
+
+
+def _try_in(worker: Worker, path: Path, sim: SimLike, any_rules: bool) -> Verdict:
     try:
-        verdict = worker.run(partial(verify, any_rules=any_rules), path.absolute(), anchored(sim))
+        verdict = worker.run(verify_if_possible, path.absolute(), anchored(sim), any_rules)
     except CrashedError as error:
         verdict = Verdict("", "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
-    if reused and verdict.status in ("diverged", "crashed"):
-        worker.stop()
-        return verify_in_worker(worker, path, sim, any_rules)
     return replace(verdict, path=os.fspath(path))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from replaykit.check.batch import verify_in_worker
-from replaykit.check.verify import Verdict, verify
+from replaykit.check.verify import Verdict, verify_if_possible
 from replaykit.core.errors import ReplaykitError
 from replaykit.core.temporary import scratch_folder
 from replaykit.replay.reader import Replay
@@ -35,7 +35,7 @@ def verify_on(
     for path in paths:
         with suppress(ReplaykitError):
             replays[path] = Replay(path)
-    yield from (verify(path, sim) for path in paths if path not in replays)
+    yield from (verify_if_possible(path, sim, any_rules) for path in paths if path not in replays)
     games = {replay.header.simulation for replay in replays.values()} & set(installed_names())
     work = Work(_verify_bytes, Shipment(sim), _VerifySettings(timeout, any_rules), partial(facts_of, sorted(games)))
     with Cluster(scheduler) as cluster:

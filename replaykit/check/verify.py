@@ -1,8 +1,10 @@
 """Play a replay from tick 0, and say whether it is still the same match."""
 
 import os
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from traceback import format_exception
 from typing import Literal
 
@@ -12,15 +14,17 @@ from replaykit.core.errors import (
     CrashedError,
     DivergedError,
     IncompatibleError,
+    MachineError,
     ReplaykitError,
     TruncatedError,
 )
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
+from replaykit.replay.records import FilePosition
 from replaykit.simulation.contract import SimLike
 from replaykit.workers.process import report_tick
 
-Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible"]
+Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible", "unchecked"]
 
 EXIT_CODES: dict[Status, int] = {
     "ok": 0,
@@ -29,6 +33,7 @@ EXIT_CODES: dict[Status, int] = {
     "truncated": 3,
     "corrupt": 3,
     "incompatible": 4,
+    "unchecked": 5,
 }
 _STATUSES: dict[type[ReplaykitError], Status] = {
     DivergedError: "diverged",
@@ -38,6 +43,7 @@ _STATUSES: dict[type[ReplaykitError], Status] = {
     CorruptError: "corrupt",
     IncompatibleError: "incompatible",
 }
+_FAULTS = tuple(_STATUSES)
 
 
 @dataclass(frozen=True)
@@ -64,29 +70,85 @@ class Verdict:
 
 
 def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool = False) -> Verdict:
-    """Check a replay's bytes, and every tick against the simulation. The earliest fault wins.
+    """Check a replay's bytes, every tick against the simulation, and then that each keyframe can be restored.
 
-    `sim` is as for `Playback`. A fault in the replay or the simulation is returned, not raised.
+    `sim` is as for `Playback`. The earliest fault in the replay or the simulation is returned, not raised.
     With `any_rules`, a replay of another rules version is played under the newest.
     """
-    run = None
+    name, run = os.fspath(path), None
     try:
         replay = Replay(path)
-        with closing(Run(replay, factory_for(replay, sim), any_rules=any_rules)) as run:
+        start_run = partial(Run, replay, factory_for(replay, sim), any_rules=any_rules)
+        with closing(start_run()) as run:
             _play(run)
-    except tuple(_STATUSES) as error:
-        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-        cause = error.__cause__ if status == "crashed" else None
-        return Verdict(
-            os.fspath(path),
-            status,
-            ticks=run.checked_ticks if run else 0,
-            tick=getattr(error, "tick", run.tick if run else 0),
-            fields=getattr(error, "fields", ()),
-            message=str(error).removeprefix(f"{os.fspath(path)}: "),
-            traceback="".join(format_exception(cause)) if cause else "",
+    except _FAULTS as error:
+        return _failure(name, error, run.checked_ticks if run else 0, run.tick if run else 0)
+    keyframes = replay.summary.index if run.game.has_method("restore") else ()
+    if found := _first_bad_keyframe(start_run, keyframes):
+        place, fault = found
+        verdict = _failure(name, fault, run.checked_ticks, place.tick)
+        cause = verdict.message
+        if isinstance(fault, DivergedError):
+            cause = f"restored from it, the game differs at tick {fault.tick}"
+            cause += f", in {', '.join(fault.fields)}" if fault.fields else ""
+        return replace(
+            verdict,
+            message=f"it plays from tick 0, but not from its keyframe at tick {place.tick}: {cause}; "
+            "`replaykit selftest` looks for what restore() leaves out",
         )
-    return Verdict(os.fspath(path), "ok", run.checked_ticks)
+    return Verdict(name, "ok", run.checked_ticks)
+
+
+def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bool) -> Verdict:
+    """As `verify`, for one of many: a fault of the machine's, such as a file that cannot be read, is a verdict too."""
+    try:
+        return verify(path, sim, any_rules=any_rules)
+    except MachineError as error:
+        return Verdict(os.fspath(path), "unchecked", 0, 0, message=str(error).removeprefix(f"{os.fspath(path)}: "))
+
+
+def _failure(name: str, error: ReplaykitError, checked_ticks: int, tick: int) -> Verdict:
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    cause = error.__cause__ if status == "crashed" else None
+    return Verdict(
+        name,
+        status,
+        ticks=checked_ticks,
+        tick=getattr(error, "tick", tick),
+        fields=getattr(error, "fields", ()),
+        message=str(error).removeprefix(f"{name}: "),
+        traceback="".join(format_exception(cause)) if cause else "",
+    )
+
+
+def _first_bad_keyframe(
+    start_run: Callable[[], Run], places: Iterable[FilePosition]
+) -> tuple[FilePosition, ReplaykitError] | None:
+    """Restore each keyframe and play a tick from it.
+
+    One instance serves for many, since building can be slow. But a seek restores only a new instance, so a failure
+    counts only on one.
+    """
+    with ExitStack() as resources:
+        run = None
+        for place in places:
+            if run:
+                with suppress(*_FAULTS):
+                    _resume(run, place)
+                    continue
+            try:
+                resources.close()
+                run = resources.enter_context(closing(start_run()))
+                _resume(run, place)
+            except _FAULTS as error:
+                return place, error
+    return None
+
+
+def _resume(run: Run, place: FilePosition) -> None:
+    report_tick(place.tick)
+    run.begin(place)
+    run.step()
 
 
 def _play(run: Run) -> None:

@@ -33,10 +33,48 @@ def test_what_a_game_prints_stays_out_of_the_json(spawn):
     assert json.loads(out)[0]["status"] == "ok" and "tick 5" in err
 
 
-def test_one_replay_cannot_fail_another(cli, spawn):
-    for name in "abc":
+def test_a_replay_that_fails_once_and_then_passes_has_failed(cli, spawn):
+    for name in "ab":
         spawn("record", "-o", f"{name}.rkr", "--sim", "zoo:ClassAttribute", "--duration", "5s").wait()
-    assert cli("verify", ".", "--sim", "zoo:ClassAttribute", "--jobs", "1").exit_code == 0
+    result = cli("verify", ".", "--sim", "zoo:ClassAttribute", "--jobs", "1", "--json")
+    first, second = json.loads(result.stdout)
+    assert (result.exit_code, first["status"], second["status"], second["tick"]) == (1, "ok", "diverged", 30)
+    assert "it then passed in a fresh process" in second["message"] and "selftest" in second["message"]
+
+
+def test_two_different_failures_of_one_replay_are_both_reported(cli):
+    Path("game.py").write_text(
+        "import games\nclass Game(games.Changed):\n    built = []\n"
+        "    def __init__(self, setup): super().__init__(setup); self.total += len(self.built); self.built += [1]"
+    )
+    record("a.rkr", Restorable, 9), record("b.rkr", Restorable)
+    verdict = json.loads(cli("verify", ".", "--sim", "game.py:Game", "--jobs", "1", "--json").stdout)[1]
+    assert verdict["tick"] == 57 and "in one process it diverged at tick 0" in verdict["message"]
+
+
+def test_linked_folders_are_searched_once_and_a_dead_link_is_named(cli):
+    for folder in ("replays", "elsewhere"):
+        Path(folder).mkdir()
+        record(f"{folder}/a.rkr", Counter, 5)
+    for name, target in {"linked": "../elsewhere", "twice": "../elsewhere", "loop": ".", "dead": "../gone"}.items():
+        Path("replays", name).symlink_to(target)
+    result = cli("verify", "replays", "--sim", "games:Counter", "--json")
+    assert [each["path"] for each in json.loads(result.stdout)] == ["replays/a.rkr", "replays/linked/a.rkr"]
+    assert "replays/dead is a link that leads nowhere" in result.stderr
+
+
+def test_what_cannot_be_read_is_unchecked_and_the_rest_go_on():
+    Path("locked").mkdir()
+    for name in ("a.rkr", "locked/b.rkr", "z.rkr"):
+        record(name, Counter, 5)
+    Path("locked").chmod(0), Path("a.rkr").chmod(0)
+    as_a_user = [] if os.geteuid() else ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"]
+    command = [*as_a_user, sys.executable, "-m", "replaykit", "verify", ".", "--sim", "games:Counter", "--json"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    Path("locked").chmod(0o700)
+    found = [(each["path"], each["status"], each.get("message")) for each in json.loads(result.stdout)]
+    denied = "unchecked", "cannot read: Permission denied"
+    assert (result.returncode, found) == (5, [("a.rkr", *denied), ("locked", *denied), ("z.rkr", "ok", None)])
 
 
 def test_another_rules_version_can_be_played_anyway(cli):

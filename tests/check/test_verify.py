@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import replaykit as rk
+import zoo
 from games import Changed, Counter, Fast, Restorable, record
 
 SAMPLES = sorted((Path(__file__).parents[2] / "sample_replays").glob("*.rkr"))
@@ -56,6 +57,31 @@ def test_later_rules_play_an_older_replay_under_its_own_version(replay_of):
 
     assert rk.verify(replay_of(Restorable), Later)
     assert rk.verify(record("new.rkr", Later), Later)
+
+
+@pytest.mark.parametrize(
+    ("restore", "status", "tick", "cause"),
+    [
+        (lambda game, state: 1 / 0, "crashed", 30, "restore() raised ZeroDivisionError"),
+        (lambda game, state: Restorable.restore(game, state | {"total": 0}), "diverged", 30, "at tick 30, in total"),
+        (
+            lambda game, state: Restorable.restore(game, state | {"tick": min(state["tick"], 60)}),
+            "diverged",
+            90,
+            "tick",
+        ),
+        (lambda game, state: [Restorable.restore(game, state), game.cells.setflags(False)], "crashed", 31, "read-only"),
+    ],
+)
+def test_a_keyframe_that_cannot_be_restored_fails(restore, status, tick, cause, replay_of):
+    verdict = rk.verify(replay_of(Restorable), type("Broken", (Restorable,), {"restore": restore}))
+    assert (verdict.status, verdict.tick, verdict.ticks) == (status, tick, 100)
+    assert "but not from its keyframe" in verdict.message and cause in verdict.message
+
+
+def test_restore_need_work_only_on_a_new_instance_and_need_not_exist(replay_of):
+    assert rk.verify(record("a.rkr", zoo.KeepsACache), zoo.KeepsACache)
+    assert rk.verify(replay_of(Restorable), Counter)
 
 
 def test_a_replay_cannot_choose_code_to_run():
