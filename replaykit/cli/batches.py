@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from replaykit.cli.terminal import print_problem
+from replaykit.cli.terminal import print_error
 from replaykit.core.errors import ReplaykitError, UsageError, disk_errors
 from replaykit.core.paths import shortest
 
@@ -28,7 +28,7 @@ def each_replay(paths: Sequence[Path], folder: Path, work: Callable[[Path, Path]
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
             work(file, shortest(folder / name))
         except ReplaykitError as error:
-            print_problem("error", f"{file}: {str(error).removeprefix(f'{file}: ')}")
+            print_error(error, file)
             worst = max(worst, error.exit_code)
     if worst:
         raise SystemExit(worst)

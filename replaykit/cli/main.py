@@ -4,7 +4,6 @@ import io
 import os
 import signal
 import sys
-import traceback
 import warnings
 from functools import cache, partial
 from typing import Any
@@ -12,8 +11,8 @@ from typing import Any
 import click
 
 from replaykit.cli import cameras, checking, filming, live, machine, player, replays, rewriting
-from replaykit.cli.terminal import print_note, print_problem, print_traceback
-from replaykit.core.errors import CrashedError, MachineError, ReplaykitError, ReplaykitWarning
+from replaykit.cli.terminal import print_error, print_exception, print_note, print_problem
+from replaykit.core.errors import MachineError, ReplaykitError, ReplaykitWarning
 from replaykit.core.log import logging_to
 from replaykit.core.streams import forgive_streams
 
@@ -31,9 +30,7 @@ class _Commands(click.Group):
                 warnings.showwarning = lambda message, *_, **__: once(str(message))
                 return super().invoke(ctx)
         except ReplaykitError as error:
-            if isinstance(error, CrashedError) and error.__cause__:
-                _print_exception(error.__cause__)
-            print_problem("error", str(error))
+            print_error(error)
             ctx.exit(error.exit_code)
         except MemoryError:
             print_problem("error", "out of memory; try a smaller size or a smaller match")
@@ -44,10 +41,6 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             print_problem("error", "interrupted")
             ctx.exit(INTERRUPTED)
-
-
-def _print_exception(error: BaseException) -> None:
-    print_traceback("".join(traceback.format_exception(error)))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -78,5 +71,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     forgive_streams()
-    sys.excepthook = lambda _kind, error, _trace: _print_exception(error)
+    sys.excepthook = lambda _kind, error, _trace: print_exception(error)
     replaykit(prog_name="replaykit")

@@ -8,8 +8,8 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import extent, kilobytes, print_problem, print_result
-from replaykit.core.errors import UsageError
+from replaykit.cli.terminal import extent, kilobytes, print_error, print_problem, print_result
+from replaykit.core.errors import ReplaykitError, UsageError
 from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
 
@@ -114,8 +114,12 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
     sources = [path.absolute() for path in find_replays(paths)]
     if len(paths) > 1 or paths[0].is_dir():
         each_replay(paths, out, bless_one)
-    else:
+        return
+    try:
         bless_one(paths[0], out)
+    except ReplaykitError as error:
+        print_error(error, paths[0])
+        raise SystemExit(error.exit_code) from None
 
 
 COMMANDS = [repair, trim, strip, bless]

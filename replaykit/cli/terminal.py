@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import time
+import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from fractions import Fraction
@@ -13,6 +14,7 @@ from typing import Any
 
 import click
 
+from replaykit.core.errors import CrashedError, ReplaykitError
 from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
 from replaykit.core.streams import ForgivingStream, divert_stdout
@@ -54,6 +56,18 @@ def print_problem(level: str, message: str) -> None:
     label = click.style(f"{level}:", fg="red" if level == "error" else "yellow", bold=True)
     # Indented, a later line cannot pass for a message of its own.
     click.echo(f"{label} " + escape_controls(message, lines=True).replace("\n", "\n  "), file=sys.stderr)
+
+
+def print_error(error: ReplaykitError, file: Path | None = None) -> None:
+    """Print an error, after the game's own traceback if it crashed. With `file`, the message starts with that name."""
+    if isinstance(error, CrashedError) and error.__cause__:
+        print_exception(error.__cause__)
+    prefix = f"{file}: " if file else ""
+    print_problem("error", prefix + str(error).removeprefix(prefix))
+
+
+def print_exception(error: BaseException) -> None:
+    print_traceback("".join(traceback.format_exception(error)))
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

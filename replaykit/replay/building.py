@@ -5,8 +5,8 @@ import dataclasses
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
-from replaykit.simulation.contract import GAME_FAULTS, Factory, SimLike
-from replaykit.simulation.game import Game, wrap_sim_error
+from replaykit.simulation.contract import Factory, SimLike
+from replaykit.simulation.game import Game, sim_errors
 from replaykit.simulation.loading import installed, locate
 
 
@@ -27,11 +27,10 @@ def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> G
         version = _playable(header, getattr(factory, "name", None), oldest, stated, any_rules)
     setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
     try:
-        game = Game(factory(setup))
+        with sim_errors("__init__"):
+            game = Game(factory(setup))
     except SetupError as error:
         raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
-    except GAME_FAULTS as error:
-        raise wrap_sim_error(error, "__init__", 0) from (None if isinstance(error, ReplaykitError) else error)
     try:
         name, newest, oldest, rate = game.identity
         _playable(header, name, oldest, newest, any_rules)

@@ -3,12 +3,12 @@
 import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
 from typing import Any, ClassVar, Self
 
-from replaykit.core.errors import ContractError, UsageError
+from replaykit.core.errors import ContractError, UsageError, warn
 from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
@@ -17,7 +17,7 @@ from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Mark
 from replaykit.replay.writer import Writer
 from replaykit.simulation.bots import bot_commands
 from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation, is_rules_version
-from replaykit.simulation.game import Game, build_sim
+from replaykit.simulation.game import Game, build_sim, sim_errors
 from replaykit.simulation.loading import locate
 
 
@@ -52,7 +52,7 @@ class Recorder:
     ) -> None:
         setup = Setup(seed, players, options or {})
         path = Path(path).absolute()
-        self._game = Game(build_sim(locate(sim), stored_setup(setup)), wrap_errors=self._wraps_errors)
+        self._game = Game(self._build(locate(sim), stored_setup(setup)), wrap_errors=self._wraps_errors)
         self._owns_sim = True
         try:
             self._start(path, setup, metadata, keyframes, overwrite)
@@ -77,6 +77,10 @@ class Recorder:
         recorder._owns_sim = False
         recorder._start(Path(path).absolute(), setup, metadata, keyframes, overwrite)
         return recorder
+
+    def _build(self, factory: Factory, setup: Setup) -> Simulation:
+        with sim_errors("__init__") if self._wraps_errors else nullcontext():
+            return build_sim(factory, setup)
 
     def _start(
         self,
@@ -186,8 +190,16 @@ class GameRecorder(Recorder):
 
     def play_bots(self, last_tick: int, progress: Progress = no_progress) -> None:
         """Record every player's bot until a tick, or until the match ends itself."""
+        watching = self._game.has_method("bot")
         while self.ticks < last_tick and not self._game.finished:
-            self.step(bot_commands(self._game, range(self._players)))
+            commands = bot_commands(self._game, range(self._players))
+            if watching and self._game.fingerprint().checksum != self._journal.checksum:
+                watching = False
+                warn(
+                    f"bot() or refuse() changed the state at tick {self.ticks}, so this replay will not verify; "
+                    "only step() may change it, and `replaykit selftest` names the method and the fields"
+                )
+            self.step(commands)
             progress("record", self.ticks, last_tick)
 
 

@@ -1,6 +1,7 @@
 """The handle through which the kit calls a user's simulation."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
@@ -20,7 +21,6 @@ from replaykit.simulation.contract import (
     OPTIONAL_METHODS,
     Factory,
     Identity,
-    OptionalMethods,
     Simulation,
     identify,
 )
@@ -160,7 +160,7 @@ class Game:
 
     def close(self) -> None:
         if self.has_method("close"):
-            cast(OptionalMethods, self.sim).close()
+            self.call_sim("close")
 
     def _list_of(self, kind: type[Item], method: str, *arguments: object) -> list[Item]:
         """Call a method that returns a list. One item may stand alone."""
@@ -188,6 +188,15 @@ def build_sim(factory: Factory, setup: Setup) -> Simulation:
         return trial.sim
     trial.close()
     return factory(replace(setup, rules_version=trial.identity.rules_version))
+
+
+@contextmanager
+def sim_errors(method: str, tick: int = 0) -> Iterator[None]:
+    """Turn what a simulation's code raises in the block into the kit's error."""
+    try:
+        yield
+    except GAME_FAULTS as error:
+        raise wrap_sim_error(error, method, tick) from (None if isinstance(error, ReplaykitError) else error)
 
 
 def wrap_sim_error(error: BaseException, method: str, tick: int) -> ReplaykitError:

@@ -152,3 +152,12 @@ def test_a_setup_with_a_rules_version_that_no_file_can_hold_is_refused(version):
 def test_the_highest_rules_version_verifies():
     game = type("Late", (Counter,), {"rules_version": np.int64(2**53)})
     assert rk.verify(record("a.rkr", game), game)
+
+
+def test_record_points_to_selftest_when_a_bot_changes_the_state(cli):
+    Path("meddler.py").write_text(
+        "import games\nclass Game(games.Counter):\n    def bot(self, player): self.total += self.tick >= 7; return []"
+    )
+    said = cli("record", "-o", "a.rkr", "--sim", "meddler.py:Game", "--duration", "2s").stderr
+    assert said.count("warning") == 1 and "changed the state at tick 7" in said and "replaykit selftest" in said
+    assert "warning" not in cli("record", "-o", "b.rkr", "--sim", "games:Counter", "--duration", "2s").stderr

@@ -89,3 +89,18 @@ def test_an_input_is_never_overwritten_and_a_replay_only_with_force(command, cli
     assert cli(command, "a.rkr", "-o", "b.rkr", "--force", *sim).exit_code == 0
     assert rk.verify("b.rkr", Counter).ticks == 100
     assert sorted(path.name for path in Path().iterdir()) == ["a.rkr", "b.rkr"]
+
+
+@pytest.mark.parametrize("given", [["old"], ["old/b.rkr"]])
+def test_bless_names_a_replay_whose_game_cannot_be_built_and_goes_on(given, cli):
+    Path("old").mkdir()
+    for name in "abc":
+        record(f"old/{name}.rkr", Restorable, 5, options={"map": name})
+    Path("a").touch(), Path("c").touch()
+    Path("mapped.py").write_text(
+        "import games\nclass Game(games.Restorable):\n"
+        "    def __init__(self, setup): super().__init__(setup); open(setup.options['map']).close()"
+    )
+    result = cli("bless", *given, "-o", "new", "--sim", f"{Path('mapped.py').absolute()}:Game")
+    assert result.exit_code == 1 and "error: old/b.rkr: __init__() raised FileNotFoundError" in result.stderr
+    assert sorted(path.name for path in Path().glob("new/*")) == (["a.rkr", "c.rkr"] if given == ["old"] else [])
