@@ -1,17 +1,21 @@
 """Names the kind of fault that would make a game's replays diverge, by changing one thing at a time."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from replaykit.check import trials
-from replaykit.check.trials import Mismatch, TrialMatch
+from replaykit.check.results import CHECKED_METHODS
+from replaykit.check.trials import Mismatch, Reference, TrialMatch
 from replaykit.core.errors import CrashedError, UsageError
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import Span
+from replaykit.replay.platforms import libm_digest, older_processor
 from replaykit.workers.process import Worker
+
+T = TypeVar("T")
 
 _HASH_SEEDS = ("1", "2", "3", "4")
 _CLOCK_GAP_SECONDS = 1.1
@@ -37,6 +41,15 @@ HINTS = {
         "a method that should only look changed the state",
         "only step() and restore() may change anything, the game's random generator included",
     ),
+    "contract": (
+        "a method returned what the kit cannot draw",
+        "docs/simulations.md says what each method returns",
+    ),
+    "processor": (
+        "dependence on the processor: the game played differently with FMA and AVX2 turned off, as on an older one",
+        "its replays hold only on like machines; keep sin, exp, pow and the like out of the rules, "
+        "or accept this with --skip processor",
+    ),
     "crash": ("the game crashed", "mend that first"),
 }
 
@@ -53,15 +66,18 @@ class Fault:
     @classmethod
     def of(cls, kind: str, mismatch: Mismatch, method: str | None = None) -> "Fault":
         meaning, hint = HINTS[kind]
-        message = f"{method}() changed the state" if method else meaning
-        return cls(
-            kind,
-            mismatch.tick,
-            mismatch.fields,
-            method,
-            f"{message} ({mismatch.detail})" if mismatch.detail else message,
-            hint,
-        )
+        message = f"{method}() changed the state" if kind == "observer" else meaning
+        if mismatch.detail:
+            message += f" ({mismatch.detail})"
+        return cls(kind, mismatch.tick, mismatch.fields, method, message, hint)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A trial that was not made, or that proves nothing of this game."""
+
+    trial: str
+    reason: str
 
 
 @dataclass
@@ -69,63 +85,143 @@ class SelftestReport:
     ticks: int = 0
     passed: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def selftest(
-    match: TrialMatch, duration: Span | None, timeout: float, progress: Progress = no_progress
+    match: TrialMatch,
+    duration: Span | None,
+    timeout: float,
+    skip: Collection[str] = (),
+    progress: Progress = no_progress,
 ) -> SelftestReport:
     """Try a game on its own letters, or if it has none, on its bots'. Every run is in a fresh process."""
     report = SelftestReport()
-
-    def in_worker(job: Callable[..., Any], *arguments: object, hash_seed: str = "0") -> Any:
-        with Worker(timeout, start_environment={"PYTHONHASHSEED": hash_seed}) as worker:
-            return worker.run(job, *arguments)
-
-    def checks() -> Iterator[tuple[str, str | None, Callable[[], Mismatch | None]]]:
-        yield "unseeded", None, lambda: in_worker(trials.plain_run, match, reference)
-        yield (
-            "hash_order",
-            None,
-            lambda: next(
-                filter(None, (in_worker(trials.plain_run, match, reference, hash_seed=seed) for seed in _HASH_SEEDS)),
-                None,
-            ),
-        )
-        yield "leak", None, lambda: in_worker(trials.run_beside_another, match, reference)
-        for method in (method for method in trials.OBSERVERS if method in facts.methods):
-            yield "observer", method, partial(in_worker, trials.observed_run, match, reference, method)
-        if "restore" in facts.methods:
-            yield "restore", None, lambda: in_worker(trials.restored_runs, match, reference)
-
     try:
-        match = match if match.letters else in_worker(trials.with_bots, match, duration)
+        match = match if match.letters else _in_worker(timeout, {}, trials.with_bots, match, duration)
         if not match.letters:
             raise UsageError("there is no tick to try: the duration is 0, or the game is `finished` from the start")
-        facts = in_worker(trials.reference_run, match)
-        reference, report.ticks = facts.trace, len(match.letters)
+        reference = _in_worker(timeout, {}, trials.reference_run, match)
+        report.ticks = len(match.letters)
         time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on
-        planned = list(checks())
-        for done, (kind, method, check) in enumerate(planned):
-            progress("selftest", done, len(planned))
-            if kind == "restore" and any(fault.kind == "leak" for fault in report.faults):
-                report.notes.append("restore was not tried, since that takes several instances")
-            elif mismatch := check():
-                report.faults.append(Fault.of(kind, mismatch, method))
-                if kind == "unseeded":
-                    report.notes.append("nothing else can be tried until the game repeats itself")
-                    break
-            else:
-                report.passed.append(method or kind)
+        _Trials(match, reference, timeout, report).run(skip, progress)
     except CrashedError as error:
         report.faults.append(Fault.of("crash", Mismatch(error.tick, [], str(error))))
         report.notes += [str(error.__cause__)] if error.__cause__ else []
         return report
-    if facts.float_fields:
-        names = ", ".join(facts.float_fields)
+    if reference.float_fields:
+        names = ", ".join(reference.float_fields)
         report.notes.append(
             f"there are floats in {names}; they may round differently on another machine, and integers cannot"
         )
     if not any(match.letters):
         report.notes.append("no commands were played; give the game a bot(), or give --replay")
     return report
+
+
+def _in_worker(timeout: float, variables: Mapping[str, str], job: Callable[..., T], *arguments: object) -> T:
+    with Worker(timeout, start_environment={"PYTHONHASHSEED": "0", **variables}) as worker:
+        return worker.run(job, *arguments)
+
+
+class _Trials:
+    """Each trial enters itself in the report: as passed, as a fault, or as skipped."""
+
+    def __init__(self, match: TrialMatch, reference: Reference, timeout: float, report: SelftestReport) -> None:
+        self._match, self._reference, self._timeout, self._report = match, reference, timeout, report
+
+    def run(self, skip: Collection[str], progress: Progress) -> None:
+        methods = self._reference.methods
+        planned: list[tuple[str, Callable[[], None]]] = [
+            ("unseeded", self._unseeded),
+            ("hash_order", self._hash_order),
+            ("leak", self._leak),
+            *((method, partial(self._observer, method)) for method in trials.OBSERVERS if method in methods),
+            ("restore", self._restore),
+            ("contract", self._contract),
+            ("processor", self._processor),
+        ]
+        for done, (name, trial) in enumerate(planned):
+            progress("selftest", done, len(planned))
+            if name in skip:
+                self._skip(name, "--skip names it")
+            elif self._has_failed("unseeded"):
+                self._skip(name, "the game does not repeat itself")
+            else:
+                trial()
+
+    def _unseeded(self) -> None:
+        self._enter("unseeded", self._compare(trials.plain_run))
+
+    def _hash_order(self) -> None:
+        runs = (self._compare(trials.plain_run, variables={"PYTHONHASHSEED": seed}) for seed in _HASH_SEEDS)
+        mismatch = next(filter(None, runs), None)
+        if self._reference.is_program and not mismatch:
+            self._skip("hash_order", "PYTHONHASHSEED changed nothing, but only a local Python program reads it")
+        else:
+            self._enter("hash_order", mismatch)
+
+    def _leak(self) -> None:
+        mismatch = self._compare(trials.run_beside_another)
+        if self._reference.is_program and not mismatch:
+            self._skip("leak", "each instance of a program is a process of its own, so its globals are not tried")
+        else:
+            self._enter("leak", mismatch)
+
+    def _observer(self, method: str) -> None:
+        if method == "refuse" and not any(self._match.letters):
+            self._skip(method, "there is no command to ask it about")
+        elif method in ("bot", "view") and not self._match.setup.players:
+            self._skip(method, "the match has no players")
+        else:
+            self._enter("observer", self._compare(trials.observed_run, method), method)
+
+    def _restore(self) -> None:
+        if "restore" not in self._reference.methods:
+            self._skip("restore", "the game has no restore()")
+        elif self._has_failed("leak"):
+            self._skip("restore", "it takes several instances, and state leaks between them")
+        else:
+            self._enter("restore", self._compare(trials.restored_runs) or self._compare(trials.restored_at_every_tick))
+
+    def _contract(self) -> None:
+        if not set(CHECKED_METHODS) & set(self._reference.methods):
+            self._skip("contract", "the game has no method that draws")
+            return
+        found = _in_worker(self._timeout, {}, trials.unusable_results, self._match)
+        if not found:
+            self._report.passed.append("contract")
+        for method, mismatch in found.items():
+            if method in self._report.passed:
+                self._report.passed.remove(method)
+            if all(fault.method != method for fault in self._report.faults):
+                self._enter("contract", mismatch, method)
+
+    def _processor(self) -> None:
+        variables = older_processor()
+        if _in_worker(self._timeout, variables, libm_digest) == libm_digest():
+            self._skip("processor", "libm cannot be made to compute in another way here; that takes glibc and FMA")
+            return
+        mismatch = self._compare(trials.plain_run, variables=variables)
+        if self._reference.is_program and not mismatch:
+            self._skip("processor", "turning FMA off changed nothing, but only a local program that uses glibc sees it")
+        else:
+            self._enter("processor", mismatch)
+
+    def _compare(
+        self, job: Callable[..., Mismatch | None], *arguments: Any, variables: Mapping[str, str] | None = None
+    ) -> Mismatch | None:
+        return _in_worker(self._timeout, variables or {}, job, self._match, self._reference.trace, *arguments)
+
+    def _enter(self, kind: str, mismatch: Mismatch | None, method: str | None = None) -> None:
+        if mismatch:
+            self._report.faults.append(Fault.of(kind, mismatch, method))
+        else:
+            self._report.passed.append(method or kind)
+
+    def _skip(self, trial: str, reason: str) -> None:
+        self._report.skipped.append(Skipped(trial, reason))
+
+    def _has_failed(self, kind: str) -> bool:
+        return any(fault.kind == kind for fault in self._report.faults)

@@ -2,22 +2,24 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from copy import deepcopy
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from replaykit.adapters.remote import RemoteSimulation
+from replaykit.check.results import ResultChecker
 from replaykit.core.checksum import Fingerprint
-from replaykit.core.errors import CrashedError
+from replaykit.core.errors import ContractError, CrashedError
 from replaykit.core.match import Command, Setup
 from replaykit.core.packing import pack, unpack
 from replaykit.core.times import Span
 from replaykit.core.values import plain, plain_state
 from replaykit.simulation.bots import bot_commands
 from replaykit.simulation.contract import OPTIONAL_METHODS, Factory
-from replaykit.simulation.game import Game, build_sim
+from replaykit.simulation.game import Game, build_sim, sim_errors
 from replaykit.simulation.loading import locate
 from replaykit.workers.process import report_tick
 
@@ -37,7 +39,9 @@ class TrialMatch(NamedTuple):
 
     def build(self, resources: ExitStack, seed_shift: int = 0) -> Game:
         setup = dataclasses.replace(deepcopy(self.setup), seed=self.setup.seed + seed_shift)
-        return resources.enter_context(closing(Game(build_sim(locate(self.sim), setup))))
+        with sim_errors("__init__"):
+            sim = build_sim(locate(self.sim), setup)
+        return resources.enter_context(closing(Game(sim)))
 
     def step(self, game: Game) -> None:
         report_tick(game.tick + 1)
@@ -58,6 +62,7 @@ class Reference(NamedTuple):
     trace: list[Fingerprint]
     methods: list[str]
     float_fields: list[str]
+    is_program: bool
 
 
 def first_mismatch(
@@ -87,7 +92,8 @@ def reference_run(match: TrialMatch) -> Reference:
         game = match.build(resources)
         trace = list(_trace(match, game))
         floats = [name for name, value in game.state().items() if _has_floats(plain(value, name))]
-        return Reference(trace, [method for method in OPTIONAL_METHODS if game.has_method(method)], floats)
+        methods = [method for method in OPTIONAL_METHODS if game.has_method(method)]
+        return Reference(trace, methods, floats, isinstance(game.sim, RemoteSimulation))
 
 
 def plain_run(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
@@ -119,10 +125,21 @@ def observed_run(match: TrialMatch, reference: Sequence[Fingerprint], method: st
         def trace() -> Iterator[Fingerprint]:
             for tick, _ in enumerate(_trace(match, game)):
                 for arguments in _calls(match, method, tick):
-                    game.call_sim(method, *arguments)
+                    with suppress(ContractError):  # `unusable_results` reports that
+                        game.call_sim(method, *arguments)
                 yield game.fingerprint()
 
         return first_mismatch(reference, trace())
+
+
+def unusable_results(match: TrialMatch) -> dict[str, Mismatch]:
+    """Return, for each method that gives something that cannot be drawn, where it first does."""
+    with ExitStack() as resources:
+        game = match.build(resources)
+        checker = ResultChecker(game, match.setup.players)
+        for _ in _trace(match, game):
+            checker.check_tick()
+        return {method: Mismatch(tick, [], cause) for method, (tick, cause) in checker.faults.items()}
 
 
 def restored_runs(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
@@ -132,19 +149,41 @@ def restored_runs(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismat
     with ExitStack() as resources:
         original = match.build(resources)
         for tick, _ in enumerate(_trace(match, original)):
-            if tick not in points:
-                continue
-            state = unpack(pack(plain_state(original.state())))
-            with ExitStack() as own:
-                try:
-                    restored = match.build(own)
-                    restored.restore(state, tick)
-                    mismatch = first_mismatch(reference, islice(_trace(match, restored), _TICKS_PAST_RESTORE), tick)
-                except CrashedError as error:
-                    return Mismatch(error.tick, [], f"restored at tick {tick}, {error}")
-            if mismatch:
-                return mismatch._replace(detail=f"restored at tick {tick}")
+            if tick in points:
+                with ExitStack() as own:
+                    if mismatch := _run_restored(match, reference, original, match.build(own), _TICKS_PAST_RESTORE):
+                        return mismatch
     return None
+
+
+def restored_at_every_tick(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+    """Two instances take turns at a step, each restored from the other's state.
+
+    So neither has what the other's last step hid. A seek restores only a new instance, so only one of those can fail.
+    """
+    with ExitStack() as first, ExitStack() as second:
+        owners, games = (first, second), [match.build(first), match.build(second)]
+        for tick in range(len(match.letters)):
+            source, turn = games[tick % 2], 1 - tick % 2
+            if _run_restored(match, reference, source, games[turn], 1):
+                owners[turn].close()
+                games[turn] = match.build(owners[turn])
+                if mismatch := _run_restored(match, reference, source, games[turn], 1):
+                    return mismatch
+    return None
+
+
+def _run_restored(
+    match: TrialMatch, reference: Sequence[Fingerprint], source: Game, game: Game, ticks: int
+) -> Mismatch | None:
+    """Give a game another's state, as a file would hold it, and play on."""
+    tick, state = source.tick, unpack(pack(plain_state(source.state())))
+    try:
+        game.restore(state, tick)
+        mismatch = first_mismatch(reference, islice(_trace(match, game), ticks + 1), tick)
+    except (CrashedError, ContractError) as error:
+        return Mismatch(game.tick, [], f"restored at tick {tick}, {error}")
+    return mismatch and mismatch._replace(detail=f"restored at tick {tick}")
 
 
 def _calls(match: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]]:

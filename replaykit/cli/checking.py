@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import asdict
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -170,6 +171,12 @@ def _print_diff(result: "DiffResult", rate: "Fraction") -> None:
 @click.option("--replay", type=flags.PATH, metavar="FILE", help="Play this one's setup and letters, and not the bots.")
 @flags.setup
 @click.option("--duration", metavar="T", help="How long the bots play.  [default: about a minute]")
+@click.option(
+    "--skip",
+    type=click.Choice(["hash_order", "leak", "restore", "contract", "processor"], case_sensitive=False),
+    multiple=True,
+    help="A trial to leave out. It may be given again.",
+)
 @flags.timeout
 @flags.as_json
 def selftest(
@@ -179,6 +186,7 @@ def selftest(
     players: int,
     options: dict[str, Any],
     duration: str | None,
+    skip: tuple[str, ...],
     timeout: float,
     as_json: bool,
 ) -> None:
@@ -188,8 +196,6 @@ def selftest(
     Example:
       replaykit selftest --sim game.py:Game
     """
-    from itertools import islice
-
     from replaykit.check.selftest import selftest
     from replaykit.check.trials import TrialMatch
     from replaykit.core.match import Setup
@@ -210,7 +216,7 @@ def selftest(
     else:
         raise UsageError("give the game to try, with --sim or --replay")
     with progress_bar() as progress:
-        report = selftest(match, parse_span(duration) if duration else None, timeout, progress)
+        report = selftest(match, parse_span(duration) if duration else None, timeout, skip, progress)
     if as_json:
         print_json(asdict(report))
     else:
@@ -220,6 +226,8 @@ def selftest(
             print_result(f"        hint: {fault.hint}")
         if report.passed:
             print_result(f"passed  {', '.join(report.passed)}; over {report.ticks:,} ticks")
+        for reason, group in groupby(report.skipped, lambda skipped: skipped.reason):
+            print_result(f"skipped {', '.join(each.trial for each in group)}: {reason}")
         for note in report.notes:
             click.echo("note    " + escape_controls(note.rstrip(), lines=True).replace("\n", "\n        "))
     raise SystemExit(DivergedError.exit_code if report.faults else 0)
