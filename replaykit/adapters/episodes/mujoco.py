@@ -1,0 +1,85 @@
+"""MuJoCo's model and data as attributes of an environment, and its drawing. This does not import MuJoCo."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from replaykit.core.errors import MachineError, SetupError
+
+# A file may set floats and flags in a MuJoCo model. It may not set an index, which MuJoCo would follow unchecked.
+_MODEL_FLAGS = ("geom_contype", "geom_conaffinity")
+_OPTION_CHOICES = ("integrator", "cone", "solver", "iterations", "disableflags", "enableflags")
+_DATA_FIELDS = (
+    *("qpos", "qvel", "act", "ctrl", "qacc_warmstart", "qfrc_applied", "xfrc_applied", "mocap_pos", "mocap_quat"),
+    *("xpos", "xquat", "xipos", "geom_xpos", "site_xpos"),
+)
+_DRAWING_MODULES = ("mujoco", "OpenGL", "glfw", "gymnasium.envs.mujoco.mujoco_rendering")
+
+_fields: dict[type, Sequence[str]] = {}
+
+
+def field_names(owner: Any) -> Sequence[str]:
+    """Return the fields that a replay may hold of a MuJoCo object. Any other object has none."""
+    kind = type(owner)
+    if kind.__name__ not in ("MjModel", "MjOption", "MjData"):
+        return ()
+    if kind not in _fields:
+        _fields[kind] = _list_fields(owner)
+    return _fields[kind]
+
+
+def parts(owner: Any) -> list[tuple[str, Any]]:
+    return [("opt", owner.opt)] if type(owner).__name__ == "MjModel" else []
+
+
+def is_cleared(path: str) -> bool:
+    """Whether a path is in MuJoCo's data, which a reset clears."""
+    *_, owner, name = "", *path.split(".")
+    return owner == "data" and name in _DATA_FIELDS
+
+
+def set_field(owner: Any, name: str, value: Any) -> None:
+    present = getattr(owner, name)
+    if type(value) is not type(present) or np.shape(value) != np.shape(present):
+        raise SetupError(f"its {name} does not fit this MuJoCo model")
+    if isinstance(present, np.ndarray):
+        present[...] = value
+    else:
+        setattr(owner, name, value)
+
+
+def _list_fields(owner: Any) -> Sequence[str]:
+    kind = type(owner)
+    if kind.__name__ == "MjData":
+        return _DATA_FIELDS
+    values = {name: getattr(owner, name) for name in dir(kind) if not name.startswith("_")}
+    floats = [
+        name
+        for name, value in values.items()
+        if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
+    ]
+    return (*floats, *(_MODEL_FLAGS if kind.__name__ == "MjModel" else _OPTION_CHOICES))
+
+
+@contextmanager
+def drawing_without_display() -> Iterator[None]:
+    """For an environment's first picture. MuJoCo would try to open a window, unless it is told to use EGL."""
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if "mujoco" in sys.modules and sys.platform == "linux" and not has_display:
+        os.environ.setdefault("MUJOCO_GL", "egl")
+    try:
+        yield
+    except Exception as error:
+        modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+        if "mujoco" not in sys.modules or not any(name.startswith(_DRAWING_MODULES) for name in modules):
+            raise
+        raise MachineError(
+            f"MuJoCo cannot draw with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')} ({type(error).__name__}: {error}); "
+            "with no display, set MUJOCO_GL=egl and install EGL (on Debian: libegl1 libgl1-mesa-dri libopengl0), "
+            "or set MUJOCO_GL=osmesa and install libosmesa6"
+        ) from None

@@ -1,0 +1,134 @@
+"""Writes one episode's replay, while the run resets and steps its own environment."""
+
+import os
+import pickle
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from replaykit.adapters.episodes import atari, attributes, typed
+from replaykit.adapters.episodes.arguments import check_arguments
+from replaykit.adapters.episodes.attributes import Baseline
+from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of
+from replaykit.core.match import Command, Setup
+from replaykit.core.output import unused_name
+from replaykit.core.values import generator_state, plain
+from replaykit.replay.journal import Journal
+from replaykit.replay.recorder import header_of, stored_command
+from replaykit.replay.records import Header
+from replaykit.replay.rewrite import compact
+from replaykit.replay.writer import NameTakenError, Writer
+from replaykit.simulation.game import Game
+
+_GENERATOR = "_np_random"
+
+
+def stored_options(reset_options: Any) -> Any:
+    """Return the options of a reset as a replay holds them."""
+    stored = plain(typed.encode(reset_options), "reset's options")
+    check_arguments(typed.decode(stored), "options")
+    return stored
+
+
+class Opening:
+    """What an episode starts from. Make it just before the reset.
+
+    Attributes:
+        left_out: the paths of the attributes that differ from a new environment's, and cannot be stored.
+    """
+
+    def __init__(self, env: Any, baseline: Baseline, seed: int | None, reset_options: Any) -> None:
+        self._seed = seed
+        self._options = {"reset": reset_options}
+        if seed is None:
+            getattr(env.unwrapped, "np_random", None)  # Gymnasium makes the generator at its first use
+            self._options["seeded"] = False
+            if emulator := atari.leftovers(env):
+                self._options["emulator"] = emulator
+        self._generator = vars(env.unwrapped).get(_GENERATOR)
+        now = attributes.snapshot(env)
+        self._stored, self.left_out = attributes.changes(attributes.carried_over(now, baseline), now, baseline.values)
+
+    def setup(self, env: Any, description: Mapping[str, Any], freed_fixtures: list[int]) -> Setup:
+        """Call this after the reset."""
+        options, stored = {**description, **self._options, "fps": fps_of(env)}, dict(self._stored)
+        if self._seed is not None and vars(env.unwrapped).get(_GENERATOR) is not self._generator:
+            stored.pop(_GENERATOR, None)  # the seed has replaced it
+        if stored:
+            options["attributes"] = stored
+        if freed_fixtures:
+            options["fixtures"] = np.array(freed_fixtures, np.int32)
+        return Setup(self._seed or 0, 1, options)
+
+
+class Recording:
+    """The replay of an episode whose reset has just returned. Call `before_step` and `after_step` round each step.
+
+    Attributes:
+        left_out: as for `Opening`, of what was changed between the reset and the first step.
+    """
+
+    def __init__(self, wish: Path, env: Any, observation: Any, setup: Setup) -> None:
+        self._env, self._episode = env, Episode(env, observation, setup.options["fps"])
+        self._game, self._process = Game(self._episode), os.getpid()
+        self._game.fingerprint()  # an observation that cannot be stored must leave no file
+        self._writer = _new_writer(wish, header_of(self._game, setup))
+        self._journal = Journal(self._game, self._writer, keyframes=False)
+        self._start = attributes.snapshot(env)
+        self._generator = self._generator_state()
+        self.path = self._writer.path
+        self.left_out: list[str] = []
+
+    @property
+    def finished(self) -> bool:
+        return self._episode.finished
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether this process is a fork of the one that writes the file."""
+        return os.getpid() != self._process
+
+    def before_step(self, action: Any) -> None:
+        commands = [*self._outside_changes(), action_command(action)]
+        self._journal.store_letter([stored_command(command, 1) for command in commands])
+
+    def after_step(self, outcome: tuple[Any, ...]) -> None:
+        self._episode.outcome = outcome
+        self._game.count_step(self._episode)
+        self._journal.store_checksum()
+        self._generator = self._generator_state()
+
+    def changed_attributes(self) -> list[str]:
+        """Return the paths whose values have changed since the first step began."""
+        return attributes.differing(attributes.snapshot(self._env), self._start)
+
+    def end(self, reason: str) -> bool:
+        """Return whether the file is whole."""
+        self._writer.close(reason)
+        if self._writer.failure:
+            return False
+        compact(self.path)
+        return True
+
+    def _outside_changes(self) -> list[Command]:
+        """Note what has been set since the reset. Later on, only the generator is watched, which wrappers draw from."""
+        stored: dict[str, Any] = {}
+        if not self._game.tick:
+            before, self._start = self._start, attributes.snapshot(self._env)
+            stored, self.left_out = attributes.changes(attributes.differing(self._start, before), self._start, before)
+        elif self._generator_state() != self._generator:
+            stored = {_GENERATOR: typed.encode(vars(self._env.unwrapped).get(_GENERATOR))}
+        return [attributes_command(stored)] if stored else []
+
+    def _generator_state(self) -> bytes:
+        return pickle.dumps(generator_state(vars(self._env.unwrapped).get(_GENERATOR)))
+
+
+def _new_writer(wish: Path, header: Header) -> Writer:
+    """Take the first free name. Other processes may be taking names in the same folder."""
+    while True:
+        with suppress(NameTakenError):
+            return Writer(unused_name(wish), header, overwrite=False)
