@@ -5,6 +5,7 @@ import pickle
 import random
 import time
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -94,6 +95,26 @@ class Remembers(Dice):
         return xxh32_intdigest(canonical([kept, self.legacy.normal(), self.tuning.rng.random()]))
 
 
+class Bridge(Dice):
+    """Its generator is a RandomState, deep in another library's object, and a seed must fit 32 bits."""
+
+    def __init__(self):
+        super().__init__()
+        self.simulator = [SimpleNamespace(random=np.random.RandomState())]
+
+    @property
+    def np_random(self):
+        return self.simulator[0].random
+
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            self.np_random.seed(seed)
+        return super().reset()
+
+    def throw(self, given):
+        return self.np_random.randint(10**6)
+
+
 class Global(Dice):
     def extra(self):
         return random.getrandbits(30) if self.steps == 3 else 0
@@ -142,7 +163,7 @@ class OnlyOne(Dice):
         assert "REPLAYKIT_CHECKING" not in os.environ, "the robot is busy"
 
 
-for kind in (Dice, AnySpace, Remembers, Global, Clock, Hoards, Tunable, Opaque, DiesElsewhere, OnlyOne):
+for kind in (Dice, AnySpace, Remembers, Bridge, Global, Clock, Hoards, Tunable, Opaque, DiesElsewhere, OnlyOne):
     gym.register(f"test/{kind.__name__}-v0", kind, disable_env_checker=True)
 
 

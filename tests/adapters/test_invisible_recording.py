@@ -38,6 +38,7 @@ SUITES = [
     ("YarsRevenge-v0", {"obs_type": "ram"}),
     ("MiniGrid-Dynamic-Obstacles-8x8-v0", {}),
     ("BabyAI-GoToLocal-v0", {}),
+    ("test/Bridge-v0", {}),
 ]
 
 

@@ -28,6 +28,7 @@ MAX_BYTES = 512 * KIB
 """For one attribute, and for all that one header or letter stores."""
 
 _DEPTH = 2
+_PROPERTY = "np_random"
 _NOT_STATE = ("spec", "metadata", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs")
 _NOT_OWN_PACKAGES = frozenset({"builtins", "typing", "abc", "gymnasium"})
 
@@ -59,7 +60,20 @@ def snapshot(env: Any) -> Snapshot:
         for name in _names(owner):
             if (frozen := _freeze(_value(owner, name))) is not None:
                 values[prefix + name] = frozen
+    path, generator = main_generator(env)
+    if type(generator) in typed.GENERATORS:
+        values[path] = pickle.dumps(generator)
     return values
+
+
+def main_generator(env: Any) -> tuple[str, Any]:
+    """Return the path and the value of `np_random`, without making one. A subclass may define it afresh."""
+    import gymnasium
+
+    core = env.unwrapped
+    if getattr(type(core), _PROPERTY) is gymnasium.Env.np_random:
+        return "_np_random", vars(core).get("_np_random")
+    return _PROPERTY, getattr(core, _PROPERTY, None)
 
 
 def baseline_of(env: Any) -> Baseline:
@@ -102,6 +116,8 @@ def assign(env: Any, stored: Any) -> None:
     for path, item in stored.items():
         prefix, name = _split(str(path))
         owner, value = owners.get(prefix), typed.decode(item)
+        if path == _PROPERTY and _refill(main_generator(env)[1], value):
+            continue
         if owner is None or not _may_set(owner, name):
             raise SetupError(f"it sets {str(path)[:80]!r}, which is no plain attribute of this environment")
         present = _value(owner, name)

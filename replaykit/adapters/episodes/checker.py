@@ -180,7 +180,7 @@ def _pickled_by_value(module: Any) -> Iterator[None]:
 
 def _likely_cause(failure: Failure, episode: Circumstances) -> str:
     where = f"step {failure.tick}" if failure.tick else "its reset"
-    set_outside = [path for path in episode.changed if path not in failure.changed and not path.endswith("_np_random")]
+    set_outside = [path for path in episode.changed if path not in failure.changed and not path.endswith("np_random")]
     if failure.shared_generators and not failure.is_steady:
         names = " and ".join(f"`{name}`" for name in failure.shared_generators)
         return f"{where} differs, and the environment draws from the global {names}. Have it use self.np_random"

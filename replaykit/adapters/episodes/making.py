@@ -19,7 +19,7 @@ _SUITES = {
         "gymnasium_robotics",
         "gymnasium-robotics",
     ),
-    r"(highway|merge|roundabout|parking|intersection|racetrack|exit|two-way|u-turn|lane-keeping)-.*": (
+    r"(highway|merge|roundabout|parking|intersection|racetrack|exit|two-way|u-turn|lane-keeping|random-road)-.*": (
         "highway_env",
         "highway-env",
     ),

@@ -11,7 +11,7 @@ import numpy as np
 
 from replaykit.adapters.episodes import atari, attributes, typed
 from replaykit.adapters.episodes.arguments import check_arguments
-from replaykit.adapters.episodes.attributes import Baseline
+from replaykit.adapters.episodes.attributes import Baseline, main_generator
 from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import unused_name
@@ -22,8 +22,6 @@ from replaykit.replay.records import Header
 from replaykit.replay.rewrite import compact
 from replaykit.replay.writer import NameTakenError, Writer
 from replaykit.simulation.game import Game
-
-_GENERATOR = "_np_random"
 
 
 def stored_options(reset_options: Any) -> Any:
@@ -48,15 +46,16 @@ class Opening:
             self._options["seeded"] = False
             if emulator := atari.leftovers(env):
                 self._options["emulator"] = emulator
-        self._generator = vars(env.unwrapped).get(_GENERATOR)
+        self._generator = main_generator(env)[1]
         now = attributes.snapshot(env)
         self._stored, self.left_out = attributes.changes(attributes.carried_over(now, baseline), now, baseline.values)
 
     def setup(self, env: Any, description: Mapping[str, Any], freed_fixtures: list[int]) -> Setup:
         """Call this after the reset."""
         options, stored = {**description, **self._options, "fps": fps_of(env)}, dict(self._stored)
-        if self._seed is not None and vars(env.unwrapped).get(_GENERATOR) is not self._generator:
-            stored.pop(_GENERATOR, None)  # the seed has replaced it
+        path, generator = main_generator(env)
+        if self._seed is not None and generator is not self._generator:
+            stored.pop(path, None)  # the seed has replaced it
         if stored:
             options["attributes"] = stored
         if freed_fixtures:
@@ -120,11 +119,12 @@ class Recording:
             before, self._start = self._start, attributes.snapshot(self._env)
             stored, self.left_out = attributes.changes(attributes.differing(self._start, before), self._start, before)
         elif self._generator_state() != self._generator:
-            stored = {_GENERATOR: typed.encode(vars(self._env.unwrapped).get(_GENERATOR))}
+            path, generator = main_generator(self._env)
+            stored = {path: typed.encode(generator)}
         return [attributes_command(stored)] if stored else []
 
     def _generator_state(self) -> bytes:
-        return pickle.dumps(generator_state(vars(self._env.unwrapped).get(_GENERATOR)))
+        return pickle.dumps(generator_state(main_generator(self._env)[1]))
 
 
 def _new_writer(wish: Path, header: Header) -> Writer:
