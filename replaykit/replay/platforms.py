@@ -5,7 +5,7 @@ import os
 import platform
 import struct
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
 from typing import Any
@@ -24,7 +24,7 @@ _PLUMBING = frozenset(
     "replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions websockets xxhash zstandard".split()
 )
 """The kit loads these for itself, and they compute nothing for a game."""
-_MOST_NAMED = 8
+_MOST_NAMED = 12
 _LONGEST_FACT = 80
 
 
@@ -64,42 +64,31 @@ def compare_with_here(recorded: Mapping[str, Any]) -> str:
     if not recorded:
         return "the replay does not say where it was recorded"
     machine, packages = this_machine(), recorded.get("packages")
-    is_complete = isinstance(packages, dict)
-    known = [*machine, *_VARIABLES] if is_complete else [name for name in machine if name in recorded]
-    pairs = {name: (recorded.get(name), machine.get(name)) for name in known}
-    if isinstance(packages, dict):
-        pairs = _package_versions(packages) | pairs
-    differing = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-    parts = []
-    if differing:
-        parts += [f"recorded with {_listed(differing, 0)}", f"played with {_listed(differing, 1)}"]
-    elif is_complete:
-        system = ", ".join(machine[name] for name in ("system", "machine", "python"))
-        parts.append(f"recorded and played on {system}, with the same libc, processor features and packages")
-    if not is_complete:
-        parts.append("the replay is too old to say which packages, libc and processor it was recorded with")
-    return "; ".join(parts)
-
-
-def _package_versions(recorded: Mapping[Any, Any]) -> dict[str, tuple[Any, str | None]]:
-    """Pair versions then and now: first of what is loaded here, and then of what is missing.
-
-    A package that is installed and has not been loaded cannot have played a part.
-    """
-    loaded = loaded_packages()
+    if not isinstance(packages, dict):
+        differences = _differences({name: (recorded[name], now) for name, now in machine.items() if name in recorded})
+        return "; ".join([*differences, "the replay is too old to name its packages, libc and processor"])
+    # A package that is installed here, and that the game has not loaded, cannot have played a part.
+    pairs = {name: (packages[name], now) for name, now in loaded_packages().items() if name in packages}
+    parts = _differences(pairs | {name: (recorded.get(name), machine.get(name)) for name in (*machine, *_VARIABLES)})
     installed = {name for names in _providers().values() for name in names}
-    both: dict[str, tuple[Any, str | None]] = {
-        name: (recorded[name], now) for name, now in loaded.items() if name in recorded
-    }
-    missing = [name for name in recorded if name not in installed]
-    return both | {str(name): (recorded[name], None) for name in missing[: _MOST_NAMED // 2]}
+    if missing := [str(name) for name in packages if name not in installed]:
+        parts.append(f"loaded then, and not installed here: {_listed(missing)}")
+    system = ", ".join(machine[name] for name in ("system", "machine", "python"))
+    return "; ".join(parts) or f"recorded and played on {system}, with the same libc, processor features and packages"
 
 
-def _listed(pairs: Mapping[str, tuple[Any, Any]], side: int) -> str:
-    """List one side's facts, with those that both sides have first."""
-    names = sorted(pairs, key=lambda name: None in pairs[name] and name not in _VARIABLES)
-    facts = [_described(name, pairs[name][side])[:_LONGEST_FACT] for name in names[:_MOST_NAMED]]
-    return ", ".join(facts) + (f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else "")
+def _differences(pairs: Mapping[str, tuple[object, object]]) -> list[str]:
+    """Describe the facts that differ, as they were then and as they are now."""
+    names = [name for name, (then, now) in pairs.items() if then != now]
+    if not names:
+        return []
+    then, now = (_listed([_described(name, pairs[name][side]) for name in names]) for side in (0, 1))
+    return [f"recorded with {then}", f"played with {now}"]
+
+
+def _listed(facts: Sequence[str]) -> str:
+    shown = ", ".join(fact[:_LONGEST_FACT] for fact in facts[:_MOST_NAMED])
+    return shown if len(facts) <= _MOST_NAMED else f"{shown} and {len(facts) - _MOST_NAMED} more"
 
 
 def _described(name: str, fact: object) -> str:

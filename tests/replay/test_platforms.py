@@ -34,14 +34,15 @@ def test_only_what_differs_is_named(replay_of):
     here = this_platform()
     packages = here["packages"] | {"pytest": "3.2.0", "no-such-solver": "1.0", "ruff": "0.0.1"}
     assert said_of(here | {"packages": packages, "libc": "musl 1.2", "processor": "SVE"}, replay_of) == (
-        "recorded with pytest 3.2.0, musl 1.2, processor SVE, no-such-solver 1.0; "
-        f"played with pytest {version('pytest')}, {here['libc']}, processor {here['processor']}, no no-such-solver"
+        "recorded with pytest 3.2.0, musl 1.2, processor SVE; "
+        f"played with pytest {version('pytest')}, {here['libc']}, processor {here['processor']}; "
+        "loaded then, and not installed here: no-such-solver"
     )
 
 
 def test_a_replay_that_lacks_the_facts_is_not_said_to_be_from_the_same_platform(replay_of):
     old = {name: this_platform()[name] for name in ("system", "machine", "python", "numpy", "replaykit")}
-    assert said_of(old, replay_of).startswith("the replay is too old to say which packages")
+    assert said_of(old, replay_of).startswith("the replay is too old to name its packages")
     assert said_of(old | {"numpy": "1.9"}, replay_of).startswith("recorded with numpy 1.9; played with numpy 2.")
     assert said_of({}, replay_of) == "the replay does not say where it was recorded"
 
