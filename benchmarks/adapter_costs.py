@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 import time
@@ -17,42 +18,56 @@ from replaykit.adapters.remote import Program
 from replaykit.core.checksum import fingerprint
 
 WAYS = ("none", "replay", "video")
-EPISODES, TICKS = 3, 1000
+RUNS = (
+    ("CartPole-v1", 3),
+    ("CartPole-v1", 100),
+    ("Pendulum-v1", 10),
+    ("LunarLander-v3", 20),
+    ("Hopper-v5", 10),
+    ("ale_py:ALE/Breakout-v5", 50),
+)
+TICKS = 1000
 
 
-def episodes(name: str, way: str) -> list[float]:
-    """Return seconds, peak megabytes and kilobytes written."""
+def episodes(name: str, count: int, way: str) -> list[float]:
+    """Return seconds, seconds of CPU, peak megabytes and kilobytes written. The checking process counts too."""
     with tempfile.TemporaryDirectory() as folder:
         env = gym.make(name, render_mode="rgb_array" if way == "video" else None)
+        began, cpu = time.perf_counter(), cpu_seconds()
         if way != "none":
-            env = (RecordReplay if way == "replay" else gym.wrappers.RecordVideo)(
-                env, f"{folder}/out", episode_trigger=lambda _: True
-            )
+            wrapper = RecordReplay if way == "replay" else gym.wrappers.RecordVideo
+            env = wrapper(env, f"{folder}/out", episode_trigger=lambda _: True)
         env.action_space.seed(0)
-        began = time.perf_counter()
         with env:
-            for episode in range(EPISODES):
-                env.reset(seed=episode)
+            for episode in range(count):
+                env.reset(seed=None if episode else 0)
                 while not any(env.step(env.action_space.sample())[2:4]):
                     pass
         seconds, size = time.perf_counter() - began, sum(path.stat().st_size for path in Path(folder).glob("out/*"))
-    return [seconds, peak_megabytes(), size / 1000]
+    return [seconds, cpu_seconds() - cpu, sum(map(peak_megabytes, ["self", *children()])), size / 1000]
 
 
-def compare(name: str) -> None:
-    runs = interleaved(
-        {
-            way: partial(lambda way: json.loads(run([sys.executable, __file__, name, way]).splitlines()[-1]), way)
-            for way in WAYS
-        },
-        3,
-    )
-    for column, unit in enumerate(("s", "MB", "KB")):
+def children() -> list[str]:
+    return [pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()]
+
+
+def cpu_seconds() -> float:
+    """Count this process, its children that have ended, and those that still run."""
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in children()]
+    return sum(os.times()[:4]) + sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def compare(name: str, count: int) -> None:
+    def measure(way: str) -> list[float]:
+        return json.loads(run([sys.executable, __file__, name, str(count), way]).splitlines()[-1])
+
+    runs = interleaved({way: partial(measure, way) for way in WAYS}, 3)
+    for column, unit in enumerate(("s", "s of CPU", "MB", "KB")):
         added = {
             way: [each[column] - bare[column] for each, bare in zip(runs[way], runs["none"], strict=True)]
             for way in WAYS[1:]
         }
-        report(added, f"{unit} added to {name}", ("replay", "video"))
+        report(added, f"{unit} added to {count} episodes of {name}", ("replay", "video"))
 
 
 def tick_cost() -> None:
@@ -80,10 +95,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("one", nargs="*", help=argparse.SUPPRESS)
     if one := parser.parse_args().one:
-        print(json.dumps(episodes(*one)))
+        print(json.dumps(episodes(one[0], int(one[1]), one[2])))
         return
-    for name in ("CartPole-v1", "Pendulum-v1", "LunarLander-v3"):
-        compare(name)
+    os.environ.setdefault("MUJOCO_GL", "egl")
+    for name, count in RUNS:
+        compare(name, count)
     tick_cost()
 
 

@@ -52,6 +52,20 @@ def test_a_value_that_is_changed_during_an_episode_is_named():
             env.step(0)
 
 
+def test_an_emulator_that_is_changed_during_an_episode_spoils_that_episode_alone():
+    with (
+        pytest.warns(rk.ReplaykitWarning) as caught,
+        RecordReplay(gym.make("ale_py:ALE/Pong-v5", obs_type="ram"), "runs") as env,
+    ):
+        for episode in range(4):
+            env.reset(), env.step(2)
+            if episode == 2:
+                env.unwrapped.ale.setRAM(13, 9)
+            env.step(3)
+    (said,) = (str(each.message) for each in caught if each.category is rk.ReplaykitWarning)
+    assert said.startswith("runs/episode-2.rkr cannot be replayed: step 2 differs in a new environment")
+
+
 def test_a_value_that_cannot_be_stored_is_named():
     said = warnings_of(recorded("Tunable"), 1, before=lambda env, _: setattr(env, "level_file", "levels/b.txt"))
     assert "since level_file could not be stored" in said[0]

@@ -52,5 +52,24 @@ def restore_leftovers(env: Any, stored: Any) -> None:
         emulator.setRAM(address, value)
 
 
+class Rewinder:
+    """Puts one of ale-py's own environments back as it was made. Loading a game takes longer than most episodes."""
+
+    def __init__(self, env: Any) -> None:
+        self._env, self._attributes = env, dict(vars(env.unwrapped))
+        self._state = env.unwrapped.ale.cloneState(include_rng=True)
+
+    @staticmethod
+    def suits(env: Any) -> bool:
+        return type(env.unwrapped).__module__ == "ale_py.env" and not env.spec.additional_wrappers
+
+    def rewound(self) -> Any:
+        core = self._env.unwrapped
+        vars(core).clear()
+        vars(core).update(self._attributes)
+        core.ale.restoreState(self._state)
+        return self._env
+
+
 def _is_like(value: object, array: Any) -> bool:
     return isinstance(value, np.ndarray) and (value.dtype, value.shape) == (array.dtype, array.shape)

@@ -13,12 +13,13 @@ import warnings
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
 import numpy as np
 
 from replaykit.adapters.episodes import attributes, typed
+from replaykit.adapters.episodes.atari import Rewinder
 from replaykit.adapters.episodes.attributes import Baseline, Snapshot
 from replaykit.adapters.episodes.episode import Remade
 from replaykit.adapters.episodes.making import make, wrappers_of
@@ -108,18 +109,34 @@ def check(content: bytes) -> Failure | None:
     with scratch_folder() as folder:
         (path := folder / "episode.rkr").write_bytes(content)
         replay, before = Replay(path, "the replay"), _shared_generators()
-        if (first := _play(replay)) is None:
+        if (first := _play(replay, _Rewound)) is None:
             return None
         drawn = tuple(name for name, state in _shared_generators().items() if state != before[name])
-        second = _play(replay)
+        second = _play(replay, Remade)
         return first[0]._replace(shared_generators=drawn, is_steady=second == first)
 
 
-def _play(replay: Replay) -> tuple[Failure, int] | None:
+class _Rewound(Remade):
+    """It plays in the last Atari environment again, if that is of the same kind."""
+
+    _last: ClassVar[dict[bytes, Rewinder]] = {}
+
+    def _new_environment(self, options: Mapping[str, Any]) -> Any:
+        kind = pickle.dumps([options[key] for key in ("id", "kwargs", "max_episode_steps")])
+        if kind in self._last:
+            return self._last[kind].rewound()
+        env = make(options)
+        if Rewinder.suits(env):
+            self._last.clear()
+            self._last[kind] = Rewinder(env)
+        return env
+
+
+def _play(replay: Replay, factory: type[Remade]) -> tuple[Failure, int] | None:
     """Return how an episode fails, and the checksum that it has there."""
     run, start = None, Snapshot()
     try:
-        with closing(Run(replay, Remade)) as run:
+        with closing(Run(replay, factory)) as run:
             env = run.game.sim.env  # type: ignore[attr-defined]
             start = attributes.snapshot(env)
             try:

@@ -68,7 +68,7 @@ class Remade(Episode):
         if setup.seed < 0:
             raise SetupError("its seed is not what RecordReplay writes")
         check_arguments(reset_options := typed.decode(options.get("reset")), "options")
-        env = make(options)
+        env = self._new_environment(options)
         try:
             if "emulator" in options:
                 atari.restore_leftovers(env, options["emulator"])
@@ -85,6 +85,9 @@ class Remade(Episode):
 
     def close(self) -> None:
         self.env.close()
+
+    def _new_environment(self, options: Mapping[str, Any]) -> Any:
+        return make(options)
 
     def _picture(self) -> Any:
         if self._has_drawn:
