@@ -2,7 +2,10 @@
 
 import math
 import os
+import sys
+from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -230,3 +233,34 @@ def record(path, game, ticks=100, *, marks=(), **setup):
             for name in (name for name, tick in dict(marks).items() if tick == recorder.ticks):
                 recorder.mark(name)
     return path
+
+
+def interruptions():
+    """Yield context managers that stop their block as Ctrl-C does, each at a later line of the kit's recording code."""
+    watched = ("writer.py", "journal.py", "record_order.py", "episode_file.py", "recorder.py")
+    has_struck = True
+
+    @contextmanager
+    def at(lines_left):
+        def trace(frame, event, _):
+            nonlocal lines_left, has_struck
+            if not frame.f_code.co_filename.endswith(watched):
+                return None
+            lines_left -= event == "line"
+            if lines_left < 0:
+                has_struck = True
+                raise KeyboardInterrupt
+            return trace
+
+        with suppress(KeyboardInterrupt):
+            sys.settrace(trace)
+            try:
+                yield
+            finally:
+                sys.settrace(None)
+
+    for line in count():
+        if not has_struck:
+            return
+        has_struck = False
+        yield at(line)

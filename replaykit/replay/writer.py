@@ -3,9 +3,12 @@
 import errno
 import math
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import wraps
 from io import FileIO
 from pathlib import Path
+from typing import Concatenate, ParamSpec
 
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import UsageError, WriteError
@@ -29,6 +32,8 @@ from replaykit.replay.records import (
 
 DIGESTS_PER_SECOND = 10
 
+P = ParamSpec("P")
+
 
 class NameTakenError(UsageError):
     """There is a file of that name already."""
@@ -47,10 +52,22 @@ def encode_body(record: Record) -> bytes:
     return body
 
 
+def _all_or_nothing(method: Callable[Concatenate["Writer", P], None]) -> Callable[Concatenate["Writer", P], None]:
+    """Ctrl-C can stop a method anywhere. The writer then no longer knows what its file holds, and must not end it."""
+
+    @wraps(method)
+    def counted(writer: "Writer", /, *arguments: P.args, **options: P.kwargs) -> None:
+        writer.unfinished_calls += 1
+        method(writer, *arguments, **options)
+        writer.unfinished_calls -= 1
+
+    return counted
+
+
 class Writer:
     """Each record reaches the OS before its method returns, but for checksums, which wait for `flush`.
 
-    After a failed write nothing more is appended, so the file is at worst truncated.
+    After a failed or interrupted write nothing more is appended, so the file is at worst truncated.
     """
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
@@ -58,6 +75,7 @@ class Writer:
         self.name = shortest(path)
         self.record_order = RecordOrder()
         self.failure: WriteError | None = None
+        self.unfinished_calls = 0
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
         self._offset = 0
         self._sums, self._digests = bytearray(), bytearray()
@@ -76,6 +94,7 @@ class Writer:
     def waiting_ticks(self) -> int:
         return len(self._sums) // CHECKSUM_BYTES
 
+    @_all_or_nothing
     def letters(self, record: Letters, body: bytes, *, level: int = 3) -> None:
         """Append letters, whose encoded `body` the caller has at hand."""
         if self.record_order.unchecked_bytes > MIB:
@@ -83,6 +102,7 @@ class Writer:
         self._append(framed(record.TAG, body, level=level))
         self.record_order.add_letters(record, len(body))
 
+    @_all_or_nothing
     def checksum(self, state: Fingerprint) -> None:
         """Note the state at the next tick that has no checksum."""
         if state.fields != self._fields or len(self._sums) + len(self._digests) > MIB // 2:
@@ -92,6 +112,7 @@ class Writer:
             self._digests += state.digests
         self._sums += state.checksum.to_bytes(CHECKSUM_BYTES, "little")
 
+    @_all_or_nothing
     def flush(self) -> None:
         if not self._sums:
             return
@@ -102,10 +123,12 @@ class Writer:
         self._sums.clear()
         self._digests.clear()
 
+    @_all_or_nothing
     def checksums(self, record: Checksums) -> None:
         self._append(encode(record))
         self.record_order.add_checksums(record)
 
+    @_all_or_nothing
     def keyframe(self, frame: bytes) -> None:
         """Append an encoded `Keyframe` of the present tick."""
         self.flush()
@@ -114,7 +137,11 @@ class Writer:
         self.record_order.add_keyframe(offset)
 
     def marker(self, marker: Marker) -> None:
-        self._append(encode(marker))
+        self._append_marker(marker, encode(marker))  # one that is too long is refused, and harms nothing
+
+    @_all_or_nothing
+    def _append_marker(self, marker: Marker, frame: bytes) -> None:
+        self._append(frame)
         self.record_order.add_marker(marker)
 
     def sync(self) -> None:
@@ -128,7 +155,7 @@ class Writer:
     def close(self, reason: str | None) -> None:
         """End the file for a reason, or with None leave it as it is."""
         try:
-            if reason is not None and not self.failure:
+            if reason is not None and not self.failure and not self.unfinished_calls:
                 self._end(reason)
         finally:
             unlock_and_close(self._file)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import replaykit as rk
-from games import Counter, Restorable, record
+from games import Counter, Restorable, interruptions, record
 from replaykit.core.output import atomic_write
 
 
@@ -58,3 +58,15 @@ def test_a_full_disk_says_that_a_file_plays_only_if_it_does(words, room, plays, 
     said = process.communicate()[1]
     assert (process.returncode, "still plays" in said, Path("out.rkr").exists()) == (5, plays, plays)
     assert "out.rkr: " in said and ".part" not in said
+
+
+def test_ctrl_c_at_any_line_of_a_step_never_corrupts_the_file():
+    statuses = set()
+    for interrupting in interruptions():
+        with rk.Recorder("a.rkr", Restorable, overwrite=True) as recorder:
+            for _ in range(29):
+                recorder.step()
+            with interrupting:
+                recorder.step()  # this one flushes checksums, and keeps a keyframe
+        statuses.add(rk.verify("a.rkr", Restorable).status)
+    assert statuses == {"ok", "truncated"}
