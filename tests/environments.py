@@ -5,6 +5,7 @@ import pickle
 import random
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import gymnasium as gym
@@ -76,7 +77,7 @@ class Remembers(Dice):
 
     def __init__(self):
         super().__init__()
-        self.coin = random.SystemRandom().randrange(2)
+        self.coin = random.randrange(2)
         self.legacy, self.tuning = np.random.RandomState(), Tuning(1.0, random.Random())
         self.deck, self.episodes, self.goal, self.connection = list(range(9)), 0, None, -1
         self.settings = {"driver": "cars.Careful", "lanes": 2}
@@ -120,6 +121,42 @@ class Global(Dice):
         return random.getrandbits(30) if self.steps == 3 else 0
 
 
+class SeedsGlobal(Dice):
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            np.random.seed(seed)  # noqa: NPY002
+        return super().reset(seed=seed)
+
+    def extra(self):
+        return np.random.randint(10**9)  # noqa: NPY002
+
+
+class RarelySlips(Dice):
+    def extra(self):
+        return random.random() < 1e-9
+
+
+class Logs(Dice):
+    def __init__(self):
+        super().__init__()
+        Path("env.log").write_text(str(os.getpid()))
+
+
+class Curriculum(Dice):
+    def __init__(self):
+        super().__init__()
+        self.level, self.has_won, self.surrender_cost, self.history = 0, False, 0, []
+
+    def reset(self, *, seed=None, options=None):
+        self.level = self.level + 1 if self.has_won else 1
+        return super().reset(seed=seed)
+
+    def extra(self):
+        self.has_won = self.steps == 6
+        self.history += [np.float64(self.steps)] * 100
+        return self.level + self.surrender_cost
+
+
 class Clock(Dice):
     def extra(self):
         return time.time_ns() % 2**30
@@ -139,10 +176,10 @@ class Hoards(Dice):
 class Tunable(Dice):
     def __init__(self):
         super().__init__()
-        self.gravity, self.level_file = 1, "a"
+        self.gravity, self.level_file, self.terrain = 1, "a", np.zeros(10**5, int)
 
     def extra(self):
-        return self.gravity + len(self.level_file)
+        return self.gravity + len(self.level_file) + self.terrain[0]
 
 
 class Opaque(Dice):
@@ -163,7 +200,7 @@ class OnlyOne(Dice):
         assert "REPLAYKIT_CHECKING" not in os.environ, "the robot is busy"
 
 
-for kind in (Dice, AnySpace, Remembers, Bridge, Global, Clock, Hoards, Tunable, Opaque, DiesElsewhere, OnlyOne):
+for kind in (Dice, *Dice.__subclasses__()):
     gym.register(f"test/{kind.__name__}-v0", kind, disable_env_checker=True)
 
 

@@ -41,7 +41,7 @@ class RecordReplay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Record
                 "RecordReplay needs one environment from gymnasium.make, since a replay names it by its id"
             )
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, folder=folder, episode_trigger=episode_trigger, check=check, _disable_deepcopy=True
+            self, folder=os.fspath(folder), episode_trigger=episode_trigger, check=check, _disable_deepcopy=True
         )
         gymnasium.Wrapper.__init__(self, env)
         self._trigger, self._episodes = episode_trigger, 0

@@ -1,5 +1,6 @@
 """What modules' files held when they were imported, to tell whether they still hold the code that is running."""
 
+import inspect
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -54,6 +55,16 @@ def holds_running_code(name: str, file: Path) -> bool | None:
     if any(KIT_IMPORTED_AT < changed <= time.time() for changed in (status.st_mtime, status.st_ctime)):
         return None
     return True
+
+
+def any_changed_since(moment: float) -> bool:
+    """Return whether the file of any module that this process has imported was written after a time."""
+    for module in sys.modules.copy().values():
+        file = inspect.getattr_static(module, "__file__", None)  # this wakes no module that loads lazily
+        with suppress(OSError):
+            if isinstance(file, str) and moment < Path(file).stat().st_mtime <= time.time():
+                return True
+    return False
 
 
 def _spec_of(name: str) -> ModuleSpec | None:

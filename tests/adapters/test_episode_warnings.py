@@ -1,10 +1,13 @@
 """`RecordReplay` never leaves in silence an episode that will not replay, and never stops the run."""
 
+import importlib
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import replaykit as rk
@@ -26,6 +29,7 @@ def recorded(name):
     ("name", "failing", "cause"),
     [
         ("Global", [0, 1], "step 3 differs, and the environment draws from the global `random`"),
+        ("SeedsGlobal", [1], "its reset differs, and the environment draws from the global `np.random`"),
         ("Clock", [0, 1], "its reset differs each time that it is played"),
         ("Hoards", [1], "kept from earlier episodes"),
     ],
@@ -34,7 +38,7 @@ def test_each_episode_that_does_not_replay_is_named_with_its_likely_cause(name, 
     said = warnings_of(recorded(name))
     assert [each.partition(" cannot be replayed")[0] for each in said] == [f"runs/episode-{n}.rkr" for n in failing]
     assert all(cause in each for each in said)
-    assert [number for number in (0, 1) if not rk.verify(f"runs/episode-{number}.rkr")] == failing
+    assert [number for number in (1, 0) if not rk.verify(f"runs/episode-{number}.rkr")] == failing[::-1]
 
 
 def test_a_wrapper_inside_is_named():
@@ -66,9 +70,38 @@ def test_an_emulator_that_is_changed_during_an_episode_spoils_that_episode_alone
     assert said.startswith("runs/episode-2.rkr cannot be replayed: step 2 differs in a new environment")
 
 
-def test_a_value_that_cannot_be_stored_is_named():
-    said = warnings_of(recorded("Tunable"), 1, before=lambda env, _: setattr(env, "level_file", "levels/b.txt"))
-    assert "since level_file could not be stored" in said[0]
+@pytest.mark.parametrize(("name", "value"), [("level_file", "levels/b.txt"), ("terrain", np.ones(10**5, int))])
+def test_a_value_that_cannot_be_stored_is_named(name, value):
+    said = warnings_of(recorded("Tunable"), 1, before=lambda env, _: setattr(env, name, value))
+    assert f"{name} could not be stored" in said[0]
+
+
+def test_episodes_that_replay_by_luck_get_one_warning():
+    (said,) = warnings_of(recorded("RarelySlips"), 3)
+    assert "may replay only by luck: the environment draws from the global `random`" in said
+
+
+def test_the_check_does_not_touch_the_runs_files():
+    (said,) = warnings_of(recorded("Logs"))
+    assert "cannot be checked" in said and "it would change env.log" in said
+    assert Path("env.log").read_text() == str(os.getpid())
+
+
+def test_a_module_that_is_edited_and_reloaded_is_checked_as_it_now_is(monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    gym.register("test/Edited-v0", "edited:Edited", disable_env_checker=True)
+    for extra in ("1", "22"):
+        Path("edited.py").write_text(f"from environments import Dice\nclass Edited(Dice):\n extra = lambda _: {extra}")
+        importlib.invalidate_caches()
+        importlib.reload(importlib.import_module("edited"))
+        run(RecordReplay(gym.make("test/Edited-v0"), extra), 1)
+        assert rk.verify(f"{extra}/episode-0.rkr")
+
+
+def test_a_worker_process_that_never_closes_is_checked_as_it_ends():
+    start = f"multiprocessing.get_context('fork').Process(target=exec, args=[{SCRIPT!r}, globals()]).start()"
+    result = subprocess.run([sys.executable, "-c", f"import multiprocessing; {start}"], capture_output=True, text=True)
+    assert "runs/episode-0.rkr cannot be replayed: step 1 differs" in result.stderr, result.stderr
 
 
 def test_a_check_that_crashes_is_reported_and_later_ones_go_on():

@@ -14,6 +14,7 @@ import pytest
 
 import replaykit as rk
 from environments import SPACES, run
+from games import interruptions
 from replaykit.adapters.gymnasium import RecordReplay
 from replaykit.replay.reader import Replay
 
@@ -130,6 +131,40 @@ def test_attributes_that_are_set_from_outside_replay():
     seen = run(RecordReplay(gym.make("test/Remembers-v0"), "runs"), before=before)
     assert_all_replay("runs", seen, range(3))
     assert Replay("runs/episode-2.rkr").header.tick_rate == 12.5
+
+
+def test_a_curriculum_replays_and_a_growing_history_is_left_out():
+    seen = run(
+        RecordReplay(gym.make("test/Curriculum-v0"), "runs"), 4, before=lambda env, n: setattr(env, "surrender_cost", n)
+    )
+    assert_all_replay("runs", seen, range(4))
+    stored = Replay("runs/episode-3.rkr").header.setup.options["attributes"]
+    assert stored["level"] == 3 and "history" not in stored
+
+
+def test_a_registry_or_a_time_limit_that_the_run_has_changed_replays(monkeypatch, spawn):
+    monkeypatch.setitem(gym.spec("Pendulum-v1").kwargs, "g", 3.0)
+    env = RecordReplay(gym.make("Pendulum-v1"), "runs")
+    env.env._max_episode_steps = 9
+    run(env, 2)
+    assert spawn("verify", "runs").communicate()[0].count("9 ticks") == 2
+
+
+def test_an_environment_that_was_seeded_before_wrapping_replays_unchecked_too():
+    env = gym.make("CartPole-v1")
+    env.reset(seed=0)
+    assert_all_replay("runs", run(RecordReplay(env, "runs", check=False), seed=None), range(3))
+
+
+def test_ctrl_c_at_any_line_of_a_step_leaves_a_replay():
+    for number, interrupting in enumerate(interruptions()):
+        with RecordReplay(gym.make("test/Dice-v0"), f"runs{number}", check=False) as env:
+            env.reset(), env.step(0)
+            with interrupting:
+                env.step(1)
+        verdict = rk.verify(f"runs{number}/episode-0.rkr")
+        assert verdict, verdict.message
+    assert number > 30
 
 
 def test_what_was_not_changed_is_not_stored_so_a_change_of_the_rules_is_still_caught(monkeypatch):

@@ -19,7 +19,7 @@ _GENERATOR = re.compile(rb"..\0\0((?:\d{1,10} ){623,624}\d{1,10})", re.DOTALL)
 _LONG_STRING = re.compile(rb".{4} \0\0\0[0-9a-f]{32}", re.DOTALL)
 
 
-def leftovers(env: Any) -> dict[str, Any] | None:
+def emulator_state(env: Any) -> dict[str, Any] | None:
     """Return None if the environment has no emulator."""
     if (emulator := held_object(env, "ALEInterface")) is None:
         return None
@@ -30,8 +30,8 @@ def leftovers(env: Any) -> dict[str, Any] | None:
     }
 
 
-def restore_leftovers(env: Any, stored: Any) -> None:
-    own = leftovers(env)
+def restore_emulator(env: Any, stored: Any) -> None:
+    own = emulator_state(env)
     if not own or not isinstance(stored, dict) or not all(_is_like(stored.get(key), own[key]) for key in own):
         raise SetupError("its emulator's state is not for this environment, or is from another kind of system")
     emulator, rows = held_object(env, "ALEInterface"), iter(stored["generators"])

@@ -7,19 +7,21 @@ random, or a friction that the user has set. A replay stores those that a new en
 import inspect
 import io
 import pickle
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_digest
 
 from replaykit.adapters.episodes import mujoco, typed
 from replaykit.adapters.episodes.arguments import suspect_texts
 from replaykit.core.errors import ContractError, SetupError
 from replaykit.core.packing import pack
 from replaykit.core.values import ARRAY_KINDS, plain
-from replaykit.replay.records import KIB
+from replaykit.replay.records import KIB, MIB
 
 Snapshot = dict[str, bytes]
 """Each attribute's value, pickled, which is quick to make and to compare. These never go into a file."""
@@ -27,6 +29,16 @@ Snapshot = dict[str, bytes]
 MAX_BYTES = 512 * KIB
 """For one attribute, and for all that one header or letter stores."""
 
+_MAX_ITEMS = 1024
+"""In a list or a mapping. A longer one is usually a history, which would make each episode slower than the last."""
+_MAX_HASHED_BYTES = MIB
+_SMALL_BYTES = KIB
+_TOO_LARGE = b"!"
+"""In a snapshot, this and a digest stand for a value that cannot be stored."""
+_GENERATOR = b"?"
+"""This marks a generator's pickle."""
+_NONE = pickle.dumps(None)
+_ABOUT_DRAWING = re.compile(r"(?<![a-z])render|Render")
 _DEPTH = 2
 _PROPERTY = "np_random"
 _NOT_STATE = ("spec", "metadata", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs")
@@ -62,7 +74,7 @@ def snapshot(env: Any) -> Snapshot:
                 values[prefix + name] = frozen
     path, generator = main_generator(env)
     if type(generator) in typed.GENERATORS:
-        values[path] = pickle.dumps(generator)
+        values[path] = _GENERATOR + pickle.dumps(generator)
     return values
 
 
@@ -77,7 +89,25 @@ def main_generator(env: Any) -> tuple[str, Any]:
 
 
 def baseline_of(env: Any) -> Baseline:
-    return Baseline(snapshot(env), frozenset(prefix for prefix, _ in _owners(env)))
+    """It has no generators, since their states may be chance."""
+    values = {path: frozen for path, frozen in snapshot(env).items() if not frozen.startswith(_GENERATOR)}
+    return Baseline(values, frozenset(prefix for prefix, _ in _owners(env)))
+
+
+def is_better_unset(at_first: bytes | None, after_reset: bytes) -> bool:
+    """Whether a value that a reset seems to set should be left for it to set.
+
+    A large one would waste room. A placeholder, such as None, False or -1, may tell the reset to make something that
+    cannot be stored, such as a connection. Any other value may be read by a later reset, as a curriculum's level is.
+    """
+    if after_reset.startswith(_GENERATOR):  # an unseeded reset goes on drawing from it
+        return False
+    if at_first is None or len(after_reset) > _SMALL_BYTES or after_reset.startswith(_TOO_LARGE):
+        return True
+    value = _thaw(at_first)
+    if isinstance(value, list | tuple | dict | set):
+        return not value
+    return value is None or isinstance(value, bool) or (isinstance(value, int) and value < 0)
 
 
 def differing(now: Snapshot, before: Snapshot) -> list[str]:
@@ -97,11 +127,11 @@ def changes(paths: list[str], now: Snapshot, before: Snapshot) -> Changes:
     """Store the values at some paths, smallest first, for an environment that has those of `before`."""
     found, room = Changes({}, []), MAX_BYTES
     for path in sorted(paths, key=lambda path: len(now[path])):
-        value = pickle.loads(now[path])
+        value = _thaw(now[path])
         with suppress(ContractError):
             stored = plain(typed.encode(value), path)
             size = len(pack(stored))
-            if size <= room and not _adds_suspect_text(path, value, pickle.loads(before.get(path, _NONE))):
+            if size <= room and not _adds_suspect_text(path, value, _thaw(before.get(path, _NONE))):
                 found.stored[path], room = stored, room - size
                 continue
         found.left_out.append(path)
@@ -178,7 +208,7 @@ def _is_state(name: object) -> bool:
     """What is about drawing belongs to the one who draws."""
     if not isinstance(name, str) or not name.isidentifier() or name.startswith("__"):
         return False
-    return name not in _NOT_STATE and "render" not in name.lower()
+    return name not in _NOT_STATE and not _ABOUT_DRAWING.search(name)
 
 
 def _value(owner: Any, name: str) -> Any:
@@ -210,9 +240,13 @@ def _package(kind: type) -> str:
 
 
 def _freeze(value: Any) -> bytes | None:
-    """Return a value's pickle, or None if it is not plain or is too large."""
+    """Return a value as a snapshot holds it, or None if it is not plain."""
     if type(value) in typed.GENERATORS:
-        return pickle.dumps(value)
+        return _GENERATOR + pickle.dumps(value)
+    if type(value) in (list, tuple, dict, set) and len(value) > _MAX_ITEMS:
+        return _TOO_LARGE + b"%d" % len(value)
+    if type(value) is np.ndarray and value.nbytes > MAX_BYTES and value.dtype.kind in ARRAY_KINDS:
+        return _TOO_LARGE + xxh3_64_digest(value.flat[: _MAX_HASHED_BYTES // value.itemsize].tobytes())
     buffer = _SmallBuffer()
     pickler = _PlainPickler(buffer)
     pickler.fast = True  # no memo, so that equal values give equal bytes
@@ -221,6 +255,11 @@ def _freeze(value: Any) -> bytes | None:
     except (ValueError, RecursionError):
         return None
     return buffer.getvalue()
+
+
+def _thaw(frozen: bytes) -> Any:
+    """For a value that was too large, return an object that cannot be stored."""
+    return object() if frozen.startswith(_TOO_LARGE) else pickle.loads(frozen.removeprefix(_GENERATOR))
 
 
 class _SmallBuffer(io.BytesIO):
@@ -245,6 +284,3 @@ class _PlainPickler(pickle.Pickler):
 def _array(dtype: str, shape: tuple[int, ...], data: bytes, is_scalar: bool) -> Any:
     array = np.ndarray(shape, dtype, data)
     return array[()] if is_scalar else array
-
-
-_NONE = pickle.dumps(None)

@@ -6,48 +6,37 @@ import pickle
 import queue
 import sys
 import threading
-import weakref
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache
+from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 import cloudpickle
 import gymnasium
 
-from replaykit.adapters.episodes import checks
-from replaykit.adapters.episodes.checks import Failure, NewEnvironment, Source
+from replaykit.adapters.episodes import check_process
+from replaykit.adapters.episodes.causes import CheckResult, Clues, global_generator_advice, likely_cause
+from replaykit.adapters.episodes.check_process import NewEnvironment, Source
 from replaykit.adapters.episodes.making import creator_of
 from replaykit.core.errors import warn
+from replaykit.core.imports import any_changed_since
 from replaykit.core.paths import shortest
-from replaykit.core.processes import Subprocess, describe_exit
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
+
+LAST_CHECKS_PRIORITY = 1
+"""As a process ends, finalizers of a higher priority are called first."""
 
 _MOST_WAITING = 64
 """A run that gets this far ahead of the checks waits for them."""
-_MOST_NAMED = 5
 
 
 class CheckError(Exception):
     """The checking process could not do a job."""
-
-
-class Circumstances(NamedTuple):
-    """What the run knows of an episode that could explain a failure.
-
-    Attributes:
-        wrappers: those inside `RecordReplay` that a replay does not make again.
-        left_out: the attributes that could not be stored.
-        changed: the attributes that changed while the episode ran.
-    """
-
-    path: Path
-    is_first: bool
-    wrappers: list[str]
-    left_out: list[str]
-    changed: list[str]
 
 
 def checker() -> "Checker":
@@ -65,12 +54,13 @@ class Checker:
 
     def __init__(self) -> None:
         self._child: Subprocess | None = None
-        self._jobs = queue.SimpleQueue[tuple[Future[Any], bytes]]()
-        self._waiting = deque[tuple[Future[Failure | None], Circumstances]]()
+        self._started_at = 0.0
+        self._jobs = queue.SimpleQueue[tuple[Future[Any], bytes, bool]]()
+        self._waiting = deque[tuple[Future[CheckResult], Path, Clues]]()
         self._reporting = threading.RLock()
+        self._warned_folders: set[Path] = set()
         threading.Thread(target=self._work, name="replaykit checker", daemon=True).start()
-        # Python calls finalizers newest first, so this comes after those that end the last recordings.
-        weakref.finalize(self, self._finish, os.getpid())
+        Finalize(None, self._finish, exitpriority=LAST_CHECKS_PRIORITY)
 
     def examine(
         self, description: Mapping[str, Any], drawing: bool, reset_options: Any
@@ -80,41 +70,60 @@ class Checker:
         for by_value in (False, True):
             try:
                 source = _source_of(spec, by_value)
-                return source, self._submit(source, checks.examine, description, drawing, reset_options).result()
+                arguments = description, drawing, reset_options
+                return source, self._submit(source, check_process.examine, arguments, may_restart=True).result()
             except CheckError as error:
                 errors.append(error)
         raise errors[0]
 
-    def check(self, source: Source, content: bytes, circumstances: Circumstances) -> None:
-        self._waiting.append((self._submit(source, checks.check, content), circumstances))
+    def check(self, source: Source, path: Path, clues: Clues) -> None:
+        """The file is read now, since the run may move it."""
+        self._waiting.append((self._submit(source, check_process.check, (path.read_bytes(),)), path, clues))
 
     def report(self, *, wait: bool) -> None:
         """Warn of the failures so far. With `wait`, first let every check end."""
         with self._reporting:
             while self._waiting and (wait or len(self._waiting) > _MOST_WAITING or self._waiting[0][0].done()):
-                future, episode = self._waiting[0]
+                future, path, clues = self._waiting[0]
                 error = future.exception()
                 self._waiting.popleft()
                 if error:
-                    warn(f"{shortest(episode.path)} could not be checked, and may not replay: {error}")
-                elif failure := future.result():
-                    warn(f"{shortest(episode.path)} cannot be replayed: {_likely_cause(failure, episode)}")
+                    warn(f"{shortest(path)} could not be checked, and may not replay: {error}")
+                else:
+                    self._warn_of(future.result(), path, clues)
 
-    def _submit(self, source: Source, job: Callable[..., Any], *arguments: object) -> Future[Any]:
+    def _warn_of(self, result: CheckResult, path: Path, clues: Clues) -> None:
+        if result.failure:
+            warn(f"{shortest(path)} cannot be replayed: {likely_cause(result.failure, result, clues)}")
+        elif result.global_generators and path.parent not in self._warned_folders:
+            self._warned_folders.add(path.parent)
+            warn(
+                f"{shortest(path)} and the episodes beside it may replay only by luck: "
+                + global_generator_advice(result.global_generators)
+            )
+
+    def _submit(
+        self, source: Source, job: Callable[..., Any], arguments: tuple[object, ...], *, may_restart: bool = False
+    ) -> Future[Any]:
         future = Future[Any]()
-        self._jobs.put((future, pickle.dumps((source, job, arguments))))
+        self._jobs.put((future, pickle.dumps((source, job, arguments)), may_restart))
         return future
 
     def _work(self) -> None:
         while True:
-            future, request = self._jobs.get()
+            future, request, may_restart = self._jobs.get()
             try:
+                if may_restart and self._child and any_changed_since(self._started_at):  # as in a notebook that reloads
+                    self._stop_child()
                 future.set_result(self._ask(request))
             except Exception as error:
                 future.set_exception(CheckError(str(error)))
 
     def _ask(self, request: bytes) -> Any:
-        child = self._child = self._child or _start_child()
+        if not self._child:
+            self._started_at = time.time()
+            self._child = _start_child()
+        child = self._child
         try:
             pickle.dump(request, child.stdin)
             child.stdin.flush()
@@ -123,7 +132,8 @@ class Checker:
             last_line = child.printed(2000).strip().rpartition("\n")[2]
             ending = describe_exit(child.wait(5) or 0)
             self._stop_child()
-            raise CheckError(f"the process that plays it crashed or hung: it {ending} {last_line}".strip()) from None
+            cause = f"it crashed, or spent {USUAL_TIMEOUT_SECONDS:g}s on one call"
+            raise CheckError(f"the checking process {ending}: {last_line or cause}") from None
         if error:
             raise CheckError(error)
         return result
@@ -136,18 +146,17 @@ class Checker:
                 with suppress(OSError):
                     pipe.close()
 
-    def _finish(self, process: int) -> None:
-        if os.getpid() == process:  # a fork inherits this call, and not the thread
-            try:
-                self.report(wait=True)
-            finally:
-                self._stop_child()
+    def _finish(self) -> None:
+        try:
+            self.report(wait=True)
+        finally:
+            self._stop_child()
 
 
 def _start_child() -> Subprocess:
     """This is no `Worker`, which would run the user's script again, and cannot be started by a vector's worker."""
-    variables = os.environ | {checks.CHECKING: "1", "PYTHONPATH": os.pathsep.join(_import_path())}
-    command = [sys.executable, "-P", "-c", f"from {checks.__name__} import serve; serve()"]
+    variables = os.environ | {check_process.CHECKING: "1", "PYTHONPATH": os.pathsep.join(_import_path())}
+    command = [sys.executable, "-P", "-c", f"from {check_process.__name__} import serve; serve()"]
     return Subprocess(command, talks=True, env=variables, start_new_session=True)  # Ctrl-C is for the run
 
 
@@ -176,43 +185,3 @@ def _pickled_by_value(module: Any) -> Iterator[None]:
         yield
     finally:
         cloudpickle.unregister_pickle_by_value(module)
-
-
-def _likely_cause(failure: Failure, episode: Circumstances) -> str:
-    where = f"step {failure.tick}" if failure.tick else "its reset"
-    set_outside = [path for path in episode.changed if path not in failure.changed and not path.endswith("np_random")]
-    if failure.shared_generators and not failure.is_steady:
-        names = " and ".join(f"`{name}`" for name in failure.shared_generators)
-        return f"{where} differs, and the environment draws from the global {names}. Have it use self.np_random"
-    if not failure.is_steady:
-        return (
-            f"{where} differs each time that it is played. The environment probably reads the clock, or draws from a "
-            "generator that is not one of its attributes, such as a space's. Have it use self.np_random"
-        )
-    if episode.wrappers:
-        return (
-            f"{where} depends on {', '.join(episode.wrappers)}. "
-            "Put RecordReplay directly round gymnasium.make, and other wrappers outside it"
-        )
-    differs = f"{where} fails ({failure.error})" if failure.error else f"{where} differs"
-    if episode.left_out:
-        return (
-            f"{differs}, probably since {_named(episode.left_out)} could not be stored: too large, or text that could "
-            "name a file. Register an id that has it built in"
-        )
-    if set_outside and failure.tick > 1 and not failure.error:
-        return (
-            f"{differs}, probably since {_named(set_outside)} changed during the episode. "
-            "Change an environment only before an episode's first step"
-        )
-    if failure.shared_generators:
-        names = " and ".join(f"`{name}`" for name in failure.shared_generators)
-        return f"{differs}, and the environment shares the global {names} with the run. Have it use self.np_random"
-    suspects = (
-        "was changed from outside" if episode.is_first else "was changed from outside or kept from earlier episodes"
-    )
-    return f"{differs} in a new environment, probably since something that is no plain attribute {suspects}"
-
-
-def _named(paths: list[str]) -> str:
-    return ", ".join(paths[:_MOST_NAMED]) + (" and more" if len(paths) > _MOST_NAMED else "")

@@ -12,8 +12,8 @@ import time
 import warnings
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, cast
 
 import gymnasium
 import numpy as np
@@ -21,7 +21,9 @@ import numpy as np
 from replaykit.adapters.episodes import attributes, typed
 from replaykit.adapters.episodes.atari import Rewinder
 from replaykit.adapters.episodes.attributes import Baseline, Snapshot
+from replaykit.adapters.episodes.causes import CheckResult, Failure
 from replaykit.adapters.episodes.episode import Remade
+from replaykit.adapters.episodes.file_guard import FileGuard
 from replaykit.adapters.episodes.making import make, wrappers_of
 from replaykit.core.errors import DivergedError, ReplaykitError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
@@ -52,110 +54,105 @@ class NewEnvironment(NamedTuple):
     wrappers: list[str]
 
 
-class Failure(NamedTuple):
-    """Where an episode does not replay, and the signs of why.
-
-    Attributes:
-        error: what was raised, unless the episode only went differently.
-        shared_generators: the global generators that the environment drew from.
-        is_steady: whether a second try went wrong in just the same way.
-        changed: the attributes that the environment itself changed as it was stepped.
-    """
-
-    tick: int
-    error: str = ""
-    shared_generators: tuple[str, ...] = ()
-    is_steady: bool = True
-    changed: frozenset[str] = frozenset()
-
-
 def examine(description: Mapping[str, Any], drawing: bool, reset_options: Any) -> NewEnvironment:
     """Make an environment several times, to see what is the same in each, and what a reset sets."""
-    options, began = typed.decode(reset_options), time.monotonic()
-    with closing(make(description, drawing=drawing)) as env:
-        first, wrappers = attributes.baseline_of(env), [type(layer).__name__ for layer in wrappers_of(env)]
-        after_one = _after_resets(env, [_SECOND_SEED], options)
-    values, after_two = first.values, None
-    for _ in range(1, _MOST_BUILDS):
-        with closing(make(description, drawing=drawing)) as env:
-            other = attributes.snapshot(env)
-            values = {path: frozen for path, frozen in values.items() if other.get(path) == frozen}
-            if after_two is None:
-                after_two = _after_resets(env, [_FIRST_SEED, _SECOND_SEED], options)
-                began = time.monotonic()
-        if time.monotonic() - began > _BUILDING_SECONDS:
-            break
+    options = typed.decode(reset_options)
+
+    def before_and_after(*seeds: int) -> tuple[Baseline, Snapshot, list[str]]:
+        with _guard().on(), closing(make(description, drawing=drawing)) as env:
+            before = attributes.baseline_of(env)
+            for seed in seeds:
+                env.reset(seed=seed, options=options)
+            return before, attributes.snapshot(env), [type(layer).__name__ for layer in wrappers_of(env)]
+
+    first, after_one, wrappers = before_and_after(_SECOND_SEED)
+    began = time.monotonic()
+    second, after_two, _ = before_and_after(_FIRST_SEED, _SECOND_SEED)
+    others = [second]
+    while len(others) < _MOST_BUILDS and time.monotonic() - began < _BUILDING_SECONDS:  # a coin may fall alike twice
+        others.append(before_and_after()[0])
+    same = {path: old for path, old in first.values.items() if all(each.values.get(path) == old for each in others)}
     set_by_reset = frozenset(
         path
         for path in attributes.differing(after_one, first.values)
-        if after_two and after_two.get(path) == after_one[path] and not _is_generator(after_one[path])
+        if after_two.get(path) == after_one[path]
+        and attributes.is_better_unset(first.values.get(path), after_one[path])
     )
-    return NewEnvironment(Baseline(values, first.owners, set_by_reset), wrappers)
+    return NewEnvironment(Baseline(same, first.owners, set_by_reset), wrappers)
 
 
-def _after_resets(env: Any, seeds: list[int], options: Any) -> Snapshot:
-    for seed in seeds:
-        env.reset(seed=seed, options=options)
-    return attributes.snapshot(env)
-
-
-def _is_generator(frozen: bytes) -> bool:
-    """A seeded reset may set one that an unseeded reset goes on drawing from."""
-    return type(pickle.loads(frozen)) in typed.GENERATORS
-
-
-def check(content: bytes) -> Failure | None:
-    """Play an episode, given the bytes of its replay."""
+def check(content: bytes) -> CheckResult:
+    """Play an episode, given the bytes of its replay. Play it again if it fails, or draws from a global generator."""
     with scratch_folder() as folder:
         (path := folder / "episode.rkr").write_bytes(content)
-        replay, before = Replay(path, "the replay"), _shared_generators()
-        if (first := _play(replay, _Rewound)) is None:
-            return None
-        drawn = tuple(name for name, state in _shared_generators().items() if state != before[name])
-        second = _play(replay, Remade)
-        return first[0]._replace(shared_generators=drawn, is_steady=second == first)
+        replay = Replay(path, "the replay")
+        first, drawn = _play_unseeded(replay, may_rewind=True)
+        if not (first or drawn):
+            return CheckResult(None)
+        second, drawn_again = _play_unseeded(replay, may_rewind=False)
+    # One that the environment seeds ends in the same state both times.
+    unseeded = [name for name, state in drawn_again.items() if drawn.get(name, state) != state]
+    return CheckResult(first or second, first == second, unseeded)
 
 
-class _Rewound(Remade):
-    """It plays in the last Atari environment again, if that is of the same kind."""
+def _play_unseeded(replay: Replay, may_rewind: bool) -> tuple[Failure | None, dict[str, bytes]]:
+    """Play as a new process would. Also return the last state of each global generator that the episode has used.
 
-    _last: ClassVar[dict[bytes, Rewinder]] = {}
+    What the constructor draws does not count, since the attributes that come of it are stored.
+    """
+    random.seed()
+    np.random.seed()  # noqa: NPY002
+    before = _global_generators()
 
-    def _new_environment(self, options: Mapping[str, Any]) -> Any:
-        kind = pickle.dumps([options[key] for key in ("id", "kwargs", "max_episode_steps")])
-        if kind in self._last:
-            return self._last[kind].rewound()
-        env = make(options)
-        if Rewinder.suits(env):
-            self._last.clear()
-            self._last[kind] = Rewinder(env)
-        return env
+    class Checked(Remade):
+        def _new_environment(self, options: Mapping[str, Any]) -> Any:
+            env = _rewound_or_new(options) if may_rewind else make(options)
+            before.update(_global_generators())
+            return env
+
+    with _guard().on():
+        failure = _play(replay, Checked)
+    return failure, {name: state for name, state in _global_generators().items() if state != before[name]}
 
 
-def _play(replay: Replay, factory: type[Remade]) -> tuple[Failure, int] | None:
-    """Return how an episode fails, and the checksum that it has there."""
-    run, start = None, Snapshot()
+def _rewound_or_new(options: Mapping[str, Any]) -> Any:
+    """Use the last Atari environment again, if it is of the same kind."""
+    kind = pickle.dumps([options[key] for key in ("id", "kwargs", "max_episode_steps")])
+    if kind in _last_atari:
+        return _last_atari[kind].rewound()
+    env = make(options)
+    if Rewinder.suits(env):
+        _last_atari.clear()
+        _last_atari[kind] = Rewinder(env)
+    return env
+
+
+def _play(replay: Replay, factory: type[Remade]) -> Failure | None:
+    run = None
     try:
         with closing(Run(replay, factory)) as run:
-            env = run.game.sim.env  # type: ignore[attr-defined]
+            env = cast(Remade, run.game.sim).env
             start = attributes.snapshot(env)
             try:
                 run.begin()
-                while run.step():
-                    _watchdog.feed()
+                _play_on(run)
             except DivergedError as error:
                 checksum = run.game.fingerprint().checksum
                 with suppress(ReplaykitError):
-                    while run.step():
-                        _watchdog.feed()
+                    _play_on(run)
                 changed = frozenset(attributes.differing(attributes.snapshot(env), start))
-                return Failure(error.tick, changed=changed), checksum
+                return Failure(error.tick, checksum, changed=changed)
     except ReplaykitError as error:
-        return Failure(run.tick if run else 0, str(error).removeprefix(f"{replay.name}: ")), 0
+        return Failure(run.tick if run else 0, error=str(error).removeprefix(f"{replay.name}: "))
     return None
 
 
-def _shared_generators() -> dict[str, bytes]:
+def _play_on(run: Run) -> None:
+    while run.step():
+        _watchdog.feed()
+
+
+def _global_generators() -> dict[str, bytes]:
     return {"random": pickle.dumps(random.getstate()), "np.random": pickle.dumps(np.random.get_state())}  # noqa: NPY002
 
 
@@ -176,7 +173,20 @@ class _Watchdog:
 
 
 _watchdog = _Watchdog()
+_guard = cache(FileGuard)
 _load_spec = lru_cache(maxsize=64)(pickle.loads)
+_own_specs: dict[str, Any] = {}
+_last_atari: dict[bytes, Rewinder] = {}
+
+
+def _register(spec: Any) -> None:
+    """Where importing the environment's package has registered the same id, use that entry, as `verify` will."""
+    own = _own_specs.setdefault(spec.id, gymnasium.registry.get(spec.id))
+    creator = own.entry_point if own else None
+    if isinstance(creator, str):
+        module, _, name = creator.partition(":")
+        creator = getattr(sys.modules.get(module), name, None)
+    gymnasium.registry[spec.id] = own if creator is spec.entry_point else spec
 
 
 def _answer(request: bytes) -> tuple[Any, str]:
@@ -185,8 +195,8 @@ def _answer(request: bytes) -> tuple[Any, str]:
         source, job, arguments = pickle.loads(request)
         os.chdir(source.folder)
         sys.path[:] = source.import_path
-        spec = _load_spec(source.spec)
-        gymnasium.registry[spec.id] = spec
+        with _guard().on():
+            _register(_load_spec(source.spec))
         return job(*arguments), ""
     except GAME_FAULTS as error:
         return None, f"{type(error).__name__}: {error}"

@@ -71,7 +71,7 @@ class Remade(Episode):
         env = self._new_environment(options)
         try:
             if "emulator" in options:
-                atari.restore_leftovers(env, options["emulator"])
+                atari.restore_emulator(env, options["emulator"])
             if "fixtures" in options:
                 box2d.free_fixture_numbers(env, options["fixtures"])
             attributes.assign(env, options.get("attributes", {}))

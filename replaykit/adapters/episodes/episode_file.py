@@ -13,6 +13,7 @@ from replaykit.adapters.episodes import atari, attributes, typed
 from replaykit.adapters.episodes.arguments import check_arguments
 from replaykit.adapters.episodes.attributes import Baseline, main_generator
 from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of
+from replaykit.adapters.episodes.making import time_limit
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import unused_name
 from replaykit.core.values import generator_state, plain
@@ -44,7 +45,7 @@ class Opening:
         if seed is None:
             getattr(env.unwrapped, "np_random", None)  # Gymnasium makes the generator at its first use
             self._options["seeded"] = False
-            if emulator := atari.leftovers(env):
+            if emulator := atari.emulator_state(env):
                 self._options["emulator"] = emulator
         self._generator = main_generator(env)[1]
         now = attributes.snapshot(env)
@@ -52,7 +53,8 @@ class Opening:
 
     def setup(self, env: Any, description: Mapping[str, Any], freed_fixtures: list[int]) -> Setup:
         """Call this after the reset."""
-        options, stored = {**description, **self._options, "fps": fps_of(env)}, dict(self._stored)
+        options, stored = {**description, **self._options}, dict(self._stored)
+        options |= {"max_episode_steps": time_limit(env), "fps": fps_of(env)}
         path, generator = main_generator(env)
         if self._seed is not None and generator is not self._generator:
             stored.pop(path, None)  # the seed has replaced it
@@ -60,26 +62,26 @@ class Opening:
             options["attributes"] = stored
         if freed_fixtures:
             options["fixtures"] = np.array(freed_fixtures, np.int32)
-        return Setup(self._seed or 0, 1, options)
+        return Setup(0 if self._seed is None else self._seed, 1, options)
 
 
-class Recording:
+class EpisodeFile:
     """The replay of an episode whose reset has just returned. Call `before_step` and `after_step` round each step.
 
     Attributes:
-        left_out: as for `Opening`, of what was changed between the reset and the first step.
+        left_out: as for `Opening`, and of what was changed between the reset and the first step.
     """
 
-    def __init__(self, wish: Path, env: Any, observation: Any, setup: Setup) -> None:
+    def __init__(self, path: Path, env: Any, observation: Any, setup: Setup, left_out: list[str]) -> None:
         self._env, self._episode = env, Episode(env, observation, setup.options["fps"])
         self._game, self._process = Game(self._episode), os.getpid()
         self._game.fingerprint()  # an observation that cannot be stored must leave no file
-        self._writer = _new_writer(wish, header_of(self._game, setup))
+        self._writer = _new_writer(path, header_of(self._game, setup))
         self._journal = Journal(self._game, self._writer, keyframes=False)
         self._start = attributes.snapshot(env)
         self._generator = self._generator_state()
         self.path = self._writer.path
-        self.left_out: list[str] = []
+        self.left_out = left_out
 
     @property
     def finished(self) -> bool:
@@ -106,18 +108,23 @@ class Recording:
 
     def end(self, reason: str) -> bool:
         """Return whether the file is whole."""
-        self._writer.close(reason)
+        self._writer.close("interrupted" if self._is_mid_step and reason == "stopped" else reason)
         if self._writer.failure:
             return False
         compact(self.path)
         return True
+
+    @property
+    def _is_mid_step(self) -> bool:
+        return self._journal.tick < self._writer.record_order.ticks
 
     def _outside_changes(self) -> list[Command]:
         """Note what has been set since the reset. Later on, only the generator is watched, which wrappers draw from."""
         stored: dict[str, Any] = {}
         if not self._game.tick:
             before, self._start = self._start, attributes.snapshot(self._env)
-            stored, self.left_out = attributes.changes(attributes.differing(self._start, before), self._start, before)
+            stored, left_out = attributes.changes(attributes.differing(self._start, before), self._start, before)
+            self.left_out += left_out
         elif self._generator_state() != self._generator:
             path, generator = main_generator(self._env)
             stored = {path: typed.encode(generator)}
@@ -127,8 +134,8 @@ class Recording:
         return pickle.dumps(generator_state(main_generator(self._env)[1]))
 
 
-def _new_writer(wish: Path, header: Header) -> Writer:
+def _new_writer(path: Path, header: Header) -> Writer:
     """Take the first free name. Other processes may be taking names in the same folder."""
     while True:
         with suppress(NameTakenError):
-            return Writer(unused_name(wish), header, overwrite=False)
+            return Writer(unused_name(path), header, overwrite=False)

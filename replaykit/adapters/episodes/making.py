@@ -1,6 +1,7 @@
 """Makes an environment from what a replay says of it: a registered id, and plain arguments."""
 
 import importlib
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -33,7 +34,7 @@ _SUITES = {
 """The ids of each well-known suite, the module that registers them, and its package. Only these are ever imported."""
 
 _ADDRESS = re.compile(r" at 0x\w+")
-_MAKES_OWN = ("id", "max_episode_steps", "disable_env_checker", "render_mode")
+_RESERVED_ARGUMENTS = ("id", "max_episode_steps", "disable_env_checker", "render_mode")
 
 
 def describe(env: Any) -> dict[str, Any]:
@@ -49,8 +50,14 @@ def describe(env: Any) -> dict[str, Any]:
     }
     stored = plain(typed.encode(given), "kwargs")
     check_arguments(typed.decode(stored), "kwargs")
-    limits = [layer._max_episode_steps for layer in wrappers_of(env) if isinstance(layer, gymnasium.wrappers.TimeLimit)]
-    return {"id": spec.id, "kwargs": stored, "max_episode_steps": min(limits, default=None)}
+    return {"id": spec.id, "kwargs": stored, "max_episode_steps": time_limit(env)}
+
+
+def time_limit(env: Any) -> int | None:
+    from gymnasium.wrappers import TimeLimit
+
+    limits = [layer._max_episode_steps for layer in wrappers_of(env) if isinstance(layer, TimeLimit)]
+    return int(min(limits)) if limits and min(limits) < math.inf else None
 
 
 def wrappers_of(env: Any) -> list[Any]:
@@ -75,7 +82,7 @@ def make(description: Mapping[str, Any], *, drawing: bool = True) -> Any:
         raise SetupError("Gymnasium is not installed; install replaykit with its extra `gym`") from None
     name, limit = description.get("id"), description.get("max_episode_steps")
     arguments = typed.decode(description.get("kwargs", {}))
-    if not isinstance(arguments, dict) or arguments.keys() & _MAKES_OWN or not isinstance(limit, int | None):
+    if not isinstance(arguments, dict) or arguments.keys() & _RESERVED_ARGUMENTS or not isinstance(limit, int | None):
         raise SetupError("its kwargs or max_episode_steps are not what RecordReplay writes")
     check_arguments(arguments, "kwargs")
     # `gymnasium.make` would import the module of an id like "module:Env", so look only in the registry.

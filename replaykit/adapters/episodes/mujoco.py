@@ -39,8 +39,8 @@ def parts(owner: Any) -> list[tuple[str, Any]]:
 
 def is_cleared(path: str) -> bool:
     """Whether a path is in MuJoCo's data, which a reset clears."""
-    *_, owner, name = "", *path.split(".")
-    return owner == "data" and name in _DATA_FIELDS
+    owner, _, name = path.rpartition(".")
+    return name in _DATA_FIELDS and owner.rpartition(".")[2] == "data"
 
 
 def set_field(owner: Any, name: str, value: Any) -> None:
