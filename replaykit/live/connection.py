@@ -11,7 +11,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from python_socks import ProxyConnectionError, ProxyTimeoutError
 from websockets.exceptions import InvalidProxy, InvalidURI, ProxyError, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
@@ -22,10 +21,10 @@ from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, check_not_in_use
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import TimeLike, parse_seconds
-from replaykit.live.addresses import is_nearby
 from replaykit.live.client import Client
 from replaykit.live.messages import PROTOCOL_VERSION, Hello
 from replaykit.live.outbox import checked
+from replaykit.live.proxies import proxy_for
 from replaykit.live.sockets import QUIET
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.records import MIB, Header, Keyframe
@@ -172,16 +171,24 @@ class Connection:
             self._catching_up = client.unplayed_ticks > 0
 
     def _dial(self) -> None:
-        socket = connect(
-            self._url,
-            ssl=self._tls,
-            proxy=None if is_nearby(parse_uri(self._url).host) else True,
-            compression=None,
-            max_size=Keyframe.LIMIT + 2 * MIB,
-            open_timeout=_OPENING_SECONDS,
-            close_timeout=2,
-            logger=QUIET,
-        )
+        proxy = proxy_for(self._url)
+        try:
+            socket = connect(
+                self._url,
+                ssl=self._tls,
+                proxy=proxy,
+                compression=None,
+                max_size=Keyframe.LIMIT + 2 * MIB,
+                open_timeout=_OPENING_SECONDS,
+                close_timeout=2,
+                logger=QUIET,
+            )
+        except InvalidProxy as error:  # its own text holds the proxy's address, and so perhaps a password
+            raise ProxyError(error.msg) from None
+        except (OSError, ValueError) as error:
+            if proxy and not isinstance(error, ssl.SSLError):
+                raise ProxyError(str(error) or type(error).__name__) from None
+            raise
         self._socket = self._resources.enter_context(socket)
         self._client.connect()
         self._flush()
@@ -305,9 +312,7 @@ def _trusting(certificate: str | os.PathLike[str] | None, url: str) -> ssl.SSLCo
 def _cause(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}); if it signed its own, give --certificate"
-    if isinstance(error, InvalidProxy):  # its own text holds the proxy's address, and so perhaps a password
-        return f"the system's proxy cannot be used ({error.msg}); to go round it, add the host to no_proxy"
-    if isinstance(error, ProxyError | ProxyConnectionError | ProxyTimeoutError):
+    if isinstance(error, ProxyError):
         return f"the system's proxy failed ({error}); to go round it, add the host to no_proxy"
     if isinstance(error, ConnectionRefusedError):
         return "nothing listens there; check the address, and that the host is running"

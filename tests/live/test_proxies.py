@@ -10,7 +10,7 @@ import pytest
 import replaykit as rk
 from games import Restorable
 from replaykit.core.errors import MachineError
-from replaykit.live.addresses import is_nearby
+from replaykit.live.proxies import is_private, proxy_for
 
 NAMES = {"desk.office.example": "10.1.2.3", "far.example": "93.184.216.34"}
 
@@ -57,13 +57,13 @@ def proxy(monkeypatch):
     "host",
     "localhost desk Desk.LOCAL. 192.168.1.9 172.16.0.1 100.64.0.1 169.254.1.1 ::1 fd00::1 desk.office.example".split(),  # noqa: SIM905
 )
-def test_a_lan_address_is_nearby(host):
-    assert is_nearby(host)
+def test_a_lan_address_is_private(host):
+    assert is_private(host)
 
 
 @pytest.mark.parametrize("host", ["93.184.216.34", "2606:2800::1", "far.example", "unknown.example"])
 def test_any_other_is_not(host):
-    assert not is_nearby(host)
+    assert not is_private(host)
 
 
 @pytest.mark.parametrize(("name", "asked"), [("unknown.example", ["unknown.example"]), ("own.example", [])])
@@ -77,7 +77,22 @@ def test_only_a_far_host_is_joined_through_a_socks_proxy(name, asked, proxy, mon
     assert (connection.tick, proxy.asked) == (10, asked)
 
 
-@pytest.mark.parametrize("scheme", ["socks5h", "gopher"])
+@pytest.mark.parametrize(
+    ("variable", "given", "used"),
+    [
+        ("all_proxy", "socks5://p:1", "socks5://p:1"),
+        ("ALL_PROXY", "socks://p:1/", "socks5h://p:1/"),
+        ("http_proxy", "p:1", "http://p:1"),
+    ],
+)
+def test_a_proxy_is_read_as_people_write_it(variable, given, used, monkeypatch):
+    monkeypatch.setenv(variable, given)
+    assert proxy_for("ws://far.example:7557") == used
+    monkeypatch.setenv("no_proxy", "far.example")
+    assert proxy_for("ws://far.example:7557") is None
+
+
+@pytest.mark.parametrize("scheme", ["socks5h", "http", "gopher"])
 def test_a_proxy_that_does_not_work_is_named_without_its_password(scheme, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
