@@ -11,7 +11,7 @@ from replaykit.adapters import wire
 from replaykit.adapters.calls import CALLS, COMMAND_LIST, OPTIONAL_CALLS
 from replaykit.core.errors import IncompatibleError, SetupError
 from replaykit.core.match import Setup
-from replaykit.core.streams import divert_stdout
+from replaykit.core.streams import divert_stdout, escape_warnings
 from replaykit.core.text import escape_controls
 from replaykit.core.values import plain
 from replaykit.simulation.game import Game, build_sim
@@ -81,6 +81,7 @@ def serve(sim: str | None) -> None:
     handler, inward = RequestHandler(sim), cast(BufferedIOBase, sys.stdin.buffer)
     with os.fdopen(os.dup(1), "wb") as outward, suppress(EOFError, BrokenPipeError):
         divert_stdout()
+        escape_warnings()
         outward.write(wire.MAGIC)
         wire.send(outward, {"protocol": wire.PROTOCOL_VERSION})
         while True:

@@ -10,6 +10,7 @@ import click
 from replaykit.cli import flags
 from replaykit.cli.terminal import print_json, print_note, print_result, print_table, progress_bar, recorded
 from replaykit.core.output import check_new
+from replaykit.core.streams import treat_stdout_as_log
 
 
 @click.command()
@@ -61,6 +62,7 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
                     f"to {role}: replaykit join {server.url}{flag}"
                     + (f" --token {shlex.quote(token)}" if token else "")
                 )
+        treat_stdout_as_log()
         try:
             server.wait()
         except KeyboardInterrupt:  # the usual way to end a match that has no end of its own

@@ -17,9 +17,9 @@ from replaykit.cli.terminal import (
     print_result,
     print_table,
     progress_bar,
-    reader_has_gone,
 )
 from replaykit.core.errors import warn
+from replaykit.core.streams import stdout_reader_has_gone
 from replaykit.core.times import format_time, parse_span
 
 
@@ -117,7 +117,7 @@ def dump(file: Path, states: bool) -> None:
     try:
         for line in listing(replay, states=states):
             print_json(line, indent=None)
-            if reader_has_gone():
+            if stdout_reader_has_gone():
                 break
     except TruncatedError as error:
         warn(str(error))

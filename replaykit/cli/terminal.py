@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import sys
 import time
 import traceback
@@ -17,7 +16,7 @@ import click
 from replaykit.core.errors import CrashedError, ReplaykitError
 from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress
-from replaykit.core.streams import ForgivingStream, divert_stdout
+from replaykit.core.streams import copy_of_stdout, divert_stdout, owns_streams
 from replaykit.core.text import escape_controls
 from replaykit.core.times import format_time
 
@@ -27,16 +26,12 @@ _JSON_STREAM = "replaykit.json_stream"
 
 def keep_stdout_for_json(context: click.Context) -> None:
     """Send all else that is printed, as by a game, to stderr."""
-    if isinstance(sys.stdout, ForgivingStream):  # the process is the command's own, so this holds until it exits
-        context.meta[_JSON_STREAM] = ForgivingStream(os.fdopen(os.dup(1), "w"), BrokenPipeError)
+    if owns_streams():  # this holds until the process exits
+        context.meta[_JSON_STREAM] = copy_of_stdout()
         divert_stdout()
     else:
         context.meta[_JSON_STREAM] = sys.stdout
         context.with_resource(redirect_stdout(sys.stderr))
-
-
-def reader_has_gone() -> bool:
-    return isinstance(sys.stdout, ForgivingStream) and sys.stdout.gone
 
 
 def print_traceback(text: str) -> None:

@@ -1,52 +1,76 @@
 """The standard streams of the kit's own processes. A game prints to them too, and must not crash for their sake."""
 
+import io
 import os
 import sys
-from collections.abc import Iterable
+import warnings
 from typing import Any, TextIO
 
+from replaykit.core.text import escape_controls
 
-class ForgivingStream:
-    """A text stream that, after a failure of some kind, drops all that it is given.
+
+class ForgivingFile(io.RawIOBase):
+    """The file beneath a text stream. After an error of the kind `forgiven`, it drops all that it is given.
 
     Attributes:
         gone: whether that has happened.
     """
 
-    def __init__(self, stream: TextIO, forgiven: type[OSError]) -> None:
-        self.gone = False
-        self._stream, self._forgiven = stream, forgiven
+    def __init__(self, file: Any, forgiven: type[OSError]) -> None:
+        self._file, self.forgiven, self.gone = file, forgiven, False
+        self.name = file.name
 
-    def write(self, text: str) -> int:
+    def write(self, data: Any, /) -> int | None:
         try:
-            return self._stream.write(text)
-        except self._forgiven:
-            self._drop_the_rest()
-            return len(text)
+            written: int | None = self._file.write(data)
+        except self.forgiven:
+            self.gone = True
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self.fileno())
+            return len(data)
+        return written
 
-    def writelines(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self.write(line)
+    def writable(self) -> bool:
+        return True
 
-    def flush(self) -> None:
-        try:
-            self._stream.flush()
-        except self._forgiven:
-            self._drop_the_rest()
+    def fileno(self) -> int:
+        return int(self._file.fileno())
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+    def isatty(self) -> bool:
+        return bool(self._file.isatty())
 
-    def _drop_the_rest(self) -> None:
-        self.gone = True
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), self._stream.fileno())
+
+_stdout_file: ForgivingFile | None = None
 
 
 def forgive_streams() -> None:
     """Go on if stdout's reader has had enough, as `head` does, or if stderr fails in any way."""
-    sys.stdout = sys.stdout and ForgivingStream(sys.stdout, BrokenPipeError)
-    sys.stderr = sys.stderr and ForgivingStream(sys.stderr, OSError)
+    global _stdout_file
+    if sys.stdout:
+        _stdout_file = ForgivingFile(_file_beneath(sys.stdout), BrokenPipeError)
+        sys.stdout = _text_stream(_stdout_file, like=sys.stdout)
+    if sys.stderr:
+        sys.stderr = _text_stream(ForgivingFile(_file_beneath(sys.stderr), OSError), like=sys.stderr)
+
+
+def owns_streams() -> bool:
+    """Return whether this process is one of the kit's own, and not a program that calls it."""
+    return _stdout_file is not None
+
+
+def stdout_reader_has_gone() -> bool:
+    return _stdout_file is not None and _stdout_file.gone
+
+
+def treat_stdout_as_log() -> None:
+    """From now on, go on if stdout fails in any way."""
+    if _stdout_file:
+        _stdout_file.forgiven = OSError
+
+
+def copy_of_stdout() -> TextIO:
+    """Return a stream that goes where stdout does now, even after `divert_stdout`."""
+    return io.TextIOWrapper(io.BufferedWriter(ForgivingFile(io.FileIO(os.dup(1), "w"), BrokenPipeError)), "utf-8")
 
 
 def divert_stdout() -> None:
@@ -54,3 +78,21 @@ def divert_stdout() -> None:
     sys.stdout.flush()
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+
+
+def escape_warnings() -> None:
+    """A game's warning may quote a replay."""
+    usual = warnings.formatwarning
+    warnings.formatwarning = lambda *parts, **named: escape_controls(usual(*parts, **named), lines=True)
+
+
+def _file_beneath(stream: TextIO) -> Any:
+    return getattr(stream.buffer, "raw", stream.buffer)
+
+
+def _text_stream(file: ForgivingFile, like: Any) -> TextIO:
+    like.flush()
+    buffer: Any = file if like.write_through else io.BufferedWriter(file)
+    return io.TextIOWrapper(
+        buffer, like.encoding, like.errors, line_buffering=like.line_buffering, write_through=like.write_through
+    )

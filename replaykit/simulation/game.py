@@ -1,7 +1,8 @@
 """The handle through which the kit calls a user's simulation."""
 
+import errno
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
@@ -11,7 +12,7 @@ import numpy as np
 
 from replaykit.core.checksum import Fingerprint, fingerprint
 from replaykit.core.columns import Pixels
-from replaykit.core.errors import ContractError, CrashedError, ReplaykitError, UsageError
+from replaykit.core.errors import ContractError, CrashedError, MachineError, ReplaykitError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.stage import Stage
@@ -28,6 +29,7 @@ from replaykit.simulation.contract import (
 Item = TypeVar("Item", Actors, Cues, Command)
 
 _LARGEST_READOUT = 1e300
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LIST_METHODS = frozenset({"scene", "cues", "bot", "control"})
 
 
@@ -51,7 +53,11 @@ class Game:
 
     @property
     def finished(self) -> bool:
-        return bool(getattr(self.sim, "finished", False))
+        try:
+            return bool(getattr(self.sim, "finished", False))
+        except GAME_FAULTS:
+            with sim_errors("finished", self.tick) if self._wrap_errors else nullcontext():
+                raise
 
     @property
     def winner(self) -> int | None:
@@ -150,7 +156,11 @@ class Game:
         }
 
     def picture(self) -> Pixels:
-        picture = np.array(self.call_sim("picture"))
+        given = self.call_sim("picture")
+        try:
+            picture = np.array(given)
+        except (ValueError, TypeError):  # such as rows of different lengths
+            picture = np.array(None)
         if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
             raise ContractError(
                 f"picture() at tick {self.tick} gave {picture.dtype.name} of shape {picture.shape}; "
@@ -205,6 +215,8 @@ def wrap_sim_error(error: BaseException, method: str, tick: int) -> ReplaykitErr
         return ContractError(f"{method}() at tick {tick}: {error}")
     if isinstance(error, ReplaykitError):
         return error
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        return MachineError(f"{method}() at tick {tick} could not write: {error.strerror}")
     return CrashedError(f"{method}() raised {type(error).__name__} at tick {tick}: {error}", tick)
 
 

@@ -20,7 +20,7 @@ from typing import Any, Self, TypeVar, cast
 
 from replaykit.core.errors import CrashedError, ReplaykitError, UsageError
 from replaykit.core.processes import describe_exit
-from replaykit.core.streams import divert_stdout, forgive_streams
+from replaykit.core.streams import divert_stdout, escape_warnings, forgive_streams
 
 T = TypeVar("T")
 
@@ -188,6 +188,7 @@ def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path, environm
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     faulthandler.enable()
     forgive_streams()
+    escape_warnings()
     divert_stdout()  # what a game prints must not land among results
     _end_with_parent()
     with suppress(EOFError, OSError):

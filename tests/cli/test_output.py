@@ -116,3 +116,34 @@ def test_ctrl_c_while_workers_start_prints_no_traceback(words, spawn, monkeypatc
         time.sleep(0.01)
     os.killpg(process.pid, signal.SIGINT)
     assert (process.communicate(timeout=20)[1], process.returncode) == ("error: interrupted\n", 130)
+
+
+def test_a_games_warning_is_escaped_in_a_worker(spawn):
+    Path("warns.py").write_text(
+        "import games, warnings as w\nclass Game(games.Counter):\n    def close(self): w.warn(self.setup.options['x'])"
+    )
+    said = spawn("verify", record("a.rkr", Counter, 3, options={"x": "\x1b[1m\n::error::x"}), "--sim", "warns.py:Game")
+    assert "\\x1b[1m\n\\x3a:error::x" in said.communicate()[1]
+
+
+@pytest.mark.parametrize("log", ["full", "closed"])
+def test_a_host_plays_on_whatever_becomes_of_its_games_prints(log):
+    Path("chatty.py").write_text(
+        "import games, io, os, sys\nassert isinstance(sys.stdout, io.TextIOWrapper)\nclass Game(games.Counter):\n"
+        "    def step(self, commands):\n        super().step(commands)\n"
+        "        if self.tick == 5:\n"
+        f"            os.dup2(os.open('/dev/full', os.O_WRONLY) if {log == 'full'} else closed(), 1)\n"
+        "        print('tick', flush=True), sys.stdout.buffer.write(bytes(10**4))\n"
+        "def closed():\n    reader, writer = os.pipe()\n    os.close(reader)\n    return writer"
+    )
+    words = "host -o a.rkr --sim chatty.py:Game --bots 2 --port 0 --duration 2s --speed 4".split()  # noqa: SIM905
+    result = subprocess.run([sys.executable, "-m", "replaykit", *words], capture_output=True)
+    assert (result.returncode, rk.verify("a.rkr", Counter).ticks) == (0, 20), result.stderr
+
+
+def test_a_game_that_finds_the_disk_full_has_not_crashed(cli):
+    Path("saves.py").write_text(
+        "import games\nclass Game(games.Counter):\n    def step(self, _): open('/dev/full', 'wb', 0).write(b'x')"
+    )
+    result = cli("host", "-o", "a.rkr", "--sim", "saves.py:Game", "--bots", 2, "--port", 0)
+    assert result.exit_code == 5 and "No space left" in result.stderr
