@@ -103,13 +103,13 @@ class HiddenCache(Sound):
 
 
 class ForgetsAMoment(Sound):
-    """What it leaves out of its state matters for one tick."""
+    """What it leaves out of its state matters for two ticks."""
 
-    armed = False
+    fuse = 0
 
     def extra(self):
-        fired, self.armed = self.armed, self.tick == 171
-        return fired
+        self.fuse = 3 if self.tick == 170 else max(self.fuse - 1, 0)
+        return self.fuse == 1
 
 
 class KeepsACache(Sound):
@@ -121,6 +121,11 @@ class KeepsACache(Sound):
         value = self.ahead or self.tick
         self.ahead = self.tick + 1
         return value
+
+    def restore(self, state):
+        if self.ahead:
+            os.abort()
+        super().restore(state)
 
 
 class UsesLibm(Sound):
@@ -169,12 +174,18 @@ class Undrawable(Sound):
         return [rk.Cues("kaboom", [(0, 0, 0)])] if self.tick == 50 else []
 
     def picture(self):
-        return np.zeros((4, 4, 3), np.uint8 if self.tick < 60 else float)
+        return np.zeros((4, 4, 3), np.uint8) if self.tick < 60 else [[0], [0, 0]]
 
 
 class Raises(Sound):
     def extra(self):
         return 1 // (self.tick - 30) * 0
+
+
+class CannotSayIfOver(Sound):
+    @property
+    def finished(self):
+        return self.tick >= 30 and 1 / 0
 
 
 class Segfaults(Sound):

@@ -97,29 +97,29 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
       replaykit bless replays -o blessed
     """
     from replaykit.check.batch import find_replays
-    from replaykit.check.diff import diff_recordings
-    from replaykit.replay import rewrite
-    from replaykit.replay.reader import Replay
+    from replaykit.check.bless import bless_in
+    from replaykit.workers.process import Worker
 
     def bless_one(file: Path, target: Path) -> None:
         path = target.absolute()
         check_output(path, sources)
-        rewrite.bless(replay := _open(file, path, force), path, sim)
-        result = diff_recordings(replay, Replay(path), sim, most=0)
+        replay = _open(file, path, force)
+        result = bless_in(worker, replay, path, sim)
         change = f"first changed at tick {result.tick} ({format_time(result.tick / replay.header.tick_rate)})"
         if result.fields:
             change += f", in {', '.join(result.fields)}"
         print_result(f"{target}: {'unchanged' if result.kind == 'same' else change}")
 
     sources = [path.absolute() for path in find_replays(paths)]
-    if len(paths) > 1 or paths[0].is_dir():
-        each_replay(paths, out, bless_one)
-        return
-    try:
-        bless_one(paths[0], out)
-    except ReplaykitError as error:
-        print_error(error, paths[0])
-        raise SystemExit(error.exit_code) from None
+    with Worker() as worker:
+        if len(paths) > 1 or paths[0].is_dir():
+            each_replay(paths, out, bless_one)
+            return
+        try:
+            bless_one(paths[0], out)
+        except ReplaykitError as error:
+            print_error(error, paths[0])
+            raise SystemExit(error.exit_code) from None
 
 
 COMMANDS = [repair, trim, strip, bless]

@@ -59,7 +59,7 @@ def atomic_write(out: Path) -> Iterator[Path]:
     target = out.resolve()
     if os.path.exists(target) and not target.is_file():  # noqa: PTH110
         raise UsageError(f"{shortest(out)} is not a regular file; give another name")
-    draft = target.with_name(f".{target.name[:40]}.{xxh32_hexdigest(os.fsencode(target.name))}.part")
+    draft = _draft_of(target)
     with ExitStack() as lock:
         try:
             lock.enter_context(locked(draft.with_suffix(".lock")))
@@ -82,6 +82,18 @@ def atomic_write(out: Path) -> Iterator[Path]:
             draft.replace(target)
         except OSError as error:
             raise MachineError(f"cannot write {shortest(out)}: {error.strerror}; {_rescue(draft, target)}") from None
+
+
+def discard_draft(out: Path) -> None:
+    """Remove what a process left that died in `atomic_write`."""
+    with suppress(LockedError, MachineError, OSError):
+        draft = _draft_of(out.resolve())
+        with locked(draft.with_suffix(".lock")):
+            draft.unlink()
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{xxh32_hexdigest(os.fsencode(target.name))}.part")
 
 
 def _rescue(draft: Path, target: Path) -> str:

@@ -10,7 +10,7 @@ from replaykit.live.peers import Queued, Seat
 from replaykit.live.settings import MAX_QUEUED_BYTES
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import KIB, MIB
-from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.bots import WatchedBots
 
 _LETTER_BYTES = MIB - KIB
 _BY_A_BOT = -1
@@ -21,6 +21,7 @@ _FAULTS = (CrashedError, UsageError)
 class Orders:
     def __init__(self, feed: Feed, seats: Sequence[Seat], per_second: float) -> None:
         self._feed, self._seats, self._per_second = feed, seats, per_second
+        self._bots = WatchedBots(feed.game)
         self._first = 0
 
     def take(self, seat: Seat, order: wire.Order | wire.Signal, now: float, *, over: bool) -> None:
@@ -51,7 +52,7 @@ class Orders:
     def ask_bots(self) -> None:
         game = self._feed.game
         players = [seat.player for seat in self._seats if seat.vacant or seat.assisted]
-        for command in () if game.finished else bot_commands(game, players):
+        for command in () if game.finished else self._bots.commands(players, self._feed.checksum(game.tick)):
             self._queue(command, _BY_A_BOT)
 
     def gather(self, needed: float) -> Iterator[Command]:

@@ -7,18 +7,22 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
 from typing import Any, ClassVar, Self
+from weakref import WeakValueDictionary
 
-from replaykit.core.errors import ContractError, UsageError, warn
+from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
 from replaykit.replay.journal import Journal
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
-from replaykit.simulation.bots import bot_commands
+from replaykit.simulation.bots import WatchedBots
 from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation, is_rules_version
 from replaykit.simulation.game import Game, build_sim, sim_errors
 from replaykit.simulation.loading import locate
+
+_recorders: "WeakValueDictionary[tuple[int, str], Recorder]" = WeakValueDictionary()
+"""The last one for each process and file."""
 
 
 class Recorder:
@@ -96,7 +100,11 @@ class Recorder:
         self._players = header.setup.players
         self._closed = False
         self._reason: str | None = None
+        place = os.getpid(), os.path.realpath(path)
+        if overwrite and not self._wraps_errors and (earlier := _recorders.get(place)):
+            earlier.close()  # as when a notebook's cell is run again
         self._writer = Writer(path, header, overwrite=overwrite)
+        _recorders[place] = self
         self._journal = Journal(self._game, self._writer, keyframes=keyframes, opening=opening)
 
     @property
@@ -190,16 +198,9 @@ class GameRecorder(Recorder):
 
     def play_bots(self, last_tick: int, progress: Progress = no_progress) -> None:
         """Record every player's bot until a tick, or until the match ends itself."""
-        watching = self._game.has_method("bot")
+        bots = WatchedBots(self._game)
         while self.ticks < last_tick and not self._game.finished:
-            commands = bot_commands(self._game, range(self._players))
-            if watching and self._game.fingerprint().checksum != self._journal.checksum:
-                watching = False
-                warn(
-                    f"bot() or refuse() changed the state at tick {self.ticks}, so this replay will not verify; "
-                    "only step() may change it, and `replaykit selftest` names the method and the fields"
-                )
-            self.step(commands)
+            self.step(bots.commands(range(self._players), self._journal.checksum))
             progress("record", self.ticks, last_tick)
 
 

@@ -1,7 +1,7 @@
 """Makes one replay from another: repaired, trimmed, stripped, or checksummed afresh."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -65,7 +65,7 @@ def compact(path: Path) -> None:
     _copy(_whole(replay := Replay(path)), path, replay.header)
 
 
-def bless(replay: Replay, out: Path, sim: SimLike) -> None:
+def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None] = lambda _: None) -> None:
     """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
     header, summary = replay.header, replay.usable()
     setup, digested = header.setup, False
@@ -89,6 +89,7 @@ def bless(replay: Replay, out: Path, sim: SimLike) -> None:
             for record in _whole(replay, thorough=False):
                 digested |= isinstance(record, Checksums) and record.stride > 0
                 for letter in record.letters if isinstance(record, Letters) else ():
+                    on_tick(recorder.ticks + 1)
                     recorder.step(letter.commands, ticks=letter.ticks)
         blessed = Replay(fresh)
 

@@ -114,12 +114,11 @@ class Later(Skirmish):
         super().step([each for each in commands if self.version < 2 or each.kind == "surrender"])
 
 
-def test_later_rules_play_an_older_replay_and_not_the_other_way(cli, monkeypatch):
+def test_later_rules_play_an_older_replay_and_not_the_other_way(cli):
     old = GOLDEN / "skirmish-live.rkr"
     assert rk.verify(old, Later)
     assert rk.verify(old, type("Strict", (Later,), {"oldest_rules_version": 2}), any_rules=True).status == "diverged"
-    monkeypatch.setattr("games.Later", Later, raising=False)
-    assert "first changed" in cli("bless", old, "--sim", "games:Later", "-o", "new.rkr").stdout
+    assert "first changed" in cli("bless", old, "--sim", f"{__file__}:Later", "-o", "new.rkr").stdout
     assert (Replay("new.rkr").header.rules_version, rk.verify("new.rkr", Later).status) == (2, "ok")
     with pytest.raises(IncompatibleError, match="rules version 2, and this skirmish plays version 1"):
         rk.Playback("new.rkr")

@@ -154,10 +154,11 @@ def test_the_highest_rules_version_verifies():
     assert rk.verify(record("a.rkr", game), game)
 
 
-def test_record_points_to_selftest_when_a_bot_changes_the_state(cli):
+@pytest.mark.parametrize("command", ["record", "host --bots 2 --port 0 --speed 20"])
+def test_selftest_is_pointed_to_when_a_bot_changes_the_state(command, cli):
     Path("meddler.py").write_text(
         "import games\nclass Game(games.Counter):\n    def bot(self, player): self.total += self.tick >= 7; return []"
     )
-    said = cli("record", "-o", "a.rkr", "--sim", "meddler.py:Game", "--duration", "2s").stderr
-    assert said.count("warning") == 1 and "changed the state at tick 7" in said and "replaykit selftest" in said
-    assert "warning" not in cli("record", "-o", "b.rkr", "--sim", "games:Counter", "--duration", "2s").stderr
+    said = cli(*command.split(), "-o", "a.rkr", "--sim", "meddler.py:Game", "--duration", "2s").stderr
+    assert said.count("warning") == 1 and "changed the state at tick" in said and "replaykit selftest" in said
+    assert "warning" not in cli(*command.split(), "-o", "b.rkr", "--sim", "games:Counter", "--duration", "2s").stderr

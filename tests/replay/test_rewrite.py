@@ -6,6 +6,7 @@ import pytest
 
 import media
 import replaykit as rk
+import zoo
 from games import Changed, Counter, Fast, Restorable, Swatches, record
 from replaykit.replay.reader import Replay
 
@@ -72,7 +73,7 @@ def test_bless_says_where_each_first_changed_and_keeps_all_else(cli):
     ]
     assert cli("verify", "new", "--sim", "new_rules.py:Game").exit_code == 0
     before, after = (info(cli, f"{folder}/deep/long.rkr") for folder in ("old", "new"))
-    assert {key for key in before if before[key] != after[key]} == {"path", "rules_version", "bytes"}
+    assert {key for key in before if before[key] != after[key]} - {"platform"} == {"path", "rules_version", "bytes"}
 
 
 @pytest.mark.parametrize("command", ["repair", "trim", "strip", "bless"])
@@ -104,3 +105,12 @@ def test_bless_names_a_replay_whose_game_cannot_be_built_and_goes_on(given, cli)
     result = cli("bless", *given, "-o", "new", "--sim", f"{Path('mapped.py').absolute()}:Game")
     assert result.exit_code == 1 and "error: old/b.rkr: __init__() raised FileNotFoundError" in result.stderr
     assert sorted(path.name for path in Path().glob("new/*")) == (["a.rkr", "c.rkr"] if given == ["old"] else [])
+
+
+@pytest.mark.parametrize(("game", "cause"), [("Segfaults", "Segmentation fault"), ("CannotSayIfOver", "finished")])
+def test_bless_goes_on_past_a_game_that_dies(game, cause, cli):
+    Path("old").mkdir()
+    record("old/a.rkr", zoo.Sound, 50), record("old/b.rkr", zoo.Sound, 20)
+    result = cli("bless", "old", "-o", "new", "--sim", f"zoo:{game}")
+    assert result.exit_code == 1 and cause in result.stderr.partition("error: old/a.rkr: ")[2]
+    assert [path.name for path in Path("new").iterdir()] == ["b.rkr"]

@@ -47,7 +47,7 @@ def test_a_copy_that_ends_during_a_recording_of_its_name_is_kept_beside_it():
         ("record --sim games:Restorable", 2000, True),
         ("record --sim games:Restorable", 50, False),
         ("repair a.rkr", 2000, False),
-        ("bless a.rkr --sim games:Restorable", 2000, False),
+        ("bless a.rkr --sim games:Restorable", 4200, False),
     ],
 )
 def test_a_full_disk_says_that_a_file_plays_only_if_it_does(words, room, plays, spawn):
@@ -70,3 +70,13 @@ def test_ctrl_c_at_any_line_of_a_step_never_corrupts_the_file():
                 recorder.step()  # this one flushes checksums, and keeps a keyframe
         statuses.add(rk.verify("a.rkr", Restorable).status)
     assert statuses == {"ok", "truncated"}
+
+
+def test_a_program_may_record_over_its_own_unclosed_recording():
+    first = rk.Recorder("a.rkr", Counter)
+    first.step(ticks=50)
+    with rk.Recorder("a.rkr", Counter, overwrite=True) as second:
+        second.step(ticks=3)
+        with pytest.raises(rk.ReplaykitError, match="closed"):
+            first.step()
+    assert rk.verify("a.rkr", Counter).ticks == 3
