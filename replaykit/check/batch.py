@@ -13,7 +13,7 @@ from replaykit.simulation.loading import anchored
 from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
-_UNSTEADY = (
+_INTERMITTENT_HINT = (
     "so the fault comes and goes (unseeded randomness, the clock or threads), or state leaks from one match to the "
     "next; `replaykit selftest` tells which"
 )
@@ -43,11 +43,20 @@ def _replays_under(top: Path) -> list[Path]:
         visited.add(real)
         subfolders.sort(key=lambda name: (os.path.islink(Path(folder, name)), name))  # noqa: PTH114
         for path in (Path(folder, name) for name in files):
-            if path.suffix.lower() == ".rkr":
+            if path.suffix.lower() == ".rkr" or (os.path.islink(path) and _hides_its_target(path)):  # noqa: PTH114
                 found.append(path)
-            elif os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114
-                warn(f"{path} is a link that leads nowhere; if it stands for a folder of replays, they are left out")
     return found
+
+
+def _hides_its_target(link: Path) -> bool:
+    """Return whether a link leads to something that cannot be looked at, and so may be a folder of replays."""
+    try:
+        link.stat()
+    except PermissionError:
+        return True
+    except OSError:
+        warn(f"{link} is a link that leads nowhere; if it stands for a folder of replays, they are left out")
+    return False
 
 
 def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) -> Verdict:
@@ -62,10 +71,10 @@ def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) 
     worker.stop()
     fresh = _try_in(worker, path, sim, any_rules)
     if fresh:
-        return replace(first, message=f"{first.message}; it then passed in a fresh process, {_UNSTEADY}")
+        return replace(first, message=f"{first.message}; it then passed in a fresh process, {_INTERMITTENT_HINT}")
     if (fresh.status, fresh.tick) != (first.status, first.tick):
         other = f"after other replays in one process it {first.status} at tick {first.tick}"
-        return replace(fresh, message=f"{fresh.message}; {other}, {_UNSTEADY}")
+        return replace(fresh, message=f"{fresh.message}; {other}, {_INTERMITTENT_HINT}")
     return fresh
 
 

@@ -126,7 +126,7 @@ def _in_worker(timeout: float, variables: Mapping[str, str], job: Callable[..., 
 
 
 class _Trials:
-    """Each trial enters itself in the report: as passed, as a fault, or as skipped."""
+    """Each trial records itself in the report: as passed, as a fault, or as skipped."""
 
     def __init__(self, match: TrialMatch, reference: Reference, timeout: float, report: SelftestReport) -> None:
         self._match, self._reference, self._timeout, self._report = match, reference, timeout, report
@@ -149,10 +149,14 @@ class _Trials:
             elif self._has_failed("unseeded"):
                 self._skip(name, "the game does not repeat itself")
             else:
-                trial()
+                try:
+                    trial()
+                except CrashedError:
+                    self._report.skipped += [Skipped(name, "the game crashed") for name, _ in planned[done:]]
+                    raise
 
     def _unseeded(self) -> None:
-        self._enter("unseeded", self._compare(trials.plain_run))
+        self._record("unseeded", self._compare(trials.plain_run))
 
     def _hash_order(self) -> None:
         runs = (self._compare(trials.plain_run, variables={"PYTHONHASHSEED": seed}) for seed in _HASH_SEEDS)
@@ -160,14 +164,14 @@ class _Trials:
         if self._reference.is_program and not mismatch:
             self._skip("hash_order", "PYTHONHASHSEED changed nothing, but only a local Python program reads it")
         else:
-            self._enter("hash_order", mismatch)
+            self._record("hash_order", mismatch)
 
     def _leak(self) -> None:
         mismatch = self._compare(trials.run_beside_another)
         if self._reference.is_program and not mismatch:
             self._skip("leak", "each instance of a program is a process of its own, so its globals are not tried")
         else:
-            self._enter("leak", mismatch)
+            self._record("leak", mismatch)
 
     def _observer(self, method: str) -> None:
         if method == "refuse" and not any(self._match.letters):
@@ -175,15 +179,20 @@ class _Trials:
         elif method in ("bot", "view") and not self._match.setup.players:
             self._skip(method, "the match has no players")
         else:
-            self._enter("observer", self._compare(trials.observed_run, method), method)
+            self._record("observer", self._compare(trials.observed_run, method), method)
 
     def _restore(self) -> None:
         if "restore" not in self._reference.methods:
             self._skip("restore", "the game has no restore()")
         elif self._has_failed("leak"):
             self._skip("restore", "it takes several instances, and state leaks between them")
+        elif mismatch := self._compare(trials.restored_runs):
+            self._record("restore", mismatch)
         else:
-            self._enter("restore", self._compare(trials.restored_runs) or self._compare(trials.restored_at_every_tick))
+            outcome = _in_worker(self._timeout, {}, trials.restored_at_every_tick, self._match, self._reference.trace)
+            self._record("restore", outcome if isinstance(outcome, Mismatch) else None)
+            if isinstance(outcome, int) and outcome < self._report.ticks:
+                self._report.notes.append(f"building is slow, so restoring at every tick ended at tick {outcome}")
 
     def _contract(self) -> None:
         if not set(CHECKED_METHODS) & set(self._reference.methods):
@@ -196,7 +205,7 @@ class _Trials:
             if method in self._report.passed:
                 self._report.passed.remove(method)
             if all(fault.method != method for fault in self._report.faults):
-                self._enter("contract", mismatch, method)
+                self._record("contract", mismatch, method)
 
     def _processor(self) -> None:
         variables = older_processor()
@@ -207,14 +216,14 @@ class _Trials:
         if self._reference.is_program and not mismatch:
             self._skip("processor", "turning FMA off changed nothing, but only a local program that uses glibc sees it")
         else:
-            self._enter("processor", mismatch)
+            self._record("processor", mismatch)
 
     def _compare(
         self, job: Callable[..., Mismatch | None], *arguments: Any, variables: Mapping[str, str] | None = None
     ) -> Mismatch | None:
         return _in_worker(self._timeout, variables or {}, job, self._match, self._reference.trace, *arguments)
 
-    def _enter(self, kind: str, mismatch: Mismatch | None, method: str | None = None) -> None:
+    def _record(self, kind: str, mismatch: Mismatch | None, method: str | None = None) -> None:
         if mismatch:
             self._report.faults.append(Fault.of(kind, mismatch, method))
         else:

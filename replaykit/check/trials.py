@@ -1,6 +1,7 @@
 """The runs that `selftest` compares. Each is a job for a `Worker`, and plays the same letters in its own way."""
 
 import dataclasses
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from copy import deepcopy
@@ -28,6 +29,7 @@ OBSERVERS = tuple(method for method in OPTIONAL_METHODS if method not in ("contr
 
 _RESTORE_POINTS = 24
 _TICKS_PAST_RESTORE = 600
+_EVERY_TICK_SECONDS = 60
 
 
 class TrialMatch(NamedTuple):
@@ -151,39 +153,42 @@ def restored_runs(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismat
         for tick, _ in enumerate(_trace(match, original)):
             if tick in points:
                 with ExitStack() as own:
-                    if mismatch := _run_restored(match, reference, original, match.build(own), _TICKS_PAST_RESTORE):
+                    state = _stored_state(original)
+                    if mismatch := _run_restored(match, reference, match.build(own), state, tick, _TICKS_PAST_RESTORE):
                         return mismatch
     return None
 
 
-def restored_at_every_tick(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
-    """Two instances take turns at a step, each restored from the other's state.
+def restored_at_every_tick(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | int:
+    """Play each tick on a new instance, restored from the one before. If all goes well, return the tick reached.
 
-    So neither has what the other's last step hid. A seek restores only a new instance, so only one of those can fail.
+    That is short of the end if the game is slow to build.
     """
-    with ExitStack() as first, ExitStack() as second:
-        owners, games = (first, second), [match.build(first), match.build(second)]
-        for tick in range(len(match.letters)):
-            source, turn = games[tick % 2], 1 - tick % 2
-            if _run_restored(match, reference, source, games[turn], 1):
-                owners[turn].close()
-                games[turn] = match.build(owners[turn])
-                if mismatch := _run_restored(match, reference, source, games[turn], 1):
-                    return mismatch
-    return None
+    give_up_at = time.monotonic() + _EVERY_TICK_SECONDS
+    with ExitStack() as resources:
+        game = match.build(resources)
+        while game.tick < len(match.letters) and time.monotonic() < give_up_at:
+            state, tick = _stored_state(game), game.tick
+            resources.close()
+            game = match.build(resources)
+            if mismatch := _run_restored(match, reference, game, state, tick, 1):
+                return mismatch
+        return game.tick
+
+
+def _stored_state(game: Game) -> Any:
+    return unpack(pack(plain_state(game.state())))
 
 
 def _run_restored(
-    match: TrialMatch, reference: Sequence[Fingerprint], source: Game, game: Game, ticks: int
+    match: TrialMatch, reference: Sequence[Fingerprint], game: Game, state: Any, tick: int, ticks: int
 ) -> Mismatch | None:
-    """Give a game another's state, as a file would hold it, and play on."""
-    tick, state = source.tick, unpack(pack(plain_state(source.state())))
     try:
         game.restore(state, tick)
         mismatch = first_mismatch(reference, islice(_trace(match, game), ticks + 1), tick)
     except (CrashedError, ContractError) as error:
         return Mismatch(game.tick, [], f"restored at tick {tick}, {error}")
-    return mismatch and mismatch._replace(detail=f"restored at tick {tick}")
+    return mismatch._replace(detail=f"restored at tick {tick}") if mismatch else None
 
 
 def _calls(match: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]]:

@@ -1,8 +1,9 @@
 """Play a replay from tick 0, and say whether it is still the same match."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from traceback import format_exception
@@ -18,6 +19,7 @@ from replaykit.core.errors import (
     ReplaykitError,
     TruncatedError,
 )
+from replaykit.replay.journal import MIN_KEYFRAME_GAP_SECONDS
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import FilePosition
@@ -44,6 +46,7 @@ _STATUSES: dict[type[ReplaykitError], Status] = {
     IncompatibleError: "incompatible",
 }
 _FAULTS = tuple(_STATUSES)
+_SURE_KEYFRAMES, _KEYFRAME_SECONDS = 8, 0.25
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Verdict:
 
 
 def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool = False) -> Verdict:
-    """Check a replay's bytes, every tick against the simulation, and then that each keyframe can be restored.
+    """Check a replay's bytes, every tick against the simulation, and then that its keyframes can be restored.
 
     `sim` is as for `Playback`. The earliest fault in the replay or the simulation is returned, not raised.
     With `any_rules`, a replay of another rules version is played under the newest.
@@ -83,7 +86,7 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
             _play(run)
     except _FAULTS as error:
         return _failure(name, error, run.checked_ticks if run else 0, run.tick if run else 0)
-    keyframes = replay.summary.index if run.game.has_method("restore") else ()
+    keyframes = list(replay.summary.index) if run.game.has_method("restore") else []
     if found := _first_bad_keyframe(start_run, keyframes):
         place, fault = found
         verdict = _failure(name, fault, run.checked_ticks, place.tick)
@@ -122,33 +125,27 @@ def _failure(name: str, error: ReplaykitError, checked_ticks: int, tick: int) ->
 
 
 def _first_bad_keyframe(
-    start_run: Callable[[], Run], places: Iterable[FilePosition]
+    start_run: Callable[[], Run], places: Sequence[FilePosition]
 ) -> tuple[FilePosition, ReplaykitError] | None:
-    """Restore each keyframe and play a tick from it.
+    """Restore keyframes as a seek does, each on a new instance, and play on from them.
 
-    One instance serves for many, since building can be slow. But a seek restores only a new instance, so a failure
-    counts only on one.
+    Building a game can cost more than a minute of its ticks. So some are always tried, and the rest if that is quick.
     """
-    with ExitStack() as resources:
-        run = None
-        for place in places:
-            if run:
-                with suppress(*_FAULTS):
-                    _resume(run, place)
-                    continue
-            try:
-                resources.close()
-                run = resources.enter_context(closing(start_run()))
-                _resume(run, place)
-            except _FAULTS as error:
-                return place, error
+    began, last = time.monotonic(), len(places) - 1
+    spread = {round(last * part / (_SURE_KEYFRAMES - 1)) for part in range(_SURE_KEYFRAMES)}
+    for number in sorted(range(len(places)), key=lambda number: number not in spread):
+        if number not in spread and time.monotonic() - began > _KEYFRAME_SECONDS:
+            break
+        place = places[number]
+        report_tick(place.tick)
+        try:
+            with closing(start_run()) as run:
+                run.begin(place)
+                while run.tick < place.tick + MIN_KEYFRAME_GAP_SECONDS * run.replay.header.tick_rate and run.step():
+                    report_tick(run.tick + 1)
+        except _FAULTS as error:
+            return place, error
     return None
-
-
-def _resume(run: Run, place: FilePosition) -> None:
-    report_tick(place.tick)
-    run.begin(place)
-    run.step()
 
 
 def _play(run: Run) -> None:

@@ -142,6 +142,8 @@ def _way_to_store(value: Any) -> str:
         return "give its `data` and its `mask`"
     if hasattr(value, "__array__"):
         return "give np.asarray() of it, with a numeric dtype"
+    if value is random or value is np.random:
+        return "all games in a process share it, so use a generator such as random.Random(setup.seed)"
     if isinstance(value, random.SystemRandom):
         return "it never repeats itself, so use random.Random(setup.seed)"
     if isinstance(value, Number | date | timedelta | PurePath | UUID):
@@ -153,7 +155,7 @@ def _way_to_store(value: Any) -> str:
     if isinstance(value, Iterable):
         return "give list() of it"
     return (
-        "make its class a dataclass, or give a mapping of its attributes, such as vars() returns; "
+        "make its class a dataclass, or give a dict of its attributes; "
         "those may be numbers, str, bytes, None, numpy arrays, random generators, or lists and mappings of them"
     )
 

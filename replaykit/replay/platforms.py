@@ -7,7 +7,7 @@ import struct
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from importlib.metadata import PackageNotFoundError, distributions, packages_distributions, version
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from xxhash import xxh32_hexdigest
 _FEATURES = ("FMA3", "AVX2", "AVX512F", "ASIMD", "SVE")
 _VARIABLES = ("GLIBC_TUNABLES", "NPY_DISABLE_CPU_FEATURES")
 _LIBM_SAMPLES = 4000
-_NEED_NO_LABEL = ("system", "machine", "python", "libc")
+_SELF_DESCRIBING = ("system", "machine", "python", "libc")
 _PLUMBING = frozenset(
     "annotated-types click filelock markdown-it-py mdurl msgpack pydantic pydantic_core pygments python-socks "  # noqa: SIM905
     "replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions websockets xxhash zstandard".split()
@@ -68,13 +68,21 @@ def compare_with_here(recorded: Mapping[str, Any]) -> str:
         differences = _differences({name: (recorded[name], now) for name, now in machine.items() if name in recorded})
         return "; ".join([*differences, "the replay is too old to name its packages, libc and processor"])
     # A package that is installed here, and that the game has not loaded, cannot have played a part.
-    pairs = {name: (packages[name], now) for name, now in loaded_packages().items() if name in packages}
+    loaded = loaded_packages()
+    pairs = {name: (packages[name], now) for name, now in loaded.items() if name in packages}
     parts = _differences(pairs | {name: (recorded.get(name), machine.get(name)) for name in (*machine, *_VARIABLES)})
     installed = {name for names in _providers().values() for name in names}
     if missing := [str(name) for name in packages if name not in installed]:
         parts.append(f"loaded then, and not installed here: {_listed(missing)}")
+    if parts:
+        return "; ".join(parts)
     system = ", ".join(machine[name] for name in ("system", "machine", "python"))
-    return "; ".join(parts) or f"recorded and played on {system}, with the same libc, processor features and packages"
+    unlisted = [f"{name} {now}" for name, now in loaded.items() if name not in packages]
+    doubt = f" (the replay has no version for {_listed(unlisted)})" if unlisted else ""
+    return (
+        f"recorded and played on {system}, with the same libc, processor features and packages{doubt}; "
+        "if the rules have not changed, try `replaykit selftest`"
+    )
 
 
 def _differences(pairs: Mapping[str, tuple[object, object]]) -> list[str]:
@@ -96,7 +104,7 @@ def _described(name: str, fact: object) -> str:
         return f"no {name}"
     if name in _VARIABLES:
         return f"{name}={fact}"
-    return str(fact) if name in _NEED_NO_LABEL else f"{name} {fact}"
+    return str(fact) if name in _SELF_DESCRIBING else f"{name} {fact}"
 
 
 @cache
@@ -115,7 +123,9 @@ def _fixed_facts() -> dict[str, str]:
 
 @cache
 def _providers() -> Mapping[str, list[str]]:
-    return packages_distributions()
+    """Return the packages that provide each module. An editable install may list none, so its own name counts too."""
+    names = (each.metadata["Name"] for each in distributions())
+    return {name.lower().replace("-", "_"): [name] for name in names if name} | dict(packages_distributions())
 
 
 @cache

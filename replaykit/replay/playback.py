@@ -55,8 +55,6 @@ class Run:
 
     def begin(self, start: FilePosition | None = None, *, thorough: bool = False) -> None:
         self.start = start
-        if self._steps:
-            self._steps.close()
         self._steps = self.replay.steps(start, thorough=thorough, late=self._check_late)
         if start is None:
             self._check(next(self._steps)[1])

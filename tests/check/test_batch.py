@@ -67,6 +67,7 @@ def test_what_cannot_be_read_is_unchecked_and_the_rest_go_on():
     Path("locked").mkdir()
     for name in ("a.rkr", "locked/b.rkr", "z.rkr"):
         record(name, Counter, 5)
+    Path("link").symlink_to("locked/inner")
     Path("locked").chmod(0), Path("a.rkr").chmod(0)
     as_a_user = [] if os.geteuid() else ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"]
     command = [*as_a_user, sys.executable, "-m", "replaykit", "verify", ".", "--sim", "games:Counter", "--json"]
@@ -74,7 +75,10 @@ def test_what_cannot_be_read_is_unchecked_and_the_rest_go_on():
     Path("locked").chmod(0o700)
     found = [(each["path"], each["status"], each.get("message")) for each in json.loads(result.stdout)]
     denied = "unchecked", "cannot read: Permission denied"
-    assert (result.returncode, found) == (5, [("a.rkr", *denied), ("locked", *denied), ("z.rkr", "ok", None)])
+    assert (result.returncode, found) == (
+        5,
+        [*((n, *denied) for n in ("a.rkr", "link", "locked")), ("z.rkr", "ok", None)],
+    )
 
 
 def test_another_rules_version_can_be_played_anyway(cli):

@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +69,10 @@ def test_a_program_is_not_said_to_pass_what_could_not_be_tried_on_it(cli):
     assert [line.partition(":")[0] for line in lines[1:]] == [
         f"skipped {trial}" for trial in ("hash_order", "leak", "restore", "contract", "processor")
     ]
+
+
+def test_trials_that_a_crash_cut_off_are_listed(cli):
+    Path("game.py").write_text("import games\nclass Game(games.Counter):\n    def readouts(self): 1 / 0")
+    code, findings = selftest(cli, "game.py:Game", "--skip", "hash_order")
+    cut_off = [each["trial"] for each in findings["skipped"] if each["reason"] == "the game crashed"]
+    assert (code, cut_off) == (1, ["readouts", "restore", "contract", "processor"])

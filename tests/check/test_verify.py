@@ -79,6 +79,19 @@ def test_a_keyframe_that_cannot_be_restored_fails(restore, status, tick, cause, 
     assert "but not from its keyframe" in verdict.message and cause in verdict.message
 
 
+def test_a_late_keyframe_and_a_fault_that_shows_some_ticks_on_are_caught():
+    class Game(Restorable):
+        hidden = 0
+
+        def step(self, commands):
+            super().step(commands)
+            self.hidden += self.tick == 2965
+            self.total += self.hidden * (self.tick % 10 == 5)
+
+    verdict = rk.verify(record("a.rkr", Game, 2990), Game)
+    assert (verdict.status, verdict.tick) == ("diverged", 2975) and "keyframe at tick 2970" in verdict.message
+
+
 def test_restore_need_work_only_on_a_new_instance_and_need_not_exist(replay_of):
     assert rk.verify(record("a.rkr", zoo.KeepsACache), zoo.KeepsACache)
     assert rk.verify(replay_of(Restorable), Counter)

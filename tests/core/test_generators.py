@@ -78,6 +78,7 @@ def test_a_generator_has_the_checksum_of_its_state():
         (itertools.count(), "how far it has come"),
         (range(3), r"give list\(\)"),
         (type("Tensor", (), {"__array__": None})(), r"give np\.asarray\(\)"),
+        (np.random, r"random\.Random\(setup\.seed\)"),
         (random.SystemRandom(), r"use random\.Random\(setup\.seed\)"),
     ],
 )
