@@ -1,0 +1,159 @@
+"""Films and checks on a real Dask cluster."""
+
+import json
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import distributed
+import numpy as np
+import pytest
+
+import games
+import media
+from chunking import assert_same, command, wait_for_chunks, wait_until
+from games import Showcase, Swatches, record
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, monkeypatch):
+    """Start a real scheduler, and return its address and a way to add workers that cannot import the test's games."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    with ExitStack() as stack:
+
+        def start(*arguments, **variables):
+            environment = {
+                "PATH": "/usr/bin:/bin",
+                "TMPDIR": str(folder := tmp_path_factory.mktemp("dask")),
+            } | variables
+            command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE)
+            )
+            stack.callback(process.kill)
+            return process
+
+        def add_workers(*environments):
+            workers = [
+                start("worker", address, "--nthreads", "1", "--no-nanny", "--host", "127.0.0.1", **each)
+                for each in environments
+            ]
+            for worker in workers:
+                next(line for line in worker.stderr if b"Registered to" in line)
+            return workers
+
+        start("scheduler", "--host", address)
+        yield address, add_workers
+
+
+def test_a_cluster_finishes_a_film_though_a_worker_is_killed_and_verifies_replays(
+    cluster, spawn, cli, replay_of, whole
+):
+    address, add_workers = cluster
+    first, _ = add_workers({}, {})
+    process = spawn(*command(replay_of, Showcase, "--scheduler", address))
+    wait_for_chunks(process, 2)
+    first.kill()
+    assert process.wait(120) == 0, process.stderr.read()
+    assert_same("a.mkv", whole(Showcase))
+
+    for number in range(12):
+        record(f"{number:02}.rkr", games.Restorable, 50 + number)
+    Path("05.rkr").write_bytes(b"junk")
+    result = cli("verify", ".", "--sim", "games:Changed", "--scheduler", address, "--json")
+    verdicts = [(each["path"], each["status"]) for each in json.loads(result.stdout)]
+    assert verdicts == [(f"{n:02}.rkr", "corrupt" if n == 5 else "ok" if n < 7 else "diverged") for n in range(12)]
+
+
+def test_a_worker_with_other_rules_is_named_and_refused(cluster, cli, replay_of, monkeypatch):
+    address, add_workers = cluster
+    for name, version in (("ours", 1), ("theirs", 2)):
+        Path(name, "studio").mkdir(parents=True)
+        shutil.copy(games.__file__, f"{name}/studio/base.py")
+        source = f"from .base import Swatches\nclass Game(Swatches): rules_version = {version}\n"
+        Path(name, "studio/__init__.py").write_text(source)
+    monkeypatch.syspath_prepend("ours")
+    flags = [
+        "render",
+        replay_of(Swatches, 20),
+        "--sim",
+        "studio:Game",
+        "--size",
+        "64x36",
+        "-o",
+        "a.mp4",
+        "--scheduler",
+        address,
+    ]
+    add_workers({"PYTHONPATH": str(Path("theirs").absolute())})
+    result = cli(*flags)
+    refusal = r"the worker tcp://127.0.0.1:\d+ is refused: its rules version of Game is 2, not 1"
+    assert (result.exit_code, bool(re.search(f"error: {refusal}", result.stderr))) == (4, True), result.stderr
+    add_workers({"PYTHONPATH": str(Path("ours").absolute())})
+    result = cli(*flags)
+    assert (result.exit_code, bool(re.search(f"warning: {refusal}", result.stderr))) == (0, True), result.stderr
+    assert len(media.frames("a.mp4")) == 60
+
+
+def test_a_cluster_takes_each_version_of_a_loose_game_and_says_when_its_last_worker_has_gone(
+    cluster, spawn, cli, replay_of, monkeypatch
+):
+    address, add_workers = cluster
+    (worker,) = add_workers({})
+    shutil.copy(games.__file__, "beside.py")
+    Path("art").mkdir()
+    Path("loose.py").write_text(
+        "import beside\nclass Game(beside.Swatches):\n def picture(self):\n"
+        "  from art import shade\n  return super().picture() * 0 + shade.X"
+    )
+    flags = ["render", replay_of(Swatches, 20), "--sim", "loose.py:Game", "--size", "32x18", "--scheduler", address]
+    for shade in (5, 200, 5):
+        Path("art/shade.py").write_text(f"X = {shade}")
+        process = spawn(*flags, "-o", "a.mkv")
+        assert process.wait(60) == 0, process.stderr.read()
+        assert np.unique(media.frames("a.mkv")).tolist() == [shade]
+
+    Path("art/shade.py").write_text("import os; os._exit(1)")
+    monkeypatch.setattr("replaykit.workers.cluster._NO_WORKERS_SECONDS", 1)
+    result = cli(*flags, "-o", "b.mkv")
+    assert result.exit_code == 5, result.stderr
+    assert worker.wait(10) == 1
+    assert "the last worker" in result.stderr and "has no workers left" in result.stderr
+
+
+def test_a_cluster_render_that_is_killed_leaves_nothing_and_one_with_a_stuck_worker_stops(cluster, spawn, replay_of):
+    def start(name, wait):
+        began = Path(f"{name}.began").absolute()
+        Path(f"{name}.py").write_text(
+            "import ctypes, pathlib, games\nclass Game(games.Swatches):\n def picture(self):\n"
+            f"  pathlib.Path({str(began)!r}).touch()\n  {wait}\n  return super().picture()"
+        )
+        flags = "--sim", f"{name}.py:Game", "--size", "32x18", "--scheduler", address
+        process = spawn("render", replay_of(Swatches), "-o", "a.mkv", *flags)
+        wait_until(began.exists)
+        return process
+
+    def uploads():
+        plugins = client.run_on_scheduler(lambda dask_scheduler: [*dask_scheduler.worker_plugins])
+        return [name for name in plugins if "replaykit" in name] + list(folder.glob("replaykit-*.*"))
+
+    address, add_workers = cluster
+    add_workers({})
+    shutil.copy(games.__file__, "games.py")
+    with distributed.Client(address, set_as_default=False) as client:
+        (folder,) = map(Path, client.run(lambda dask_worker: dask_worker.local_directory).values())
+        process = start("slow", "ctypes.CDLL(None).usleep(20_000)")
+        assert len(uploads()) == 3
+        process.kill()
+        wait_until(lambda: not uploads())
+
+    process = start("stuck", "ctypes.PyDLL(None).sleep(600)")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(20) == 130, process.stderr.read()
