@@ -19,6 +19,12 @@ T = TypeVar("T")
 
 _HASH_SEEDS = ("1", "2", "3", "4")
 _CLOCK_GAP_SECONDS = 1.1
+_UNPROVEN_OF_A_PROGRAM = {
+    "hash_order": "PYTHONHASHSEED changed nothing, but only a local Python program reads it",
+    "leak": "each instance of a program is a process of its own, so its globals are not tried",
+    "processor": "turning FMA off changed nothing, but only a local program that uses glibc sees it",
+}
+"""These trials can find a fault in a program, but finding none is no pass."""
 
 HINTS = {
     "unseeded": (
@@ -160,18 +166,10 @@ class _Trials:
 
     def _hash_order(self) -> None:
         runs = (self._compare(trials.plain_run, variables={"PYTHONHASHSEED": seed}) for seed in _HASH_SEEDS)
-        mismatch = next(filter(None, runs), None)
-        if self._reference.is_program and not mismatch:
-            self._skip("hash_order", "PYTHONHASHSEED changed nothing, but only a local Python program reads it")
-        else:
-            self._record("hash_order", mismatch)
+        self._record("hash_order", next(filter(None, runs), None))
 
     def _leak(self) -> None:
-        mismatch = self._compare(trials.run_beside_another)
-        if self._reference.is_program and not mismatch:
-            self._skip("leak", "each instance of a program is a process of its own, so its globals are not tried")
-        else:
-            self._record("leak", mismatch)
+        self._record("leak", self._compare(trials.run_beside_another))
 
     def _observer(self, method: str) -> None:
         if method == "refuse" and not any(self._match.letters):
@@ -211,12 +209,8 @@ class _Trials:
         variables = older_processor()
         if _in_worker(self._timeout, variables, libm_digest) == libm_digest():
             self._skip("processor", "libm cannot be made to compute in another way here; that takes glibc and FMA")
-            return
-        mismatch = self._compare(trials.plain_run, variables=variables)
-        if self._reference.is_program and not mismatch:
-            self._skip("processor", "turning FMA off changed nothing, but only a local program that uses glibc sees it")
         else:
-            self._record("processor", mismatch)
+            self._record("processor", self._compare(trials.plain_run, variables=variables))
 
     def _compare(
         self, job: Callable[..., Mismatch | None], *arguments: Any, variables: Mapping[str, str] | None = None
@@ -226,6 +220,8 @@ class _Trials:
     def _record(self, kind: str, mismatch: Mismatch | None, method: str | None = None) -> None:
         if mismatch:
             self._report.faults.append(Fault.of(kind, mismatch, method))
+        elif self._reference.is_program and kind in _UNPROVEN_OF_A_PROGRAM:
+            self._skip(kind, _UNPROVEN_OF_A_PROGRAM[kind])
         else:
             self._report.passed.append(method or kind)
 

@@ -57,12 +57,17 @@ def holds_running_code(name: str, file: Path) -> bool | None:
     return True
 
 
+def loaded_modules() -> dict[str, str]:
+    """Return the name of each module that has been imported, by its file. It wakes no module that loads lazily."""
+    files = ((name, inspect.getattr_static(module, "__file__", None)) for name, module in sys.modules.copy().items())
+    return {file: name for name, file in files if isinstance(file, str)}
+
+
 def any_changed_since(moment: float) -> bool:
     """Return whether the file of any module that this process has imported was written after a time."""
-    for module in sys.modules.copy().values():
-        file = inspect.getattr_static(module, "__file__", None)  # this wakes no module that loads lazily
+    for file in loaded_modules():
         with suppress(OSError):
-            if isinstance(file, str) and moment < Path(file).stat().st_mtime <= time.time():
+            if moment < Path(file).stat().st_mtime <= time.time():
                 return True
     return False
 

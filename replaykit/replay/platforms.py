@@ -7,7 +7,7 @@ import struct
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.metadata import PackageNotFoundError, distributions, packages_distributions, version
+from importlib.metadata import distributions, packages_distributions, version
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def loaded_packages() -> dict[str, str]:
     providers = _providers()
     names = {name for module in providers.keys() & sys.modules.copy() for name in providers[module] if name}
     wanted = sorted(name for name in names if name.lower() not in _PLUMBING and name != "numpy")
-    return {name: found for name in wanted if (found := _installed_version(name))}
+    return {name: found for name in wanted if (found := _installed().get(name))}
 
 
 def older_processor() -> dict[str, str]:
@@ -71,8 +71,7 @@ def compare_with_here(recorded: Mapping[str, Any]) -> str:
     loaded = loaded_packages()
     pairs = {name: (packages[name], now) for name, now in loaded.items() if name in packages}
     parts = _differences(pairs | {name: (recorded.get(name), machine.get(name)) for name in (*machine, *_VARIABLES)})
-    installed = {name for names in _providers().values() for name in names}
-    if missing := [str(name) for name in packages if name not in installed]:
+    if missing := [str(name) for name in packages if name not in _installed()]:
         parts.append(f"loaded then, and not installed here: {_listed(missing)}")
     if parts:
         return "; ".join(parts)
@@ -124,13 +123,11 @@ def _fixed_facts() -> dict[str, str]:
 @cache
 def _providers() -> Mapping[str, list[str]]:
     """Return the packages that provide each module. An editable install may list none, so its own name counts too."""
-    names = (each.metadata["Name"] for each in distributions())
-    return {name.lower().replace("-", "_"): [name] for name in names if name} | dict(packages_distributions())
+    return {name.lower().replace("-", "_"): [name] for name in _installed()} | dict(packages_distributions())
 
 
 @cache
-def _installed_version(name: str) -> str | None:
-    try:
-        return version(name)
-    except PackageNotFoundError:
-        return None
+def _installed() -> Mapping[str, str]:
+    """Return the version of each package. Of two with one name, the first on the path is the one that is imported."""
+    found = [each.metadata for each in distributions()]
+    return {each["Name"]: each["Version"] for each in reversed(found) if each["Name"]}

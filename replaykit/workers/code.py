@@ -18,7 +18,7 @@ from typing import Self
 from replaykit.adapters.remote import Program, RemoteSimulation
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError
-from replaykit.core.imports import holds_running_code
+from replaykit.core.imports import holds_running_code, loaded_modules
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts, Shipment
@@ -46,7 +46,7 @@ class GameCode:
     def of(cls, *factories: object) -> Self:
         sources = [_sources(factory) for factory in factories]
         files = {path: digest_of_files([path]) for paths, _ in sources for path in dict.fromkeys(paths)}
-        loaded = _loaded_modules()
+        loaded = loaded_modules()
         current = {path: holds_running_code(loaded[str(path)], path) for path in files if str(path) in loaded}
         outdated = [path for path, is_current in current.items() if is_current is False]
         doubtful = [path for path, is_current in current.items() if is_current is None]
@@ -71,7 +71,7 @@ class CodeGuard:
         self.check()
 
     def check(self) -> None:
-        loaded = _loaded_modules() if self._unchecked else {}
+        loaded = loaded_modules() if self._unchecked else {}
         for path, expected in list(self._unchecked.items()):
             if (self._is_program or str(path) in loaded) and not _holds(path, expected):
                 raise _changed(path)
@@ -146,12 +146,6 @@ def _sources(factory: object) -> tuple[list[Path], object]:
         package = getattr(module, "__package__", "")
         files += _package_files(package.partition(".")[0]) if package else _with_siblings(Path(file))
     return files, [getattr(owner, "__qualname__", ""), held]
-
-
-def _loaded_modules() -> dict[str, str]:
-    """Return the name of each module that has been imported, by its file. It wakes no module that loads lazily."""
-    files = ((name, inspect.getattr_static(module, "__file__", None)) for name, module in sys.modules.copy().items())
-    return {file: name for name, file in files if isinstance(file, str)}
 
 
 def _pickled(value: object) -> object:

@@ -73,7 +73,7 @@ def snapshot(env: Any) -> Snapshot:
             if (frozen := _freeze(_value(owner, name))) is not None:
                 values[prefix + name] = frozen
     path, generator = main_generator(env)
-    if type(generator) in typed.GENERATORS:
+    if path not in values and type(generator) in typed.GENERATORS:
         values[path] = _GENERATOR + pickle.dumps(generator)
     return values
 

@@ -10,26 +10,18 @@ from typing import Any
 import numpy as np
 
 from replaykit.adapters.episodes import atari, attributes, typed
-from replaykit.adapters.episodes.arguments import check_arguments
 from replaykit.adapters.episodes.attributes import Baseline, main_generator
 from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of
 from replaykit.adapters.episodes.making import time_limit
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import unused_name
-from replaykit.core.values import generator_state, plain
+from replaykit.core.values import generator_state
 from replaykit.replay.journal import Journal
 from replaykit.replay.recorder import header_of, stored_command
 from replaykit.replay.records import Header
 from replaykit.replay.rewrite import compact
 from replaykit.replay.writer import NameTakenError, Writer
 from replaykit.simulation.game import Game
-
-
-def stored_options(reset_options: Any) -> Any:
-    """Return the options of a reset as a replay holds them."""
-    stored = plain(typed.encode(reset_options), "reset's options")
-    check_arguments(typed.decode(stored), "options")
-    return stored
 
 
 class Opening:

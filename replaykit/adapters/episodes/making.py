@@ -48,9 +48,14 @@ def describe(env: Any) -> dict[str, Any]:
         for key, value in spec.kwargs.items()
         if key != "render_mode" and not (key in usual and _is_same(usual[key], value))
     }
-    stored = plain(typed.encode(given), "kwargs")
-    check_arguments(typed.decode(stored), "kwargs")
-    return {"id": spec.id, "kwargs": stored, "max_episode_steps": time_limit(env)}
+    return {"id": spec.id, "kwargs": stored_arguments(given, "kwargs"), "max_episode_steps": time_limit(env)}
+
+
+def stored_arguments(given: Any, place: str) -> Any:
+    """Return the arguments of `make`, or the options of a reset, as a replay holds them."""
+    stored = plain(typed.encode(given), place)
+    check_arguments(typed.decode(stored), place)
+    return stored
 
 
 def time_limit(env: Any) -> int | None:

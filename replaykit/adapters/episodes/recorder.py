@@ -14,8 +14,8 @@ from replaykit.adapters.episodes.box2d import FixtureOrder
 from replaykit.adapters.episodes.causes import Clues
 from replaykit.adapters.episodes.check_client import LAST_CHECKS_PRIORITY, CheckError, checker
 from replaykit.adapters.episodes.check_process import CHECKING, Source
-from replaykit.adapters.episodes.episode_file import EpisodeFile, Opening, stored_options
-from replaykit.adapters.episodes.making import describe, wrappers_of
+from replaykit.adapters.episodes.episode_file import EpisodeFile, Opening
+from replaykit.adapters.episodes.making import describe, stored_arguments, wrappers_of
 from replaykit.core.errors import ReplaykitError, UsageError, disk_errors, warn
 from replaykit.core.paths import shortest
 
@@ -92,7 +92,7 @@ class EpisodeRecorder:
         return vars(self) | {"_file": None, "_at_exit": None, "_fixtures": FixtureOrder()}
 
     def _opening(self, env: Any, seed: int | None, options: Any) -> Opening:
-        stored = stored_options(options)
+        stored = stored_arguments(options, "options")
         if self._needs_examining:
             self._needs_examining = False
             try:
