@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from replaykit.live.server import Server, host
     from replaykit.replay.playback import Playback
     from replaykit.replay.recorder import Recorder
-    from replaykit.scene.batches import Actors, Cues
+    from replaykit.scene.batches import Actors, Cues, Loops
     from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
     from replaykit.scene.view import View
     from replaykit.simulation.contract import Simulation
@@ -27,6 +27,7 @@ __all__ = [
     "CueStyle",
     "Cues",
     "Gesture",
+    "Loops",
     "Model",
     "Playback",
     "Program",
@@ -55,7 +56,7 @@ _HOMES = {
     "check.verify": ("Verdict", "verify"),
     "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
     "core.match": ("Command", "Gesture", "Setup"),
-    "scene.batches": ("Actors", "Cues"),
+    "scene.batches": ("Actors", "Cues", "Loops"),
     "simulation.contract": ("Simulation",),
     "scene.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
     "scene.view": ("View",),

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from replaykit.core.match import Command, Gesture
-from replaykit.scene.batches import Actors, Cues
-from replaykit.scene.codec import Value, decode_value, encode_value
+from replaykit.scene.batches import Cues
+from replaykit.scene.codec import Value, decode_drawable, decode_value, encode_drawable, encode_value
 from replaykit.scene.stage import Stage
 from replaykit.scene.view import View
 
@@ -45,7 +45,7 @@ OPTIONAL_CALLS = {
     "view": Call({"player": _AS_IT_IS}, _scene_value(View)),
     "readouts": Call({}, WireFormat(dict, dict)),
     "picture": Call({}, _AS_IT_IS),
-    "scene": Call({}, _list_of(_scene_value(Actors))),
+    "scene": Call({}, _list_of(WireFormat(encode_drawable, decode_drawable))),
     "cues": Call({}, _list_of(_scene_value(Cues))),
     "stage": Call({}, _scene_value(Stage)),
 }

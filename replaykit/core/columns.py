@@ -48,6 +48,15 @@ def fractions(name: str, values: ArrayLike, *shape: int | None) -> Floats:
     return _spread(array, shape)
 
 
+def texts(name: str, values: ArrayLike, count: int) -> NDArray[np.str_]:
+    """None stands for an empty text."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "OT":
+        values = values.tolist()
+    if isinstance(values, list | tuple):
+        values = ["" if each is None else each for each in values]
+    return _spread(_checked(name, values, (count,), "U", "text").astype(str, copy=False), (count,))
+
+
 def _checked(name: str, values: ArrayLike, shape: Shape, kinds: str, noun: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)

@@ -7,7 +7,7 @@ from typing import Any
 
 from replaykit.core.errors import UsageError, suggest
 
-LOOKS = ("day", "dusk", "night")
+LOOKS = ("day", "dusk", "night", "studio", "space")
 QUALITIES = ("draft", "standard", "high")
 MAX_SIDE = 32_768
 MAX_FPS = 1000

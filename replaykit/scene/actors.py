@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.scene.batches import Actors
+from replaykit.scene.skeleton import PLAYING, REST
 from replaykit.scene.world import LoadedStage
 
 ACTOR = np.dtype(
@@ -19,6 +20,7 @@ ACTOR = np.dtype(
         ("scale", "<f4", 3),
         ("size", "<f4"),
         ("color", "<f4", 3),
+        ("opacity", "<f4"),
     ]
 )
 """What is interpolated between ticks. `size` is the longest side. Shaders take each field by its name."""
@@ -33,6 +35,8 @@ class ActorTable:
     Attributes:
         spans: each model's rows.
         by_id: the row numbers, in order of id.
+        playing: rows of `PLAYING`, if any model of the stage has clips.
+        names: None if no actor has one.
     """
 
     rows: ActorRows
@@ -41,10 +45,12 @@ class ActorTable:
     jumped: Bools
     spans: Mapping[str, slice]
     by_id: Ints
+    playing: NDArray[np.void] | None = None
+    names: NDArray[np.str_] | None = None
 
     @classmethod
-    def of(cls, batches: Iterable[Actors], stage: LoadedStage) -> "ActorTable":
-        """Copy batches, so that the game may go on to change its arrays."""
+    def of(cls, batches: Iterable[Actors], stage: LoadedStage, time: float = 0.0) -> "ActorTable":
+        """Copy batches, so that the game may go on to change its arrays. `time` is replay time."""
         batches = list(batches)
         for batch in batches:
             stage.check_model(batch.model)
@@ -52,11 +58,14 @@ class ActorTable:
         ids = np.concatenate([np.zeros(0, np.int64), *(batch.ids for batch in batches)])
         rows = np.zeros(len(ids), ACTOR)
         teams, jumped = np.zeros(len(ids), np.int64), np.zeros(len(ids), np.bool_)
+        playing = np.zeros(len(ids), PLAYING) if stage.has_clips else None
         spans: dict[str, slice] = {}
         start = 0
         for batch in batches:
             span = slice(start, start + len(batch))
             _fill(rows[span], batch, stage)
+            if playing is not None or batch.clips is not None:
+                _fill_playing(np.zeros(len(batch), PLAYING) if playing is None else playing[span], batch, stage, time)
             teams[span], jumped[span] = batch.teams, batch.jumped
             spans[batch.model] = slice(spans.get(batch.model, span).start, span.stop)
             start = span.stop
@@ -64,7 +73,10 @@ class ActorTable:
         ordered = ids[by_id]
         if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
             raise ContractError(f"two actors have the id {twice[0]}; give ids that are unique across batches")
-        return cls(rows, ids, teams, jumped, spans, by_id)
+        names = None
+        if any(batch.names is not None for batch in batches):
+            names = np.concatenate([np.full(len(each), "") if each.names is None else each.names for each in batches])
+        return cls(rows, ids, teams, jumped, spans, by_id, playing, names)
 
     @property
     def positions(self) -> Floats:
@@ -90,11 +102,16 @@ NO_ACTORS = ActorTable(
 
 
 class ActorMotion:
-    """The way from one tick's table to the next. An actor that is about to vanish or jump stays where it is."""
+    """The way from one tick's table to the next. An actor that is about to vanish or jump stays where it is.
 
-    def __init__(self, start: ActorTable, end: ActorTable) -> None:
+    Args:
+        seconds: between the two ticks.
+    """
+
+    def __init__(self, start: ActorTable, end: ActorTable, seconds: float) -> None:
         self._start = start
         rows, found = start.rows_in(end)
+        self._clip_change = np.full(0 if start.playing is None else len(rows), seconds)
         if not found.any():
             self._change = np.zeros_like(_as_floats(start.rows))
             return
@@ -106,11 +123,21 @@ class ActorMotion:
         self._change -= _as_floats(start.rows)
         change["phase"] = _unwrapped(start.rows["phase"], change["phase"])
         self._change[np.flatnonzero(~found | end.jumped[rows])] = 0
+        if start.playing is not None and end.playing is not None:
+            now, then = start.playing, end.playing[rows]
+            goes_on = found & (then["clip"] == now["clip"]) & (then["seconds"] == now["seconds"])
+            steps = then["time"] - now["time"]
+            # A time that falls by over half its clip has wrapped round.
+            steps -= now["seconds"] * np.minimum(np.round(steps / np.maximum(now["seconds"], 1e-9)), 0)
+            self._clip_change[goes_on] = steps[goes_on]
 
     def at(self, fraction: float) -> ActorTable:
         values = self._change * np.float32(fraction)
         values += _as_floats(self._start.rows)
-        return replace(self._start, rows=values.reshape(-1).view(ACTOR))
+        if (playing := self._start.playing) is not None:
+            playing = playing.copy()
+            playing["time"] += self._clip_change * fraction
+        return replace(self._start, rows=values.reshape(-1).view(ACTOR), playing=playing)
 
 
 def _as_floats(rows: ActorRows) -> Floats:
@@ -123,6 +150,7 @@ def _fill(rows: ActorRows, batch: Actors, stage: LoadedStage) -> None:
     x, y, z = np.abs(batch.scales.T)
     rows["size"] = np.maximum(np.maximum(x, y), z) * stage.bounds[batch.model].size
     rows["color"] = stage.team_colors(batch.teams) if batch.colors is None else batch.colors
+    rows["opacity"] = 1 if batch.opacities is None else batch.opacities
     rotation = rows["rotation"]
     if batch.rotations is not None:
         rotation[:] = batch.rotations
@@ -131,6 +159,22 @@ def _fill(rows: ActorRows, batch: Actors, stage: LoadedStage) -> None:
         rotation[:, 1], rotation[:, 3] = np.sin(batch.headings / 2), np.cos(batch.headings / 2)
     else:
         rotation[:, 3] = 1
+
+
+def _fill_playing(rows: NDArray[np.void], batch: Actors, stage: LoadedStage, time: float) -> None:
+    rows["clip"], rows["time"] = REST, time if batch.clip_times is None else batch.clip_times
+    if batch.clips is None:
+        return
+    skeleton = stage.models[batch.model].skeleton if batch.model in stage.models else None
+    for name in filter(None, np.unique(batch.clips).tolist()):
+        if skeleton is None:
+            raise ContractError(f"the model {batch.model!r} has no clips, so it cannot play {name!r}")
+        try:
+            number = skeleton.clip_number(name)
+        except ContractError as error:
+            raise ContractError(f"the model {batch.model!r}: {error}") from None
+        chosen = batch.clips == name
+        rows["clip"][chosen], rows["seconds"][chosen] = number, skeleton.clips[number].seconds
 
 
 def _unwrapped(phases: Floats, changes: Floats) -> Floats:

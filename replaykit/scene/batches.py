@@ -1,11 +1,11 @@
-"""What a simulation shows at one tick: actors and cues, in batches of columns."""
+"""What a simulation shows at one tick: actors, looping sounds and cues, in batches of columns."""
 
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from replaykit.core.columns import Floats, floats, fractions, ints, octets
+from replaykit.core.columns import Floats, floats, fractions, ints, octets, texts
 from replaykit.core.errors import ContractError, warn
 
 
@@ -13,10 +13,10 @@ class Actors:
     """A batch of things that share a model, with a row for each. In an optional column one row may stand for all.
 
     Args:
-        model: `box`, `sphere`, `cone`, `cylinder`, `figure`, or a name in `Stage.models`.
+        model: `box`, `sphere`, `cone`, `cylinder`, `capsule`, `figure`, or a name in `Stage.models`.
         ids: integers, unique across batches. Between ticks the kit interpolates by id.
-        positions: x, y, z in metres, with y up.
-        headings: radians about y; 0 faces +z.
+        positions: x, y, z in metres, with y up unless `Stage.up` says otherwise.
+        headings: radians about y; 0 faces +z. With z up they turn about z, and 0 faces +x.
         rotations: x, y, z, w quaternions, in place of headings.
         scales: a number or x, y, z for each actor; or one number or one x, y, z for all. For three actors, a tuple
             of three numbers is one x, y, z, and a list or an array is a number for each.
@@ -27,6 +27,10 @@ class Actors:
             rising by over three quarters between 0 and 1.
         jumped: true for an actor that did not travel to where it is.
         healths, items: from 0 to 255, meaning what the game likes. Under fog they reach whoever sees the actor.
+        names: what each is called.
+        clips: the name of the animation in its model's file that each plays, in a loop; None or "" for none.
+        clip_times: seconds into the clip. By default, replay time.
+        opacities: from 0, unseen, to 1.
     """
 
     def __init__(
@@ -44,6 +48,10 @@ class Actors:
         jumped: ArrayLike = False,
         healths: ArrayLike = 0,
         items: ArrayLike = 0,
+        names: ArrayLike | None = None,
+        clips: ArrayLike | None = None,
+        clip_times: ArrayLike | None = None,
+        opacities: ArrayLike | None = None,
     ) -> None:
         name = f"Actors({model!r})"
         if headings is not None and rotations is not None:
@@ -60,6 +68,35 @@ class Actors:
         self.phases = floats(f"{name}.phases", phases, count)
         self.jumped = ints(f"{name}.jumped", jumped, count) != 0
         self.healths, self.items = octets(f"{name}.healths", healths, count), octets(f"{name}.items", items, count)
+        if clips is None and clip_times is not None:
+            raise ContractError(f"{name} has clip_times and no clips; say which clip each plays")
+        self.names = None if names is None else texts(f"{name}.names", names, count)
+        self.clips = None if clips is None else texts(f"{name}.clips", clips, count)
+        self.clip_times = None if clip_times is None else floats(f"{name}.clip_times", clip_times, count)
+        self.opacities = None if opacities is None else fractions(f"{name}.opacities", opacities, count)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Loops:
+    """A sound that goes on, such as an engine's, and rides on each of some actors. `scene()` returns it.
+
+    Args:
+        sound: a name in `Stage.cues`. Its sound is played round and round.
+        ids: of actors in the same scene.
+        volumes: 1 is as the sound is, and 0 is silence.
+        pitches: 2 is an octave up, and 0.5 an octave down.
+    """
+
+    def __init__(self, sound: str, ids: ArrayLike, *, volumes: ArrayLike = 1.0, pitches: ArrayLike = 1.0) -> None:
+        name = f"Loops({sound!r})"
+        self.sound = sound
+        self.ids = ints(f"{name}.ids", np.ravel(ids) if np.isscalar(ids) else ids, None)
+        self.volumes = floats(f"{name}.volumes", volumes, len(self.ids))
+        self.pitches = floats(f"{name}.pitches", pitches, len(self.ids))
+        if (self.volumes < 0).any() or (self.pitches < 0).any():
+            raise ContractError(f"{name} has volumes or pitches below 0")
 
     def __len__(self) -> int:
         return len(self.ids)

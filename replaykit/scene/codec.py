@@ -8,39 +8,58 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from replaykit.core.errors import warn
+import numpy as np
+
+from replaykit.core.errors import ContractError, warn
 from replaykit.core.match import Gesture
-from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.batches import Actors, Cues, Loops
 from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
 from replaykit.scene.view import View
 
-Value = TypeVar("Value", Actors, Cues, View, Terrain, Model, Team, CueStyle, Stage, Gesture)
+Value = TypeVar("Value", Actors, Loops, Cues, View, Terrain, Model, Team, CueStyle, Stage, Gesture)
 
 KEYS: Mapping[type, Sequence[str]] = {
     Actors: (
         *("model", "positions", "ids", "headings", "rotations", "scales"),
         *("colors", "teams", "phases", "jumped", "healths", "items"),
+        *("names", "clips", "clip_times", "opacities"),
     ),
+    Loops: ("sound", "ids", "volumes", "pitches"),
     Cues: ("kind", "positions", "ends", "strengths", "teams", "offsets", "durations"),
     View: ("cell_size", "visible", "own", "others", "paths", "readouts"),
     Terrain: ("heights", "cell_size", "colors"),
-    Model: ("vertices", "triangles", "colors", "tints", "glows"),
+    Model: ("vertices", "triangles", "colors", "tints", "glows", "normals", "smooth", "uvs", "texture"),
     Team: ("name", "color"),
     CueStyle: ("sound", "effect", "interest"),
-    Stage: ("terrain", "sea_level", "sky", "sun", "teams", "models", "cues"),
+    Stage: ("terrain", "sea_level", "sky", "sun", "teams", "models", "cues", "scenery", "floor", "up", "actor_size"),
     Gesture: ("kind", "point", "unit", "center", "radius", "key"),
 }
+
+_LEFT_OUT: Mapping[str, object] = {
+    **dict.fromkeys(("names", "clips", "clip_times", "opacities", "normals", "uvs", "texture", "floor", "actor_size")),
+    "smooth": False,
+    "scenery": [],
+    "up": "y",
+}
+"""Keys that format 1 lacks are left out while they have these values, so that its readers meet nothing new."""
+
+_DRAWABLES: Mapping[str, type[Actors | Loops]] = {"actors": Actors, "loops": Loops}
 
 
 def encode_value(value: object) -> Any:
     """Return a scene value as a mapping, and likewise those inside it. Arrays stay arrays, and paths become text."""
     for kind, keys in KEYS.items():
         if isinstance(value, kind):
-            return {key: encode_value(getattr(value, key)) for key in keys}
+            items = {key: encode_value(getattr(value, key)) for key in keys}
+            if isinstance(value, View):  # only the stage can tell which of these are in sight
+                items["others"] = encode_value(value.all_others)
+            return {key: item for key, item in items.items() if not _is_left_out(key, item)}
     if isinstance(value, Mapping):
         return {key: encode_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [encode_value(item) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype.kind == "U":
+        return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -53,6 +72,21 @@ def decode_value(kind: type[Value], data: Mapping[str, Any]) -> Value:
     for key in arguments.keys() & _NESTED.get(kind, {}).keys():
         arguments[key] = _NESTED[kind][key](arguments[key])
     return kind(**arguments)
+
+
+def encode_drawable(value: object) -> Any:
+    """Encode one item of a scene. Any but a batch of actors says its `type`."""
+    return encode_value(value) | {"type": "loops"} if isinstance(value, Loops) else encode_value(value)
+
+
+def decode_drawable(data: Mapping[str, Any]) -> Actors | Loops:
+    if (kind := _DRAWABLES.get(data.get("type", "actors"))) is None:
+        raise ContractError(f"a scene has the type {data['type']!r:.40}; choose from {', '.join(_DRAWABLES)}")
+    return decode_value(kind, {key: item for key, item in data.items() if key != "type"})  # type: ignore[type-var]
+
+
+def _is_left_out(key: str, item: object) -> bool:
+    return key in _LEFT_OUT and not isinstance(item, np.ndarray) and item == _LEFT_OUT[key]
 
 
 def _decode_if_mapping(kind: type[Value], data: Any) -> Any:
@@ -71,6 +105,7 @@ _NESTED: Mapping[type, Mapping[str, Callable[[Any], Any]]] = {
         "teams": lambda teams: [_decode_if_mapping(Team, team) for team in teams],
         "models": lambda models: {name: _decode_if_mapping(Model, model) for name, model in models.items()},
         "cues": lambda styles: {kind: decode_value(CueStyle, style) for kind, style in styles.items()},
+        "scenery": _decode_actors,
     },
 }
 

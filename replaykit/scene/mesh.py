@@ -1,65 +1,128 @@
 """Triangles, as a renderer takes them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from replaykit.core.columns import Floats, Ints
-from replaykit.scene.color import linear
+from replaykit.scene.material import MATTE, Material
+from replaykit.scene.rotations import transformed
+from replaykit.scene.skeleton import REST, Poses, Skeleton, playing
 
-VERTEX = np.dtype(
-    [
-        ("vertex", "<f4", 3),
-        ("normal", "<f4", 3),
-        ("paint", "<f4", 3),
-        ("tint", "<f4"),
-        ("glow", "<f4"),
-        ("gait", "<f4", 2),
-    ]
-)
-"""`paint` is linear, and `gait` is how far a vertex swings in a walk. Shaders take each field by its name."""
+Vertices = NDArray[np.void]
+"""Rows of floats, whose fields shaders take by name.
+
+All have `vertex`, `paint` (linear RGBA), `tint` (the share of the actor's colour) and `glow`. Some have `normal`
+(without it they are flat), `tangent`, `uv0` and so on, `gait` (how a built-in model's vertex moves), `joints` and
+`weights`, and for a fifth to an eighth joint, `more_joints` and `more_weights`.
+"""
+
+SKIN_FIELDS = (("joints", "weights"), ("more_joints", "more_weights"))
+
+_POSES_A_CLIP = 24
+_SAMPLED_VERTICES = 2000
 
 
-class Mesh(NamedTuple):
-    """Rows of `VERTEX`, and three row numbers for each triangle."""
+class Bounds(NamedTuple):
+    """The lowest and the highest corner of a box round a model."""
 
-    vertices: NDArray[np.void]
-    triangles: Ints
+    low: Floats
+    high: Floats
 
     @property
-    def positions(self) -> Floats:
-        return self.vertices["vertex"]
+    def middle(self) -> Floats:
+        return (self.low + self.high) / 2
+
+    @property
+    def sides(self) -> Floats:
+        return self.high - self.low
+
+    @property
+    def size(self) -> float:
+        return float(self.sides.max())
+
+
+@dataclass(frozen=True, eq=False)
+class MeshPart:
+    """Triangles of one material: three row numbers of `vertices` for each.
+
+    Attributes:
+        morphs: for each target and vertex, what it adds to the position and to the normal.
+        first_weight: the place of its first target among the skeleton's weights.
+    """
+
+    vertices: Vertices
+    triangles: Ints
+    material: Material = MATTE
+    morphs: Floats | None = None
+    first_weight: int = 0
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.vertices.dtype.names or ()
 
     @property
     def glows(self) -> bool:
-        return bool(self.vertices["glow"].any())
+        return bool(self.vertices["glow"].any() or any(self.material.emissive))
+
+    def posed(self, poses: Poses | None, rows: slice = slice(None)) -> Floats:
+        """Return where some vertices are in the first of some poses, as shaders/pose.glsl puts them."""
+        vertices = self.vertices[rows]
+        positions: Floats = vertices["vertex"]
+        if poses and self.morphs is not None:
+            weights = poses.weights[0, self.first_weight :][: len(self.morphs)]
+            positions = positions + np.tensordot(weights, self.morphs[:, rows, :3], 1)
+        if not poses or "joints" not in self.fields:
+            return positions
+        moved = np.zeros_like(positions)
+        for joints, shares in (names for names in SKIN_FIELDS if names[0] in self.fields):
+            for joint, share in zip(vertices[joints].T.astype(np.intp), vertices[shares].T, strict=True):
+                moved += share[:, None] * transformed(poses.joints[0, joint], positions)
+        return moved
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """A model, ready to draw. It has a skeleton only if it has clips."""
+
+    parts: Sequence[MeshPart]
+    skeleton: Skeleton | None = None
 
     @property
-    def mean_paint(self) -> tuple[float, ...]:
-        """The colour that it has of its own, and the share that it takes from the actor."""
-        tints = self.vertices["tint"][:, None]
-        return (*(self.vertices["paint"] * (1 - tints)).mean(axis=0).tolist(), float(tints.mean()))
+    def triangle_count(self) -> int:
+        return sum(len(part.triangles) for part in self.parts)
 
+    @property
+    def rest(self) -> Poses | None:
+        return self.skeleton.poses(playing(np.array([REST]), np.zeros(1))) if self.skeleton else None
 
-def build_mesh(
-    corners: Floats,
-    *,
-    normals: Floats | None = None,
-    paint: ArrayLike = (1, 1, 1),
-    tint: ArrayLike = 1,
-    glow: ArrayLike = 0,
-    gait: ArrayLike = (0, 0),
-) -> Mesh:
-    """Build from triangles' corners. `paint` (sRGB), `tint` and `glow` are by triangle, and the rest by corner."""
-    faces = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    areas = np.linalg.norm(faces, axis=1)
-    rows = np.zeros((len(corners), 3), VERTEX)
-    rows["vertex"], rows["gait"] = corners, gait
-    rows["normal"] = (faces / np.maximum(areas, 1e-30)[:, None])[:, None].round(5) if normals is None else normals
-    rows["paint"] = np.broadcast_to(linear(paint), faces.shape)[:, None]
-    rows["tint"], rows["glow"] = (np.broadcast_to(each, areas.shape)[:, None] for each in (tint, glow))
-    keep = areas > 1e-12 * areas.max() if areas.any() else slice(1)
-    values = rows[keep].view(np.float32).reshape(-1, VERTEX.itemsize // 4) + 0  # adding 0 makes -0 the same as 0
-    vertices, numbers = np.unique(values, axis=0, return_inverse=True)
-    return Mesh(vertices.reshape(-1).view(VERTEX), numbers.reshape(-1, 3).astype(np.uint32))
+    def positions(self) -> Floats:
+        """Return every part's vertices, at rest."""
+        rest = self.rest
+        return np.concatenate([part.posed(rest) for part in self.parts])
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """At rest."""
+        positions = self.positions()
+        return Bounds(positions.min(axis=0), positions.max(axis=0))
+
+    @cached_property
+    def moving_bounds(self) -> Bounds:
+        """With room for every clip."""
+        if self.skeleton is None:
+            return self.bounds
+        low, high = self.bounds
+        for number, clip in enumerate(self.skeleton.clips):
+            times = np.linspace(0, 0.999 * clip.seconds, _POSES_A_CLIP)
+            for joints, weights in zip(*self.skeleton.poses(playing(np.full(len(times), number), times)), strict=True):
+                for part in self.parts:
+                    some = slice(None, None, len(part.vertices) // _SAMPLED_VERTICES + 1)
+                    positions = part.posed(Poses(joints[None], weights[None]), some)
+                    low, high = np.minimum(low, positions.min(axis=0)), np.maximum(high, positions.max(axis=0))
+        room = 0.1 * (high - low).max()  # for what lies between the samples
+        return Bounds(low - room, high + room)

@@ -1,14 +1,15 @@
-"""What stays the same for a whole match: land, sky, teams, models and the styles of cues."""
+"""What stays the same for a whole match: land, scenery, sky, teams, models and the styles of cues."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
+from os import PathLike, fspath
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from replaykit.core.columns import Floats, Vector, floats, fractions, ints
+from replaykit.core.columns import Floats, Pixels, Vector, floats, fractions, ints, octets
 from replaykit.core.errors import ContractError
+from replaykit.scene.batches import Actors
 
 
 class Terrain:
@@ -16,6 +17,7 @@ class Terrain:
 
     Each cell is two flat triangles, split from its (+x, -z) corner to its (-x, +z) corner.
     `colors[z, x]` is sRGB; by default the look colours the ground by height and slope.
+    With z up, y takes the place of z.
     """
 
     def __init__(self, heights: ArrayLike, cell_size: float, *, colors: ArrayLike | None = None) -> None:
@@ -39,15 +41,20 @@ class Terrain:
 
 
 class Model:
-    """A flat-shaded mesh in metres, facing +z. Its triangles run anticlockwise seen from outside.
+    """A mesh in the game's own coordinates, facing a heading of 0. Its triangles run anticlockwise seen from outside.
 
-    Each optional column has a row for each triangle, or one row for all.
+    `colors`, `tints` and `glows` have a row for each triangle, or one row for all.
 
     Args:
         colors: sRGB from 0 to 1.
         tints: how far the actor's colour replaces the triangle's own, from 0 to 1. By default
-            1 without `colors` and 0 with them.
+            0 with `colors` or a `texture`, and else 1.
         glows: how much light the triangle gives off, from 0 to 1.
+        normals: a row for each vertex. Without them, each triangle is flat.
+        smooth: whether to work out normals that round off every edge.
+        uvs: a row for each vertex, from 0, 0 at the texture's top left to 1, 1. Beyond that it repeats.
+        texture: an image's file, or its rows of RGB or RGBA from 0 to 255. It multiplies the colour, and cuts
+            holes where its alpha is under a half.
     """
 
     def __init__(
@@ -58,6 +65,10 @@ class Model:
         colors: ArrayLike | None = None,
         tints: ArrayLike | None = None,
         glows: ArrayLike = 0.0,
+        normals: ArrayLike | None = None,
+        smooth: bool = False,
+        uvs: ArrayLike | None = None,
+        texture: str | PathLike[str] | ArrayLike | None = None,
     ) -> None:
         self.vertices = floats("Model.vertices", vertices, None, 3).copy()
         self.triangles = ints("Model.triangles", triangles, None, 3).copy()
@@ -65,8 +76,24 @@ class Model:
         if not count or self.triangles.min() < 0 or self.triangles.max() >= len(self.vertices):
             raise ContractError(f"Model.triangles needs rows of vertex numbers from 0 to {len(self.vertices) - 1}")
         self.colors = fractions("Model.colors", (1, 1, 1) if colors is None else colors, count, 3).copy()
-        self.tints = fractions("Model.tints", colors is None if tints is None else tints, count).copy()
+        plain = colors is None and texture is None
+        self.tints = fractions("Model.tints", plain if tints is None else tints, count).copy()
         self.glows = fractions("Model.glows", glows, count).copy()
+        if texture is not None and uvs is None:
+            raise ContractError("Model has a texture and no uvs; give a u and a v for each vertex")
+        self.normals = None if normals is None else floats("Model.normals", normals, len(self.vertices), 3).copy()
+        self.smooth = bool(smooth)
+        self.uvs = None if uvs is None else floats("Model.uvs", uvs, len(self.vertices), 2).copy()
+        self.texture = None if texture is None else _texture(texture)
+
+
+def _texture(texture: str | PathLike[str] | ArrayLike) -> str | Pixels:
+    if isinstance(texture, str | PathLike):
+        return str(fspath(texture))
+    pixels = np.array(octets("Model.texture", texture, None, None, None), np.uint8)
+    if pixels.shape[2] not in (3, 4) or not pixels.size:
+        raise ContractError(f"Model.texture has shape {pixels.shape}; give a file, or shape (height, width, 3 or 4)")
+    return pixels
 
 
 @dataclass(frozen=True)
@@ -99,17 +126,26 @@ class Stage:
     Args:
         terrain: by default, a floor fitted to the action.
         sea_level: the height of a sea that runs to the horizon.
-        sky: the look that suits the game: `day`, `dusk` or `night`. A script may choose another.
+        sky: the look that suits the game: `day`, `dusk`, `night`, `studio` or `space`; or the file of a
+            panorama, twice as wide as it is high. A script may choose another look.
         sun: the direction toward the sun. By default, the look's.
         teams: a `Team` or a name for each team.
-        models: the game's own models or glTF files, by the name that `Actors` gives.
+        models: the game's own models, or glTF, OBJ or STL files, by the name that `Actors` gives.
         cues: the game's own kinds of cue, or other styles for built-in ones.
+        scenery: what never moves. It casts and takes shadows, and is no part of the action. Its ids are not used.
+        floor: its height, or "none". By default it is fitted under the actors.
+        up: "y" or "z", in this game's coordinates and in its scripts.
+        actor_size: in metres, the scale of effects, hearing and cameras. By default, that of a typical actor.
     """
 
     terrain: Terrain | None = None
     sea_level: float | None = None
-    sky: str | None = None
+    sky: str | PathLike[str] | None = None
     sun: Vector | None = None
     teams: Sequence[Team | str] = ()
     models: Mapping[str, Model | str | PathLike[str]] = field(default_factory=dict)
     cues: Mapping[str, CueStyle] = field(default_factory=dict)
+    scenery: Sequence[Actors] = ()
+    floor: float | str | None = None
+    up: str = "y"
+    actor_size: float | None = None

@@ -18,7 +18,7 @@ class View:
 
     Args:
         cell_size: in metres. Under fog, actors are placed to within a cell and a half.
-        visible: bools by `[z, x]`, centred on the origin.
+        visible: bools by `[z, x]`, centred on the origin. With z up, y takes the place of z, here and in `paths`.
         own: the player's actors, which are always seen.
         others: everyone else's. The kit drops those that stand in a cell that is not visible.
         paths: where own actors are going, as rows of id, replay time in seconds, x and z.
@@ -41,9 +41,8 @@ class View:
         if self.cell_size <= 0 or not 0 < min(self.visible.shape) <= max(self.visible.shape) <= MAX_SIDE_CELLS:
             raise ContractError(f"View needs a cell_size above 0, and from 1 to {MAX_SIDE_CELLS} cells along each side")
         self.own = _batches("own", own)
-        self.others = _batches(
-            "others", [subset(each, sees(self, each.positions)) for each in _batches("others", others)]
-        )
+        self.all_others = _batches("others", others)
+        self.others = _batches("others", [subset(each, sees(self, each.positions)) for each in self.all_others])
         floats("View.paths", paths, None, 4)
         self.paths = np.asarray(paths, np.float64).reshape(-1, 4)
         self.readouts = dict(readouts or {})

@@ -3,30 +3,35 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import ContractError, UsageError, suggest
-from replaykit.scene.stage import CueStyle, Model, Terrain
+from replaykit.scene.axes import Axes
+from replaykit.scene.batches import Actors
+from replaykit.scene.material import Texture
+from replaykit.scene.mesh import Bounds, Mesh
+from replaykit.scene.stage import CueStyle, Terrain
 
-BUILT_IN_MODELS = {**dict.fromkeys(["box", "sphere", "cone", "cylinder"], (-0.5, 0.5)), "figure": (0.0, 1.0)}
-"""The lowest and highest y of each."""
+BUILT_IN_MODELS = {
+    **dict.fromkeys(["box", "sphere", "cone", "cylinder", "capsule"], Bounds(np.full(3, -0.5), np.full(3, 0.5))),
+    "figure": Bounds(np.array([-0.16, 0, -0.16]), np.array([0.16, 1, 0.16])),
+}
 
+PANORAMA = "panorama"
+"""The look of a stage whose sky is a file."""
 
-class Bounds(NamedTuple):
-    """A model's lowest y, its highest y, and its longest side."""
-
-    bottom: float
-    top: float
-    size: float
+_NO_FLOOR_RADII = 1e4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoadedStage:
     """A `Stage` that has been checked, with its defaults filled in and its models' files read.
+
+    All of it is in the kit's coordinates, with y up. `axes` leads there from the game's.
 
     Attributes:
         cue_styles: the built-in ones too.
@@ -37,10 +42,15 @@ class LoadedStage:
     sea_level: float | None
     look: str
     sun: Floats | None
-    models: Mapping[str, Model]
+    panorama: Texture | None
+    models: Mapping[str, Mesh]
     cue_styles: Mapping[str, CueStyle]
     team_names: Sequence[str]
     palette: Floats
+    scenery: Sequence[Actors]
+    floor: float | Literal["none"] | None
+    axes: Axes
+    actor_size: float | None
 
     def team_colors(self, teams: Ints) -> Floats:
         return self.palette.take(np.where(teams < 0, -1, teams % (len(self.palette) - 1)), axis=0)
@@ -57,11 +67,11 @@ class LoadedStage:
     @cached_property
     def bounds(self) -> Mapping[str, Bounds]:
         """Of every model, built in or not."""
-        bounds = {name: Bounds(bottom, top, 1.0) for name, (bottom, top) in BUILT_IN_MODELS.items()}
-        for name, model in self.models.items():
-            heights, sides = model.vertices[:, 1], np.ptp(model.vertices, axis=0)
-            bounds[name] = Bounds(float(heights.min()), float(heights.max()), float(sides.max()))
-        return bounds
+        return BUILT_IN_MODELS | {name: mesh.bounds for name, mesh in self.models.items()}
+
+    @cached_property
+    def has_clips(self) -> bool:
+        return any(mesh.skeleton for mesh in self.models.values())
 
     def check_model(self, model: str) -> None:
         if model not in self.bounds:
@@ -76,22 +86,35 @@ class World:
 
     Attributes:
         actor_size: the longest side of a typical actor.
-        centre, radius: a sphere round the world.
-        floor: the height of the ground where there is no terrain.
-        upright: whether the action lies in the xy plane, so that it is best seen from the front.
+        centre, radius: a sphere round the action.
+        floor: the height of the ground where there is no terrain, or None for no floor.
+        upright: whether the action lies in an upright plane, so that it is best seen from the front.
+        scenery_radius: how far from `centre` the scenery reaches.
     """
 
     stage: LoadedStage
     actor_size: float
     centre: Floats
     radius: float
-    floor: float
+    floor: float | None
     upright: bool = False
+    scenery_radius: float = 0.0
+
+    @property
+    def extent(self) -> float:
+        """How far from `centre` there is something to see."""
+        return max(self.radius, self.scenery_radius)
+
+    @property
+    def front(self) -> float:
+        """The bearing from which a camera sees the game's x run to the right."""
+        return self.stage.axes.front
 
     def ground(self, x: ArrayLike, z: ArrayLike) -> Floats:
-        """Return the height of the land, the sea or the floor, whichever is on top."""
+        """Return the height of the land, the sea or the floor, whichever is on top. With none, it is far below."""
         terrain, sea = self.stage.terrain, self.stage.sea_level
         if terrain is None:
-            return np.full(np.shape(x), self.floor if sea is None else sea)
+            floor = self.centre[1] - _NO_FLOOR_RADII * self.radius if self.floor is None else self.floor
+            return np.full(np.shape(x), floor if sea is None else sea)
         land = terrain.height_at(x, z)
         return land if sea is None else np.maximum(land, sea)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
-from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.batches import Actors, Cues, Loops
 from replaykit.scene.stage import Stage
 from replaykit.scene.view import View
 
@@ -40,7 +40,7 @@ class Simulation(Protocol):
 class OptionalMethods(Protocol):
     """The methods that a simulation may have. It may also have `finished`, `winner` and `controls`."""
 
-    def scene(self) -> Iterable[Actors]: ...
+    def scene(self) -> Iterable[Actors | Loops]: ...
 
     def cues(self) -> Iterable[Cues]: ...
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from replaykit.core.checksum import Fingerprint, fingerprint
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import ContractError, CrashedError, MachineError, ReplaykitError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
-from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.batches import Actors, Cues, Loops
 from replaykit.scene.stage import Stage
 from replaykit.scene.view import View
 from replaykit.simulation.contract import (
@@ -31,6 +31,13 @@ Item = TypeVar("Item", Actors, Cues, Command)
 _LARGEST_READOUT = 1e300
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LIST_METHODS = frozenset({"scene", "cues", "bot", "control"})
+
+
+class Scene(NamedTuple):
+    """What `scene()` returned, by kind, less the batches that are empty."""
+
+    actors: list[Actors]
+    loops: list[Loops]
 
 
 class Game:
@@ -126,9 +133,11 @@ class Game:
             raise ContractError(f"stage(): it returned a {type(stage).__name__}; return an rk.Stage")
         return stage
 
-    def scene(self) -> list[Actors]:
-        """Return the batches that are not empty."""
-        return [batch for batch in self._list_of(Actors, "scene") if len(batch)]
+    def scene(self) -> Scene:
+        given = self.call_sim("scene") if self.has_method("scene") else []
+        items = list(given) if isinstance(given, Iterable) else [given]
+        actors = self._checked(Actors, "scene", [item for item in items if not isinstance(item, Loops)])
+        return Scene(list(filter(len, actors)), [item for item in items if isinstance(item, Loops) and len(item)])
 
     def cues(self) -> list[Cues]:
         """Return the batches of the last step that are not empty."""
@@ -177,7 +186,9 @@ class Game:
         if not self.has_method(method):
             return []
         given = self.call_sim(method, *arguments)
-        items = list(given) if isinstance(given, Iterable) else [given]
+        return self._checked(kind, method, list(given) if isinstance(given, Iterable) else [given])
+
+    def _checked(self, kind: type[Item], method: str, items: list[Any]) -> list[Item]:
         for item in items:
             if not isinstance(item, kind):
                 raise ContractError(
