@@ -1,12 +1,14 @@
 """The built-in soldier, one metre tall. shaders/sprite.glsl and shaders/shade.glsl sketch the same proportions."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from replaykit.assets.geometry import build_mesh
 from replaykit.assets.primitives import prism
 from replaykit.core.columns import Floats, Vector
-from replaykit.scene.mesh import Mesh, build_mesh
+from replaykit.scene.mesh import Mesh
 
 End = tuple[float, float, float, float, float]
 """One end of a part: x, y and z of its centre, then its width and depth."""
@@ -54,6 +56,7 @@ _BODY = [
 ]
 
 
+@cache
 def figure_mesh() -> Mesh:
     legs = [*_LEG, *map(_mirrored, _LEG)]
     parts = [*legs, *_BODY, _SHOULDER, _mirrored(_SHOULDER)]

@@ -1,12 +1,16 @@
 """The art direction: each look is a palette, a sun and some air. Shaders see its fields as constants."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import Image
 
+from replaykit.assets.textures import decoded
 from replaykit.core.columns import Floats
-from replaykit.scene.color import linear
+from replaykit.scene.color import linear, srgb
+from replaykit.scene.material import Texture
+from replaykit.scene.world import PANORAMA, LoadedStage
 
 
 def _light(code: str, strength: float = 1.0) -> Floats:
@@ -29,6 +33,9 @@ class Look:
         grid_tint: multiplies the ground's colour on a grid line; `grid_glow` is added there, or high up, `peak_glow`.
         actor_glow: how much of its own colour an actor gives off, so that teams read in the dark.
         haze: how thick the air is.
+        backdrop: whether the sky and the floor are one plain colour, `horizon`, on which only shadows show.
+        has_floor: whether a fitted floor is drawn, and a terrain runs on to the horizon.
+        panoramic: whether the sky is the stage's own picture.
     """
 
     sun: Floats
@@ -53,6 +60,9 @@ class Look:
     actor_glow: float
     haze: float
     bloom: float
+    backdrop: bool = False
+    has_floor: bool = True
+    panoramic: bool = False
 
 
 LAND_STOPS = (0.0, 0.02, 0.05, 0.25, 0.5, 0.75, 0.95)
@@ -130,3 +140,85 @@ PALETTES = {
         bloom=1.7,
     ),
 }
+PALETTES["studio"] = replace(
+    PALETTES["day"],
+    sun=_toward(-40, 52),
+    sun_light=_light("fffaf2", 1.25),
+    sky_light=_light("f6f9ff", 0.52),
+    bounce_light=_light("ffffff", 0.4),
+    zenith=_light("ffffff", 1.3),
+    horizon=_light("fdfeff", 2.9),
+    glare=_light("fdfeff", 2.9),
+    land=tuple(map(_light, ("d8d2c0", "c2c8b4", "aebcaa", "a4b0a8", "a9aeb2", "c4c7cc", "f0f2f4"))),
+    cliff=_light("94949c"),
+    floor=_light("d8dade"),
+    grid_tint=1.0,
+    grid_glow=np.zeros(3),
+    peak_glow=np.zeros(3),
+    deep_sea=_light("4a86b4"),
+    shallow_sea=_light("8ccfd8"),
+    actor_glow=0.0,
+    haze=0.0,
+    bloom=0.6,
+    backdrop=True,
+)
+PALETTES["space"] = replace(
+    PALETTES["studio"],
+    sun=_toward(-65, 28),
+    sun_light=_light("fff6ea", 2.4),
+    sky_light=_light("8090c8", 0.26),
+    bounce_light=_light("7870b0", 0.22),
+    zenith=_light("020309"),
+    horizon=_light("020309"),
+    glare=_light("0c0e1c"),
+    cloud=_light("34305c", 0.5),
+    stars=1.0,
+    land=tuple(map(_light, ("6a6866", "646260", "5c5b5c", "666568", "747276", "86848a", "a4a2a8"))),
+    cliff=_light("48464c"),
+    floor=_light("3a3c46"),
+    smoke=_light("8886a0"),
+    actor_glow=0.14,
+    bloom=1.5,
+    backdrop=False,
+    has_floor=False,
+)
+
+
+def look_of(stage: LoadedStage, name: str) -> Look:
+    look = _panorama_look(stage.panorama) if name == PANORAMA and stage.panorama else PALETTES[name]
+    return look if stage.sun is None else replace(look, sun=stage.sun / np.linalg.norm(stage.sun))
+
+
+def _panorama_look(panorama: Texture) -> Look:
+    """Take the light from a picture of the whole sky: its colours, and a sun where it is brightest."""
+    rows, columns = 64, 128
+    light = linear(np.asarray(decoded(panorama).convert("RGB").resize((columns, rows), Image.Resampling.BOX)) / 255)
+    heights, bands = 90 - 180 * (np.arange(rows) + 0.5) / rows, light.mean(axis=1)
+    above, below = (np.average(bands, axis=0, weights=np.sin(np.radians(2 * way * heights)).clip(0)) for way in (1, -1))
+    brightness = light[: rows // 2].sum(axis=2)
+    row, column = np.nonzero(brightness >= 0.98 * brightness.max())
+    turn = np.angle(np.exp(1j * math.tau * (column + 0.5) / columns).sum(), deg=True)
+    day = PALETTES["day"]
+    # The picture has clipped its own sun, and a dark one should not leave the actors unlit.
+    tint, level = light[row, column].mean(axis=0) + 0.3, float(np.clip(np.sqrt(above.mean() / 0.35), 0.5, 1))
+    horizon = from_display(srgb(bands[rows // 2 - 1]))
+    return replace(
+        day,
+        sun=_toward(-float(turn), float(np.clip(heights[row].mean(), 15, 75))),
+        sun_light=2.3 * level * tint / tint.max(),
+        sky_light=0.6 * above + 0.1,
+        bounce_light=0.6 * below + 0.06,
+        zenith=above,
+        horizon=horizon,
+        glare=horizon,
+        floor=0.5 * below + 0.02,
+        grid_glow=np.zeros(3),
+        panoramic=True,
+    )
+
+
+def from_display(shown: Floats) -> Floats:
+    """Return the light that `display` in shaders/frame.glsl turns into a colour on screen."""
+    squared = shown * shown
+    scale = 1 - 0.83 * squared
+    return np.asarray((0.34 * squared + np.sqrt((0.34 * squared) ** 2 + 0.003 * squared * scale)) / scale)

@@ -1,12 +1,15 @@
-"""Meshes for actors: the built-in solids, and a game's own models."""
+"""The built-in solids."""
 
 import math
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
+from replaykit.assets.geometry import build_mesh
 from replaykit.core.columns import Floats
-from replaykit.scene.mesh import Mesh, build_mesh
-from replaykit.scene.stage import Model
+from replaykit.scene.material import SATIN
+from replaykit.scene.mesh import Mesh
 
 
 def prism(bottom: Floats, top: Floats) -> Floats:
@@ -52,23 +55,29 @@ def _round(sides: int, top_radius: float) -> Mesh:
     around = prism(ring(sides, 1, 0.5 - top_radius), ring(sides, 1, 0.5 - top_radius))
     normals = around / np.linalg.norm(around, axis=2, keepdims=True)
     normals[2 * sides :] = np.repeat([(0, 1, 0), (0, -1, 0)], sides - 2, axis=0)[:, None]
-    return build_mesh(corners, normals=normals)
+    return build_mesh(corners, SATIN, normals=normals)
 
 
+def _capsule(sides: int) -> Mesh:
+    """Return a ball with a seam round its middle. Its `gait` tells the two ends, which a shader draws apart."""
+    angles = np.linspace(-math.pi / 2, 0, sides // 4 + 1)
+    rings = [ring(sides, math.cos(angle), math.sin(angle)) for angle in (*angles, *-angles[::-1])]
+    ends = [np.full((sides, 2), end) for end in np.repeat((-1, 1), len(angles))]
+    corners, gait = (np.concatenate([prism(*two)[: 2 * sides] for two in pairwise(each)]) for each in (rings, ends))
+    return build_mesh(corners / 2, SATIN, normals=corners, gait=gait)
+
+
+@cache
 def solid_meshes(name: str) -> dict[float, Mesh]:
     """Return meshes by the most pixels that each may span, past which it would be half a pixel out of round."""
     if name == "box":
         return {math.inf: build_mesh(prism(ring(4, math.sqrt(0.5), -0.5), ring(4, math.sqrt(0.5), 0.5)))}
     if name == "sphere":
         return {
-            pixels: build_mesh(ball(splits) / 2, normals=ball(splits))
-            for splits, pixels in ((2, 70), (3, 300), (4, math.inf))
+            pixels: build_mesh(ball(splits) / 2, SATIN, normals=ball(splits))
+            for splits, pixels in ((1, 16), (2, 70), (3, 300), (4, math.inf))
         }
+    if name == "capsule":
+        return {pixels: _capsule(sides) for sides, pixels in ((8, 22), (16, 70), (32, 300), (64, math.inf))}
     top_radius = 0.5 if name == "cylinder" else 0
     return {pixels: _round(sides, top_radius) for sides, pixels in ((10, 22), (24, 120), (64, math.inf))}
-
-
-def model_mesh(model: Model) -> Mesh:
-    return build_mesh(
-        model.vertices[model.triangles].astype(np.float64), paint=model.colors, tint=model.tints, glow=model.glows
-    )

@@ -1,22 +1,34 @@
 """Checks a game's `Stage`, fills in its defaults and reads its models."""
 
+import math
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from replaykit.assets.gltf import load_model
+from replaykit.assets.figure import figure_mesh
+from replaykit.assets.models import load_mesh
+from replaykit.assets.primitives import solid_meshes
+from replaykit.assets.textures import decoded, read_art, texture_of
 from replaykit.core.columns import Floats, Vector, floats, fractions
-from replaykit.core.errors import ContractError, suggest
+from replaykit.core.errors import ContractError, suggest, warn
 from replaykit.core.options import LOOKS
+from replaykit.scene.actors import ActorTable
+from replaykit.scene.axes import Axes
+from replaykit.scene.batches import Actors
 from replaykit.scene.cues import BUILT_IN_CUES
+from replaykit.scene.material import CLAMP, REPEAT, Texture
+from replaykit.scene.mesh import Mesh
 from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
-from replaykit.scene.world import LoadedStage
+from replaykit.scene.world import PANORAMA, LoadedStage
+
+MAX_TERRAIN_SIDE = 4097
 
 # The first four differ in lightness as well as hue, so they stay apart under each kind of colour blindness.
-
 TEAM_COLORS: Sequence[Vector] = (
     (0.95, 0.20, 0.13),
     (0.13, 0.45, 1.00),
@@ -39,6 +51,13 @@ def load_stage(stage: Stage) -> LoadedStage:
         raise ContractError(f"stage(): {error}") from None
 
 
+def mesh_of(stage: LoadedStage, model: str) -> Mesh:
+    """Return the finest mesh of any model, built in or not."""
+    if model in stage.models:
+        return stage.models[model]
+    return figure_mesh() if model == "figure" else solid_meshes(model)[math.inf]
+
+
 def sound_file(style: CueStyle) -> Path | None:
     """A file is told from a built-in kind by its ending."""
     sound = style.sound
@@ -46,31 +65,103 @@ def sound_file(style: CueStyle) -> Path | None:
 
 
 def _load(stage: Stage) -> LoadedStage:
-    if not isinstance(stage.terrain, Terrain | None):
-        raise ContractError("Stage.terrain takes rk.Terrain")
-    sun = None if stage.sun is None else floats("Stage.sun", stage.sun, 3).copy()
+    if (up := str(stage.up).strip().lower()) not in ("y", "z"):
+        raise ContractError(f'Stage.up is {stage.up!r}; give "y" or "z"')
+    axes = Axes(up)
+    sun = None if stage.sun is None else axes.inward(floats("Stage.sun", stage.sun, 3)).copy()
     if sun is not None and sun[1] <= 0:
-        raise ContractError("Stage.sun points below the horizon; give the direction toward the sun, with y above 0")
-    look = str(stage.sky or LOOKS[0]).lower()
-    if look not in LOOKS:
-        raise ContractError(f"Stage.sky is {stage.sky!r}; {suggest(look, LOOKS)}")
+        raise ContractError(f"Stage.sun points below the horizon; give the direction toward the sun, with {up} above 0")
+    size = None if stage.actor_size is None else float(floats("Stage.actor_size", stage.actor_size))
+    if size is not None and size <= 0:
+        raise ContractError(f"Stage.actor_size is {size:g}; give a length above 0")
+    look, panorama = _sky(stage.sky)
     teams = [team if isinstance(team, Team) else Team(str(team)) for team in stage.teams]
-    return LoadedStage(
-        terrain=deepcopy(stage.terrain),
+    loaded = LoadedStage(
+        terrain=_terrain(stage.terrain, axes),
         sea_level=None if stage.sea_level is None else float(floats("Stage.sea_level", stage.sea_level)),
         look=look,
         sun=sun,
-        models={name: _model(name, model) for name, model in stage.models.items()},
+        panorama=panorama,
+        models={name: _model(name, model, axes) for name, model in stage.models.items()},
         cue_styles=BUILT_IN_CUES | {kind: _cue_style(kind, style) for kind, style in stage.cues.items()},
         team_names=[team.name for team in teams],
         palette=_palette(teams),
+        scenery=_scenery(stage.scenery, axes),
+        floor=_floor(stage, look),
+        axes=axes,
+        actor_size=size,
     )
+    try:
+        ActorTable.of(loaded.scenery, loaded)
+    except ContractError as error:
+        raise ContractError(f"Stage.scenery: {error}") from None
+    return loaded
 
 
-def _model(name: str, model: object) -> Model:
+def _terrain(terrain: object, axes: Axes) -> Terrain | None:
+    if terrain is None:
+        return None
+    if not isinstance(terrain, Terrain):
+        raise ContractError("Stage.terrain takes rk.Terrain")
+    rows, columns = terrain.heights.shape
+    if rows * columns > MAX_TERRAIN_SIDE**2 or max(rows, columns) > 4 * (MAX_TERRAIN_SIDE - 1):
+        raise ContractError(
+            f"Stage.terrain has {rows:,} by {columns:,} heights, and the limit is {MAX_TERRAIN_SIDE:,} by "
+            f"{MAX_TERRAIN_SIDE:,}; take every second one, as in heights[::2, ::2], and double its cell_size"
+        )
+    return axes.terrain(terrain)
+
+
+def _sky(sky: object) -> tuple[str, Texture | None]:
+    """A file is told from a look by its ending."""
+    if not isinstance(sky, PathLike) and "." not in str(sky):
+        if (look := str(sky or LOOKS[0]).lower()) not in LOOKS:
+            raise ContractError(f"Stage.sky is {sky!r}; {suggest(look, LOOKS)}")
+        return look, None
+    try:
+        panorama = texture_of(read_art(Path(str(sky))))
+    except ContractError as error:
+        raise ContractError(f"Stage.sky is {sky}: {error}") from None
+    width, height = decoded(panorama).size
+    if abs(width / height - 2) > 0.1:
+        warn(
+            f"Stage.sky is {sky}, of {width} by {height}; a panorama is twice as wide as it is high, so it is stretched"
+        )
+    return PANORAMA, replace(panorama, wraps=(REPEAT, CLAMP))
+
+
+def _floor(stage: Stage, look: str) -> float | Literal["none"] | None:
+    if stage.floor is None:
+        return "none" if look == "space" else None
+    if isinstance(stage.floor, str):
+        if stage.floor.strip().lower() != "none":
+            raise ContractError(f'Stage.floor is {stage.floor!r}; give a height, or "none"')
+        return "none"
+    if isinstance(stage.floor, bool):
+        raise ContractError(
+            f'Stage.floor is {stage.floor}; give a height, or "none", or leave it out to have it fitted'
+        )
+    if stage.terrain is not None or stage.sea_level is not None:
+        warn("Stage.floor is not used, since a terrain or a sea takes the floor's place")
+    return float(floats("Stage.floor", stage.floor))
+
+
+def _scenery(given: object, axes: Axes) -> list[Actors]:
+    """Return copies, with ids of their own."""
+    batches = [given] if isinstance(given, Actors) else given
+    if not isinstance(batches, Sequence) or not all(isinstance(batch, Actors) for batch in batches):
+        raise ContractError("Stage.scenery takes a list of rk.Actors")
+    scenery, count = axes.actors([deepcopy(batch) for batch in batches if len(batch)]), 0
+    for batch in scenery:
+        batch.ids = count + np.arange(len(batch))
+        count += len(batch)
+    return scenery
+
+
+def _model(name: str, model: object, axes: Axes) -> Mesh:
     if not isinstance(model, Model | str | PathLike):
-        raise ContractError(f"Stage.models[{name!r}] is a {type(model).__name__}; give an rk.Model or a glTF file")
-    return deepcopy(model) if isinstance(model, Model) else load_model(model)
+        raise ContractError(f"Stage.models[{name!r}] is a {type(model).__name__}; give an rk.Model or a model's file")
+    return load_mesh(model, axes)
 
 
 def _cue_style(kind: str, style: object) -> CueStyle:

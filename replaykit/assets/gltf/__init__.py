@@ -1,0 +1,1 @@
+"""Reads glTF 2.0. `meshes.read_gltf` is the way in."""

@@ -1,0 +1,184 @@
+"""Reads Wavefront OBJ, with its materials' colours, gloss, opacity and colour textures."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from replaykit.assets.geometry import check_triangle_count, face_normals, merged, part_of_corners, smooth_normals
+from replaykit.assets.gltf.materials import is_team
+from replaykit.assets.textures import beside, decoded, read_art, texture_of
+from replaykit.core.columns import Floats, Ints
+from replaykit.core.errors import ContractError
+from replaykit.scene.color import linear
+from replaykit.scene.material import SATIN, Material, TextureMap
+from replaykit.scene.mesh import Mesh, MeshPart
+
+_WIDTHS = {"v": 3, "vt": 2, "vn": 3}
+_NOT_DRAWN = {"l": "lines", "p": "points", "curv": "curves", "surf": "curved surfaces"}
+_MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+)(?=\s))+\s+)+")
+
+
+class _Paint(NamedTuple):
+    material: Material = SATIN
+    color: tuple[float, ...] = (1, 1, 1, 1)
+    is_team: bool = False
+
+
+def read_obj(path: Path, data: bytes) -> tuple[Mesh, list[str]]:
+    """Return the mesh, and what was left out of it. A face with no material takes the actor's colour."""
+    check_triangle_count(data.count(b"\nf "))
+    rows: dict[str, list[list[str]]] = {name: [] for name in _WIDTHS}
+    faces: dict[str, list[list[list[int]]]] = {}
+    library: dict[str, dict[str, str]] = {}
+    material, left_out = "", list[str]()
+    for word, rest in _statements(data):
+        if word in rows:
+            rows[word].append(rest.partition("#")[0].split())
+        elif word == "f":
+            corners = [_corner(each, rows) for each in rest.partition("#")[0].split()]
+            faces.setdefault(material, []).append(corners)
+        elif word == "usemtl":
+            material = rest
+        elif word == "mtllib":
+            library |= _read_library(path, rest, left_out)
+        elif word in _NOT_DRAWN:
+            left_out.append(_NOT_DRAWN[word])
+    check_triangle_count(sum(len(face) - 2 for group in faces.values() for face in group))
+    positions, uvs, normals = (_table(rows[name], width) for name, width in _WIDTHS.items())
+    painted = all(len(row) >= 6 for row in rows["v"])
+    colors = linear(_table([row[3:] for row in rows["v"]], 3)) if painted else None
+    parts = []
+    for name, group in faces.items():
+        if name and name not in library and not is_team(name):
+            left_out.append(f"the material {name!r:.80}, which no library of it defines")
+        paint = _paint(path, library[name], left_out) if name in library else _Paint(is_team=not painted)
+        if triangles := [triangle for face in group for triangle in _triangulated(face, positions)]:
+            paint = paint._replace(is_team=paint.is_team or is_team(name))
+            parts.append(_part(np.array(triangles), paint, positions, uvs, normals, colors, left_out))
+    return Mesh(merged(parts)), left_out
+
+
+def _statements(data: bytes) -> Iterator[tuple[str, str]]:
+    for line in re.sub(r"\\\r?\n", " ", data.decode("utf-8-sig", "replace")).splitlines():
+        if words := line.split(maxsplit=1):
+            yield words[0].lower(), words[1].strip() if len(words) > 1 else ""
+
+
+def _corner(text: str, rows: dict[str, list[list[str]]]) -> list[int]:
+    """Return the row numbers of a position, a UV and a normal. -1 stands for none."""
+    numbers = [-1, -1, -1]
+    for place, (written, table) in enumerate(zip(text.split("/"), rows.values(), strict=False)):
+        if written or not place:
+            numbers[place] = int(written) + (len(table) if written.startswith("-") else -1)
+            if numbers[place] < 0:
+                raise ValueError(f"a face has the corner {text:.40}")
+    return numbers
+
+
+def _table(rows: list[list[str]], width: int) -> Floats:
+    return np.array([row[:width] for row in rows], np.float32).reshape(len(rows), width)
+
+
+def _triangulated(face: list[list[int]], positions: Floats) -> Iterator[list[list[int]]]:
+    """Cut off a polygon's ears until what is left is convex, and then fan that out."""
+    while len(face) > 3:
+        points = positions[[corner[0] for corner in face]].astype(float)
+        before, after = np.roll(points, 1, axis=0), np.roll(points, -1, axis=0)
+        turns = face_normals(np.stack([before, points, after], axis=1))
+        normal = np.cross(points - points[0], after - points[0]).sum(axis=0)
+        dents = points[turns @ normal < 0]
+        ears = (
+            number
+            for number in np.flatnonzero(turns @ normal > 0)
+            if not _holds(np.array([before[number], points[number], after[number]]), dents, normal)
+        )
+        if not len(dents) or (ear := next(ears, None)) is None:
+            break
+        yield [face[ear - 1], face[ear], face[(ear + 1) % len(face)]]
+        face = face[:ear] + face[ear + 1 :]
+    yield from ([face[0], face[number - 1], face[number]] for number in range(2, len(face)))
+
+
+def _holds(triangle: Floats, points: Floats, normal: Floats) -> bool:
+    """Whether any point but its own corners lies in a triangle."""
+    offsets = points[:, None] - triangle
+    inside = (np.cross(np.roll(triangle, -1, axis=0) - triangle, offsets) @ normal >= 0).all(axis=1)
+    return bool(np.any(inside & (np.abs(offsets).sum(axis=2).min(axis=1) > 0)))
+
+
+def _part(
+    triangles: Ints,
+    paint: _Paint,
+    positions: Floats,
+    uvs: Floats,
+    normals: Floats,
+    colors: Floats | None,
+    left_out: list[str],
+) -> MeshPart:
+    places, uv_rows, normal_rows = np.moveaxis(triangles, -1, 0)
+    corners, material = positions[places], paint.material
+    if material.maps and uv_rows.min() < 0:
+        left_out.append("textures on faces that have no UVs")
+        material = replace(material, maps=())
+    paints = np.tile((1, 1, 1, paint.color[3]) if paint.is_team else paint.color, (*places.shape, 1)).astype("f4")
+    if colors is not None:
+        paints[..., :3] *= colors[places]
+    return part_of_corners(
+        corners,
+        material,
+        normal=smooth_normals(corners, creased=True) if normal_rows.min() < 0 else normals[normal_rows],
+        uv0=uvs[uv_rows] * (1, -1) + (0, 1) if material.maps else None,  # OBJ counts v from the bottom
+        paint=paints,
+        tint=paint.is_team,
+    )
+
+
+def _read_library(model: Path, names: str, left_out: list[str]) -> dict[str, dict[str, str]]:
+    """`names` is one file, which may have spaces in it, or several."""
+    library: dict[str, dict[str, str]] = {}
+    for name in re.split(r"(?i)(?<=\.mtl)\s+", names):
+        material: dict[str, str] = {}
+        try:
+            for word, rest in _statements(read_art(beside(model, name))):
+                if word == "newmtl":
+                    library[rest] = material = {"library": name}
+                else:
+                    material[word] = rest
+        except ContractError as error:
+            left_out.append(f"the materials of {name!r:.200} ({error})")
+    return library
+
+
+def _paint(model: Path, given: dict[str, str], left_out: list[str]) -> _Paint:
+    def numbers(word: str, *usual: float) -> list[float]:
+        written = given.get(word, "").partition("#")[0].split()[: len(usual)]
+        return [float(each) for each in np.resize(written, len(usual))] if written else list(usual)
+
+    maps: tuple[TextureMap, ...] = ()
+    cut_out = False
+    if "map_kd" in given:
+        name = _MAP_OPTIONS.sub("", given["map_kd"])
+        left_out += [f"the options of the texture {name!r:.200}"] * (name != given["map_kd"])
+        try:
+            texture = texture_of(read_art(beside(beside(model, given["library"]), name)))
+            maps, cut_out = (TextureMap("color", texture, "uv0"),), np.asarray(decoded(texture))[..., 3].min() < 128
+        except ContractError as error:
+            left_out.append(f"the texture {name!r:.200} ({error})")
+    others = (word for word in given if re.match("map_(?!k[ad]$)|bump|norm|disp", word))
+    left_out += [f"the {word} texture {given[word]!r:.200}" for word in others if given[word] != given.get("map_kd")]
+    (alpha,) = numbers("d", 1 - numbers("tr", 0)[0])
+    red, green, blue = numbers("ke", 0, 0, 0)
+    material = Material(
+        metallic=numbers("pm", 0)[0],
+        roughness=numbers("pr", math.sqrt(math.sqrt(2 / (max(numbers("ns", 10)[0], 0) + 2))))[0],
+        emissive=(red, green, blue),
+        alpha="BLEND" if alpha < 1 else "MASK" if cut_out else "OPAQUE",
+        maps=maps,
+    )
+    # Beside a texture, exporters write any colour, black too.
+    return _Paint(material, (*((1, 1, 1) if maps else numbers("kd", 0.8, 0.8, 0.8)), alpha))
