@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from replaykit.analysis.floor import ExtentMeter, falling, under_scenery
 from replaykit.core.errors import warn
 from replaykit.sampling.match import Match
 from replaykit.sampling.ticks import walk
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors, subset
 from replaykit.scene.world import LoadedStage, World
 
@@ -20,7 +22,7 @@ _FARTHEST_SIZES = 300_000
 
 def measure_world(match: Match) -> World:
     """Play to some ticks across the match. They do not depend on what is filmed, so every film has the same floor."""
-    info, seen = match.info, list[Actors]()
+    info, seen = match.info, list[ActorTable]()
     if info.draws_itself:
         return fit_world(info.stage, seen)
     last = info.ticks if match.seeks_quickly else min(info.ticks, _MOST_SLOW_TICKS)
@@ -28,30 +30,36 @@ def measure_world(match: Match) -> World:
     ticks = sorted({round(last * share**1.5) for share in np.linspace(0, 1, _SAMPLES)})
     with match.playback() as playback:
         for reader in walk(playback, info, None, ticks):
-            seen += map(_thinned, reader.batches())
+            if batches := reader.batches():
+                seen.append(reader.table_of(list(map(_thinned, batches))))
             if seen and info.stage.terrain:  # the terrain tells all but the size of an actor
                 break
     return fit_world(info.stage, seen)
 
 
-def fit_world(stage: LoadedStage, batches: Sequence[Actors]) -> World:
-    batches = batches or [Actors("figure", [0], [(0, 0, 0)])]
-    positions = np.concatenate([batch.positions for batch in batches]).astype(np.float64)
-    sizes = np.concatenate([batch.scales.max(axis=1) * stage.bounds[batch.model].size for batch in batches])
-    size = float(np.median(sizes)) or 1.0
+def fit_world(stage: LoadedStage, samples: Sequence[ActorTable]) -> World:
+    samples = samples or [ActorTable.of([Actors("figure", [0], [(0, 0, 0)])], stage)]
+    positions = np.concatenate([each.positions for each in samples]).astype(np.float64)
+    size = stage.actor_size or float(np.median(np.concatenate([each.sizes for each in samples]))) or 1.0
     if np.abs(positions).max() > _FARTHEST_SIZES * size:
         warn("scene() has actors so far from the origin that 32-bit floats are too coarse; move them nearer")
+    meter = ExtentMeter(stage)
+    scenery = meter.measure(ActorTable.of(stage.scenery, stage))
+    floor: float | None
     if terrain := stage.terrain:
-        radius = terrain.cell_size * (max(terrain.heights.shape) - 1) / 2
-        return World(stage, size, np.array([0, np.median(positions[:, 1]), 0]), radius, float(terrain.heights.min()))
-    floor = min(
-        float((batch.positions[:, 1] + batch.scales[:, 1] * stage.bounds[batch.model].bottom).min())
-        for batch in batches
-    )
-    low, high = np.quantile(positions, [0.002, 0.998], axis=0)
-    _, height, depth = high - low
-    radius = max(math.dist(low, high) / 2 + size, 3 * size)
-    return World(stage, size, (low + high) / 2, radius, floor, upright=bool(height > size and depth < 0.05 * height))
+        centre, upright = np.array([0, np.median(positions[:, 1]), 0]), False
+        radius, floor = terrain.cell_size * (max(terrain.heights.shape) - 1) / 2, float(terrain.heights.min())
+    else:
+        bottoms = np.concatenate([meter.measure(each).low[:, 1] for each in samples])
+        kept = ~falling(samples, bottoms, size)
+        floor = under_scenery(float(bottoms[kept].min()), positions[kept], scenery)
+        floor = floor if stage.floor is None else None if stage.floor == "none" else stage.floor
+        low, high = np.quantile(positions[kept], [0.002, 0.998], axis=0)
+        centre, radius = (low + high) / 2, max(math.dist(low, high) / 2 + size, 3 * size)
+        height, depth = (high - low)[1], abs((high - low) @ (math.sin(stage.axes.front), 0, math.cos(stage.axes.front)))
+        upright = bool(height > size and depth < 0.05 * height)
+    reach = np.linalg.norm(np.maximum(scenery.high - centre, centre - scenery.low), axis=1).max(initial=0)
+    return World(stage, size, centre, radius, floor, upright, float(reach))
 
 
 def _thinned(batch: Actors) -> Actors:

@@ -45,7 +45,7 @@ class ResultChecker:
     def _check(self, method: str, stage: LoadedStage | None) -> None:
         game = self._game
         if method == "scene":
-            self._check_actors(method, game.scene(), stage)
+            self._check_actors(method, game.scene().actors, stage)
         elif method == "cues":
             batches = game.cues()
             if stage:
@@ -54,7 +54,7 @@ class ResultChecker:
         elif method == "view":
             for view in map(game.view, range(self._players)):
                 game.readouts(view)
-                self._check_actors(method, [*view.own, *view.others], stage)
+                self._check_actors(method, [*view.own, *view.all_others], stage)
         elif method == "readouts":
             game.readouts()
         else:

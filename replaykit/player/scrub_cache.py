@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from replaykit.replay.playback import Seeker
+from replaykit.sampling.fades import earlier_ticks
 from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.sampler import Sampler
 from replaykit.sampling.ticks import walk
@@ -59,14 +60,15 @@ class ScrubSampler(Sampler):
         info = self._match.info
         tick, stretch = self._tick_at(replay_time), self._make_room(backward=backward)
         shown = range(tick - tick % stretch, min(tick + 1, info.ticks) + 1)
-        for each in range(max(shown.start - math.ceil(lead * info.tick_rate), 0), shown.stop):
+        fading = earlier_ticks(info, tick)
+        for each in range(max(min(shown.start - math.ceil(lead * info.tick_rate), fading.start), 0), shown.stop):
             if each not in self._cue_ticks:
                 if time.monotonic() > deadline or not self._approach(max(each - 1, 0), deadline):
                     return False
                 (reader,) = walk(self._playback, info, self._viewer, [each])
                 self._traces.cues.add(each, reader.cues())
                 self._cue_ticks.add(each)
-            if each in shown:
+            if each in shown or each in fading:
                 if each not in self._snapshots and not self._approach(each, deadline):
                     return False
                 self._snapshot(each, self._traces)
@@ -77,7 +79,7 @@ class ScrubSampler(Sampler):
         latest = next(reversed(self._snapshots.values()), None)
         fitting = max(_KEPT_BYTES // ((latest.nbytes if latest else 0) + 1000), 4)
         stretch = min(math.ceil(_REWIND_SECONDS * self._match.info.tick_rate), fitting // 3) if backward else 1
-        self._kept_snapshots = min(fitting, 3 * stretch + 8)
+        self._kept_snapshots = max(min(fitting, 3 * stretch + 8), self._least_kept)
         return stretch
 
     def _tick_at(self, replay_time: Fraction) -> int:

@@ -14,6 +14,7 @@ from replaykit.core.columns import Vector
 from replaykit.core.options import Size
 from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
+from replaykit.scene.rotations import rotated
 from replaykit.scene.world import World
 
 Pixel = tuple[float, float]
@@ -109,8 +110,8 @@ class Viewport(NamedTuple):
             return None
         middles, sizes = actors.positions.copy(), actors.sizes
         for model, rows in actors.spans.items():
-            bottom, top, longest = self.world.stage.bounds[model]
-            middles[rows, 1] += sizes[rows] * (bottom + top) / (2 * longest or 1)
+            some = actors.rows[rows]
+            middles[rows] += rotated(some["rotation"], self.world.stage.bounds[model].middle * some["scale"])
         pixels, scales = self.camera.project(middles, self.size)
         misses = np.linalg.norm(pixels - pixel, axis=1) / np.maximum(sizes * scales / 2, _NEAR_PIXELS)
         nearest = int(np.where(scales > 0, misses, np.inf).argmin())

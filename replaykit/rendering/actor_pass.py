@@ -1,152 +1,241 @@
-"""Draws the actors: each in view, as a mesh if it is large on screen and as a sprite if it is small.
+"""Draws the actors and the scenery: each as a mesh, or in a crowd as a sprite if it is small on screen.
 
 A sprite works out its own shape at each pixel. So it has no edges to flicker, and costs one vertex.
 """
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-import moderngl
 import numpy as np
+from numpy.typing import NDArray
 
-from replaykit.assets.figure import figure_mesh
-from replaykit.assets.primitives import model_mesh, solid_meshes
-from replaykit.rendering.programs import Programs, Stream, set_uniforms, upload, vertex_array
+from replaykit.assets.geometry import distinct
+from replaykit.core.columns import Floats
+from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_translucent
+from replaykit.rendering.model_batch import SPECK_PIXELS, ModelBatch
+from replaykit.rendering.programs import TEXTURE_UNITS, Programs
+from replaykit.rendering.quality import QualityPreset
+from replaykit.rendering.textures import ImageCache, Table
 from replaykit.rendering.tile_view import TileView
-from replaykit.scene.actors import ACTOR, ActorTable
-from replaykit.scene.mesh import VERTEX, Mesh
-from replaykit.scene.world import LoadedStage
+from replaykit.scene.actors import ActorRows, ActorTable
+from replaykit.scene.frame import Frame
+from replaykit.scene.world import World
 
-# The shape that sketches each built-in model, and the pixels up to which it passes for it.
-_SPRITES = {"figure": ("FIGURE", 42.0), "box": ("BOX", 48.0), "sphere": ("BLOB", 16.0)}
-_ANY_SPRITE = ("BLOB", 5.0)
 _BLEND_FROM = 0.86
 """From this share of a sprite's largest size, it fades while the mesh grows out of it."""
-_LEAST_SHADED_PIXELS = 4.0
+_CROWD_TRIANGLES = (8_000, 20_000)
+"""As a model's actors come to so many triangles, they become a crowd, and their sprites serve up to their full size."""
+_LEAST_SHADED_PIXELS, _LEAST_TOUCHING_PIXELS = 4.0, 12.0
+_SKETCHED_FIGURE = 2.5
+"""A figure's sketched shadow is good up to this many times the size of its sprite."""
+_POINT_SIZES = 3.6
+"""At the picture's edge, a sprite's point may be this many times as wide as its actor is long."""
 
 
-class Detail(NamedTuple):
-    """`sprites` scales the sizes up to which sprites serve. `shadow_length` is for a height of 1, or 0 for none."""
+class _Flat(NamedTuple):
+    """Actors that are drawn as points or as quads, and the sizes on screen that their shader needs to know."""
 
-    sprites: float
-    shadow_length: float
-    shadow_map: bool
-
-
-class _SizeGroup:
-    """The actors of a model that are from `low` to `high` pixels across, and the ways to draw them."""
-
-    def __init__(self, batch: "_ModelBatch", low: float, high: float, mesh: Mesh | None = None) -> None:
-        context = batch.programs.context
-        self.low, self.high, self.count = low, high, 0
-        self.rows = context.buffer(reserve=64, dynamic=True)
-        self._batch = batch
-        self._mesh = mesh and (context.buffer(mesh.vertices), context.buffer(mesh.triangles))
-        self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
-
-    def draw(self, shader: str, *switches: str) -> None:
-        if not self.count:
-            return
-        if (array := self._arrays.get((shader, *switches))) is None:
-            program = self._batch.programs.get(shader, self._batch.shape, *switches)
-            streams = [Stream(self.rows, ACTOR, per_instance=shader != "sprite")]
-            if self._mesh:
-                streams.append(Stream(self._mesh[0], VERTEX))
-            array = self._arrays[shader, *switches] = vertex_array(
-                program, *streams, indices=self._mesh and self._mesh[1]
-            )
-        set_uniforms(array.program, **self._batch.uniforms)
-        if self._mesh:
-            array.render(instances=self.count)
-        elif shader == "sprite":
-            array.render(moderngl.POINTS, vertices=self.count)
-        else:
-            array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=self.count)
+    batch: ModelBatch
+    rows: ActorRows
+    pixels: tuple[float, float]
 
 
-class _ModelBatch:
-    """All the actors of one model."""
+@dataclass
+class _Chosen:
+    """What one view needs."""
 
-    def __init__(self, programs: Programs, stage: LoadedStage, model: str, detail: Detail) -> None:
-        own = stage.models.get(model)
-        meshes = (
-            {math.inf: model_mesh(own) if own else figure_mesh()} if own or model == "figure" else solid_meshes(model)
-        )
-        self.programs = programs
-        self.shape, pixels = _ANY_SPRITE if own else _SPRITES.get(model, _ANY_SPRITE)
-        pixels = max(pixels * detail.sprites, _ANY_SPRITE[1])
-        finest = meshes[math.inf]
-        self.glows = finest.glows
-        self.reach = float(np.linalg.norm(finest.positions, axis=1).max()) / (stage.bounds[model].size or 1)
-        self.uniforms = {
-            "handover": (_BLEND_FROM * pixels, pixels),
-            "span": (stage.bounds[model].bottom, stage.bounds[model].top),
-            "girth": 0.16 if self.shape == "FIGURE" else float(np.ptp(finest.positions[:, ::2], axis=0).mean()) / 2,
-            "mean_paint": finest.mean_paint,
-            "least_pixels": _LEAST_SHADED_PIXELS,
-        }
-        self.sprites = _SizeGroup(self, 0, pixels)
-        lows = [_BLEND_FROM * pixels, *meshes]
-        self.meshes = [
-            _SizeGroup(self, low, high, mesh) for low, (high, mesh) in zip(lows, meshes.items(), strict=False)
-        ]
-        # A figure's sketched shadow is good at any size, and far cheaper than its mesh laid flat.
-        self.casts_mesh = self.shape != "FIGURE" or detail.shadow_map
-        self.shades = _SizeGroup(self, _LEAST_SHADED_PIXELS, lows[0] if self.casts_mesh else math.inf)
-        self.groups = [self.sprites, *self.meshes, *([self.shades] if detail.shadow_length else [])]
+    eye: Floats
+    shown: list[Shown] = field(default_factory=list)
+    casters: list[Instances] = field(default_factory=list)
+    sprites: list[_Flat] = field(default_factory=list)
+    shades: list[_Flat] = field(default_factory=list)
+    touching: list[_Flat] = field(default_factory=list)
+    poses: list[Floats] = field(default_factory=list)
 
 
 class ActorPass:
-    def __init__(self, programs: Programs, stage: LoadedStage, detail: Detail) -> None:
-        self._programs, self._stage, self._detail = programs, stage, detail
-        self._batches: dict[str, _ModelBatch] = {}
-        self._present: list[_ModelBatch] = []
+    """Call `load`, and then draw.
+
+    Attributes:
+        scenery: that which plays no clip, and so casts the same shadow in every frame.
+        switches: for the shaders of the next drawing.
+    """
+
+    def __init__(
+        self,
+        programs: Programs,
+        images: ImageCache,
+        world: World,
+        quality: QualityPreset,
+        sun: Floats,
+        largest_point: float,
+    ) -> None:
+        self._programs, self._images, self._world, self._quality = programs, images, world, quality
+        self._sun, self._largest_point = sun, largest_point
+        self._batches: dict[str, ModelBatch] = {}
+        self._poses, self._chosen = Table(programs.context), _Chosen(np.zeros(3))
+        stage = world.stage
+        self._lowest = float(stage.terrain.heights.min() if stage.terrain else world.ground(0, 0))
+        self._lowest = max(self._lowest, float(world.centre[1]) - 2 * world.extent)
+        self._posed_scenery = [
+            each for each in stage.scenery if each.model in stage.models and stage.models[each.model].skeleton
+        ]
+        still = ActorTable.of([each for each in stage.scenery if each not in self._posed_scenery], stage)
+        self.scenery = list(self._whole(still))
+        self.switches: tuple[str, ...] = ()
+
+    @property
+    def casters(self) -> list[Instances]:
+        """What moves, and may cast a shadow into the view."""
+        return self._chosen.casters
 
     @property
     def glows(self) -> bool:
-        return any(batch.glows for batch in self._present)
+        return any(each.instances.batch.glows for each in self._chosen.shown)
 
-    def load(self, actors: ActorTable, view: TileView) -> None:
-        """Choose and upload what a view needs."""
-        for model in actors.spans.keys() - self._batches.keys():
-            self._batches[model] = _ModelBatch(self._programs, self._stage, model, self._detail)
-        self._present = [self._batches[model] for model in actors.spans]
-        inside, depths = view.measure(actors.positions)
+    @property
+    def has_sprites(self) -> bool:
+        return any(each.pixels[1] > SPECK_PIXELS for each in self._chosen.sprites)
+
+    @property
+    def touches(self) -> bool:
+        return bool(self._chosen.touching)
+
+    def load(self, frame: Frame, view: TileView) -> None:
+        """Choose what a view needs."""
+        self._chosen = chosen = _Chosen(view.eye)
+        self._load_actors(frame.actors, view)
+        posed = (
+            self._whole(ActorTable.of(self._posed_scenery, self._world.stage, frame.time))
+            if self._posed_scenery
+            else ()
+        )
+        for instances in posed:
+            chosen.casters.append(instances)
+            self._show(instances, view, _LEAST_TOUCHING_PIXELS)
+        for instances in self.scenery:
+            self._show(instances, view, _LEAST_TOUCHING_PIXELS)
+        if chosen.poses:
+            self._poses.write(np.concatenate(chosen.poses))
+            self._poses.use(TEXTURE_UNITS["poses"])
+
+    def draw_meshes(self) -> None:
+        draw_solid(self._programs.context, self._chosen.shown, self.switches)
+
+    def draw_translucent(self) -> None:
+        shown = [each for each in self._chosen.shown if each.instances.translucent]
+        draw_translucent(self._programs.context, shown, self.switches, self._chosen.eye)
+
+    def draw_contacts(self) -> None:
+        for batch, rows, (least, _) in self._chosen.touching:
+            batch.draw_flat("contact", rows, least_pixels=least)
+
+    def draw_shades(self) -> None:
+        for batch, rows, pixels in self._chosen.shades:
+            batch.draw_flat("shade", rows, sketched=pixels)
+
+    def draw_sprites(self, *, with_depth: bool) -> None:
+        """Sprites are sorted only within a model, and only by their middles. Where that will not do, they write depth.
+
+        Call this both ways. It draws in the call that suits the frame.
+        """
+        sprites = self._chosen.sprites
+        large = [each.batch.sketch.shape for each in sprites if each.pixels[1] > SPECK_PIXELS]
+        if with_depth == (len(large) > 1 or "BOX" in large):
+            switches = [each for each in self.switches if each == "SHADOWED"] + ["WRITES_DEPTH"] * with_depth
+            for batch, rows, pixels in sprites:
+                batch.draw_flat("sprite", rows, *switches, handover=pixels)
+
+    def _batch(self, model: str) -> ModelBatch:
+        if model not in self._batches:
+            stage, draft = self._world.stage, not self._quality.finish
+            self._batches[model] = ModelBatch(self._programs, self._images, stage, model, draft=draft)
+        return self._batches[model]
+
+    def _whole(self, scenery: ActorTable) -> Iterator[Instances]:
+        for model, span in scenery.spans.items():
+            instances = Instances.of(self._batch(model), scenery.rows[span], switches=("SCENERY",))
+            yield self._posed(instances, None if scenery.playing is None else scenery.playing[span])
+
+    def _load_actors(self, actors: ActorTable, view: TileView) -> None:
+        batches = [self._batch(model) for model in actors.spans]
         sizes = np.ascontiguousarray(actors.sizes)
+        reach = (
+            max((each.radius + math.hypot(*each.centre)) / (each.bounds.size or 1) for each in batches)
+            if batches
+            else 0
+        )
         # An actor out of view may still cast its shadow into it.
-        reach = max((batch.reach for batch in self._present), default=0) + self._detail.shadow_length
+        shadows = (
+            (actors.positions[:, 1] + reach * sizes - self._lowest) / self._sun[1] if self._quality.finish else None
+        )
+        inside, depths = view.measure(actors.positions, None if shadows is None else (-self._sun, shadows))
         seen = np.flatnonzero(inside + sizes * reach + depths * (2 / view.focal) > 0)
         depths = depths[seen]
         pixels = sizes[seen] * view.focal / depths
         # Sprites blend, so they go from far to near. Keys of 16 bits sort fastest.
         keys = ~np.minimum(np.log2(depths / view.near) * 3000, 65_535).astype(np.uint16)
         starts = seen.searchsorted([span.start for span in actors.spans.values()]).tolist()
-        for batch, (start, end) in zip(self._present, pairwise([*starts, len(seen)]), strict=True):
+        for batch, span, (start, end) in zip(
+            batches, actors.spans.values(), pairwise([*starts, len(seen)]), strict=True
+        ):
             order = start + keys[start:end].argsort(kind="stable")
-            rows, spans = seen[order], pixels[order]
-            for group in batch.groups:
-                chosen = rows[(spans > group.low) & (spans <= group.high)]
-                group.count = len(chosen)
-                if group.count:
-                    upload(group.rows, actors.rows.take(chosen if group is batch.sprites else chosen[::-1]))
+            rows, spans, chosen = seen[order], pixels[order], self._chosen
+            sprite, sketched = self._limits(batch, span.stop - span.start, view)
+            handover = _BLEND_FROM * sprite, sprite
+            if len(small := rows[spans <= sprite]):
+                chosen.sprites.append(_Flat(batch, actors.rows.take(small), handover))
+            if sketched and len(shaded := rows[(spans > _LEAST_SHADED_PIXELS) & (spans <= sketched)]):
+                chosen.shades.append(_Flat(batch, actors.rows.take(shaded), (_LEAST_SHADED_PIXELS, sketched)))
+            least_cast = _BLEND_FROM * sketched or _LEAST_SHADED_PIXELS if self._quality.finish else math.inf
+            if len(large := np.flatnonzero(spans > min(handover[0], least_cast))):
+                instances = Instances.of(batch, actors.rows.take(rows[large]), handover=handover)
+                instances = self._posed(instances, None if actors.playing is None else actors.playing[rows[large]])
+                if (casting := spans[large] > least_cast).any():
+                    chosen.casters.append(instances[casting])
+                self._show(
+                    instances[spans[large] > handover[0]], view, max(_BLEND_FROM * sketched, _LEAST_TOUCHING_PIXELS)
+                )
 
-    def draw_meshes(self, role: str) -> None:
-        """Draw as `BODY`, as `GROUND_SHADOW`, or into the shadow map as `CASTER`."""
-        for batch in self._present:
-            for group in batch.meshes if role == "BODY" or batch.casts_mesh else ():
-                group.draw("actor", role)
+    def _limits(self, batch: ModelBatch, count: int, view: TileView) -> tuple[float, float]:
+        """Return the sizes on screen up to which a model's actors are sprites, and have sketched shadows or 0."""
+        crowding = float(np.interp(count * batch.mesh.triangle_count, _CROWD_TRIANGLES, (0, 1)))
+        stretch = math.hypot(1, math.hypot(*view.size) / 2 / view.focal)
+        sprite = min(
+            crowding * self._quality.sprites * batch.sketch.pixels, self._largest_point / (_POINT_SIZES * stretch)
+        )
+        # A sketch lies on the ground, where scenery would cover it.
+        if sprite <= SPECK_PIXELS or self._world.stage.scenery or not self._quality.finish:
+            return max(sprite, SPECK_PIXELS), 0
+        return sprite, sprite * (_SKETCHED_FIGURE if batch.sketch.shape == "FIGURE" else 1)
 
-    def draw_shades(self) -> None:
-        for batch in self._present:
-            batch.shades.draw("shade")
+    def _posed(self, instances: Instances, playing: NDArray[np.void] | None) -> Instances:
+        if (skeleton := instances.batch.mesh.skeleton) is None or playing is None:
+            return instances
+        firsts, numbers = distinct(playing.view(np.uint8).reshape(len(playing), -1))
+        joints, weights = skeleton.poses(playing[firsts])
+        table = np.hstack([joints[:, :, :3].reshape(len(firsts), -1, 4), weights[..., None].repeat(4, axis=2)])
+        start = sum(map(len, self._chosen.poses))
+        self._chosen.poses.append(table.reshape(-1, 4))
+        return replace(instances, poses=(start + numbers * table.shape[1]).astype(np.float32))
 
-    def draw_sprites(self, *, with_depth: bool) -> None:
-        """Sprites are sorted only within a model, so they must write depth if several models have large ones.
-
-        Call this both ways. It draws in the call that suits the frame.
-        """
-        needs_depth = sum(batch.sprites.high > _ANY_SPRITE[1] for batch in self._present) > 1
-        if with_depth == needs_depth:
-            for batch in self._present:
-                batch.sprites.draw("sprite", *(["WRITES_DEPTH"] if with_depth else []))
+    def _show(self, instances: Instances, view: TileView, least_touching: float) -> None:
+        inside, depths = view.measure(instances.spheres[:, :3])
+        batch, radii = instances.batch, instances.spheres[:, 3]
+        order = depths.argsort(kind="stable")
+        # What darkens the ground under an actor reaches a little beyond it.
+        order = order[((inside > -1.5 * radii) & (instances.rows["opacity"] > 0))[order]]
+        if not len(order):
+            return
+        instances = instances[order]
+        rows = instances.rows
+        pixels = rows["size"] * view.focal / np.maximum(depths[order] - radii[order], view.near)
+        self._chosen.shown.append(Shown(instances, batch.levels_at(pixels)))
+        if self._quality.finish and not batch.is_ground:
+            sides = np.abs(rows["scale"]) * batch.bounds.sides
+            touching = (pixels > least_touching) & (rows["size"] < 4 * self._world.actor_size)
+            if (touching := touching & (sides.min(axis=1) > 0.04 * rows["size"])).any():
+                self._chosen.touching.append(_Flat(batch, rows[touching], (least_touching, math.inf)))

@@ -11,13 +11,15 @@ from replaykit.core.columns import Pixels
 from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.rendering.antialias import PATCH_PIXELS, Antialias
 from replaykit.rendering.bloom import Bloom
+from replaykit.rendering.canvas import PATCH_PIXELS, Canvas
 from replaykit.rendering.context import create_context, device_name, is_software
 from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
-from replaykit.rendering.pipeline import Pipeline
+from replaykit.rendering.pipeline import OCCLUSION_SHARE, Device, Pipeline
 from replaykit.rendering.programs import Programs, set_uniforms, vertex_array
 from replaykit.rendering.quality import QualityPreset
+from replaykit.rendering.shadow_map import window_texels
+from replaykit.rendering.textures import ImageCache
 from replaykit.rendering.tile_view import Tile, TileView
 from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
@@ -25,18 +27,18 @@ from replaykit.scene.world import World
 
 MAX_TILE_SIDE = 4096
 
-_OVERLAP = 2 * PATCH_PIXELS
-"""A tile is drawn this much too large all round, so that anti-aliasing sees across its seams."""
 _BLUR_SHARE = 0.0024
 """At an aperture of 1, the radius of the horizon's blur as a share of the picture's shorter side."""
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class _Offset(NamedTuple):
-    """Where one exposure lies within the pixel, and on the lens."""
+    """Where one exposure lies within the pixel, on the lens and on the sun, and among its frame's."""
 
     jitter: tuple[float, float]
     lens: tuple[float, float]
+    sun: tuple[float, float] = (0.0, 0.0)
+    exposure: float = 0.0
 
 
 _CENTRED = _Offset((0.0, 0.0), (0.0, 0.0))
@@ -47,10 +49,11 @@ class GlRenderer:
 
     def __init__(self, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, growing_ground: bool) -> None:
         self.size, self._quality, self._stopwatch = (0, 0), quality, stopwatch
-        self._growing_ground = growing_ground
+        self._growing_ground, self._shadow_texels = growing_ground, window_texels(size)
         self._pipelines: dict[Hashable, Pipeline] = {}
         self._context = context = create_context()
         self._on_gpu = not is_software(device_name(context))
+        self._images = ImageCache(context, on_gpu=self._on_gpu)
         context.gc_mode = "context_gc"
         self._programs, self._offsets = Programs(context, {}), _offsets(quality.exposures)
         try:
@@ -64,7 +67,10 @@ class GlRenderer:
             return
         with (context := self._context):
             limit = min(MAX_TILE_SIDE, context.info["GL_MAX_RENDERBUFFER_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"])
-            self.size, self._tiles = size, _tiles(size, limit)
+            # A tile is drawn too large all round, so that anti-aliasing and occlusion see across its seams.
+            reach = OCCLUSION_SHARE * min(size) if self._quality.occlusion else 0
+            self._overlap = PATCH_PIXELS * max(math.ceil(min(reach + 2, limit / 3) / PATCH_PIXELS), 2)
+            self.size, self._tiles = size, _tiles(size, limit, self._overlap)
             self._spare_buffers: list[moderngl.Buffer] = []
             try:
                 self._allocate(self._tiles[0][2:])
@@ -74,13 +80,8 @@ class GlRenderer:
 
     def _allocate(self, size: Size) -> None:
         context, programs = self._context, self._programs
-        self._samples = min(4, context.max_samples) if self._quality.smooth and self._on_gpu else 0
-        self._antialias = Antialias(programs, size) if self._quality.smooth and not self._samples else None
-        self._finished = texture_framebuffer(context, size)
-        color = (
-            context.renderbuffer(size, samples=self._samples) if self._samples else self._finished.color_attachments[0]
-        )
-        self._drawn = context.framebuffer(color, context.depth_renderbuffer(size, samples=self._samples))
+        self._canvas = Canvas(programs, size, smooth=self._quality.smooth, on_gpu=self._on_gpu)
+        self._finished = self._canvas.finished
         self._bloom = Bloom(programs, self.size) if self._quality.finish else None
         if len(self._offsets) > 1:
             self._sum = texture_framebuffer(context, size, "f4")
@@ -111,14 +112,13 @@ class GlRenderer:
             pipeline.follow_ground(frame.world)
         elif pipeline is None or pipeline.world is not frame.world:
             with self._stopwatch("baking"):
-                pipeline = Pipeline(self._context, frame.world, frame.fog, look, self._quality, self._smooth_edges)
+                device = Device(
+                    self._context, self._images, self._on_gpu, largest_point(self._context), self._shadow_texels
+                )
+                pipeline = Pipeline(device, frame.world, frame.fog, look, self._quality)
             self._pipelines[key] = pipeline
             self._context.gc()
         return pipeline
-
-    def _smooth_edges(self) -> None:
-        if self._antialias:
-            self._antialias.apply(self._drawn)
 
     def _read_back(self) -> Callable[[], Pixels]:
         """A GPU copies into one of a ring of buffers while the next frame is prepared. Software would gain nothing."""
@@ -142,7 +142,7 @@ class GlRenderer:
         return collect
 
     def _draw_in_tiles(self, pipeline: Pipeline, views: Sequence[tuple[Frame, Camera]], aperture: float) -> Pixels:
-        width, height = self._finished.size
+        (width, height), overlap = self._finished.size, self._overlap
         if self._bloom:  # glow crosses seams, so take it from the whole picture drawn small enough for one tile
             scale = min(width / self.size[0], height / self.size[1])
             guide = max(round(self.size[0] * scale), 1), max(round(self.size[1] * scale), 1)
@@ -153,8 +153,8 @@ class GlRenderer:
             self._draw_tile(pipeline, views, tile, aperture)
             if self._bloom:
                 self._bloom.add(self._finished, tile, pipeline.look.bloom)
-            part = pixels[tile.y + _OVERLAP : tile.y + height - _OVERLAP, tile.x + _OVERLAP : tile.x + width - _OVERLAP]
-            read = self._finished.read((_OVERLAP, _OVERLAP, part.shape[1], part.shape[0]), components=4)
+            part = pixels[tile.y + overlap : tile.y + height - overlap, tile.x + overlap : tile.x + width - overlap]
+            read = self._finished.read((overlap, overlap, part.shape[1], part.shape[0]), components=4)
             part[:] = np.frombuffer(read, np.uint8).reshape(part.shape)
         return pixels
 
@@ -166,11 +166,10 @@ class GlRenderer:
             self._draw_exposure(pipeline, *views[0], self.size, tile)
             return
         self._sum.clear()
-        for (frame, camera), (jitter, (across, up)) in zip(views, self._offsets, strict=True):
+        for (frame, camera), offset in zip(views, self._offsets, strict=True):
             radius = aperture * _BLUR_SHARE * 2 * camera.half_extents(1)[0] * camera.focus
-            self._draw_exposure(
-                pipeline, frame, camera, self.size, tile, _Offset(jitter, (radius * across, radius * up))
-            )
+            lens = radius * offset.lens[0], radius * offset.lens[1]
+            self._draw_exposure(pipeline, frame, camera, self.size, tile, offset._replace(lens=lens))
             context.enable_only(moderngl.BLEND)
             context.blend_func = moderngl.ONE, moderngl.ONE
             _copy(self._expose, self._finished, self._sum)
@@ -183,9 +182,11 @@ class GlRenderer:
     ) -> None:
         with self._stopwatch("culling"):
             pipeline.load(frame, TileView(camera, size, tile, _near_plane(camera, frame.world), *offset))
-        pipeline.draw(self._drawn)
-        if self._samples:
-            self._context.copy_framebuffer(self._finished, self._drawn)
+        pipeline.draw(self._canvas)
+
+
+def largest_point(context: moderngl.Context) -> float:
+    return float(context.info["GL_POINT_SIZE_RANGE"][1])
 
 
 def _near_plane(camera: Camera, world: World) -> float:
@@ -201,27 +202,31 @@ def _copy(shader: moderngl.VertexArray, source: moderngl.Framebuffer, target: mo
     shader.render(vertices=3)
 
 
-def _tiles(size: Size, limit: int) -> list[Tile]:
+def _tiles(size: Size, limit: int, overlap: int) -> list[Tile]:
     """Divide a picture evenly, along the lines between the anti-aliasing's patches."""
     if max(size) <= limit:
         return [Tile(0, 0, *size)]
-    counts = [math.ceil(side / (limit - 2 * _OVERLAP)) for side in size]
+    counts = [math.ceil(side / (limit - 2 * overlap)) for side in size]
     width, height = (
         PATCH_PIXELS * math.ceil(side / count / PATCH_PIXELS) for side, count in zip(size, counts, strict=True)
     )
     return [
-        Tile(x - _OVERLAP, y - _OVERLAP, width + 2 * _OVERLAP, height + 2 * _OVERLAP)
+        Tile(x - overlap, y - overlap, width + 2 * overlap, height + 2 * overlap)
         for y in range(0, size[1], height)
         for x in range(0, size[0], width)
     ]
 
 
 def _offsets(count: int) -> list[_Offset]:
-    """Spread exposures over the pixel and the lens, in orders that have nothing in common with that of time."""
+    """Spread exposures over the pixel, the lens and the sun, in orders that are unlike that of time."""
     offsets = []
     for number in range(count):
         jitter = ((number * 3 % count + 0.5) / count - 0.5, (number * 7 % count + 0.5) / count - 0.5)
-        spiral = number * 11 % count
-        radius, angle = math.sqrt((spiral + 0.5) / count), spiral * _GOLDEN_ANGLE
-        offsets.append(_Offset(jitter, (radius * math.cos(angle), radius * math.sin(angle))))
+        lens, sun = (_on_disc(number * factor % count, count) for factor in (11, 5))
+        offsets.append(_Offset(jitter, lens, sun, number / count))
     return offsets
+
+
+def _on_disc(number: int, count: int) -> tuple[float, float]:
+    radius, angle = math.sqrt((number + 0.5) / count), number * _GOLDEN_ANGLE
+    return radius * math.cos(angle), radius * math.sin(angle)

@@ -1,55 +1,161 @@
 """Draws the sky, the land and the sea."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import moderngl
 import numpy as np
+from numpy.typing import NDArray
 
-from replaykit.assets.terrain_mesh import TerrainMesh
-from replaykit.core.columns import Floats
-from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, vertex_array
+from replaykit.assets.terrain_levels import PATCH, TerrainLevels, patch_mesh
+from replaykit.assets.terrain_mesh import ChunkedMesh, TerrainMesh
+from replaykit.core.columns import Bools, Floats
+from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, upload, vertex_array
+from replaykit.rendering.textures import mipmapped
 from replaykit.rendering.tile_view import TileView
 
 _DOME_VERTEX = np.dtype([("toward", "<f4", 3)])
+_PATCH_VERTEX = np.dtype([("corner", "<f4", 3)])
+_MOST_CASTERS = 2000
+"""With more, all the ground looks its shadows up."""
+
+ShadowTest = Callable[[Floats], Bools]
+"""Says which of some boxes a shadow may fall in."""
+
+
+class _Surface:
+    """One shader on some vertices, with or without looking shadows up."""
+
+    def __init__(
+        self, programs: Programs, shader: Sequence[str], *streams: Stream, indices: moderngl.Buffer | None = None
+    ) -> None:
+        self._programs, self._shader, self._streams, self._indices = programs, shader, streams, indices
+        self._arrays: dict[bool, moderngl.VertexArray] = {}
+
+    def array(self, *, shadowed: bool) -> moderngl.VertexArray:
+        if shadowed not in self._arrays:
+            program = self._programs.get(*self._shader, *["SHADOWED"] * shadowed)
+            self._arrays[shadowed] = vertex_array(program, *self._streams, indices=self._indices)
+        return self._arrays[shadowed]
+
+
+class _Facets:
+    """A mesh in chunks. They barely overlap, and go from near to far, so that few hidden pixels are shaded."""
+
+    def __init__(self, programs: Programs, shader: str, mesh: ChunkedMesh) -> None:
+        self._mesh = mesh
+        self._surface = _Surface(
+            programs, [shader], Stream(programs.context.buffer(mesh.vertices), mesh.vertices.dtype)
+        )
+
+    def draw(self, view: TileView, shaded: ShadowTest) -> None:
+        chosen, starts = view.nearest_first(self._mesh.boxes), self._mesh.starts.tolist()
+        for chunk, shadowed in zip(chosen.tolist(), shaded(self._mesh.boxes[chosen]).tolist(), strict=True):
+            self._surface.array(shadowed=shadowed).render(
+                first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk]
+            )
+
+
+class _Patches:
+    """A large terrain, and the sea over it."""
+
+    def __init__(self, programs: Programs, levels: TerrainLevels, sea_level: float | None, *, on_gpu: bool) -> None:
+        context, heights = programs.context, levels.terrain.heights
+        self._levels, self._sea_level = levels, sea_level
+        self._textures = {
+            "land_heights": context.texture(heights.shape[::-1], 1, np.ascontiguousarray(heights), dtype="f4"),
+            "land_colors": mipmapped(context, levels.colors, on_gpu=on_gpu),
+            "land_light": mipmapped(context, levels.light, on_gpu=on_gpu),
+        }
+        vertices, triangles, self._surface_triangles = patch_mesh()
+        self._rows, indices = context.buffer(reserve=64, dynamic=True), context.buffer(triangles)
+        streams = (
+            Stream(context.buffer(np.ascontiguousarray(vertices)), _PATCH_VERTEX),
+            Stream(self._rows, PATCH, per_instance=True),
+        )
+        self._land, self._sea = (
+            _Surface(programs, [name, "PATCHES"], *streams, indices=indices) for name in ("land", "sea")
+        )
+
+    def draw(self, view: TileView, shaded: ShadowTest) -> None:
+        for name, texture in self._textures.items():
+            texture.use(TEXTURE_UNITS[name])
+        patches, boxes = self._levels.patches(view.camera.position, view.focal)
+        level = -np.inf if self._sea_level is None else self._sea_level
+        wet, dry = boxes[:, 0, 1] <= level, boxes[:, 1, 1] > level
+        self._draw(self._land, patches[dry], boxes[dry], -1, view, shaded)
+        boxes[..., 1] = level
+        self._draw(self._sea, patches[wet], boxes[wet], 3 * self._surface_triangles, view, shaded)
+
+    def _draw(
+        self,
+        surface: _Surface,
+        patches: NDArray[np.void],
+        boxes: Floats,
+        corners: int,
+        view: TileView,
+        shaded: ShadowTest,
+    ) -> None:
+        chosen = view.nearest_first(boxes)
+        shadows = shaded(boxes[chosen])
+        for shadowed in (True, False):
+            if len(rows := patches[chosen[shadows == shadowed]]):
+                upload(self._rows, rows)
+                surface.array(shadowed=shadowed).render(vertices=corners, instances=len(rows))
 
 
 class GroundPass:
-    """The meshes barely overlap, and go from near to far, so that a software driver shades few hidden pixels."""
-
-    def __init__(self, programs: Programs, mesh: TerrainMesh) -> None:
-        self._programs = programs
+    def __init__(self, programs: Programs, mesh: TerrainMesh | None, sea_level: float | None, *, on_gpu: bool) -> None:
+        self._programs, self._sea_level, self._on_gpu = programs, sea_level, on_gpu
         self._sky = vertex_array(programs.get("sky"), Stream(programs.context.buffer(_dome()), _DOME_VERTEX))
-        self._chunks: list[tuple[moderngl.VertexArray, int, int]] = []
+        self._draws: list[Callable[[], None]] = []
         self.set_mesh(mesh)
 
-    def set_mesh(self, mesh: TerrainMesh) -> None:
-        context = self._programs.context
-        self._surfaces = []
-        for name, surface in (("land", mesh.land), ("sea", mesh.sea)):
-            if surface:
-                vertices = Stream(context.buffer(surface.vertices), surface.vertices.dtype)
-                self._surfaces.append((surface, vertex_array(self._programs.get(name), vertices)))
-        self._field = context.texture(mesh.field.shape[1::-1], 2, mesh.field, dtype="f4")
+    def set_mesh(self, mesh: TerrainMesh | None) -> None:
+        self._parts: list[_Facets | _Patches] = []
+        self._field, self._endless = None, bool(mesh and mesh.endless)
+        if mesh is None:
+            return
+        if mesh.levels:
+            self._parts.append(_Patches(self._programs, mesh.levels, self._sea_level, on_gpu=self._on_gpu))
+        self._parts += [
+            _Facets(self._programs, name, each) for name, each in (("land", mesh.land), ("sea", mesh.sea)) if each
+        ]
+        self._field = self._programs.context.texture(
+            mesh.field.shape[1::-1], 2, np.ascontiguousarray(mesh.field), dtype="f4"
+        )
         self._field.repeat_x = self._field.repeat_y = False
 
-    def load(self, view: TileView) -> None:
-        """Choose the chunks that are in view, and let shaders look up the ground's height and sunshine."""
-        self._field.use(TEXTURE_UNITS["height_field"])
-        self._chunks = []
-        for surface, array in self._surfaces:
-            inside, depths = view.measure(surface.spheres[:, :3])
-            radii, starts = surface.spheres[:, 3], surface.starts.tolist()
-            order = np.argsort(depths + radii)
-            chosen = order[(inside > -radii)[order]].tolist()
-            self._chunks += [(array, starts[chunk], starts[chunk + 1] - starts[chunk]) for chunk in chosen]
+    def load(self, view: TileView, casters: Floats, sun: Floats) -> None:
+        """Take a view and the spheres round what casts shadows in it, and let shaders look up the ground's height."""
+        if self._field:
+            self._field.use(TEXTURE_UNITS["height_field"])
+        self._draws = [partial(part.draw, view, partial(_shaded, casters, sun)) for part in self._parts]
 
     def draw_ground(self) -> None:
-        for array, first, count in self._chunks:
-            array.render(first=first, vertices=count)
+        """It is pushed back by a hair, so that what lies flat on it always shows."""
+        self._programs.context.polygon_offset = 1.0, 8.0
+        for draw in self._draws:
+            draw()
+        self._programs.context.polygon_offset = 0.0, 0.0
 
     def draw_sky(self) -> None:
-        self._sky.render()
+        self._sky.render(vertices=12 if self._endless else 24)
+
+
+def _shaded(casters: Floats, sun: Floats, boxes: Floats) -> Bools:
+    """Looking a shadow up is a large part of what a pixel of ground costs, and most of the ground has none."""
+    if not 0 < len(casters) <= _MOST_CASTERS:
+        return np.full(len(boxes), len(casters) > 0)
+    # Where the middle of each caster's shadow falls, at the height of each box's bottom and of its top.
+    drops = (casters[:, 1] - boxes[:, :, 1, None]).clip(0)[..., None]
+    places = casters[:, 0:3:2] - drops * (sun[::2] / sun[1])
+    reaches = casters[:, 3:] * np.hypot(1, sun[::2] / sun[1]) * 1.1
+    low, high = places.min(axis=1) - reaches, places.max(axis=1) + reaches
+    return np.asarray(((low < boxes[:, 1:, ::2]) & (high > boxes[:, :1, ::2])).all(axis=2).any(axis=1))
 
 
 def _dome() -> Floats:
-    """Return the directions of a pyramid that reaches just below the horizon."""
+    """Return the directions of a pyramid that reaches just below the horizon, and then of one that closes it."""
     rim = [(1, -0.004, 0), (0, -0.004, 1), (-1, -0.004, 0), (0, -0.004, -1)]
-    return np.array([(rim[side - 1], rim[side], (0, 1, 0)) for side in range(4)], np.float32)
+    return np.array([(rim[side - 1], rim[side], (0, pole, 0)) for pole in (1, -1) for side in range(4)], np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 import moderngl
-from moderngl import DST_ALPHA, FUNC_ADD, MAX, ONE, ONE_MINUS_DST_ALPHA, ONE_MINUS_SRC_ALPHA, SRC_COLOR, ZERO
+from moderngl import FUNC_ADD, MAX, MIN, ONE, ONE_MINUS_SRC_ALPHA, SRC_COLOR, ZERO
 
 Attachment = Literal["color", "depth", "shadow_map"]
 
@@ -16,7 +16,7 @@ class Blend(NamedTuple):
     equations: tuple[int, int] = (FUNC_ADD, FUNC_ADD)
 
 
-SPEND_SHADOW = Blend((DST_ALPHA, ONE_MINUS_DST_ALPHA, ZERO, ZERO))
+DARKEN = Blend((ONE, ONE, ONE, ONE), (MIN, MIN))
 MULTIPLY = Blend((ZERO, SRC_COLOR, ZERO, ONE))
 COVER = Blend((ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA))
 GLOW = Blend((ONE, ONE_MINUS_SRC_ALPHA, ONE, ONE_MINUS_SRC_ALPHA), (FUNC_ADD, MAX))
@@ -32,28 +32,31 @@ class Pass(NamedTuple):
     culls: bool = False
 
 
-def run_passes(
-    passes: Iterable[Pass], target: moderngl.Framebuffer, shadow_map: moderngl.Framebuffer | None = None
-) -> None:
-    """Clear the framebuffers, and draw each pass into what it says that it writes, and nothing else."""
+def run_passes(passes: Iterable[Pass], target: moderngl.Framebuffer) -> None:
+    """Clear a framebuffer, and draw each pass into what it says that it writes. The shadow map is its own target."""
     context: Any = target.ctx  # its stubs lack the forms that blend colour and alpha apart
-    context.front_face, context.depth_func = "cw", "<="
-    target.depth_mask = True
-    for framebuffer in filter(None, (shadow_map, target)):
-        framebuffer.use()
-        framebuffer.clear()
-    writing = {"color", "depth"}
+    context.depth_func = "<="
+    cleared = False
     for each in passes:
-        if each.writes != writing:
-            writing = set(each.writes)
-            target.depth_mask = "depth" in writing
-            (shadow_map if shadow_map and "shadow_map" in writing else target).use()
-        flags = moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE
-        if each.culls:
-            flags |= moderngl.CULL_FACE
+        if "shadow_map" not in each.writes:
+            if not cleared:
+                target.depth_mask, cleared = True, True
+                target.use()
+                target.clear()
+            target.depth_mask = "depth" in each.writes
+        context.enable_only(moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | (moderngl.BLEND if each.blend else 0))
         if each.blend:
-            flags |= moderngl.BLEND
             context.blend_func, context.blend_equation = each.blend
-        context.enable_only(flags)
+        set_culling(context, "back" if each.culls else None)
         each.draw()
     context.blend_equation = FUNC_ADD
+
+
+def set_culling(context: moderngl.Context, hidden: str | None, *, mirrored: bool = False) -> None:
+    """Leave out the `front` or the `back` of triangles. The picture is drawn upside down, so fronts run clockwise."""
+    context.front_face = "ccw" if mirrored else "cw"
+    if hidden:
+        context.cull_face = hidden
+        context.enable(moderngl.CULL_FACE)
+    else:
+        context.disable(moderngl.CULL_FACE)

@@ -1,70 +1,74 @@
 """The list of passes that draws one exposure of one world, in one look.
 
 Surfaces are shaded in linear light and tone-mapped as they are drawn, so there is no floating-point buffer
-and no full-size pass to pay for. Alpha carries two things. Below a half, it is how much darker the ground would
-be in shadow; a shadow spends it, so that shadows never double up. Above a half, it is how much a pixel blooms.
+and no full-size pass to pay for. Alpha carries two things. Below a half, it is how much darker a surface would
+be in shadow. Above a half, it is how much a pixel blooms.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
 
-from replaykit.assets.looks import PALETTES, Look
+from replaykit.assets.looks import Look, look_of
 from replaykit.assets.terrain_mesh import TerrainMesh, build_terrain_mesh
-from replaykit.rendering.actor_pass import ActorPass, Detail
+from replaykit.rendering.actor_pass import ActorPass
+from replaykit.rendering.canvas import Canvas
 from replaykit.rendering.effect_pass import EffectPass
 from replaykit.rendering.ground_pass import GroundPass
-from replaykit.rendering.passes import COVER, GLOW, MULTIPLY, SPEND_SHADOW, Pass, run_passes
-from replaykit.rendering.programs import FRAME_BINDING, TEXTURE_UNITS, Programs, upload
+from replaykit.rendering.part_buffers import ALPHA_MODES
+from replaykit.rendering.passes import COVER, DARKEN, GLOW, MULTIPLY, Pass, run_passes
+from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, set_uniforms, upload, vertex_array
 from replaykit.rendering.quality import QualityPreset
+from replaykit.rendering.shadow_map import ShadowMap
+from replaykit.rendering.textures import TABLE_WIDTH, ImageCache
 from replaykit.rendering.tile_view import FRAME_FLOATS, MAX_LIGHTS, TileView
 from replaykit.scene.fog import Fog
 from replaykit.scene.frame import Frame
 from replaykit.scene.world import World
 
-_SHADOW_MAP_SIDE = 2048
+OCCLUSION_SHARE = 0.04
+"""Ambient occlusion looks at most this far, as a share of the picture's shorter side."""
+
+
+class Device(NamedTuple):
+    """What the pipelines of one renderer share. `shadow_texels` is the side of a window of the shadow map."""
+
+    context: moderngl.Context
+    images: ImageCache
+    on_gpu: bool
+    largest_point: float
+    shadow_texels: int
 
 
 class Pipeline:
-    """Its shaders have the world's measures, the look and the fog's grid compiled in.
+    """Its shaders have the world's measures, the look and the fog's grid compiled in."""
 
-    Args:
-        antialias: smooths the edges of what has been drawn so far.
-    """
-
-    def __init__(
-        self,
-        context: moderngl.Context,
-        world: World,
-        fog: Fog | None,
-        look: str,
-        quality: QualityPreset,
-        antialias: Callable[[], None],
-    ) -> None:
-        self._context, self.world, self.look = context, world, PALETTES[look]
-        if (sun := world.stage.sun) is not None:
-            self.look = replace(self.look, sun=sun / np.linalg.norm(sun))
+    def __init__(self, device: Device, world: World, fog: Fog | None, look: str, quality: QualityPreset) -> None:
+        self._context = context = device.context
+        self.world, self.look, self._quality = world, look_of(world.stage, look), quality
         mesh = build_terrain_mesh(world, self.look)
-        programs = Programs(context, _constants(world, mesh, fog, self.look, quality))
-        shadow_length = min(1 / float(self.look.sun[1]), 8) if quality.finish else 0
-        self._ground = GroundPass(programs, mesh)
-        self._actors = ActorPass(programs, world.stage, Detail(quality.sprites, shadow_length, quality.shadow_map))
+        world = world if mesh else replace(world, floor=None)
+        programs = Programs(context, _constants(device, world, mesh, fog, self.look, quality))
+        self._ground = GroundPass(programs, mesh, world.stage.sea_level, on_gpu=device.on_gpu)
+        self._actors = ActorPass(programs, device.images, world, quality, self.look.sun, device.largest_point)
         self._effects = EffectPass(programs, world.actor_size)
-        self._passes = list(self._list_passes(quality, antialias))
+        self._shadows = None
+        if quality.finish:
+            self._shadows = ShadowMap(programs, world, self.look.sun, device.shadow_texels, self._actors.scenery)
+        self._occlusion = vertex_array(programs.get("occlusion")) if quality.occlusion else None
         self._uniforms = context.buffer(reserve=4 * FRAME_FLOATS, dynamic=True)
-        self._next_mesh: Future[TerrainMesh] | None = None
+        self._next_mesh: Future[TerrainMesh | None] | None = None
+        self._panorama = None
+        if self.look.panoramic and world.stage.panorama:
+            self._panorama = device.images.get(world.stage.panorama)
         if fog:
             self._fog = context.texture(fog.levels.shape[::-1], 1)
             self._fog.repeat_x = self._fog.repeat_y = False
-        self._shadow_map: moderngl.Framebuffer | None = None
-        if quality.shadow_map:
-            self._shadow_depths = context.depth_texture((_SHADOW_MAP_SIDE, _SHADOW_MAP_SIDE))
-            self._shadow_map = context.framebuffer(depth_attachment=self._shadow_depths)
 
     @property
     def glows(self) -> bool:
@@ -84,57 +88,82 @@ class Pipeline:
 
     def load(self, frame: Frame, view: TileView) -> None:
         """Choose and upload what a view needs of a frame."""
-        self._ground.load(view)
-        self._actors.load(frame.actors, view)
+        actors, sun, spheres = self._actors, self.look.sun, np.zeros((0, 4))
+        actors.load(frame, view)
         lights = self._effects.load(frame.effects, frame.time, view)
-        # Each exposure gets a slightly different shadow map, and their mean has no steps.
-        shadow_reach = max(0.8 * view.camera.focus, 6 * self.world.actor_size) * (1 + 0.1 * view.jitter[0])
-        upload(self._uniforms, view.block(frame.time, lights, shadow_reach))
-        self._uniforms.bind_to_uniform_block(FRAME_BINDING)
+        if self._shadows and (casters := [*actors.casters, *actors.scenery]):
+            self._shadows.aim(view, stippled=any(each.translucent for each in casters))
+            sun, spheres = self._shadows.sun, np.concatenate([each.spheres for each in casters])
+        actors.switches = ("SHADOWED",) * bool(len(spheres)) + ("FIRELIT",) * bool(len(lights))
+        self._ground.load(view, spheres, sun)
+        upload(self._uniforms, view.block(frame.time, lights))
+        self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
         if frame.fog:
             self._fog.write(frame.fog.levels)
             self._fog.use(TEXTURE_UNITS["fog"])
-        if self._shadow_map:
-            self._shadow_depths.use(TEXTURE_UNITS["shadow_map"])
+        if self._panorama:
+            self._panorama.use(TEXTURE_UNITS["panorama"])
+        if self._occlusion:
+            set_uniforms(self._occlusion.program, most_pixels=OCCLUSION_SHARE * min(view.size))
 
-    def draw(self, target: moderngl.Framebuffer) -> None:
+    def draw(self, canvas: Canvas) -> None:
         """Draw what was last loaded."""
-        run_passes(self._passes, target, self._shadow_map)
+        run_passes(self._passes(canvas), canvas.drawn)
+        canvas.resolve()
 
-    def _list_passes(self, quality: QualityPreset, antialias: Callable[[], None]) -> Iterator[Pass]:
+    def _passes(self, canvas: Canvas) -> Iterator[Pass]:
         ground, actors, effects = self._ground, self._actors, self._effects
-        if quality.shadow_map:
-            yield Pass("shadow casters", partial(actors.draw_meshes, "CASTER"), {"shadow_map"})
+        if self._shadows and "SHADOWED" in actors.switches:
+            yield Pass("shadows", partial(self._shadows.draw, actors.casters), {"shadow_map"})
+        yield Pass("meshes", actors.draw_meshes, {"color", "depth"})
         yield Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True)
         yield Pass("sky", ground.draw_sky, {"color", "depth"})
-        if quality.finish and not quality.shadow_map:
-            shadows = partial(actors.draw_meshes, "GROUND_SHADOW")
-            yield Pass("meshes' shadows", shadows, {"color"}, SPEND_SHADOW, culls=True)
-        yield Pass("meshes", partial(actors.draw_meshes, "BODY"), {"color", "depth"}, culls=True)
+        if actors.touches or self._occlusion:
+            yield Pass("copy", partial(canvas.copy, depths=True), set())
+            yield Pass("contact shadows", actors.draw_contacts, {"color"}, DARKEN)
+        if self._occlusion:
+            yield Pass("ambient occlusion", partial(self._occlusion.render, vertices=3), {"color"}, MULTIPLY)
         yield Pass("fire and debris", partial(effects.draw, "solid"), {"color", "depth"}, culls=True)
-        yield Pass("anti-aliasing", antialias, {"color"})
-        yield Pass("sprites' shadows", actors.draw_shades, {"color"}, MULTIPLY)
+        # What is translucent gets smooth edges, unless there are sprites that it must be drawn over.
+        translucent = Pass("translucent meshes", actors.draw_translucent, {"color"}, COVER)
+        if not actors.has_sprites:
+            yield translucent
+        if self._quality.finish:
+            yield Pass("anti-aliasing", canvas.smooth_edges, {"color"})
+        yield Pass("sketched shadows", actors.draw_shades, {"color"}, DARKEN)
         yield Pass("scorch marks", partial(effects.draw, "stain"), {"color"}, MULTIPLY)
         yield Pass("rings on the ground", partial(effects.draw, "mark"), {"color"}, GLOW)
         yield Pass("mixed sprites", partial(actors.draw_sprites, with_depth=True), {"color", "depth"}, COVER)
         yield Pass("sprites", partial(actors.draw_sprites, with_depth=False), {"color"}, COVER)
+        if actors.has_sprites:
+            yield translucent
         yield Pass("smoke", partial(effects.draw, "smoke"), {"color"}, COVER)
         yield Pass("streaks", partial(effects.draw, "glow"), {"color"}, GLOW)
 
 
-def _constants(world: World, mesh: TerrainMesh, fog: Fog | None, look: Look, quality: QualityPreset) -> dict[str, Any]:
+def _constants(
+    device: Device, world: World, mesh: TerrainMesh | None, fog: Fog | None, look: Look, quality: QualityPreset
+) -> dict[str, Any]:
+    terrain, supersampled = world.stage.terrain, quality.exposures > 1
     return {
         **{name: value for name, value in asdict(look).items() if name != "land"},
+        **ALPHA_MODES,
         "finish": quality.finish,
-        "shadow_mapped": quality.shadow_map,
         "max_lights": MAX_LIGHTS,
+        "table_width": TABLE_WIDTH,
+        "largest_point": device.largest_point,
+        "texture_bias": -1.0 if supersampled else 0.0,
+        "shadow_texel": 0.5 / device.shadow_texels,
+        "shadow_taps": 1 if supersampled else 4 if device.on_gpu else 0,
         "actor_size": float(world.actor_size),
-        "world_radius": float(world.radius),
+        "world_radius": float(world.extent),
         "world_centre": world.centre,
-        "hilly": world.stage.terrain is not None,
-        "field_window": mesh.window,
-        "grid": mesh.grid,
-        "ground_level": float(mesh.field[..., 0].min()),
+        "hilly": terrain is not None,
+        "hill_shadow_edge": 0.5 * terrain.cell_size if terrain else 1.0,
+        "field_window": mesh.window if mesh else np.ones(4),
+        "grid": mesh.grid if mesh else np.ones(3),
+        "ground_level": float(mesh.field[..., 0].min() if mesh else world.ground(0, 0)),
+        "sea_level": float(world.stage.sea_level or 0),
         "fogged": fog is not None,
         "fog_scale": 1 / (fog.cell_size * np.array(fog.levels.shape[::-1])) if fog else 0,
     }

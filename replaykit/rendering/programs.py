@@ -10,8 +10,30 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
-FRAME_BINDING = 0
-TEXTURE_UNITS = {"source": 0, "finer": 1, "height_field": 2, "shadow_map": 3, "fog": 4}
+BLOCK_BINDINGS = {"Frame": 0, "Shadows": 1}
+TEXTURE_UNITS = {
+    "source": 0,
+    "finer": 1,
+    "source_depths": 1,
+    "height_field": 2,
+    "shadow_map": 3,
+    "fog": 4,
+    "panorama": 5,
+    "poses": 6,
+    "morphs": 7,
+    "color_map": 8,
+    "metal_map": 9,
+    "normal_map": 10,
+    "occlusion_map": 11,
+    "emissive_map": 12,
+    "land_heights": 8,
+    "land_colors": 9,
+    "land_light": 10,
+}
+"""No shader has two samplers that share a unit."""
+
+_VERSION = "#version 330 core\n"
+"""Shaders keep to what GLSL ES 3.00 has too, so that a browser can run them."""
 
 
 @cache
@@ -37,15 +59,15 @@ class Programs:
 
     def get(self, name: str, *switches: str) -> moderngl.Program:
         if (name, *switches) not in self._built:
-            head = "#version 330 core\n" + self._defines + "".join(f"#define {switch}\n" for switch in switches)
+            head = _VERSION + self._defines + "".join(f"#define {switch}\n" for switch in switches)
             source = _source(f"{name}.glsl")
             program: Any = self.context.program(
                 vertex_shader=f"{head}#define VERTEX\n#define VARYING out\n{source}",
                 fragment_shader=f"{head}#define FRAGMENT\n#define VARYING in\n{source}",
             )
             for member in program:
-                if member == "Frame":
-                    program[member].binding = FRAME_BINDING
+                if member in BLOCK_BINDINGS:
+                    program[member].binding = BLOCK_BINDINGS[member]
                 elif member in TEXTURE_UNITS:
                     program[member].value = TEXTURE_UNITS[member]
             self._built[name, *switches] = program

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.core.options import Size
 from replaykit.scene.camera import Camera
 
@@ -25,7 +25,14 @@ class Tile(NamedTuple):
 
 @dataclass(frozen=True)
 class TileView:
-    """`jitter` shifts the picture by parts of a pixel. `lens` shifts the eye, in metres, and keeps the focus still."""
+    """One exposure of a tile.
+
+    Attributes:
+        jitter: shifts the picture by parts of a pixel.
+        lens: shifts the eye, in metres, and keeps the focus still.
+        sun: the point of the sun's disc, of radius 1, that casts the shadows.
+        exposure: which of its frame's exposures it is, from 0 to 1.
+    """
 
     camera: Camera
     size: Size
@@ -33,6 +40,8 @@ class TileView:
     near: float
     jitter: tuple[float, float] = (0.0, 0.0)
     lens: tuple[float, float] = (0.0, 0.0)
+    sun: tuple[float, float] = (0.0, 0.0)
+    exposure: float = 0.0
 
     @cached_property
     def focal(self) -> float:
@@ -43,11 +52,16 @@ class TileView:
         return np.asarray(self.camera.position + self.lens @ self.camera.axes[:2])
 
     @cached_property
+    def axis(self) -> tuple[float, float]:
+        """The pixel of the tile that lies straight ahead of the eye."""
+        shift = self.focal / self.camera.focus
+        x = self.size[0] / 2 - self.tile.x + self.jitter[0] + self.lens[0] * shift
+        return x, self.size[1] / 2 - self.tile.y + self.jitter[1] - self.lens[1] * shift
+
+    @cached_property
     def matrix(self) -> Floats:
         """World to clip space, with no far plane. It is upside down, so that rows are read back from the top."""
-        tile, focal = self.tile, self.focal
-        x = self.size[0] / 2 - tile.x + self.jitter[0] + self.lens[0] * focal / self.camera.focus
-        y = self.size[1] / 2 - tile.y + self.jitter[1] - self.lens[1] * focal / self.camera.focus
+        tile, focal, (x, y) = self.tile, self.focal, self.axis
         projection = np.array(
             [
                 (2 * focal / tile.width, 0, 2 * x / tile.width - 1, 0),
@@ -66,13 +80,25 @@ class TileView:
         sides = np.array([w + x, w - x, w + y, w - y])
         return np.vstack([sides / np.linalg.norm(sides[:, :3], axis=1, keepdims=True), w]).astype(np.float32)
 
-    def measure(self, points: Floats) -> tuple[Floats, Floats]:
-        """Return how far inside the tile's frustum each point is (negative outside it), and its depth."""
+    def measure(self, points: Floats, sweep: tuple[Floats, Floats] | None = None) -> tuple[Floats, Floats]:
+        """Return how far inside the tile's frustum each point is (negative outside it), and its depth.
+
+        With a `sweep`, which is one direction and a length for each point, any of the line from the point counts.
+        """
         distances = self._planes[:, :3] @ points.T
         distances += self._planes[:, 3:]
+        if sweep:
+            distances[:4] += (self._planes[:4, :3] @ sweep[0]).clip(0).astype(np.float32)[:, None] * sweep[1]
         return distances[:4].min(axis=0), np.maximum(distances[4], np.float32(self.near))
 
-    def block(self, time: float, lights: Floats, shadow_reach: float) -> Floats:
+    def nearest_first(self, boxes: Floats) -> Ints:
+        """Return the numbers of those boxes that are in view. Each is given by its lowest and its highest corner."""
+        middles, halves = boxes.mean(axis=1), (boxes[:, 1] - boxes[:, 0]) / 2
+        farthest = self._planes[:, :3] @ middles.T + self._planes[:, 3:] + np.abs(self._planes[:, :3]) @ halves.T
+        order = np.argsort(farthest[4])
+        return np.asarray(order[(farthest.min(axis=0) > 0)[order]])
+
+    def block(self, time: float, lights: Floats) -> Floats:
         """Return the `Frame` block of shaders/frame.glsl. `lights` has rows of x, y, z, reach, r, g, b, 0."""
         right, up, forward = self.camera.axes
         block = np.zeros(FRAME_FLOATS, np.float32)
@@ -83,7 +109,7 @@ class TileView:
             *(*up, len(lights)),
             *(*forward, self.near),
             *(self.tile.width, self.tile.height, self.tile.x, self.tile.y),
-            *(*self.camera.target, shadow_reach),
+            *(self.axis[0] - self.tile.width / 2, self.axis[1] - self.tile.height / 2, self.exposure, 0),
         )
         block[40 : 40 + lights.size] = lights.ravel()
         return block

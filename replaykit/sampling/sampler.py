@@ -14,6 +14,7 @@ from replaykit.core.columns import Pixels
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.temporary import temporary_file_errors
 from replaykit.sampling.cue_store import CueStore
+from replaykit.sampling.fades import earlier_ticks, with_fades
 from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import TickReader
 from replaykit.sampling.traces import Traces
@@ -22,7 +23,7 @@ from replaykit.scene.fog import Fog
 from replaykit.scene.frame import Effects, Frame
 from replaykit.scene.world import LoadedStage, World
 
-_KEPT_SNAPSHOTS = 4
+_KEPT_SNAPSHOTS, _KEPT_FOR_FADES = 4, 24
 _EFFECTS_SECONDS = 0.5
 """Frames share their effects for so long, since finding and sorting those costs more than drawing them."""
 
@@ -54,7 +55,9 @@ class Sampler:
         self._resources = ExitStack()
         self._playback = self._resources.enter_context(match.playback())
         self._snapshots: dict[int, Snapshot] = {}
-        self._kept_snapshots = _KEPT_SNAPSHOTS
+        self._least_kept = self._kept_snapshots = _KEPT_SNAPSHOTS + (
+            _KEPT_FOR_FADES if match.info.stage.has_clips else 0
+        )
         self._motion: tuple[tuple[int, int], ActorMotion] | None = None
         self._effects = lru_cache(maxsize=2)(partial(_effects_in, world.stage))
         self._spool: IO[bytes] | None = None
@@ -65,17 +68,20 @@ class Sampler:
         info = self._match.info
         place = min(max(time * info.tick_rate, 0), info.ticks)
         tick, seconds = math.floor(place), float(place / info.tick_rate)
+        earlier = [
+            (float(each / info.tick_rate), self._snapshot(each, traces).actors) for each in earlier_ticks(info, tick)
+        ]
         now = self._snapshot(tick, traces)
         if now.picture is not None:
             return Frame(seconds, self._world, picture=now.picture, readouts=now.readouts)
         ticks, fraction = (tick, min(tick + 1, info.ticks)), float(place - tick)
         following = self._snapshot(ticks[1], traces)
         if self._motion is None or self._motion[0] != ticks:
-            self._motion = ticks, ActorMotion(now.actors, following.actors)
+            self._motion = ticks, ActorMotion(now.actors, following.actors, float(1 / info.tick_rate))
         return Frame(
             seconds,
             self._world,
-            actors=self._motion[1].at(fraction),
+            actors=with_fades(self._motion[1].at(fraction), seconds, earlier, float(tick / info.tick_rate)),
             effects=self._effects(traces.cues, traces.cues.revision, math.floor(seconds / _EFFECTS_SECONDS)),
             fog=now.fog and following.fog and now.fog.toward(following.fog, fraction),
             readouts=now.readouts,
@@ -83,7 +89,8 @@ class Sampler:
 
     def spool(self, ticks: Iterable[int], traces: Traces) -> None:
         """Take these ticks' snapshots in one forward run and keep them on disk, so that any order is quick."""
-        for tick in sorted(set(ticks) - self._spooled.keys()):
+        wanted = {each for tick in ticks for each in (*earlier_ticks(self._match.info, tick), tick)}
+        for tick in sorted(wanted - self._spooled.keys()):
             snapshot = self._take_snapshot(tick, traces)
             with temporary_file_errors():
                 self._spool = self._spool or self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115

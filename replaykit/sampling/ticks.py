@@ -14,7 +14,7 @@ from replaykit.scene.batches import Actors
 from replaykit.scene.cues import CueRows, cue_rows
 from replaykit.scene.view import View, cues_seen
 from replaykit.sightings.simulation import Sightings
-from replaykit.simulation.game import Game, wrap_sim_error
+from replaykit.simulation.game import Game, Scene, wrap_sim_error
 
 
 class Vision(NamedTuple):
@@ -34,20 +34,23 @@ class TickReader:
 
     def batches(self) -> list[Actors]:
         view = self._view
-        batches = [*view.own, *view.others] if view else self.game.scene()
+        batches = [*view.own, *view.others] if view else self._info.stage.axes.actors(self._scene.actors)
         with self._errors_of("scene"):
             for batch in batches:
                 self._info.stage.check_model(batch.model)
         return batches
 
     def actors(self) -> ActorTable:
-        batches = self.batches()
+        return self.table_of(self.batches())
+
+    def table_of(self, batches: list[Actors]) -> ActorTable:
         with self._errors_of("scene"):
-            return ActorTable.of(batches, self._info.stage)
+            return ActorTable.of(batches, self._info.stage, float(self.tick / self._info.tick_rate))
 
     def cues(self) -> list[tuple[str, CueRows]]:
         """Return the cues of the step that led here, by kind. A game that has just been restored has none to give."""
-        batches, stage = self.game.cues(), self._info.stage
+        stage = self._info.stage
+        batches = stage.axes.cues(self.game.cues())
         if not batches:
             return []
         if self._view and self._viewer is not None:
@@ -69,7 +72,11 @@ class TickReader:
 
     @cached_property
     def _view(self) -> View | None:
-        return None if self._viewer is None else self.game.view(self._viewer)
+        return None if self._viewer is None else self._info.stage.axes.view(self.game.view(self._viewer))
+
+    @cached_property
+    def _scene(self) -> Scene:
+        return self.game.scene()
 
     @contextmanager
     def _errors_of(self, method: str) -> Iterator[None]:

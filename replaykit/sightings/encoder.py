@@ -42,7 +42,8 @@ class SightingsEncoder:
     def __init__(
         self, game: Game, replay_header: Header, player: int, *, opening: bool = True, ids: int = 2**ID_BITS
     ) -> None:
-        self._stage, view = load_stage(game.stage()), game.view(player)
+        self._stage = load_stage(game.stage())
+        view = self._stage.axes.view(game.view(player))
         self.header = header = StreamHeader.of(game, self._stage, view, player, ids)
         self.table = SightingTable(header)
         self.packets: Counter[str] = Counter()
@@ -64,13 +65,14 @@ class SightingsEncoder:
     def report(self, game: Game) -> Command:
         """Call it after each step of the game."""
         player = self.header.player
-        return Command(player, SIGHTINGS, self._encode_tick(game, game.view(player), _TICK_BYTES))
+        view = self._stage.axes.view(game.view(player))
+        return Command(player, SIGHTINGS, self._encode_tick(game, view, _TICK_BYTES))
 
     def in_game_terms(self, gesture: Gesture) -> Gesture:
         """Give a gesture the game's own id for the sighting that it names, if that is still there."""
         life, number = divmod(gesture.unit or 0, 2**ID_BITS)
         known = number < len(self._actors) and self.table["present"][number] and self.table["life"][number] == life
-        return replace(gesture, unit=int(self._actors[number]) if known else None)
+        return replace(self._stage.axes.gesture_outward(gesture), unit=int(self._actors[number]) if known else None)
 
     def _encode_tick(self, game: Game, view: View, budget: int) -> dict[str, Any]:
         header, table = self.header, self.table
@@ -83,7 +85,7 @@ class SightingsEncoder:
         rows = self._send_moves(view, actual)
         self._send_changes(actual, self._send_appearances(actual, rows))
         self._send_ground(actual["place"].compress(actual["own"] != 0, axis=1))
-        cues = cues_seen(game.cues(), view, header.player, self._stage.cue_styles)
+        cues = cues_seen(self._stage.axes.cues(game.cues()), view, header.player, self._stage.cue_styles)
         for name, run in quantise.cue_runs(cues, view, header, self._stage).items() if cues else ():
             self._send(name, run)
         message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}

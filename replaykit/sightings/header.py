@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 
+from replaykit.assets.models import flat_model
 from replaykit.assets.stage import sound_file
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import warn
@@ -17,7 +18,7 @@ from replaykit.core.values import plain
 from replaykit.scene.codec import decode_value, encode_value
 from replaykit.scene.stage import Model, Stage, Team
 from replaykit.scene.view import MAX_SIDE_CELLS, View
-from replaykit.scene.world import BUILT_IN_MODELS, LoadedStage
+from replaykit.scene.world import PANORAMA, LoadedStage
 from replaykit.sightings import scales
 from replaykit.sightings.packets import ID_BITS, TILE, PacketKind, kinds_for
 from replaykit.simulation.game import Game
@@ -31,6 +32,9 @@ USUAL_PACE = 6
 _MAX_STAGE_BYTES = 500_000
 _MAX_CORNERS = 2**23
 _LIFTS_A_CELL, _HEIGHTS_A_CELL = 32, 128
+_BUILT_IN_MODELS = ("box", "cone", "cylinder", "figure", "sphere")
+"""Those of format 1. A stream numbers its models by their place among these and its own."""
+_NEAREST_LOOKS = {"studio": "day", "space": "night", PANORAMA: "day"}
 _STAND_IN = Model([(-0.5, 0, -0.5), (0.5, 0, -0.5), (0, 0, 0.5), (0, 1, 0)], [(0, 3, 1), (1, 3, 2), (2, 3, 0)])
 
 
@@ -66,7 +70,7 @@ class StreamHeader:
             "cell_size": view.cell_size,
             "shape": view.visible.shape,
         }
-        options |= {"ids": ids, "stage": _portable(loaded), "land": land}
+        options |= {"ids": ids, "stage": _portable(game.stage(), loaded), "land": land}
         options["controls"] = game.controls if game.has_method("control") else None
         return cls.read(plain(options, "the stage"), game.identity.tick_rate)
 
@@ -82,9 +86,7 @@ class StreamHeader:
             raise ValueError("its ids or its terrain are out of range")
         if land and land[0] * land[1] > _MAX_CORNERS:
             raise ValueError(f"its terrain has more than {_MAX_CORNERS:,} heights")
-        if not all(isinstance(model, Model) for model in stage.models.values()) or any(
-            map(sound_file, stage.cues.values())
-        ):
+        if _names_file(stage):
             raise ValueError("its stage names a file")
         controls = None if controls is None else {str(key): str(job) for key, job in controls.items()}
         return cls(
@@ -105,7 +107,10 @@ class StreamHeader:
 
     @cached_property
     def models(self) -> list[str]:
-        return sorted({*BUILT_IN_MODELS, *self.stage.models})
+        return sorted({*_BUILT_IN_MODELS, *self.stage.models})
+
+    def model_number(self, model: str) -> int:
+        return self.models.index("cylinder" if model == "capsule" and model not in self.models else model)
 
     @cached_property
     def cue_kinds(self) -> list[str]:
@@ -159,17 +164,46 @@ class StreamHeader:
         return np.asarray((codes - 2**23) * (self.cell_size / _HEIGHTS_A_CELL))
 
 
-def _portable(loaded: LoadedStage) -> dict[str, Any]:
-    """Return a stage with no terrain and no files, small enough for a header."""
+def _names_file(stage: Stage) -> bool:
+    plain_models = all(isinstance(model, Model) and model.texture is None for model in stage.models.values())
+    return not plain_models or any(map(sound_file, stage.cues.values())) or "." in str(stage.sky)
+
+
+def _is_flat(model: object) -> TypeGuard[Model]:
+    """Whether format 1 can hold it as it is."""
+    return isinstance(model, Model) and model.normals is None and model.uvs is None and not model.smooth
+
+
+def _warn_of_losses(loaded: LoadedStage) -> None:
+    losses = {
+        "its scenery": bool(loaded.scenery),
+        "its floor": loaded.floor is not None,
+        "its actor_size": loaded.actor_size is not None,
+        "its sky": loaded.look in _NEAREST_LOOKS,
+        "its textures": any(part.material.maps for mesh in loaded.models.values() for part in mesh.parts),
+        "its clips": loaded.has_clips,
+        "its `up` (their x, y and z are the game's y, z and x)": loaded.axes.up != "y",
+    }
+    if lost := [name for name, has in losses.items() if has]:
+        warn(f"sightings cannot hold all of this stage, and go without {', '.join(lost)}; `render --view` shows it all")
+
+
+def _portable(given: Stage, loaded: LoadedStage) -> dict[str, Any]:
+    """Return a stage of format 1 with no terrain and no files, small enough for a header."""
+    _warn_of_losses(loaded)
     colors = loaded.team_colors(np.arange(len(loaded.team_names))).tolist()
     teams = [Team(name, tuple(each)) for name, each in zip(loaded.team_names, colors, strict=True)]
     sun = None if loaded.sun is None else tuple(loaded.sun.tolist())
-    models, cues = dict(loaded.models), dict(loaded.cue_styles)
+    models = {
+        name: model if _is_flat(model) and loaded.axes.up == "y" else flat_model(loaded.models[name])
+        for name, model in given.models.items()
+    }
+    sky, cues = _NEAREST_LOOKS.get(loaded.look, loaded.look), dict(loaded.cue_styles)
     for kind, style in cues.items():
         if sound_file(style):
             cues[kind] = replace(style, sound=style.effect)
     while True:
-        stage = Stage(sea_level=loaded.sea_level, sky=loaded.look, sun=sun, teams=teams, models=models, cues=cues)
+        stage = Stage(sea_level=loaded.sea_level, sky=sky, sun=sun, teams=teams, models=models, cues=cues)
         data: dict[str, Any] = plain(encode_value(stage), "the stage")
         sizes = {(part, name): len(pack(each)) for part in ("models", "cues") for name, each in data[part].items()}
         if sum(sizes.values()) <= _MAX_STAGE_BYTES or max(sizes.values()) < 1000:

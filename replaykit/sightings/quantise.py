@@ -77,7 +77,7 @@ def _columns(batch: Actors, own: int, view: View, header: StreamHeader, stage: L
         "place": places_of(view, x, z),
         "lift": header.code_lift(y - surface(stage.terrain, stage.sea_level, x, z)),
         "own": all_of(own),
-        "model": all_of(header.models.index(batch.model)),
+        "model": all_of(header.model_number(batch.model)),
         "team": _team(batch.teams),
         "item": batch.items,
         "health": batch.healths,

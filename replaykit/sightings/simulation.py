@@ -71,7 +71,8 @@ class Sightings:
     def view(self, player: int) -> View:
         """Return what the stream's own player sees, whoever is asked for."""
         view = View(self.header.cell_size, self.table.visible.copy(), self._actors(own=1), readouts=self._readouts)
-        view.others = self._actors(own=0)  # one that is drawn a little behind its place may stand just out of sight
+        # One that is drawn a little behind its place may stand just out of sight.
+        view.others = view.all_others = self._actors(own=0)
         return view
 
     def cues(self) -> list[Cues]:

@@ -11,7 +11,7 @@ layout(std140) uniform Frame {
     vec3 up;            float light_count;
     vec3 forward;       float near;
     vec2 tile_size;     vec2 tile_origin;
-    vec3 shadow_centre; float shadow_reach;
+    vec2 shift;         float exposure;  // of the view's axis from the tile's middle; and which of a frame's it is
     Light lights[MAX_LIGHTS];
 };
 
@@ -65,14 +65,36 @@ vec4 project_lifted(vec3 world, float metres) {
 
 float pixels_per_metre(vec3 world) { return focal / max(dot(world - eye, forward), near); }
 
-// The ground's height and sunshine below a point.
+// The ground's height below a point, and the height up to which hills hide the sun there.
 vec2 ground(vec3 world) {
 #if HILLY
     return textureLod(height_field, world.xz * FIELD_WINDOW.xy + FIELD_WINDOW.zw, 0.0).xy;
 #else
-    return vec2(GROUND_LEVEL, 1.0);
+    return vec2(GROUND_LEVEL, GROUND_LEVEL - WORLD_RADIUS);
 #endif
 }
+
+// How much of the sun gets past the hills to a point, given what ground() says of it.
+float past_hills(vec3 world, vec2 below) { return HILLY == 1 ? 1.0 + (world.y - below.y) / HILL_SHADOW_EDGE : 1.0; }
+
+// The way from the eye through a pixel, as long as it takes to get one metre deeper.
+vec3 ray_through(vec2 place) {
+    vec2 off_axis = (place - 0.5 * tile_size - shift) / focal;
+    return forward + right * off_axis.x - up * off_axis.y;
+}
+
+// From metres along the view to what the depth buffer holds, and back.
+float to_depth(float inverse_metres) { return 1.0 - 5e-7 - near * inverse_metres; }
+float from_depth(float depth) { return near / max(1.0 - 5e-7 - depth, 1e-9); }
+
+#if PANORAMIC
+uniform sampler2D panorama;
+
+// Its middle lies toward -z.
+vec3 panorama_at(vec3 ray, float level) {
+    return textureLod(panorama, vec2(atan(-ray.x, ray.z) / TAU, 2.0 * acos(clamp(ray.y, -1.0, 1.0)) / TAU), level).rgb;
+}
+#endif
 
 vec3 horizon_color(vec3 ray) {
     float sunward = 0.5 + 0.5 * dot(ray, SUN);
@@ -104,14 +126,10 @@ vec3 firelight(vec3 world, vec3 normal) {
     return sum;
 }
 
-// Where a point lies in the shadow map, from -1 to 1. Within shadow_reach of the centre the map is even;
-// its rim squeezes in all the rest of the world.
-vec3 shadow_space(vec3 world) {
-    vec3 across = normalize(cross(SUN, vec3(0.0, 1e-3, 1.0)));
-    vec3 offset = (world - shadow_centre) / shadow_reach;
-    vec2 flat_place = vec2(dot(offset, across), dot(offset, cross(SUN, across)));
-    float radius = max(length(flat_place), 1.0);
-    return vec3(flat_place * (1.0 - 0.5 / radius) / radius, -dot(offset, SUN) / 64.0);
+// A surface in the sun and in shadow, and how much of the sun it gets. Alpha says how much a shadow could still take.
+vec4 between(vec3 lit, vec3 dark, float sun) {
+    vec3 color = mix(dark, lit, sun);
+    return vec4(color, clamp(1.0 - dark.g / (color.g + 1e-4), 0.0, 0.5));
 }
 
 #ifdef FRAGMENT
@@ -138,10 +156,5 @@ vec3 through_fog(vec3 color, vec2 at) {
 }
 #else
 #define through_fog(color, at) (color)
-#endif
-
-#if SHADOW_MAPPED
-uniform sampler2DShadow shadow_map;
-float unshadowed(vec3 world) { return textureLod(shadow_map, 0.5 + 0.5 * shadow_space(world), 0.0); }
 #endif
 #endif

@@ -1,44 +1,69 @@
-// Light is worked out at the corners of each facet, which leaves little to do for each pixel.
+// Light is worked out at the corners of each facet, which leaves little to do for each pixel. The PATCHES of a large
+// terrain are lit for each pixel.
 
 #include "frame.glsl"
+#include "shadow.glsl"
+#include "patch.glsl"
 
-VARYING vec4 lit;  // in full sun, and how much darker it would be in shadow
-#if FINISH
-VARYING vec4 dark;  // in shadow, and how much of the sun gets past the hills
-VARYING vec3 line;  // what a grid line adds
-VARYING vec2 cells;
+#ifdef PATCHES
+#define PASSED
+#else
+#define PASSED VARYING
 #endif
-#if SHADOW_MAPPED || FOGGED
+
+PASSED vec4 lit;  // in full sun, and how much darker it would be in shadow
+#if FINISH
+PASSED vec4 dark;  // in shadow, and how much of the sun gets past the hills
+PASSED vec3 line;  // what a grid line adds
+PASSED vec2 cells;
+#endif
+#if defined(SHADOWED) || FOGGED || defined(PATCHES)
 VARYING vec3 world;
 #endif
 
-#ifdef VERTEX
+#if defined(VERTEX) != defined(PATCHES)
+void light_up(vec3 place, vec3 albedo, float sunshine, float openness, float facing) {
+#if BACKDROP && !HILLY
+    vec3 fill = HORIZON * 0.23, sun = HORIZON - fill;
+#else
+    // Sky light comes mostly from the sun's side, which keeps facets apart in the shade too.
+    vec3 fill = albedo * SKY_LIGHT * openness * (0.85 + 0.4 * facing);
+    fill += (0.5 * albedo + 0.09) * firelight(place, vec3(0.0, 1.0, 0.0));
+    vec3 sun = albedo * SUN_LIGHT * max(facing, 0.0);
+#endif
+#if FINISH
+    lit.rgb = display(through_air(fill + sun, place));
+    dark = vec4(display(through_air(fill, place)), sunshine);
+    lit.a = min(1.0 - dark.g / (lit.g + 1e-4), 0.5);
+    vec3 mean = fill + sun * sunshine;
+    vec3 glow = mix(GRID_GLOW, PEAK_GLOW, saturate((place.y - GROUND_LEVEL) / (0.14 * WORLD_RADIUS) - 0.2));
+    line = display(through_air(mean * GRID_TINT + glow, place)) - display(through_air(mean, place));
+    cells = (place.xz - GRID.yz) / GRID.x;
+#else
+    lit = vec4(display(through_air(fill + sun * smoothstep(0.15, 0.85, sunshine), place)), 0.0);
+#endif
+}
+#endif
+
+#if defined(VERTEX) && defined(PATCHES)
+void main() {
+    world = patch_point();
+    gl_Position = project(world);
+}
+#elif defined(VERTEX)
 in vec3 position, albedo;
 in float sunshine, openness, facing;
 
 void main() {
-    // Sky light comes mostly from the sun's side, which keeps facets apart in the shade too.
-    vec3 fill = albedo * SKY_LIGHT * openness * (0.85 + 0.4 * facing);
-    fill += (0.5 * albedo + 0.09) * firelight(position, vec3(0.0, 1.0, 0.0));
-    vec3 sun = albedo * SUN_LIGHT * max(facing, 0.0);
-#if FINISH
-    lit.rgb = display(through_air(fill + sun, position));
-    dark = vec4(display(through_air(fill, position)), sunshine);
-    lit.a = min(1.0 - dark.g / (lit.g + 1e-4), 0.5);
-    vec3 mean = fill + sun * sunshine;
-    vec3 glow = mix(GRID_GLOW, PEAK_GLOW, saturate((position.y - GROUND_LEVEL) / (0.14 * WORLD_RADIUS) - 0.2));
-    line = display(through_air(mean * GRID_TINT + glow, position)) - display(through_air(mean, position));
-    cells = (position.xz - GRID.yz) / GRID.x;
-#else
-    lit.rgb = display(through_air(fill + sun * smoothstep(0.15, 0.85, sunshine), position));
-#endif
-#if SHADOW_MAPPED || FOGGED
+    light_up(position, albedo, sunshine, openness, facing);
+#if defined(SHADOWED) || FOGGED
     world = position;
 #endif
     gl_Position = project(position);
 }
-#elif FINISH
+#else
 
+#if FINISH
 // How much of a pixel the grid's lines cover. A line thinner than a pixel fades instead of breaking up, and
 // lines too close together to tell apart become their mean, so nothing shimmers.
 float grid_lines() {
@@ -48,15 +73,20 @@ float grid_lines() {
     lines = mix(lines, vec2(0.06), clamp(footprint * 5.0 - 0.6, 0.0, 1.0));
     return max(lines.x, lines.y);
 }
+#endif
 
 void main() {
-    float sun = saturate(2.0 * dark.a - 0.5);
-#if SHADOW_MAPPED
-    sun *= unshadowed(world);
+#ifdef PATCHES
+    vec2 at = world.xz * FIELD_WINDOW.xy + FIELD_WINDOW.zw;
+    vec4 color = texture(land_colors, at), light = texture(land_light, at);
+    light_up(world, to_linear(color.rgb), light.y, color.a, 2.0 * light.x - 1.0);
 #endif
-    pixel = vec4(dithered(through_fog(mix(dark.rgb, lit.rgb, sun) + line * grid_lines(), world.xz)), lit.a * sun);
-}
+#if FINISH
+    float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(world, vec3(0.0));
+    vec3 shown = through_fog(mix(dark.rgb, lit.rgb, sun) + line * grid_lines(), world.xz);
+    pixel = vec4(BACKDROP == 1 ? shown : dithered(shown), lit.a * sun);
 #else
-
-void main() { pixel = vec4(through_fog(lit.rgb, world.xz), 0.0); }
+    pixel = vec4(through_fog(lit.rgb, world.xz), 0.0);
+#endif
+}
 #endif

@@ -1,11 +1,14 @@
 // The sea is shaded for each pixel where it has waves, and for each corner where it has none.
 
 #include "frame.glsl"
+#include "shadow.glsl"
+#include "patch.glsl"
 
-#if FINISH || FOGGED
+#if FINISH || FOGGED || defined(PATCHES)
 VARYING vec2 place;
 #endif
-#if FINISH
+#if defined(PATCHES)
+#elif FINISH
 VARYING vec2 bed;  // its depth, from 0 at the shore to 1 in open water, and how much of the sun gets past the hills
 #else
 VARYING vec3 lit;
@@ -26,7 +29,7 @@ vec2 swell(vec2 at, float footprint) {
 }
 
 vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
-    vec3 offset = vec3(at.x, GROUND_LEVEL, at.y) - eye;
+    vec3 offset = vec3(at.x, SEA_LEVEL, at.y) - eye;
     float inverse = inversesqrt(dot(offset, offset));
     float distance = dot(offset, offset) * inverse;
     vec3 ray = offset * inverse;
@@ -58,7 +61,12 @@ vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
     return display(mix(color, horizon * mix(0.35, 0.8, haze(0.04 * distance)), haze(0.7 * distance)));
 }
 
-#ifdef VERTEX
+#if defined(VERTEX) && defined(PATCHES)
+void main() {
+    place = patch_point().xz;
+    gl_Position = project(vec3(place.x, SEA_LEVEL, place.y));
+}
+#elif defined(VERTEX)
 in vec3 position;
 in float sunshine, depth;
 
@@ -73,9 +81,16 @@ void main() {
 #endif
     gl_Position = project(position);
 }
-#elif FINISH
+#elif FINISH || defined(PATCHES)
 
-void main() { pixel = vec4(dithered(through_fog(water(place, bed.x, bed.y, fwidth(bed.x)), place)), 0.0); }
+void main() {
+#ifdef PATCHES
+    vec2 bed = texture(land_light, place * FIELD_WINDOW.xy + FIELD_WINDOW.zw).zy;
+#endif
+    float sun = unshadowed(vec3(place.x, SEA_LEVEL, place.y), vec3(0.0));
+    vec3 color = water(place, bed.x, bed.y * sun, fwidth(bed.x)) * (0.82 + 0.18 * sun);
+    pixel = vec4(dithered(through_fog(color, place)), 0.0);
+}
 #else
 
 void main() { pixel = vec4(through_fog(lit, place), 0.0); }

@@ -1,12 +1,18 @@
 // A small actor as one point, whose pixels work out how much of them it covers: a BOX, a FIGURE, or any other BLOB.
 
 #include "frame.glsl"
+#include "light.glsl"
+#include "shadow.glsl"
 
 flat VARYING vec4 anchor;  // its middle in pixels, its opacity, and its radius in pixels
 #if defined(BOX)
 // A box's outline is where three strips cross, and the strips' own coordinates tell its faces apart.
 flat VARYING vec3 strip_x, strip_y, strip_reach, strip_corner;
 flat VARYING vec3 face_a, face_b, face_c;  // the last face's colour, and how the others' differ from it
+flat VARYING vec3 slope_x, slope_y, nearness;  // one over each face's depth: how it changes by the pixel, and at the middle
+#ifdef SHADOWED
+flat VARYING vec3 dark;
+#endif
 #else
 flat VARYING vec4 axes;  // half its length, and the way toward the sun, in pixels
 flat VARYING vec3 lit, dark;
@@ -17,7 +23,7 @@ flat VARYING vec2 shoulder;
 #endif
 
 #ifdef VERTEX
-#include "skin.glsl"
+#include "instance.glsl"
 
 uniform vec4 mean_paint;
 
@@ -34,8 +40,8 @@ vec3 shaded(vec3 facing, float open) {
 // Returns how far the sprite reaches from its middle.
 vec2 sketch(vec3 toward) {
     mat3 turned = mat3(rotate(rotation, vec3(1, 0, 0)), rotate(rotation, vec3(0, 1, 0)), rotate(rotation, vec3(0, 0, 1)));
-    vec3 near_side = step(0.0, toward * turned) * 2.0 - 1.0, half_size = 0.5 * abs(scale) * near_side;
-    vec2 a = to_pixels * turned[0] * half_size.x, b = to_pixels * turned[1] * half_size.y, c = to_pixels * turned[2] * half_size.z;
+    vec3 near_side = step(0.0, toward * turned) * 2.0 - 1.0, corner = 0.5 * abs(scale) * near_side;
+    vec2 a = to_pixels * turned[0] * corner.x, b = to_pixels * turned[1] * corner.y, c = to_pixels * turned[2] * corner.z;
     a.x += 1e-4; b.y += 1e-4; c += 1e-4;
     vec3 x = vec3(a.x, b.x, c.x), y = vec3(a.y, b.y, c.y);
     vec3 inverse = inversesqrt(x * x + y * y) * near_side.x * near_side.y * near_side.z;
@@ -44,16 +50,31 @@ vec2 sketch(vec3 toward) {
     vec3 by_a = strip_x * a.x + strip_y * a.y, by_b = strip_x * b.x + strip_y * b.y, by_c = strip_x * c.x + strip_y * c.y;
     strip_reach = max(abs(by_a) + abs(by_b) + abs(by_c), 0.6) + 0.5;
     strip_corner = by_a + by_b + by_c;
+    // Its faces have their true depths, so that it hides nothing that stands on it.
+    vec3 apart = (middle - eye) * turned + corner;
+    vec3 inverse_apart = -near_side / max(abs(apart), 1e-3 * size);
+    slope_x = right * turned * inverse_apart / focal;
+    slope_y = -up * turned * inverse_apart / focal;
+    nearness = (middle - eye) * turned * inverse_apart * pixels_per_metre(middle) / focal;
+    // A face that is seen edge on, or from within its own slab, bounds nothing.
+    vec3 seen = step(1e-3 * size, -apart * near_side);
+    slope_x *= seen;
+    slope_y *= seen;
+    nearness = mix(vec3(1.0 / max(dot(middle - eye, forward) - size, near)), nearness, seen);
     face_c = shaded(turned[2] * near_side.z, 0.85);
     face_a = shaded(turned[0] * near_side.x, 0.85) - face_c;
     face_b = shaded(turned[1] * near_side.y, 1.0) - face_c;
-    anchor.w = 0.0;
+    anchor.w = square(pixels_per_metre(middle) / focal) / pixels_per_metre(middle);  // what a pixel's width adds to nearness
+#ifdef SHADOWED
+    sunshine = 0.0;
+    dark = shaded(vec3(0.0, 1.0, 0.0), 0.9);
+#endif
     return abs(a) + abs(b) + abs(c);
 }
 #else
 vec2 sketch(vec3 toward) {
-    float wide = girth * 0.5 * (abs(scale.x) + abs(scale.z)) * pixels_per_metre(middle);
-    vec3 upright = rotate(rotation, vec3(0.0, 0.5 * (span.y - span.x) * scale.y, 0.0));
+    float wide = girth() * pixels_per_metre(middle);
+    vec3 upright = rotate(rotation, vec3(0.0, half_size.y * scale.y, 0.0));
     vec3 sunward = SUN - toward * dot(SUN, toward);
     axes.zw = vec2(dot(sunward, right), -dot(sunward, up));
     lit = shaded(normalize(0.6 * toward + sunward), 0.9);
@@ -82,7 +103,7 @@ vec2 sketch(vec3 toward) {
 #endif
 
 void main() {
-    middle = position + rotate(rotation, vec3(0.0, 0.5 * (span.x + span.y) * scale.y, 0.0));
+    middle = position + rotate(rotation, centre * scale);
     vec3 seen = (middle - eye) / max(dot(middle - eye, forward), near);
     vec3 toward = -normalize(seen);
     to_pixels = pixels_per_metre(middle) * transpose(mat2x3(right - forward * dot(seen, right), forward * dot(seen, up) - up));
@@ -91,17 +112,21 @@ void main() {
     albedo = to_linear(color) * 0.85;
 #endif
     fire = firelight(middle, toward);
-    sunshine = sunshine_at(middle, ground(middle));
-    anchor.z = saturate(2.0 - 2.0 * handed_over());
+    sunshine = saturate(past_hills(middle, ground(middle)));
+#ifndef BOX
+    sunshine *= unshadowed(middle + SUN * 0.6 * size, vec3(0.0));
+#endif
+    anchor.z = opacity * saturate(2.0 - 2.0 * handed_over());
     vec2 reach = sketch(toward) + 0.4;
 
-    vec4 clip = project_nearer(middle, 0.6 * size);
-    vec2 centre = clip.xy / clip.w;
-    anchor.xy = (0.5 + 0.5 * centre) * tile_size;
+    // It is as deep as its middle, less a pixel or two for a speck that is drawn larger than life.
+    vec4 clip = project_nearer(middle, 1.5 / pixels_per_metre(middle));
+    vec2 place = clip.xy / clip.w;
+    anchor.xy = (0.5 + 0.5 * place) * tile_size;
     // GL drops a point whose centre is off screen, so keep the centre on, and grow the point to make up for it.
-    vec2 held = clamp(centre, -0.9999, 0.9999), shift = 0.5 * abs(centre - held) * tile_size;
-    gl_PointSize = 2.0 * max(reach.x + shift.x, reach.y + shift.y);
-    gl_Position = all(lessThan(shift, reach)) ? vec4(held * clip.w, clip.zw) : vec4(0.0, 0.0, 2.0, 1.0);
+    vec2 held = clamp(place, -0.9999, 0.9999), moved = 0.5 * abs(place - held) * tile_size;
+    gl_PointSize = min(2.0 * max(reach.x + moved.x, reach.y + moved.y), LARGEST_POINT);
+    gl_Position = all(lessThan(moved, reach)) ? vec4(held * clip.w, clip.zw) : vec4(0.0, 0.0, 2.0, 1.0);
 }
 #else
 #ifdef BOX
@@ -111,7 +136,15 @@ void paint(vec2 offset) {
     float cover = saturate(min(inside.x, min(inside.y, inside.z)));
     vec3 side = clamp(across - strip_corner + 0.5, 0.0, 1.0);
     vec2 share = side.zx * (1.0 - side.yz);
-    pixel = vec4(face_c + face_a * share.x + face_b * share.y, 1.0) * cover;
+    vec3 color = face_c + face_a * share.x + face_b * share.y;
+    vec3 faces = nearness + slope_x * offset.x + slope_y * offset.y;
+    float inverse_depth = min(faces.x, min(faces.y, faces.z));
+#ifdef SHADOWED
+    color = mix(min(dark, color), color, unshadowed(eye + ray_through(gl_FragCoord.xy) / inverse_depth, vec3(0.0, 1.0, 0.0)));
+#endif
+    pixel = vec4(color, 1.0) * cover;
+    // The soft rim lies just outside the faces, where the ground would cut it off.
+    gl_FragDepth = to_depth(inverse_depth + 3.0 * (1.0 - cover) * anchor.w);
 }
 #else
 
