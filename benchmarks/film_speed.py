@@ -9,6 +9,7 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import boxes
 from measuring import interleaved, replaykit, report, run
@@ -43,18 +44,24 @@ BATTLE_START = 30
 def film(case: str, folder: Path, frames: int) -> float:
     name, quality = OURS[case]
     options = {"camera": CAMERAS[name]} if name in CAMERAS else {"camera": boxes.camera(frames), "sim": boxes.Boxes}
-    with open_film(folder / name, quality=quality, **options) as inputs:
+    start, encoder_alone = BATTLE_START if name in CAMERAS else 0, case.startswith("encoder")
+    return frames_a_second(folder / name, start, frames, encoder_alone=encoder_alone, quality=quality, **options)
+
+
+def frames_a_second(replay: Path, start: int, frames: int, *, encoder_alone: bool = False, **options: Any) -> float:
+    out = replay.with_name("out.mp4")
+    with open_film(replay, **options) as inputs:
         plan = inputs.plan()
-        frame_range = FrameRange(BATTLE_START if name in CAMERAS else 0, frames, plan.video.fps)
-        encoding = Encoding.choose(folder / "out.mp4", plan.video.size, frame_range.fps, None, "veryfast", 18).tried()
+        frame_range = FrameRange(start, frames, plan.video.fps)
+        encoding = Encoding.choose(out, plan.video.size, frame_range.fps, None, "veryfast", 18).tried()
         surveys = inputs.survey(plan, [frame_range.span])
         with FilmDrawer(plan, inputs.match) as drawer:
             list(drawer.draw([frame_range._replace(frames=2)], surveys))
             pictures = drawer.draw([frame_range], surveys)
-            if case.startswith("encoder"):
+            if encoder_alone:
                 pictures = list(pictures)
             began = time.perf_counter()
-            encode_film(folder / "out.mp4", encoding, pictures, [])
+            encode_film(out, encoding, pictures, [])
             return frames / (time.perf_counter() - began)
 
 

@@ -113,6 +113,13 @@ def face_normals(corners: Floats) -> Floats:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
+def is_closed(part: MeshPart) -> bool:
+    """Whether every edge is run both ways, so that behind each face there is one that faces the other way."""
+    places = distinct(part.vertices["vertex"])[1][part.triangles].astype(np.int64)
+    starts, ends = places.ravel(), np.roll(places, 1, axis=1).ravel()
+    return np.array_equal(np.sort(starts << 32 | ends), np.sort(ends << 32 | starts))
+
+
 def smooth_normals(corners: Floats, *, creased: bool = False) -> Floats:
     """Return a normal for each corner, from the triangles that meet at its place. If `creased`, sharp edges stay so."""
     faces = normalised(face_normals(corners)).repeat(3, axis=0)

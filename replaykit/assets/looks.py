@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
+from replaykit.assets.models import commonest, ground_color
 from replaykit.assets.textures import decoded
 from replaykit.core.columns import Floats
 from replaykit.scene.color import linear, srgb
@@ -34,6 +35,7 @@ class Look:
         actor_glow: how much of its own colour an actor gives off, so that teams read in the dark.
         haze: how thick the air is.
         backdrop: whether the sky and the floor are one plain colour, `horizon`, on which only shadows show.
+        grid_lines: whether the ground has grid lines.
         has_floor: whether a fitted floor is drawn, and a terrain runs on to the horizon.
         panoramic: whether the sky is the stage's own picture.
     """
@@ -61,6 +63,7 @@ class Look:
     haze: float
     bloom: float
     backdrop: bool = False
+    grid_lines: bool = True
     has_floor: bool = True
     panoramic: bool = False
 
@@ -152,9 +155,7 @@ PALETTES["studio"] = replace(
     land=tuple(map(_light, ("d8d2c0", "c2c8b4", "aebcaa", "a4b0a8", "a9aeb2", "c4c7cc", "f0f2f4"))),
     cliff=_light("94949c"),
     floor=_light("d8dade"),
-    grid_tint=1.0,
-    grid_glow=np.zeros(3),
-    peak_glow=np.zeros(3),
+    grid_lines=False,
     deep_sea=_light("4a86b4"),
     shallow_sea=_light("8ccfd8"),
     actor_glow=0.0,
@@ -186,7 +187,23 @@ PALETTES["space"] = replace(
 
 def look_of(stage: LoadedStage, name: str) -> Look:
     look = _panorama_look(stage.panorama) if name == PANORAMA and stage.panorama else PALETTES[name]
+    if stage.scenery:  # the floor carries the level's own ground on to the horizon
+        look = replace(look, grid_lines=False, floor=_level_color(stage, look.floor))
     return look if stage.sun is None else replace(look, sun=stage.sun / np.linalg.norm(stage.sun))
+
+
+def _level_color(stage: LoadedStage, usual: Floats) -> Floats:
+    """Return the commonest colour of the ground that the scenery brings with it."""
+    colors, areas = [usual], [0.0]
+    for model in sorted({batch.model for batch in stage.scenery} & stage.models.keys()):
+        mesh = stage.models[model]
+        if (color := ground_color(mesh)) is not None and not any(part.vertices["tint"].any() for part in mesh.parts):
+            sides = (
+                np.concatenate([batch.scales for batch in stage.scenery if batch.model == model]) * mesh.bounds.sides
+            )
+            colors.append(color)
+            areas.append(np.abs(sides[:, 0] * sides[:, 2]).sum())
+    return commonest(np.array(colors), np.array(areas))
 
 
 def _panorama_look(panorama: Texture) -> Look:
@@ -212,7 +229,7 @@ def _panorama_look(panorama: Texture) -> Look:
         horizon=horizon,
         glare=horizon,
         floor=0.5 * below + 0.02,
-        grid_glow=np.zeros(3),
+        grid_lines=False,
         panoramic=True,
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from replaykit.assets.geometry import build_mesh, check_triangle_count, face_normals, smooth_normals
+from replaykit.assets.geometry import build_mesh, check_triangle_count, distinct, face_normals, smooth_normals
 from replaykit.assets.gltf.meshes import read_gltf
 from replaykit.assets.obj import read_obj
 from replaykit.assets.stl import read_stl
@@ -52,6 +52,29 @@ def triangle_colors(part: MeshPart) -> Floats:
         texels = texels_at(painted.texture, part.vertices[painted.uvs][part.triangles].mean(axis=1))
         colors *= np.column_stack([linear(texels[:, :3]), texels[:, 3]])
     return colors
+
+
+def sole_of(mesh: Mesh) -> float:
+    """Return the height below which a mesh's bottom lies."""
+    return float(mesh.bounds.low[1]) + 0.002 * mesh.bounds.size
+
+
+def ground_color(mesh: Mesh) -> Floats | None:
+    """Return the colour of the ground that a mesh brings with it, as a tile does: a bottom that faces up."""
+    areas, colors = [], []
+    for part in mesh.parts:
+        corners = part.vertices["vertex"][part.triangles]
+        if (flat := corners[..., 1].max(axis=1) <= sole_of(mesh)).any():
+            areas.append(face_normals(corners[flat])[:, 1].clip(0) / 2)
+            colors.append(triangle_colors(replace(part, triangles=part.triangles[flat]))[:, :3])
+    if not areas or np.concatenate(areas).sum() <= 0.2 * mesh.bounds.sides[0] * mesh.bounds.sides[2]:
+        return None
+    return commonest(np.concatenate(colors), np.concatenate(areas))
+
+
+def commonest(colors: Floats, weights: Floats) -> Floats:
+    firsts, kinds = distinct(np.round(srgb(colors) * 16))
+    return np.asarray(colors[firsts[np.bincount(kinds, weights).argmax()]])
 
 
 def flat_model(mesh: Mesh) -> Model:

@@ -1,69 +1,145 @@
 """Coarser copies of a mesh, for where it is small on screen.
 
-Vertices are drawn together by the cells of a grid, each onto the one of them that keeps the surface best. A cell whose
-surface would move by more than the tolerance is left to a finer grid. So the error has a bound, whatever the model.
-Each vertex keeps its own colour, normal and UVs, and so nothing bleeds across a seam.
+Edges collapse onto one of their ends, by Garland and Heckbert's measure of error, in rounds of many at once. Vertices
+on the two sides of a seam keep their own colours, normals and UVs, and the seam keeps its course.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from replaykit.assets.geometry import compacted, distinct, face_normals, sums
-from replaykit.core.columns import Floats, Ints
+from replaykit.assets.geometry import compacted, distinct, face_normals, pack_vertices, smooth_normals, sums
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.scene.mesh import SKIN_FIELDS, Mesh, MeshPart
 from replaykit.scene.rotations import normalised
 
-_CELLS = (8, 4, 2, 1)
-"""The sides of the grids' cells, in tolerances."""
+_LONGEST_EDGE = 24
+"""In tolerances. Without a limit, a straight limb would lose the vertices that it bends at."""
+_STIFF_WEIGHT = 100
+"""Among larger triangles than this weight stands for, less error is allowed, so that thin layers do not cross."""
+_DENSE_VERTICES = 20_000
+_SEAM_WEIGHT = 3
+_SEAM_STEPS = {"uv0": 16, "paint": 16, "tint": 4, "glow": 4}
+"""Two vertices at one place are on a seam if they differ in one of these by more than a step."""
+_MOST_ROUNDS, _JOINING_ROUNDS = 40, 8
 
 
 def simplified(mesh: Mesh, tolerance: float) -> Mesh:
     """Return a mesh whose surface at rest is within about `tolerance` metres of this one's."""
     rest = mesh.rest
-    parts = [part if part.morphs is not None else _simplified(part, part.posed(rest), tolerance) for part in mesh.parts]
+    parts = [
+        part if part.morphs is not None else _simplified(part, part.posed(rest) / tolerance) for part in mesh.parts
+    ]
     return replace(mesh, parts=[part for part in parts if len(part.triangles)])
 
 
-def _simplified(part: MeshPart, positions: Floats, tolerance: float) -> MeshPart:
+def lit_by_corner(part: MeshPart) -> MeshPart:
+    """Return a part that has a normal at each vertex, and follows only two joints there."""
+    columns = {name: part.vertices[name].copy() for name in part.fields if name not in SKIN_FIELDS[1]}
+    positions = columns.pop("vertex")
+    if "normal" not in columns:
+        columns["normal"] = np.zeros_like(positions)
+        columns["normal"][part.triangles] = smooth_normals(positions[part.triangles])
+    if "weights" in columns:
+        columns["weights"][:, 2:] = 0
+        columns["weights"] /= columns["weights"].sum(axis=1, keepdims=True)
+    return replace(part, vertices=pack_vertices(positions, columns))
+
+
+def _simplified(part: MeshPart, positions: Floats) -> MeshPart:
+    """`positions` are in tolerances."""
     positions = (positions - positions.min(axis=0)).astype(float)
-    # Vertices that follow different joints part in other poses, however near they lie at rest.
+    # A dense mesh is first thinned by a grid, which is quick. Vertices that follow different joints stay apart.
     joints = part.vertices["joints"][:, 0] if "joints" in part.fields else np.zeros(len(positions))
-    firsts, places = distinct(np.column_stack([positions, joints]))
-    points = np.column_stack([positions[firsts], np.ones(len(firsts))])
-    owners, planes = _planes(positions, part.triangles, places)
-    quadrics = np.stack([sums(owners, planes * column[:, None], len(points)) for column in planes.T], axis=1)
+    cells = np.floor(positions) if len(positions) > _DENSE_VERTICES else positions.round(3)
+    firsts, places = distinct(np.column_stack([cells, joints]))
+    points, whole = positions[firsts], _has_three(places[part.triangles])
+    if not whole.any():
+        return replace(part, triangles=part.triangles[whole])
+    steps = [np.round(part.vertices[name] * count) for name, count in _SEAM_STEPS.items() if name in part.fields]
+    sides = distinct(np.column_stack([places, *steps]))[1]
+    triangles = places[part.triangles[whole]]
+    targets = _collapse(points, triangles, _quadrics(points, triangles, sides[part.triangles[whole]]))[places]
 
-    targets, settled = np.arange(len(points)), np.zeros(len(points), np.bool_)
-    for side in _CELLS:
-        cells = distinct(np.column_stack([points[:, :3] // (side * tolerance), joints[firsts]]))[1]
-        together = sums(cells, quadrics.reshape(-1, 16)).reshape(-1, 4, 4)
-        order = np.lexsort((np.einsum("ni,nij,nj->n", points, together[cells], points), cells))
-        best = order[np.unique(cells[order], return_index=True)[1]][cells]
-        strays = np.abs(np.einsum("ij,ij->i", planes, points[best[owners]])) > tolerance
-        fitting = ~settled & (np.bincount(cells[owners], strays, len(together)) == 0)[cells]
-        targets[fitting] = best[fitting]
-        settled |= fitting
-
-    corners = targets[places][part.triangles]
-    vertices = part.vertices.copy()
+    corners, vertices = targets[part.triangles], part.vertices.copy()
     for name in {"vertex", *(name for names in SKIN_FIELDS for name in names)} & set(part.fields):
-        vertices[name] = part.vertices[name][firsts[targets[places]]]
-    kept = replace(
-        part, vertices=vertices, triangles=part.triangles[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
-    )
+        vertices[name] = part.vertices[name][firsts[targets]]
+    stand_ins = _joined(part.triangles, corners, np.linalg.norm(positions - points[targets], axis=1))
+    kept = replace(part, vertices=vertices, triangles=stand_ins[part.triangles[_has_three(corners)]])
     return compacted(kept) if len(kept.triangles) else kept
 
 
-def _planes(positions: Floats, triangles: Ints, places: Ints) -> tuple[Ints, Floats]:
-    """Return the planes that each place must stay near: its triangles', and one upright on each of its borders."""
-    corners = positions[triangles]
-    normals = normalised(face_normals(corners)).repeat(3, axis=0)
-    starts, ends = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
-    low, high = np.sort([places[starts], places[ends]], axis=0).astype(np.int64)
-    _, edges, uses = np.unique(low * len(places) + high, return_inverse=True, return_counts=True)
-    border = uses[edges] == 1
-    walls = normalised(np.cross(positions[ends[border]] - positions[starts[border]], normals[border]))
-    vertices = np.concatenate([starts, starts[border], ends[border]])
-    normals = np.concatenate([normals, walls, walls])
-    return places[vertices], np.column_stack([normals, -np.einsum("ij,ij->i", normals, positions[vertices])])
+def _quadrics(points: Floats, triangles: Ints, sides: Ints) -> Floats:
+    """Return for each point the matrix that sums the squared distances to its planes, and the sum of their weights.
+
+    The planes are those of its triangles, and one upright on each border or seam. Equal `sides` have none between them.
+    """
+    faces = face_normals(points[triangles]).repeat(3, axis=0)
+    starts, ends, normals = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel(), normalised(faces)
+    low, high = np.sort([sides.ravel(), np.roll(sides, -1, axis=1).ravel()], axis=0).astype(np.int64)
+    _, edges, uses = np.unique(low * (high.max() + 1) + high, return_inverse=True, return_counts=True)
+    seam = uses[edges] == 1
+    along = points[ends[seam]] - points[starts[seam]]
+    walls, lengths = normalised(np.cross(along, normals[seam])), _SEAM_WEIGHT * np.linalg.norm(along, axis=1)
+    owners, normals = np.concatenate([starts, starts[seam], ends[seam]]), np.concatenate([normals, walls, walls])
+    weights = np.concatenate([np.sqrt(np.linalg.norm(faces, axis=1)), lengths, lengths])
+    planes = np.column_stack([normals, -np.einsum("ij,ij->i", normals, points[owners])])
+    rows = [sums(owners, planes * (weights * each)[:, None], len(points)) for each in planes.T]
+    return np.column_stack([*rows, np.bincount(owners, weights, len(points))])
+
+
+def _collapse(points: Floats, triangles: Ints, quadrics: Floats) -> Ints:
+    """Return the point that each one ends up at."""
+    count = len(points)
+    targets, resting = np.arange(count), np.zeros(count, np.intp)
+    homogeneous = np.column_stack([points, np.ones(count)])
+    for number in range(_MOST_ROUNDS):
+        first, second = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
+        starts, ends = np.divmod(np.unique(np.concatenate([first * count + second, second * count + first])), count)
+        at = homogeneous[ends]
+        errors = np.einsum("ni,nij,nj->n", at, quadrics[starts, :16].reshape(-1, 4, 4), at)
+        errors /= quadrics[starts, 16].clip(1e-30, _STIFF_WEIGHT)
+        lengths = np.linalg.norm(points[starts] - points[ends], axis=1)
+        allowed = np.flatnonzero((errors <= 1) & (lengths <= _LONGEST_EDGE) & (resting[starts] <= number))
+        if not len(allowed):
+            break
+        # Each point takes its cheapest edge, and moves only if no neighbour has a cheaper one. The scatter breaks ties.
+        costs = errors[allowed] + 0.002 * lengths[allowed] + 0.05 * (allowed * 0.7548776662 % 1)
+        order = allowed[costs.argsort()]
+        movers, ranks = np.unique(starts[order], return_index=True)
+        rank_of, rivals = np.full(count, len(order)), np.full(count, len(order))
+        rank_of[movers] = ranks
+        np.minimum.at(rivals, starts, rank_of[ends])
+        moves, free = np.arange(count), ranks < rivals[movers]
+        moves[movers[free]] = ends[order[ranks[free]]]
+        folding = triangles[_folded(points, triangles, moves[triangles])].ravel()
+        folding = folding[moves[folding] != folding]
+        moves[folding], resting[folding] = folding, number + 4
+        moved = np.flatnonzero(moves != np.arange(count))
+        np.add.at(quadrics, moves[moved], quadrics[moved])
+        targets, triangles = moves[targets], moves[triangles][_has_three(moves[triangles])]
+    return targets
+
+
+def _folded(points: Floats, before: Ints, after: Ints) -> Bools:
+    """Return which triangles a move would turn over."""
+    changed = _has_three(after) & (before != after).any(axis=1)
+    first, second = (normalised(face_normals(points[each[changed]])) for each in (before, after))
+    changed[changed] = (np.einsum("ij,ij->i", first, second) < 0.2) & first.any(axis=1)
+    return np.asarray(changed)
+
+
+def _has_three(triangles: Ints) -> Bools:
+    return np.asarray((triangles != np.roll(triangles, 1, axis=1)).all(axis=1))
+
+
+def _joined(triangles: Ints, corners: Ints, moved: Floats) -> Ints:
+    """Return what stands in for each vertex: of those that collapsed edges join it to, the one that has moved least."""
+    collapsed = corners == np.roll(corners, 1, axis=1)
+    starts, ends, order = triangles[collapsed], np.roll(triangles, 1, axis=1)[collapsed], moved.argsort(kind="stable")
+    ranks = order.argsort()
+    for _ in range(_JOINING_ROUNDS):
+        np.minimum.at(ranks, starts, ranks[ends])
+        np.minimum.at(ranks, ends, ranks[starts])
+        ranks = ranks[order[ranks]]
+    return order[ranks]

@@ -28,7 +28,7 @@ _BLEND_FROM = 0.86
 """From this share of a sprite's largest size, it fades while the mesh grows out of it."""
 _CROWD_TRIANGLES = (8_000, 20_000)
 """As a model's actors come to so many triangles, they become a crowd, and their sprites serve up to their full size."""
-_LEAST_SHADED_PIXELS, _LEAST_TOUCHING_PIXELS = 4.0, 12.0
+_LEAST_SHADED_PIXELS, _LEAST_TOUCHING_PIXELS = 4.0, 64.0
 _SKETCHED_FIGURE = 2.5
 """A figure's sketched shadow is good up to this many times the size of its sprite."""
 _POINT_SIZES = 3.6
@@ -233,7 +233,7 @@ class ActorPass:
         instances = instances[order]
         rows = instances.rows
         pixels = rows["size"] * view.focal / np.maximum(depths[order] - radii[order], view.near)
-        self._chosen.shown.append(Shown(instances, batch.levels_at(pixels)))
+        self._chosen.shown.append(Shown(instances, batch.levels_at(pixels), depths[order]))
         if self._quality.finish and not batch.is_ground:
             sides = np.abs(rows["scale"]) * batch.bounds.sides
             touching = (pixels > least_touching) & (rows["size"] < 4 * self._world.actor_size)

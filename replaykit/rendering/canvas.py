@@ -7,10 +7,11 @@ their own. That leaves the edges of meshes, which a pass finds in the picture an
 import math
 
 import moderngl
+import numpy as np
 
 from replaykit.core.options import Size
 from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
-from replaykit.rendering.programs import TEXTURE_UNITS, Programs, set_uniforms, vertex_array
+from replaykit.rendering.programs import TEXTURE_UNITS, Programs, vertex_array
 
 PATCH_PIXELS = 8
 
@@ -32,10 +33,10 @@ class Canvas:
         self._deep_copy = context.framebuffer(self._copy.color_attachments[0], self._depths)
         self._antialias = None
         if smooth and not self._samples:
-            self._antialias = vertex_array(programs.get("antialias", f"PATCH {PATCH_PIXELS}.0"))
             across, down = (math.ceil(side / PATCH_PIXELS) for side in size)
+            constants = {"patch": float(PATCH_PIXELS), "across": across, "texel": 1 / np.array(size)}
+            self._antialias = vertex_array(Programs(context, constants).get("antialias"))
             self._antialias.vertices = across * down
-            set_uniforms(self._antialias.program, across=across, texel=(1 / size[0], 1 / size[1]))
 
     def copy(self, *, depths: bool = False) -> None:
         """Let shaders read what has been drawn so far, as `source` and `source_depths`."""

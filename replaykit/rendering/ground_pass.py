@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import moderngl
 import numpy as np
@@ -19,8 +20,24 @@ _PATCH_VERTEX = np.dtype([("corner", "<f4", 3)])
 _MOST_CASTERS = 2000
 """With more, all the ground looks its shadows up."""
 
-ShadowTest = Callable[[Floats], Bools]
-"""Says which of some boxes a shadow may fall in."""
+
+class _Shadowing(NamedTuple):
+    """The spheres round what casts shadows, the direction of the sun, and the switches that look shadows up."""
+
+    casters: Floats
+    sun: Floats
+    switches: tuple[str, ...]
+
+    def may_reach(self, boxes: Floats) -> Bools:
+        """Looking a shadow up is a large part of what a pixel of ground costs, and most of the ground has none."""
+        casters, slopes = self.casters, self.sun[::2] / self.sun[1]
+        if not 0 < len(casters) <= _MOST_CASTERS:
+            return np.full(len(boxes), len(casters) > 0)
+        # Where the middle of each caster's shadow falls, at the height of each box's bottom and of its top.
+        places = casters[:, 0:3:2] - (casters[:, 1] - boxes[:, :, 1, None]).clip(0)[..., None] * slopes
+        reaches = casters[:, 3:] * np.hypot(1, slopes) * 1.1
+        low, high = places.min(axis=1) - reaches, places.max(axis=1) + reaches
+        return np.asarray(np.minimum(boxes[:, 1:, ::2] - low, high - boxes[:, :1, ::2]).min(axis=2).max(axis=1) > 0)
 
 
 class _Surface:
@@ -30,13 +47,13 @@ class _Surface:
         self, programs: Programs, shader: Sequence[str], *streams: Stream, indices: moderngl.Buffer | None = None
     ) -> None:
         self._programs, self._shader, self._streams, self._indices = programs, shader, streams, indices
-        self._arrays: dict[bool, moderngl.VertexArray] = {}
+        self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
-    def array(self, *, shadowed: bool) -> moderngl.VertexArray:
-        if shadowed not in self._arrays:
-            program = self._programs.get(*self._shader, *["SHADOWED"] * shadowed)
-            self._arrays[shadowed] = vertex_array(program, *self._streams, indices=self._indices)
-        return self._arrays[shadowed]
+    def array(self, switches: tuple[str, ...]) -> moderngl.VertexArray:
+        if switches not in self._arrays:
+            program = self._programs.get(*self._shader, *switches)
+            self._arrays[switches] = vertex_array(program, *self._streams, indices=self._indices)
+        return self._arrays[switches]
 
 
 class _Facets:
@@ -48,10 +65,12 @@ class _Facets:
             programs, [shader], Stream(programs.context.buffer(mesh.vertices), mesh.vertices.dtype)
         )
 
-    def draw(self, view: TileView, shaded: ShadowTest) -> None:
+    def draw(self, view: TileView, shadowing: _Shadowing) -> None:
         chosen, starts = view.nearest_first(self._mesh.boxes), self._mesh.starts.tolist()
-        for chunk, shadowed in zip(chosen.tolist(), shaded(self._mesh.boxes[chosen]).tolist(), strict=True):
-            self._surface.array(shadowed=shadowed).render(
+        for chunk, shadowed in zip(
+            chosen.tolist(), shadowing.may_reach(self._mesh.boxes[chosen]).tolist(), strict=True
+        ):
+            self._surface.array(shadowing.switches if shadowed else ()).render(
                 first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk]
             )
 
@@ -77,15 +96,15 @@ class _Patches:
             _Surface(programs, [name, "PATCHES"], *streams, indices=indices) for name in ("land", "sea")
         )
 
-    def draw(self, view: TileView, shaded: ShadowTest) -> None:
+    def draw(self, view: TileView, shadowing: _Shadowing) -> None:
         for name, texture in self._textures.items():
             texture.use(TEXTURE_UNITS[name])
         patches, boxes = self._levels.patches(view.camera.position, view.focal)
         level = -np.inf if self._sea_level is None else self._sea_level
         wet, dry = boxes[:, 0, 1] <= level, boxes[:, 1, 1] > level
-        self._draw(self._land, patches[dry], boxes[dry], -1, view, shaded)
+        self._draw(self._land, patches[dry], boxes[dry], -1, view, shadowing)
         boxes[..., 1] = level
-        self._draw(self._sea, patches[wet], boxes[wet], 3 * self._surface_triangles, view, shaded)
+        self._draw(self._sea, patches[wet], boxes[wet], 3 * self._surface_triangles, view, shadowing)
 
     def _draw(
         self,
@@ -94,14 +113,14 @@ class _Patches:
         boxes: Floats,
         corners: int,
         view: TileView,
-        shaded: ShadowTest,
+        shadowing: _Shadowing,
     ) -> None:
         chosen = view.nearest_first(boxes)
-        shadows = shaded(boxes[chosen])
+        shadows = shadowing.may_reach(boxes[chosen])
         for shadowed in (True, False):
             if len(rows := patches[chosen[shadows == shadowed]]):
                 upload(self._rows, rows)
-                surface.array(shadowed=shadowed).render(vertices=corners, instances=len(rows))
+                surface.array(shadowing.switches if shadowed else ()).render(vertices=corners, instances=len(rows))
 
 
 class GroundPass:
@@ -126,11 +145,11 @@ class GroundPass:
         )
         self._field.repeat_x = self._field.repeat_y = False
 
-    def load(self, view: TileView, casters: Floats, sun: Floats) -> None:
+    def load(self, view: TileView, casters: Floats, sun: Floats, switches: tuple[str, ...]) -> None:
         """Take a view and the spheres round what casts shadows in it, and let shaders look up the ground's height."""
         if self._field:
             self._field.use(TEXTURE_UNITS["height_field"])
-        self._draws = [partial(part.draw, view, partial(_shaded, casters, sun)) for part in self._parts]
+        self._draws = [partial(part.draw, view, _Shadowing(casters, sun, switches)) for part in self._parts]
 
     def draw_ground(self) -> None:
         """It is pushed back by a hair, so that what lies flat on it always shows."""
@@ -141,18 +160,6 @@ class GroundPass:
 
     def draw_sky(self) -> None:
         self._sky.render(vertices=12 if self._endless else 24)
-
-
-def _shaded(casters: Floats, sun: Floats, boxes: Floats) -> Bools:
-    """Looking a shadow up is a large part of what a pixel of ground costs, and most of the ground has none."""
-    if not 0 < len(casters) <= _MOST_CASTERS:
-        return np.full(len(boxes), len(casters) > 0)
-    # Where the middle of each caster's shadow falls, at the height of each box's bottom and of its top.
-    drops = (casters[:, 1] - boxes[:, :, 1, None]).clip(0)[..., None]
-    places = casters[:, 0:3:2] - drops * (sun[::2] / sun[1])
-    reaches = casters[:, 3:] * np.hypot(1, sun[::2] / sun[1]) * 1.1
-    low, high = places.min(axis=1) - reaches, places.max(axis=1) + reaches
-    return np.asarray(((low < boxes[:, 1:, ::2]) & (high > boxes[:, :1, ::2])).all(axis=2).any(axis=1))
 
 
 def _dome() -> Floats:

@@ -15,6 +15,7 @@ from replaykit.rendering.passes import set_culling
 from replaykit.scene.actors import ActorRows
 from replaykit.scene.rotations import rotated
 
+_MOST_DRAWN_ALONE, _MOST_LEVELS = 4, 16
 _MOST_GHOSTS = 200
 """Up to so many translucent actors are drawn one by one, each as one skin. More show their insides."""
 
@@ -68,27 +69,33 @@ class Instances:
 
 
 class Shown(NamedTuple):
-    """Actors in view, from near to far, and each one's level of detail."""
+    """Actors in view, from near to far, and each one's level of detail and depth."""
 
     instances: Instances
     levels: Ints
+    depths: Floats
 
 
 def draw_solid(context: moderngl.Context, shown: Sequence[Shown], switches: tuple[str, ...]) -> None:
-    """Draw all that is opaque. The finest levels are the nearest, and go first, so that little is shaded in vain."""
-    draws = [
-        group
-        for instances, levels in shown
-        for group in instances.grouped(np.where(instances.rows["opacity"] < 1, -1, 2 * levels + instances.mirrored))
-    ]
-    for key, group in sorted(
-        (draw for draw in draws if draw[0] >= 0), key=lambda draw: draw[1].rows["size"][0] / 2 ** (draw[0] // 2)
-    ):
-        uniforms = group.load()
-        for part in group.batch.parts(key // 2):
-            if part.material.alpha != "BLEND":
-                set_culling(context, None if part.material.double_sided else "back", mirrored=bool(key % 2))
-                part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches), uniforms)
+    """Draw all that is opaque, from near to far, so that little is shaded in vain. For that, backs come last."""
+    draws = []
+    for instances, levels, depths in shown:
+        # The nearest few each have a draw call, since other models stand between them.
+        turns = np.minimum(np.arange(len(levels)), _MOST_DRAWN_ALONE) if len(shown) > 1 else 0
+        keys = np.where(instances.rows["opacity"] < 1, -1, 2 * (_MOST_LEVELS * turns + levels) + instances.mirrored)
+        distinct, firsts = np.unique(keys, return_index=True)
+        draws += [
+            (depths[row], key, instances[keys == key]) for key, row in zip(distinct.tolist(), firsts, strict=True)
+        ]
+    draws.sort(key=lambda draw: draw[0])
+    for hidden in ("back", "front"):
+        for _, key, group in (draw for draw in draws if draw[1] >= 0):
+            parts = [part for part in group.batch.parts(key // 2 % _MOST_LEVELS) if part.material.alpha != "BLEND"]
+            if parts := [part for part in parts if hidden == "back" or part.material.double_sided]:
+                uniforms = group.load()
+                set_culling(context, hidden, mirrored=bool(key % 2))
+                for part in parts:
+                    part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches), uniforms)
 
 
 class _Layer(NamedTuple):
@@ -119,7 +126,7 @@ def draw_translucent(context: moderngl.Context, shown: Sequence[Shown], switches
 
 
 def _layers(source: int, shown: Shown, eye: Floats) -> Iterator[_Layer]:
-    instances, levels = shown
+    instances, levels, _ = shown
     faded, mirrored = instances.rows["opacity"] < 1, instances.mirrored
     pieces = [(-1, np.flatnonzero(faded), instances.batch.centre)]
     for level in np.unique(levels).tolist() if instances.batch.blends else ():

@@ -7,15 +7,16 @@ import moderngl
 import numpy as np
 
 from replaykit.assets.geometry import face_normals
-from replaykit.assets.models import triangle_colors
+from replaykit.assets.models import ground_color, sole_of, triangle_colors
 from replaykit.assets.primitives import solid_meshes
-from replaykit.assets.simplify import simplified
+from replaykit.assets.simplify import lit_by_corner, simplified
 from replaykit.assets.stage import mesh_of
 from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.part_buffers import PartBuffers
 from replaykit.rendering.programs import Programs, Stream, set_uniforms, upload, vertex_array
 from replaykit.rendering.textures import ImageCache
 from replaykit.scene.actors import ACTOR, ActorRows
+from replaykit.scene.material import Material
 from replaykit.scene.mesh import Mesh, MeshPart
 from replaykit.scene.world import LoadedStage
 
@@ -23,8 +24,10 @@ SPECK_PIXELS = 5.0
 """Up to this size, any model is a sprite."""
 
 _POSE = np.dtype([("pose", "<f4")])
-_ERROR_PIXELS = 1.0
-_LEVEL_PIXELS = (*(2.0 ** np.arange(4, 11)), math.inf)
+_ERROR_PIXELS = 0.6
+_LEVEL_PIXELS = (16, 24, 36, 54, 80, 128, 256, 512, 1024, math.inf)
+_CORNER_LIT_PIXELS = 24
+"""A part whose triangles are no longer than this on screen is lit at their corners."""
 _LEAST_SIMPLIFIED_TRIANGLES = 100
 _WORTHWHILE_SHARE = 0.85
 
@@ -58,7 +61,6 @@ class ModelBatch:
 
     Attributes:
         centre, radius: of a sphere that holds it in every pose.
-        sole: what lies below this height is its bottom.
         is_ground: whether its bottom is a piece of ground, as a tile's is.
         uniforms: for each of its shaders.
     """
@@ -71,8 +73,7 @@ class ModelBatch:
             self.mesh.moving_bounds.middle,
             float(np.linalg.norm(self.mesh.moving_bounds.sides)) / 2,
         )
-        self.sole = float(self.bounds.low[1]) + 0.002 * self.bounds.size
-        self.is_ground = _floor_area(self.mesh, self.sole) > 0.2 * self.bounds.sides[0] * self.bounds.sides[2]
+        self.is_ground = ground_color(self.mesh) is not None
         self.glows = any(part.glows for part in self.mesh.parts)
         self.blends = any(part.material.alpha == "BLEND" for part in self.mesh.parts)
         self.uniforms: dict[str, Any] = {
@@ -81,11 +82,12 @@ class ModelBatch:
             "mean_paint": _mean_paint(self.mesh),
             "roundness": self.sketch.roundness,
         }
-        self._by_corner = draft or self.sketch.shape in ("FIGURE", "BOX")
+        self._draft = draft
         self._ready_made = {} if self.is_own or model == "figure" else solid_meshes(model)
         simple = self.mesh.triangle_count < _LEAST_SIMPLIFIED_TRIANGLES
         self._level_pixels = np.array(list(self._ready_made) or ([math.inf] if simple else _LEVEL_PIXELS))
         self._levels: dict[int, list[PartBuffers]] = {}
+        self._uploaded: dict[tuple[MeshPart, bool], PartBuffers] = {}
         self._rows, self._poses = (programs.context.buffer(reserve=64, dynamic=True) for _ in range(2))
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
@@ -95,11 +97,8 @@ class ModelBatch:
 
     def parts(self, level: int) -> list[PartBuffers]:
         if level not in self._levels:
-            mesh, finest = self._mesh_at(level), len(self._level_pixels) - 1
-            if level < finest and not 0 < mesh.triangle_count < _WORTHWHILE_SHARE * self.mesh.triangle_count:
-                self._levels[level] = self.parts(finest)
-            else:
-                self._levels[level] = list(map(self._buffers, mesh.parts))
+            pixels = float(self._level_pixels[level])
+            self._levels[level] = [self._buffers(part, pixels) for part in self._mesh_at(pixels).parts]
         return self._levels[level]
 
     def load(self, rows: ActorRows, poses: Floats | None = None) -> None:
@@ -121,29 +120,43 @@ class ModelBatch:
         else:
             array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(rows))
 
-    def _mesh_at(self, level: int) -> Mesh:
-        pixels = float(self._level_pixels[level])
+    def _mesh_at(self, pixels: float) -> Mesh:
         if pixels in self._ready_made:
             return self._ready_made[pixels]
-        return self.mesh if pixels == math.inf else simplified(self.mesh, _ERROR_PIXELS * self.bounds.size / pixels)
+        if pixels == math.inf or not self.is_own:
+            return self.mesh
+        coarse = simplified(self.mesh, _ERROR_PIXELS * self.bounds.size / pixels)
+        return coarse if 0 < coarse.triangle_count < _WORTHWHILE_SHARE * self.mesh.triangle_count else self.mesh
 
-    def _buffers(self, part: MeshPart) -> PartBuffers:
-        skeleton = self.mesh.skeleton
-        return PartBuffers(
-            self._programs,
-            self._images,
-            part,
-            [Stream(self._rows, ACTOR, per_instance=True), Stream(self._poses, _POSE, per_instance=True)],
-            first_weight=3 * len(skeleton.joint_bones) if skeleton else 0,
-            sole=self.sole,
-            by_corner=self._by_corner,
-        )
+    def _buffers(self, part: MeshPart, pixels: float) -> PartBuffers:
+        fine = _long_side(part) * pixels <= _CORNER_LIT_PIXELS * self.bounds.size
+        by_corner = _is_plain(part.material) and (fine or (self._draft and "normal" in part.fields))
+        if (part, by_corner) not in self._uploaded:
+            skeleton = self.mesh.skeleton
+            self._uploaded[part, by_corner] = PartBuffers(
+                self._programs,
+                self._images,
+                lit_by_corner(part) if by_corner and fine else part,
+                [Stream(self._rows, ACTOR, per_instance=True), Stream(self._poses, _POSE, per_instance=True)],
+                first_weight=3 * len(skeleton.joint_bones) if skeleton else 0,
+                sole=sole_of(self.mesh),
+                by_corner=by_corner,
+            )
+        return self._uploaded[part, by_corner]
 
 
-def _floor_area(mesh: Mesh, sole: float) -> float:
-    """Return the area that lies at a mesh's bottom and faces up."""
-    corners = np.concatenate([part.vertices["vertex"][part.triangles] for part in mesh.parts])
-    return float(face_normals(corners[(corners[..., 1] <= sole).all(axis=1)])[:, 1].clip(0).sum()) / 2
+def _is_plain(material: Material) -> bool:
+    """Whether it has no highlight or map that lighting by corner would lose."""
+    mapped = any(each.role != "color" for each in material.maps)
+    return not (mapped or material.unlit or any(material.emissive) or material.metallic or material.roughness < 0.5)
+
+
+def _long_side(part: MeshPart) -> float:
+    """Return the length within which the triangles of three quarters of a part's area stay."""
+    corners = part.vertices["vertex"][part.triangles]
+    lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    areas = np.linalg.norm(face_normals(corners), axis=1).astype(float) + 1e-30
+    return float(np.quantile(lengths, 0.75, weights=areas, method="inverted_cdf"))
 
 
 def _mean_paint(mesh: Mesh) -> tuple[float, ...]:

@@ -6,9 +6,9 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from replaykit.assets.geometry import is_closed
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, set_uniforms, vertex_array
 from replaykit.rendering.textures import ImageCache, Table, span_of
-from replaykit.scene.material import Material
 from replaykit.scene.mesh import MeshPart
 
 ALPHA_MODES = {"opaque": 0, "mask": 1, "blend": 2}
@@ -21,7 +21,7 @@ class PartBuffers:
     Args:
         first_weight: the row of a pose at which the weights of morph targets begin.
         sole: the height of the model's bottom.
-        by_corner: whether to light it at its corners, if its material allows that.
+        by_corner: whether to light it at its corners.
     """
 
     def __init__(
@@ -37,6 +37,7 @@ class PartBuffers:
     ) -> None:
         context, material = programs.context, part.material
         self.material, self._programs = material, programs
+        self.is_solid = material.alpha == "OPAQUE" and is_closed(part)
         positions = part.vertices["vertex"]
         self.middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
         # Triangles that lie flat at the model's bottom come last, so that they can be left out of the shadow map.
@@ -52,7 +53,7 @@ class PartBuffers:
             changes = part.morphs.swapaxes(0, 1).reshape(-1, 3)
             self._textures.append((TEXTURE_UNITS["morphs"], table := Table(context)))
             table.write(np.pad(changes, ((0, 0), (0, 1))))
-        self._by_corner = by_corner and "normal" in part.fields and material == Material(roughness=material.roughness)
+        self._by_corner = by_corner
         self._shape_switches, self._surface_switches = tuple(_shape_switches(part)), tuple(_surface_switches(part))
         numbers = ("metallic", "roughness", "emissive", "normal_scale", "occlusion_strength", "cutoff")
         self._uniforms = {name: getattr(material, name) for name in numbers}

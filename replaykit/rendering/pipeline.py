@@ -24,7 +24,7 @@ from replaykit.rendering.part_buffers import ALPHA_MODES
 from replaykit.rendering.passes import COVER, DARKEN, GLOW, MULTIPLY, Pass, run_passes
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, set_uniforms, upload, vertex_array
 from replaykit.rendering.quality import QualityPreset
-from replaykit.rendering.shadow_map import ShadowMap
+from replaykit.rendering.shadow_map import ShadowMap, sun_axes
 from replaykit.rendering.textures import TABLE_WIDTH, ImageCache
 from replaykit.rendering.tile_view import FRAME_FLOATS, MAX_LIGHTS, TileView
 from replaykit.scene.fog import Fog
@@ -89,13 +89,15 @@ class Pipeline:
     def load(self, frame: Frame, view: TileView) -> None:
         """Choose and upload what a view needs of a frame."""
         actors, sun, spheres = self._actors, self.look.sun, np.zeros((0, 4))
+        shadowing: tuple[str, ...] = ()
         actors.load(frame, view)
         lights = self._effects.load(frame.effects, frame.time, view)
         if self._shadows and (casters := [*actors.casters, *actors.scenery]):
-            self._shadows.aim(view, stippled=any(each.translucent for each in casters))
+            self._shadows.aim(view)
+            shadowing = ("SHADOWED", "STIPPLED") if any(each.translucent for each in casters) else ("SHADOWED",)
             sun, spheres = self._shadows.sun, np.concatenate([each.spheres for each in casters])
-        actors.switches = ("SHADOWED",) * bool(len(spheres)) + ("FIRELIT",) * bool(len(lights))
-        self._ground.load(view, spheres, sun)
+        actors.switches = shadowing + ("FIRELIT",) * bool(len(lights))
+        self._ground.load(view, spheres, sun, shadowing)
         upload(self._uniforms, view.block(frame.time, lights))
         self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
         if frame.fog:
@@ -153,6 +155,7 @@ def _constants(
         "table_width": TABLE_WIDTH,
         "largest_point": device.largest_point,
         "texture_bias": -1.0 if supersampled else 0.0,
+        "sun_across": sun_axes(look.sun)[0],
         "shadow_texel": 0.5 / device.shadow_texels,
         "shadow_taps": 1 if supersampled else 4 if device.on_gpu else 0,
         "actor_size": float(world.actor_size),

@@ -24,9 +24,9 @@ from replaykit.scene.world import World
 _WINDOWS = 4
 _GROWTH = 2.5
 _STEPS = 8
-"""A window moves by this part of its side."""
+"""A window moves sideways by this part of its side."""
 _USED_SHARE = 0.42
-"""Of its side, each way from where it would be if it moved smoothly."""
+"""Of its side, each way from where it would be if it moved smoothly. It is twice shaders/shadow.glsl's WINDOW_REACH."""
 _DEPTH = 32
 """As WINDOW_DEPTH in shaders/shadow.glsl."""
 _SUN_RADIUS = 0.03
@@ -59,7 +59,7 @@ class ShadowMap:
     ) -> None:
         self._context = context = programs.context
         self._world, self._mean_sun, self._texels, self._scenery = world, sun, texels, scenery
-        self.sun, self._axes = sun, _axes(sun)
+        self.sun, self._axes = sun, sun_axes(sun)
         self._depths = context.depth_texture((2 * texels, 2 * texels))
         self._depths.repeat_x = self._depths.repeat_y = False
         self._target = context.framebuffer(depth_attachment=self._depths)
@@ -71,11 +71,11 @@ class ShadowMap:
         self._held: list[_Window | None] = [None] * _WINDOWS
         self._covered = [np.array([[0, 0, 1, 1]], np.float32)] * _WINDOWS
 
-    def aim(self, view: TileView, *, stippled: bool) -> None:
+    def aim(self, view: TileView) -> None:
         """Place the windows. They depend on the whole picture, so that tiles agree at their seams."""
         camera, world = view.camera, self._world
-        self.sun = normalised(self._mean_sun + _SUN_RADIUS * np.array(view.sun) @ _axes(self._mean_sun)[:2])
-        self._axes, spread = _axes(self.sun), max(view.size) / 2 / view.focal
+        self.sun = normalised(self._mean_sun + _SUN_RADIUS * np.array(view.sun) @ sun_axes(self._mean_sun)[:2])
+        self._axes, spread = sun_axes(self.sun), max(view.size) / 2 / view.focal
         first = math.ceil(math.log(0.5 * camera.focus * min(spread, 1.5) / world.actor_size, _GROWTH))
         radii = world.actor_size * _GROWTH ** np.arange(first, first + _WINDOWS, dtype=float)
         if 1.85 * radii[-1] < math.dist(camera.position, world.centre) + world.extent:
@@ -83,14 +83,15 @@ class ShadowMap:
         depths = np.maximum(0.85 * radii, np.minimum(camera.focus, radii / spread))
         self._middles = (camera.position + depths[:, None] * camera.axes[2]) @ self._axes.T
         sides = radii[:, None] / _USED_SHARE
-        middles = np.round(self._middles / sides * _STEPS) * sides / _STEPS
+        steps = sides * (1 / _STEPS, 1 / _STEPS, _DEPTH / 2)
+        middles = np.round(self._middles / steps) * steps
         self._windows = [_Window(tuple(self.sun), tuple(at), side) for at, (side,) in zip(middles, sides, strict=True)]
 
         shifts = np.array([(0.25, 0.25, 0.5), (0.75, 0.25, 0.5), (0.25, 0.75, 0.5), (0.75, 0.75, 0.5)])
         matrix = np.eye(4)
         matrix[:3, :3] = self._axes.T
-        windows = np.hstack([0.5 / sides, shifts - middles * 0.5 / sides / (1, 1, _DEPTH)])
-        upload(self._block, np.vstack([matrix, windows, self._middles.T[:2], radii, [stippled] * 4], dtype=np.float32))
+        shifts -= middles * 0.5 / sides / (1, 1, _DEPTH)
+        upload(self._block, np.vstack([matrix, self._middles.T[:2], 0.5 / sides.T, shifts.T], dtype=np.float32))
         self._block.bind_to_uniform_block(BLOCK_BINDINGS["Shadows"])
         self._depths.use(TEXTURE_UNITS["shadow_map"])
 
@@ -147,12 +148,14 @@ class ShadowMap:
     def _cast(self, instances: Instances, number: int) -> None:
         batch, rows = instances.batch, instances.rows
         levels = batch.levels_at(rows["size"] * (self._texels / self._windows[number].side))
-        keys = np.asarray(4 * levels + 2 * (rows["opacity"] < 1) + self._grounded(instances), np.intp)
-        set_culling(self._context, None)
+        keys = np.asarray(
+            8 * levels + 4 * instances.mirrored + 2 * (rows["opacity"] < 1) + self._grounded(instances), np.intp
+        )
         for key, group in instances.grouped(keys):
             uniforms = group.load() | {"window_number": number}
             switches = (batch.sketch.shape, "TRANSLUCENT") if key & 2 else (batch.sketch.shape,)
-            for part in batch.parts(key // 4):
+            for part in batch.parts(key // 8):
+                set_culling(self._context, "back" if part.is_solid else None, mirrored=bool(key & 4))
                 part.cast(len(group), switches, uniforms, grounded=bool(key & 1))
 
     def _grounded(self, instances: Instances) -> Bools:
@@ -165,7 +168,7 @@ class ShadowMap:
         return np.asarray(level & (soles < self._world.floor + 0.02 * self._world.actor_size))
 
 
-def _axes(sun: Floats) -> Floats:
+def sun_axes(sun: Floats) -> Floats:
     """Return two directions across the sun's rays, and the one along them."""
     across = normalised(np.cross(sun, (0, 1e-3, 1)))
     return np.array([across, np.cross(sun, across), -sun])

@@ -19,9 +19,8 @@ in vec2 uv0, uv1, uv2, uv3, uv4;
 uniform int window_number;
 
 void main() {
-    vec4 window = windows[window_number];
-    vec3 place = (sun_space * vec4(position + posed().place, 1.0)).xyz * window.x;
-    place = vec3(place.xy, place.z / WINDOW_DEPTH) + window.yzw;
+    vec3 place = to_sun_space(position + posed().place) * scales[window_number];
+    place = vec3(place.xy, place.z / WINDOW_DEPTH) + vec3(shifts_x[window_number], shifts_y[window_number], shifts_z[window_number]);
     vec2 corner = vec2(window_number & 1, window_number >> 1);
     gl_Position = vec4(4.0 * place.xy - 2.0 * corner - 1.0, clamp(2.0 * place.z - 1.0, -1.0, 1.0), 1.0);
 #ifdef TRANSLUCENT

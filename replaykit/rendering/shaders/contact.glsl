@@ -14,6 +14,7 @@ flat VARYING vec2 shade;   // its strength, and how far it reaches
 uniform float roundness, least_pixels;
 
 void main() {
+    share_frame();
     vec3 sides = half_size * abs(scale);
     float least = min(sides.x, min(sides.y, sides.z));
     core = vec4(sides - roundness * least, roundness * least);

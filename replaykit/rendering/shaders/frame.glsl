@@ -15,6 +15,29 @@ layout(std140) uniform Frame {
     Light lights[MAX_LIGHTS];
 };
 
+// On a software driver, a pixel pays twenty times as much to read a uniform as to read what its vertex hands it.
+// So a vertex shader calls share_frame() if its pixels use any of these. Those that they do not use cost nothing.
+flat VARYING vec4 shared_eye, shared_right, shared_up, shared_forward, shared_tile;
+#ifdef VERTEX
+void share_frame() {
+    shared_eye = vec4(eye, time);
+    shared_right = vec4(right, focal);
+    shared_up = vec4(up, near);
+    shared_forward = vec4(forward, exposure);
+    shared_tile = vec4(0.5 * tile_size + shift, tile_origin);
+}
+#else
+#define eye shared_eye.xyz
+#define time shared_eye.w
+#define right shared_right.xyz
+#define focal shared_right.w
+#define up shared_up.xyz
+#define near shared_up.w
+#define forward shared_forward.xyz
+#define exposure shared_forward.w
+#define tile_origin shared_tile.zw
+#endif
+
 uniform sampler2D height_field;
 
 const float TAU = 6.28318531;
@@ -79,7 +102,7 @@ float past_hills(vec3 world, vec2 below) { return HILLY == 1 ? 1.0 + (world.y - 
 
 // The way from the eye through a pixel, as long as it takes to get one metre deeper.
 vec3 ray_through(vec2 place) {
-    vec2 off_axis = (place - 0.5 * tile_size - shift) / focal;
+    vec2 off_axis = (place - shared_tile.xy) / focal;
     return forward + right * off_axis.x - up * off_axis.y;
 }
 
@@ -124,12 +147,6 @@ vec3 firelight(vec3 world, vec3 normal) {
         sum += lights[i].color * facing * square(saturate(1.0 - apart)) / (1.0 + 14.0 * apart);
     }
     return sum;
-}
-
-// A surface in the sun and in shadow, and how much of the sun it gets. Alpha says how much a shadow could still take.
-vec4 between(vec3 lit, vec3 dark, float sun) {
-    vec3 color = mix(dark, lit, sun);
-    return vec4(color, clamp(1.0 - dark.g / (color.g + 1e-4), 0.0, 0.5));
 }
 
 #ifdef FRAGMENT

@@ -2,6 +2,7 @@
 // terrain are lit for each pixel.
 
 #include "frame.glsl"
+#include "light.glsl"
 #include "shadow.glsl"
 #include "patch.glsl"
 
@@ -17,7 +18,7 @@ PASSED vec4 dark;  // in shadow, and how much of the sun gets past the hills
 PASSED vec3 line;  // what a grid line adds
 PASSED vec2 cells;
 #endif
-#if defined(SHADOWED) || FOGGED || defined(PATCHES)
+#if FOGGED || defined(PATCHES)
 VARYING vec3 world;
 #endif
 
@@ -25,6 +26,10 @@ VARYING vec3 world;
 void light_up(vec3 place, vec3 albedo, float sunshine, float openness, float facing) {
 #if BACKDROP && !HILLY
     vec3 fill = HORIZON * 0.23, sun = HORIZON - fill;
+#elif !HILLY && !GRID_LINES
+    // It is lit as scenery is, so that the two join.
+    const vec3 UP = vec3(0.0, 1.0, 0.0);
+    vec3 fill = albedo * (fill_light(UP, 0.0) + firelight(place, UP)), sun = albedo * sun_light(UP);
 #else
     // Sky light comes mostly from the sun's side, which keeps facets apart in the shade too.
     vec3 fill = albedo * SKY_LIGHT * openness * (0.85 + 0.4 * facing);
@@ -48,6 +53,8 @@ void light_up(vec3 place, vec3 albedo, float sunshine, float openness, float fac
 #if defined(VERTEX) && defined(PATCHES)
 void main() {
     world = patch_point();
+    share_frame();
+    share_shadows(world);
     gl_Position = project(world);
 }
 #elif defined(VERTEX)
@@ -56,9 +63,11 @@ in float sunshine, openness, facing;
 
 void main() {
     light_up(position, albedo, sunshine, openness, facing);
-#if defined(SHADOWED) || FOGGED
+#if FOGGED
     world = position;
 #endif
+    share_frame();
+    share_shadows(position);
     gl_Position = project(position);
 }
 #else
@@ -82,8 +91,8 @@ void main() {
     light_up(world, to_linear(color.rgb), light.y, color.a, 2.0 * light.x - 1.0);
 #endif
 #if FINISH
-    float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(world, vec3(0.0));
-    vec3 shown = through_fog(mix(dark.rgb, lit.rgb, sun) + line * grid_lines(), world.xz);
+    float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(sun_place, vec3(0.0));
+    vec3 shown = through_fog(mix(dark.rgb, lit.rgb, sun) + (GRID_LINES == 1 ? line * grid_lines() : vec3(0.0)), world.xz);
     pixel = vec4(BACKDROP == 1 ? shown : dithered(shown), lit.a * sun);
 #else
     pixel = vec4(through_fog(lit.rgb, world.xz), 0.0);

@@ -1,34 +1,28 @@
-// A mesh, shaded for each pixel. One that is BY_CORNER has nothing that varies within a facet but its shadow.
+// A mesh, shaded for each pixel; or BY_CORNER, in a draft and where its triangles span only a few pixels.
 
 #include "frame.glsl"
 #include "light.glsl"
 #include "shadow.glsl"
 
-#if !defined(BY_CORNER) || defined(SHADOWED) || (FOGGED && defined(SCENERY))
-#define PLACED
 VARYING vec3 offset;  // from the eye
-#endif
-#if defined(HAS_NORMAL) && defined(PLACED)
 VARYING vec3 smooth_normal;
-#endif
-#ifdef BY_CORNER
-VARYING vec4 lit;  // and its glow
-#ifdef SHADOWED
-VARYING vec3 dark;
-#endif
+flat VARYING vec4 surface;   // its roughness, its metalness, and the strengths of its normal and occlusion maps
+flat VARYING vec4 emission;  // and the least alpha that shows
+VARYING vec4 lit, lit_behind;  // BY_CORNER: the pixel, or under a texture, the light that a white one would give back
+VARYING vec4 base;             // its colour, and how much sky the ground leaves it
+VARYING vec4 air;              // what the air adds, and what it lets through
+VARYING vec2 own_finish;       // its tint and its glow
+VARYING float past_the_hills;
+
+#ifdef TINTED
+#define finish own_finish
 #else
-VARYING vec4 base;  // its colour, and how much sky the ground leaves it
-VARYING vec4 air;   // what the air adds, and what it lets through
+#define finish vec2(0.0)
 #endif
-#if defined(TINTED) && !defined(BY_CORNER)
-VARYING vec2 finish;  // its tint and its glow
+#if HILLY
+#define sunshine saturate(past_the_hills)
 #else
-const vec2 finish = vec2(0.0);
-#endif
-#if HILLY && !defined(BY_CORNER)
-VARYING float sunshine;
-#else
-const float sunshine = 1.0;
+#define sunshine 1.0
 #endif
 #if ALPHA != OPAQUE || defined(TRANSLUCENT)
 VARYING vec2 cover;  // its own alpha, and its actor's opacity
@@ -57,6 +51,11 @@ vec3 glowing(vec3 shown, vec3 albedo, vec3 facing, float glow) {
     return mix(shown, sqrt(albedo) * (0.85 + 0.15 * facing.y) + 0.18, glow);
 }
 
+// What goes in alpha: how much it glows, or else how much darker it would be in shadow.
+float note(vec3 fill, vec3 sun, float glow) {
+    return glow > 0.0 ? 0.5 + 0.5 * glow : clamp(1.0 - sqrt(fill.g / (fill.g + sun.g + 1e-6)), 0.0, 0.5);
+}
+
 #ifdef VERTEX
 #include "instance.glsl"
 #include "pose.glsl"
@@ -64,6 +63,18 @@ vec3 glowing(vec3 shown, vec3 albedo, vec3 facing, float glow) {
 in vec4 paint;
 in float tint, glow;
 in vec2 uv0, uv1, uv2, uv3, uv4;
+uniform float metallic, roughness, normal_scale, occlusion_strength, cutoff;
+uniform vec3 emissive;
+
+vec4 corner_light(vec3 world, vec3 facing) {
+    vec3 fill = base.rgb * (fill_light(facing, tint) * base.a + firelight(world, facing));
+    vec3 sun = base.rgb * sun_light(facing) * sunshine * unshadowed(sun_place, facing);
+#ifdef COLOR_UVS
+    return vec4((fill + sun) * air.a, note(fill, sun, 0.0));
+#else
+    return vec4(glowing(display((fill + sun) * air.a + air.rgb), base.rgb, facing, glow), note(fill, sun, glow));
+#endif
+}
 
 void main() {
     Posed it = posed();
@@ -72,28 +83,19 @@ void main() {
     vec2 below = ground(world);
     // The ground hides the sky from the sides of what is close to it.
     float open = 1.0 - 0.45 * saturate(1.0 - (world.y - below.x) / (0.6 * min(size, 2.0 * ACTOR_SIZE))) * saturate(1.0 - it.normal.y);
-#ifdef PLACED
     offset = world - eye;
-#endif
-#if defined(HAS_NORMAL) && defined(PLACED)
     smooth_normal = it.normal;
-#endif
-#ifdef BY_CORNER
-    vec3 fill = albedo * (fill_light(it.normal, tint) * open + firelight(world, it.normal));
-    vec3 sun = albedo * sun_light(it.normal) * saturate(past_hills(world, below));
-    lit = vec4(glowing(display(through_air(fill + sun, world)), albedo, it.normal, glow), glow);
-#ifdef SHADOWED
-    dark = glowing(display(through_air(fill, world)), albedo, it.normal, glow);
-#endif
-#else
+    share_frame();
+    share_shadows(world);
+    surface = vec4(roughness, metallic, normal_scale, occlusion_strength);
+    emission = vec4(emissive, cutoff);
     base = vec4(albedo, open);
     air = vec4(through_air(vec3(0.0), world), 1.0 - haze(length(offset)));
-#ifdef TINTED
-    finish = vec2(tint, glow);
-#endif
-#if HILLY
-    sunshine = past_hills(world, below);
-#endif
+    own_finish = vec2(tint, glow);
+    past_the_hills = past_hills(world, below);
+#ifdef BY_CORNER
+    lit = corner_light(world, it.normal);
+    lit_behind = corner_light(world, -it.normal);
 #endif
 #if ALPHA != OPAQUE || defined(TRANSLUCENT)
     cover = vec2(paint.a, opacity);
@@ -121,18 +123,17 @@ void main() {
 #else
 
 uniform sampler2D color_map, metal_map, normal_map, occlusion_map, emissive_map;
-uniform float metallic, roughness, normal_scale, occlusion_strength, cutoff;
-uniform vec3 emissive;
 
 #ifdef BY_CORNER
 vec4 shaded(out float alpha) {
+    vec4 seen = DOUBLE_SIDED == 1 && !gl_FrontFacing ? lit_behind : lit;
     alpha = 1.0;
-#ifdef SHADOWED
-    vec4 shown = between(lit.rgb, dark, unshadowed(eye + offset, normalize(smooth_normal)));
-#else
-    vec4 shown = vec4(lit.rgb, 0.0);
+#ifdef COLOR_UVS
+    vec4 texel = texture(color_map, color_at, TEXTURE_BIAS);
+    seen.rgb = display(seen.rgb * to_linear(texel.rgb) + air.rgb);
+    alpha = texel.a;
 #endif
-    return vec4(shown.rgb, lit.a > 0.0 ? 0.5 + 0.5 * lit.a : shown.a);
+    return seen;
 }
 #else
 
@@ -147,7 +148,7 @@ vec3 surface_normal() {
 
 vec3 bumped(vec3 facing) {
 #ifdef NORMAL_UVS
-    vec3 bump = (2.0 * texture(normal_map, normal_at, TEXTURE_BIAS).xyz - 1.0) * vec3(normal_scale, normal_scale, 1.0);
+    vec3 bump = (2.0 * texture(normal_map, normal_at, TEXTURE_BIAS).xyz - 1.0) * vec3(surface.zz, 1.0);
     vec3 along = normalize(smooth_tangent.xyz - facing * dot(facing, smooth_tangent.xyz) + 1e-20);
     // Seen from behind, the whole frame is turned round.
     float side = DOUBLE_SIDED == 1 && !gl_FrontFacing ? -1.0 : 1.0;
@@ -171,11 +172,11 @@ vec4 shaded(out float alpha) {
     vec3 world = eye + offset, plain = surface_normal(), facing = bumped(plain);
     float open = base.a;
 #ifdef OCCLUSION_UVS
-    open *= mix(1.0, texture(occlusion_map, occlusion_at, TEXTURE_BIAS).r, occlusion_strength);
+    open *= mix(1.0, texture(occlusion_map, occlusion_at, TEXTURE_BIAS).r, surface.w);
 #endif
     vec3 fill = albedo * fill_light(facing, finish.x) * open, sun = albedo;
 #ifdef SHINY
-    vec2 kind = vec2(roughness, metallic);
+    vec2 kind = surface.xy;
 #ifdef METAL_UVS
     kind *= texture(metal_map, metal_at, TEXTURE_BIAS).gb;
 #endif
@@ -191,7 +192,7 @@ vec4 shaded(out float alpha) {
 #endif
     float glow = finish.y;
 #ifdef EMISSIVE
-    vec3 given = emissive;
+    vec3 given = emission.rgb;
 #ifdef EMISSIVE_UVS
     given *= to_linear(texture(emissive_map, emissive_at, TEXTURE_BIAS).rgb);
 #endif
@@ -199,13 +200,12 @@ vec4 shaded(out float alpha) {
     glow = max(glow, saturate(max(given.r, max(given.g, given.b)) - 0.2));
 #endif
     fill = fill * air.a + air.rgb;
-    sun *= sun_light(facing) * air.a * saturate(sunshine) * unshadowed(world, plain);
+    sun *= sun_light(facing) * air.a * sunshine * unshadowed(sun_place, plain);
     vec3 shown = display(fill + sun);
-    float room = clamp(1.0 - sqrt(fill.g / (fill.g + sun.g + 1e-6)), 0.0, 0.5);
 #ifdef TINTED
     shown = glowing(shown, albedo, facing, finish.y);
 #endif
-    return vec4(dithered(shown), glow > 0.0 ? 0.5 + 0.5 * glow : room);
+    return vec4(shown, note(fill, sun, glow));
 #endif
 }
 #endif
@@ -217,7 +217,7 @@ void main() {
     pixel.rgb = through_fog(pixel.rgb, eye.xz + offset.xz);
 #endif
 #if ALPHA == MASK
-    if (alpha * cover.x < cutoff) discard;
+    if (alpha * cover.x < emission.a) discard;
 #endif
 #ifdef TRANSLUCENT
     pixel = vec4(min(pixel.rgb, 1.0), 1.0) * cover.y * (ALPHA == BLEND ? alpha * cover.x : 1.0);

@@ -3,7 +3,10 @@
 #include "frame.glsl"
 
 #ifdef VERTEX
-void main() { gl_Position = vec4(4.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0, -1.0, 1.0); }
+void main() {
+    share_frame();
+    gl_Position = vec4(4.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0, -1.0, 1.0);
+}
 #else
 uniform sampler2D source, source_depths;
 uniform float most_pixels;

@@ -6,6 +6,7 @@ VARYING vec3 direction;
 in vec3 toward;
 
 void main() {
+    share_frame();
     direction = toward;
     gl_Position = view_projection * vec4(toward, 0.0);
     gl_Position.z = gl_Position.w * (1.0 - 2e-7);
