@@ -4,6 +4,7 @@ shots:
     duration: 16s
     path:
       within: all    # positions count the field's radii from its centre
+      up: y          # whichever way is up in the game
       ease: in_out
       keys:
         - {at: 0s, position: [-1.1, 0.25, 1.9], look_at: all, fov: 50}

@@ -30,6 +30,7 @@ def measure_world(match: Match) -> World:
     ticks = sorted({round(last * share**1.5) for share in np.linspace(0, 1, _SAMPLES)})
     with match.playback() as playback:
         for reader in walk(playback, info, None, ticks):
+            reader.loops()  # so that a wrong one is named even in a film that will not ask for it
             if batches := reader.batches():
                 seen.append(reader.table_of(list(map(_thinned, batches))))
             if seen and info.stage.terrain:  # the terrain tells all but the size of an actor

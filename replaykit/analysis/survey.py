@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -34,7 +35,7 @@ from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import LINGER_SECONDS
 from replaykit.scene.world import World
 
-_SAMPLES_PER_SECOND = 10
+_SAMPLES_PER_SECOND, _LOOP_SAMPLES_PER_SECOND = 10, 30
 _MOTION_SAMPLES = 5
 """Motion is measured at every so many samples."""
 _SPARE_SAMPLES = _MOTION_SAMPLES + 1
@@ -79,24 +80,43 @@ class Survey:
         return self._part(subject, time, time).track.at(time)
 
     def excerpt(self, needs: Sequence[Need]) -> "Survey":
-        """Return what some needs, which lie within those that were surveyed, take from it."""
+        """Return what some needs, which lie within those that were surveyed, take from it for a picture."""
         cues = self.traces.cues.excerpt((need.start - LINGER_SECONDS, need.end) for need in needs)
         tracks: Tracks = {}
         for start, end, subjects in needs:
             for subject in subjects:
                 track = self._part(subject, start, end).track.between(start, end)
                 tracks.setdefault(subject, []).append(TrackPart(start, end, track))
-        return Survey(replace(self.traces, cues=cues), tracks)
+        return Survey(replace(self.traces, cues=cues, loops=self.traces.loops.excerpt(())), tracks)
 
     def _part(self, subject: Subject, start: float, end: float) -> TrackPart:
         return min(self.tracks[subject], key=lambda part: max(part.start - start, end - part.end))
 
 
 def run_survey(
-    match: Match, world: World, viewer: Viewer, needs: Sequence[Need], progress: Progress = no_progress
+    match: Match,
+    world: World,
+    viewer: Viewer,
+    needs: Sequence[Need],
+    progress: Progress = no_progress,
+    *,
+    loops: bool = False,
 ) -> Survey:
+    """`loops` is whether to gather the sounds that ride on actors."""
     with match.playback() as playback:
-        return _Surveyor(playback, match.info, world, viewer, progress).cover(needs)
+        return _Surveyor(playback, match.info, world, viewer, progress, loops=loops and _may_loop(match.info)).cover(
+            needs
+        )
+
+
+def loop_stride(tick_rate: Fraction) -> int:
+    """Return how many ticks apart loops are sampled."""
+    return math.ceil(tick_rate / _LOOP_SAMPLES_PER_SECOND)
+
+
+def _may_loop(info: MatchInfo) -> bool:
+    """A game with no sounds of its own is spared the calls of `scene`."""
+    return not info.draws_itself and bool(info.stage.own_sounds)
 
 
 @dataclass(eq=False)
@@ -111,7 +131,10 @@ class _Watch:
 
 
 class _Surveyor:
-    def __init__(self, playback: Seeker, info: MatchInfo, world: World, viewer: Viewer, progress: Progress) -> None:
+    def __init__(
+        self, playback: Seeker, info: MatchInfo, world: World, viewer: Viewer, progress: Progress, *, loops: bool
+    ) -> None:
+        self._loop_stride = loop_stride(info.tick_rate) if loops else 0
         self._walk = partial(walk, playback, info, viewer)
         self._world, self._viewer, self._progress = world, viewer, progress
         self._rate, self._last_tick = float(info.tick_rate), info.ticks
@@ -177,6 +200,8 @@ class _Surveyor:
         for done, reader in enumerate(self._walk(chain.from_iterable(windows)), 1):
             tick = reader.tick
             cues.add(tick, reader.cues())
+            if self._loop_stride and tick % self._loop_stride == 0:
+                self._traces.loops.add(tick, reader.loops())
             self._progress("survey", done, total)
             if tick % self._stride:
                 continue

@@ -84,6 +84,7 @@ def _load(stage: Stage) -> LoadedStage:
         panorama=panorama,
         models={name: _model(name, model, axes) for name, model in stage.models.items()},
         cue_styles=BUILT_IN_CUES | {kind: _cue_style(kind, style) for kind, style in stage.cues.items()},
+        own_sounds=[kind for kind, style in stage.cues.items() if style.sound is not None],
         team_names=[team.name for team in teams],
         palette=_palette(teams),
         scenery=_scenery(stage.scenery, axes),

@@ -1,5 +1,6 @@
 """The ground as a mesh that runs to the horizon, with its colours, sun shadow and ambient occlusion baked."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ _LAND_VERTEX = np.dtype(
 )
 _SEA_VERTEX = np.dtype([("position", "<f4", 3), ("sunshine", "<f4"), ("depth", "<f4")])
 
-_FLOOR_CELLS = 48
+_MOST_FLOOR_CELLS = 48
 _CHUNKS = 12
 _SKIRT_GROWTHS = (*(0.05 * 1.7 ** np.arange(12)), 40, 120, 500, 5000)
 
@@ -173,7 +174,7 @@ def _skirt(rim: Floats, sea_bed: float | None, *, walled: bool) -> Floats:
         inner[:, 0:3:2] *= 0.99
         inner[:, 1] -= 0.03 * np.abs(rim[:, 0:3:2]).max()
     for growth in (0,) * walled + _SKIRT_GROWTHS:
-        step = 2 if len(rim) > 64 and growth else 1
+        step = 2 if len(rim) > 48 and growth else 1
         rim = rim[::step]
         outer = rim + (plain - rim) * min(growth / 0.5, 1)
         outer[:, 0:3:2] = rim[:, 0:3:2] * (1 + growth)
@@ -189,7 +190,10 @@ def _floor(world: World) -> Terrain:
     height = float(world.ground(0, 0)) - (
         0 if world.stage.sea_level is None else max(20 * world.actor_size, world.radius)
     )
-    return Terrain(np.full((_FLOOR_CELLS + 1, _FLOOR_CELLS + 1), height), 2.6 * world.extent / _FLOOR_CELLS)
+    # Fires light it at its corners, which need be only a few actors apart.
+    side = 2.6 * world.extent
+    cells = min(_CHUNKS * math.ceil(side / (4 * world.actor_size) / _CHUNKS), _MOST_FLOOR_CELLS)
+    return Terrain(np.full((cells + 1, cells + 1), height), side / cells)
 
 
 def _round_length(length: float) -> float:

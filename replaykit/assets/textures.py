@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -61,8 +62,9 @@ def texture_of_pixels(pixels: Pixels) -> Texture:
     return texture_of(file.getvalue())
 
 
+@lru_cache(maxsize=2)
 def decoded(texture: Texture) -> Image.Image:
-    """Return it as RGBA."""
+    """Return it as RGBA. The image is shared, so leave it as it is."""
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image: Image.Image = Image.open(io.BytesIO(texture.data), formats=_known_formats())

@@ -64,9 +64,17 @@ def memory_blocks(instruments: Mapping[str, Instrument]) -> int:
 
 
 def mix(
-    hear: Callable[[int], Mapping[str, Voices]], instruments: Mapping[str, Instrument], first: int
+    hear: Callable[[int], Mapping[str, Voices]],
+    instruments: Mapping[str, Instrument],
+    first: int,
+    loops: Callable[[int], Floats] | None = None,
 ) -> Iterator[Floats]:
-    """Yield blocks of shape (2, BLOCK) without end. `hear` gives the voices that start in a numbered block."""
+    """Yield blocks of shape (2, BLOCK) without end.
+
+    Args:
+        hear: gives the voices that start in a numbered block.
+        loops: gives what else sounds in it: near and far, each for the left and the right.
+    """
     buses = np.zeros((2, 2, (MAX_SOUND_SECONDS + 1) * BLOCK), np.float32)  # near and far; left and right
     echoes = np.zeros((2, _FFT_SIZE), np.float32)
     crowd = np.zeros((2, _SLOTS + len(_BED_SHAPE)))
@@ -83,6 +91,8 @@ def mix(
             if instruments[kind].folds:
                 for energy, gains in zip(crowd, sides[:, ~chosen], strict=True):
                     energy[1:] += np.convolve(np.bincount(slots[~chosen], gains**2, _SLOTS), _BED_SHAPE)
+        if loops:
+            buses[:, :, :BLOCK] += loops(block)
         if buses[:, :, :BLOCK].any():
             echoes += np.fft.irfft((np.fft.rfft(buses[:, :, :BLOCK], _FFT_SIZE) * _rooms()).sum(axis=0))
         yield echoes[:, :BLOCK] + _bed(crowd[:, : _SLOTS + 1], block)

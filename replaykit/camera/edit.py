@@ -93,6 +93,12 @@ class Edit:
         ]
         return [layer for layer in layers if layer.weight > 0]
 
+    def sound_share(self, take: Take, time: Fraction) -> float:
+        """Return a take's share of the sound at a film time. A fade to black is applied to the whole mix."""
+        layers = self.layers(time)
+        share = sum(layer.weight for layer in layers if layer.take is take)
+        return 1.0 if share and len(layers) == 1 else share
+
     def outgoing(self, take: Take, time: Fraction) -> Take | None:
         """Return the take before, while it runs on under this one."""
         return self.timeline.takes[take.number - 1] if take.number and time < take.blend else None

@@ -3,6 +3,7 @@
 import base64
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
+from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera
 
 _FLOAT = 5126
@@ -31,19 +33,27 @@ def cameras_at(cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tupl
         yield edit.timeline.replay_time(take, local), cameras.at(take, local)
 
 
-def as_json(replay_time: Fraction, camera: Camera) -> dict[str, Any]:
-    _, up, forward = camera.axes.tolist()
+def as_json(replay_time: Fraction, camera: Camera, axes: Axes) -> dict[str, Any]:
+    """It is in the game's own coordinates."""
+    _, up, forward = axes.outward(camera.axes).tolist()
     return {
         "replay_time": float(replay_time),
-        "position": camera.position.tolist(),
+        "position": axes.outward(camera.position).tolist(),
         "forward": forward,
         "up": up,
         "fov": math.degrees(camera.fov),
     }
 
 
-def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float) -> dict[str, Any]:
-    """Return one animated camera. It steps from frame to frame, so that cuts stay cuts."""
+def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float, axes: Axes) -> dict[str, Any]:
+    """Return one animated camera. It steps from frame to frame, so that cuts stay cuts.
+
+    glTF has y up. A game with z up keeps its x, so that Blender gives it back its own coordinates.
+    """
+    if axes.up == "z":
+        frames = [
+            replace(each, position=each.position[::-1] * (1, 1, -1), yaw=each.yaw + math.pi / 2) for each in frames
+        ]
     fovs = [2 * math.atan(camera.half_extents(aspect)[1]) for camera in frames]
     columns: list[tuple[str, Floats]] = [
         ("SCALAR", np.arange(len(frames)) / float(fps)),

@@ -14,6 +14,7 @@ from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
 from replaykit.camera.targets import ALL, TargetLocator
 from replaykit.camera.timeline import Timeline
 from replaykit.core.columns import Floats
+from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera, Crop
 
 _ARC_SAMPLES = 4096
@@ -46,7 +47,8 @@ class PathCamera:
         self._rests = {"first": self._times[0] > 0, "last": self._times[-1] < targets.take.shown}
         fovs = _kept([key.fov for key in keys], next((key.fov for key in keys if key.fov), USUAL_FOV))
         rolls = np.unwrap(_kept([key.roll for key in keys], 0.0), period=360)
-        rows = [(*key.position, fov, roll) for key, fov, roll in zip(keys, fovs, rolls, strict=True)]
+        axes = Axes(self._rig.up) if self._rig and self._rig.up else targets.world.stage.axes
+        rows = [(*axes.inward(key.position), fov, roll) for key, fov, roll in zip(keys, fovs, rolls, strict=True)]
         self._curve = Curve(self._times, rows).resting(**self._rests)
         self._key_aims = _key_aims(keys)
         self._arc = self._measure() if self._rig and self._rig.constant_speed and len(keys) > 1 else None

@@ -51,7 +51,7 @@ def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> Rig
         turned = _SWAY_DEGREES * math.sin(math.tau * progress * duration / _SWAY_SECONDS)
     else:
         turned = ORBIT_DEGREES_PER_SECOND * progress * duration
-    bearing = math.radians((rig.start or 0) + turned)
+    bearing = (targets.world.front if rig.start is None else math.radians(rig.start)) + math.radians(turned)
     return _stand(
         rig, targets, targets.locate(rig.around, time), aspect, progress, bearing, -24, rig.radius, rig.height
     )
@@ -60,7 +60,7 @@ def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> Rig
 def follow(rig: Follow, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
     sphere = targets.locate(rig.target, time)
     progress = EASES[rig.ease](time / float(targets.take.duration))
-    behind = 0.0 if targets.world.upright else sphere.heading + math.pi
+    behind = targets.world.front if targets.world.upright else sphere.heading + math.pi
     return _stand(
         rig, targets, sphere, aspect, progress, behind + math.radians(rig.angle), -17, rig.distance, rig.height
     )
@@ -68,7 +68,8 @@ def follow(rig: Follow, targets: TargetLocator, aspect: float, time: float) -> R
 
 def overview(rig: Overview, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
     progress = EASES[rig.ease](time / float(targets.take.duration))
-    return _stand(rig, targets, targets.locate(rig.of, time), aspect, progress, math.radians(rig.yaw - 180), -42)
+    bearing = targets.world.front if rig.yaw is None else math.radians(rig.yaw - 180)
+    return _stand(rig, targets, targets.locate(rig.of, time), aspect, progress, bearing, -42)
 
 
 def _stand(

@@ -118,13 +118,17 @@ class PathKey(Aim):
 
 
 class PathRig(ScriptPart):
-    """A curve through keys. With `within`, positions count that target's radii from its centre."""
+    """A curve through keys. With `within`, positions count that target's radii from its centre.
+
+    `up` is that of the keys' positions, for a path that serves any game. By default it is the game's own.
+    """
 
     SHORT = "keys"
     keys: list[PathKey] = Field(min_length=1)
     constant_speed: Switch = False
     ease: Ease = "linear"
     within: Target | None = None
+    up: Annotated[str, *choice("axis", ("y", "z"))] | None = None
 
 
 class Framing(ScriptPart):
@@ -148,7 +152,7 @@ class Raised(Framing):
 
 
 class Orbit(Raised):
-    """Circles a target. At a `start` of 0 the camera is on its +z side."""
+    """Circles a target. At a `start` of 0 the camera is on its +z side, or with z up, on its +x side."""
 
     SHORT = "around"
     around: Target = Named("action")
@@ -171,7 +175,7 @@ class Overview(Framing):
 
     SHORT = "of"
     of: Target = Named("all")
-    yaw: Degrees = 180
+    yaw: Degrees | None = None
 
 
 class PanKey(ScriptPart):

@@ -26,12 +26,19 @@ Surveys = Mapping[Viewer, Survey]
 
 
 def survey_film(
-    edit: Edit, match: Match, world: World, spans: Iterable[FilmSpan], progress: Progress = no_progress
+    edit: Edit,
+    match: Match,
+    world: World,
+    spans: Iterable[FilmSpan],
+    progress: Progress = no_progress,
+    *,
+    loops: bool = False,
 ) -> Surveys:
     """Run the first pass for some spans of film time."""
     try:
         return {
-            viewer: run_survey(match, world, viewer, needs, progress) for viewer, needs in edit.needs(spans).items()
+            viewer: run_survey(match, world, viewer, needs, progress, loops=loops)
+            for viewer, needs in edit.needs(spans).items()
         }
     except NeverSeenError as error:
         take = next(take for take in edit.timeline.takes if error.args[0] in edit.subjects(take))

@@ -64,6 +64,6 @@ class TargetLocator:
 
     def locate(self, target: Target, time: float) -> TargetSphere:
         if not isinstance(target, Named):
-            return TargetSphere(np.array(target, np.float64), fight_radius(self.world))
+            return TargetSphere(self.world.stage.axes.inward(np.array(target, np.float64)), fight_radius(self.world))
         sphere = self._survey.locate(self._subjects[target], self.replay_time(time))
         return sphere._replace(radius=max(sphere.radius, 2 * self.world.actor_size))

@@ -6,8 +6,9 @@ from functools import cached_property
 from replaykit.assets.stage import load_stage
 from replaykit.core.errors import ContractError
 from replaykit.scene.actors import ActorTable
-from replaykit.scene.batches import Actors
+from replaykit.scene.batches import Actors, Loops
 from replaykit.scene.cues import cue_rows
+from replaykit.scene.loops import loop_rows
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.game import Game, sim_errors
 
@@ -45,7 +46,7 @@ class ResultChecker:
     def _check(self, method: str, stage: LoadedStage | None) -> None:
         game = self._game
         if method == "scene":
-            self._check_actors(method, game.scene().actors, stage)
+            self._check_actors(method, *game.scene(), stage)
         elif method == "cues":
             batches = game.cues()
             if stage:
@@ -54,13 +55,15 @@ class ResultChecker:
         elif method == "view":
             for view in map(game.view, range(self._players)):
                 game.readouts(view)
-                self._check_actors(method, [*view.own, *view.all_others], stage)
+                self._check_actors(method, [*view.own, *view.all_others], [], stage)
         elif method == "readouts":
             game.readouts()
         else:
             game.picture()
 
-    def _check_actors(self, method: str, batches: Sequence[Actors], stage: LoadedStage | None) -> None:
+    def _check_actors(
+        self, method: str, batches: Sequence[Actors], loops: Sequence[Loops], stage: LoadedStage | None
+    ) -> None:
         if stage:
             with sim_errors(method, self._game.tick):
-                ActorTable.of(batches, stage)
+                loop_rows(loops, ActorTable.of(batches, stage), stage, 0)

@@ -69,7 +69,7 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
         for rank, pitch in enumerate(np.radians((6,) if world.upright else pitches)):
             distance = fitting_distance(radius, _FOV, pitch, aspect, upright=world.upright)
             preference = -0.12 * rank - 0.3 * (size != wanted) - 0.25 * (before is not None and size == before.size)
-            bearings = _FRONT_BEARINGS if world.upright else _BEARINGS
+            bearings = _FRONT_BEARINGS + world.front if world.upright else _BEARINGS
             rows += [
                 (place, bearing, distance * math.cos(pitch), distance * math.sin(pitch), preference)
                 for bearing in bearings

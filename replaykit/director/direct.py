@@ -17,6 +17,7 @@ from replaykit.director.angles import Angle, choose_angle
 from replaykit.director.cuts import Cut
 from replaykit.director.outline import Outline
 from replaykit.sampling.match import MatchInfo
+from replaykit.scene.axes import Axes
 
 _BOOKEND_SECONDS = Fraction(3)
 _SHORTEST_REEL_SECONDS = 1
@@ -77,9 +78,15 @@ def _fights(info: MatchInfo, outline: Outline, middle: list[Cut], aspect: float)
         angles.append(angle := None if info.draws_itself else choose_angle(outline, cut, angles, aspect))
         shot = {"name": angle.size if angle else "everyone", **_timing(cut, info.tick_rate)}
         if angle is None:
-            shot |= _over_all(info, outline, start=0 if outline.world.upright else 70 * len(angles) % 360)
+            shot |= _over_all(
+                info,
+                outline,
+                start=round(math.degrees(outline.world.front)) if outline.world.upright else 70 * len(angles) % 360,
+            )
         else:
-            shot |= {"orbit": _orbit(angle)} | ({"shake": {"blasts": 1}} if angle.size == "close" else {})
+            shot |= {"orbit": _orbit(angle, info.stage.axes)} | (
+                {"shake": {"blasts": 1}} if angle.size == "close" else {}
+            )
         yield PlannedShot(shot, _reason(cut))
 
 
@@ -123,7 +130,7 @@ def _timing(cut: Cut, tick_rate: Fraction) -> dict[str, Any]:
     return timing
 
 
-def _orbit(angle: Angle) -> dict[str, Any]:
+def _orbit(angle: Angle, axes: Axes) -> dict[str, Any]:
     digits = 2 - math.floor(math.log10(angle.reaches[0]))
 
     def metres(length: float) -> float:
@@ -131,7 +138,7 @@ def _orbit(angle: Angle) -> dict[str, Any]:
 
     first, last = map(math.degrees, angle.bearings)
     return {
-        "around": [metres(each) for each in angle.centre],
+        "around": [metres(each) for each in axes.outward(angle.centre)],
         "radius": [metres(each) for each in angle.reaches],
         "height": metres(angle.height),
         "start": round(first),

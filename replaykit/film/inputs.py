@@ -111,8 +111,8 @@ class FilmInputs:
         edit = self.edit or self._direct(world)
         return FilmPlan(edit, world, digest_of_files([match.replay.path]), code_digest, match.allow_divergence)
 
-    def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan]) -> Surveys:
-        return survey_film(plan.edit, self.match, plan.world, spans, self.progress)
+    def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False) -> Surveys:
+        return survey_film(plan.edit, self.match, plan.world, spans, self.progress, loops=loops)
 
     def _direct(self, world: World) -> Edit:
         info, shots = self.match.info, [dict[str, Any]()]

@@ -31,7 +31,7 @@ from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.music import Sounds, load_sounds
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
-from replaykit.film.soundtrack import Soundtrack, span_for_sound
+from replaykit.film.soundtrack import Soundtrack, survey_for_sound
 from replaykit.workers.pool import Pool
 
 
@@ -87,7 +87,9 @@ def make_film(
             if receipt.is_valid():
                 return None, stopwatch
         with stopwatch("survey"):
-            surveys = inputs.survey(plan, [span_for_sound(frame_range.span) if sounds else frame_range.span])
+            surveys = (
+                survey_for_sound(inputs, plan, frame_range.span) if sounds else inputs.survey(plan, [frame_range.span])
+            )
 
         job = _Job(inputs, plan, surveys, frame_range, encoding, sounds, stopwatch)
         with stopwatch("encoder"), _naming_lost_folder(out.parent):

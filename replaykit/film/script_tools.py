@@ -54,13 +54,15 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
         check_output(out, inputs.files)
         frame_range = inputs.frame_range()
         cameras = whole_film_cameras(inputs)
-        frames = export.cameras_at(cameras, frame_range.times())
+        frames, axes = export.cameras_at(cameras, frame_range.times()), cameras.world.stage.axes
         with atomic_write(out) as draft, disk_errors(out), draft.open("w", encoding="utf-8") as file:
             if ending == ".gltf":
-                json.dump(export.as_gltf([camera for _, camera in frames], frame_range.fps, cameras.edit.aspect), file)
+                json.dump(
+                    export.as_gltf([camera for _, camera in frames], frame_range.fps, cameras.edit.aspect, axes), file
+                )
             else:
                 file.writelines(
-                    f"{',' if number else '['}\n{json.dumps(export.as_json(*frame))}"
+                    f"{',' if number else '['}\n{json.dumps(export.as_json(*frame, axes))}"
                     for number, frame in enumerate(frames)
                 )
                 file.write("\n]\n")

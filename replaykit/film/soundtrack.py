@@ -13,10 +13,13 @@ from replaykit.audio.placing import Voices
 from replaykit.audio.signals import RATE
 from replaykit.camera.clock import Segment
 from replaykit.camera.edit import FilmSpan
-from replaykit.camera.shot_cameras import ShotCameras
+from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
+from replaykit.film.inputs import FilmInputs
+from replaykit.film.loop_mixer import LoopMixer
 from replaykit.film.music import Sounds
+from replaykit.film.plan import FilmPlan
 
 _MASTER_BLOCKS = 3
 _MATCH_LUFS, _MIX_LUFS = -13.5, -14.8
@@ -26,9 +29,14 @@ _LEVELS_PER_BLOCK = 50
 _EDGE_SAMPLES = RATE // 250
 
 
-def span_for_sound(span: FilmSpan) -> FilmSpan:
-    """Return the film time that bears on the sound of a span. With that surveyed, a part sounds as in the whole."""
-    return span[0] - (mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1), span[1] + _MASTER_BLOCKS + 1
+def survey_for_sound(inputs: FilmInputs, plan: FilmPlan, span: FilmSpan) -> Surveys:
+    """Survey all the film time that bears on the sound of a span, so that a part sounds as in the whole."""
+    start, end = span[0] - (mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1), span[1] + _MASTER_BLOCKS + 1
+    surveys = inputs.survey(plan, [(start, end)], loops=True)
+    first = min((take.start for take in plan.edit.timeline.takes_between(start, end)), default=start)
+    if first < start and any(survey.traces.loops.kinds for survey in surveys.values()):
+        return inputs.survey(plan, [(first - 1, end)], loops=True)
+    return surveys
 
 
 class Soundtrack:
@@ -36,7 +44,7 @@ class Soundtrack:
         self._edit, self._cameras, self._music = cameras.edit, cameras, sounds.music
         kinds = {kind for survey in cameras.surveys.values() for kind in survey.traces.cues.kinds}
         self._instruments = {kind: sounds.instruments[kind] for kind in sorted(kinds & sounds.instruments.keys())}
-        stage = cameras.world.stage
+        self._all_instruments, stage = sounds.instruments, cameras.world.stage
         outdoors = stage.terrain is not None or stage.sea_level is not None
         self._ambience = self._edit.script.audio.ambience if outdoors and self._edit.info.has_cues else 0
 
@@ -46,7 +54,8 @@ class Soundtrack:
         stretched = any(take.shot.sound == "stretched" for take in self._edit.timeline.takes)
         memory = mixer.MEMORY_BLOCKS if stretched else mixer.memory_blocks(self._instruments)
         opening = max(first // BLOCK - memory - _MASTER_BLOCKS, 0)
-        match = master.levelled(mixer.mix(self._hear, self._instruments, opening), _MATCH_LUFS, knee=1)
+        loops = LoopMixer(self._cameras, self._all_instruments)
+        match = master.levelled(mixer.mix(self._hear, self._instruments, opening, loops.block), _MATCH_LUFS, knee=1)
         whole = (self._finish(block, number) for number, block in enumerate(match, opening))
         mastered = master.limited(master.levelled(whole, _MIX_LUFS, knee=4))
         for number, block in enumerate(islice(mastered, math.ceil((first + samples) / BLOCK) - opening), opening):
@@ -80,10 +89,7 @@ class Soundtrack:
 
     def _voices(self, take: Take, start: Fraction, end: Fraction) -> Iterator[tuple[str, Voices]]:
         middle = (start + end) / 2
-        layers = self._edit.layers(take.start + middle)
-        share = sum(layer.weight for layer in layers if layer.take is take)
-        if share and len(layers) == 1:  # a fade to black is applied to the whole mix
-            share = 1
+        share = self._edit.sound_share(take, take.start + middle)
         camera = self._cameras.at(take, middle, shake=False) if self._edit.is_3d(take) else None
         for segment, entry, leaving in take.clock.between(start, end):
             for kind, instrument in self._instruments.items():

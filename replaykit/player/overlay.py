@@ -126,8 +126,10 @@ def _draw_in_world(surface: pygame.Surface, session: Session, viewport: Viewport
     if state.circle:
         (x, y, z), radius = state.circle
         across, along = (radius * wave(np.linspace(0, math.tau, 65)) for wave in (np.cos, np.sin))
-        flat = x + across, viewport.world.ground(x + across, z + along), z + along
-        ring = (x + across, y + along, np.full(65, z)) if viewport.world.upright else flat
+        world = viewport.world
+        flat = x + across, np.full(65, y) if world.floor is None else world.ground(x + across, z + along), z + along
+        standing = x + across * math.cos(world.front), y + along, z - across * math.sin(world.front)
+        ring = standing if world.upright else flat
         _draw_curve(surface, viewport, np.column_stack(ring), _WHITE)
 
 

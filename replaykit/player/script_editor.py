@@ -76,16 +76,13 @@ class ScriptEditor:
     def add_key(self, camera: Camera, time: float, end: Fraction, world: World, *, new_shot: bool) -> str:
         """A key joins the shot that is being set up, or else a path that shows its moment, or else starts a shot."""
         moment, takes = round(Fraction(time), 3), self.edit.timeline.takes if self.edit else []
-        actor_size = world.actor_size
         showing = [take.number for take in takes if script_keys.takes_keys(take, moment)]
         number = self._open_shot if self._open_shot is not None else next(reversed(showing), None)
         if new_shot or number is None or self.edit is None:
-            self._change(script_keys.with_shot(self._source, camera, moment, end, actor_size), len(takes))
+            self._change(script_keys.with_shot(self._source, camera, moment, end, world), len(takes))
             return f"shot {len(takes) + 1} begins here"
         fit = number == self._open_shot
-        source = script_keys.with_key(
-            self._source, self.edit.timeline, takes[number], camera, moment, actor_size, fit=fit
-        )
+        source = script_keys.with_key(self._source, self.edit.timeline, takes[number], camera, moment, world, fit=fit)
         self._change(source, self._open_shot)
         return f"key set in shot {number + 1}"
 

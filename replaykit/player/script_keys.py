@@ -14,6 +14,7 @@ from replaykit.core.errors import UsageError
 from replaykit.core.times import format_time
 from replaykit.director.direct import inline
 from replaykit.scene.camera import Camera
+from replaykit.scene.world import World
 
 _LONE_KEY_SECONDS, _SHORTEST = Fraction(3), Fraction(1, 10)
 
@@ -21,18 +22,23 @@ _LONE_KEY_SECONDS, _SHORTEST = Fraction(3), Fraction(1, 10)
 def takes_keys(take: Take, replay_time: Fraction) -> bool:
     """Whether a shot is a plain path that runs in real time, and shows this moment."""
     path, start = take.shot.path, take.clock.at(Fraction(0))
-    plain = path is not None and path.within is None and [run.speed for run in take.clock.segments] == [1]
+    plain = (
+        path is not None
+        and path.within is None
+        and path.up is None
+        and [run.speed for run in take.clock.segments] == [1]
+    )
     return plain and start <= replay_time <= start + take.duration
 
 
-def with_shot(source: bytes, camera: Camera, replay_time: Fraction, end: Fraction, actor_size: float) -> bytes:
+def with_shot(source: bytes, camera: Camera, replay_time: Fraction, end: Fraction, world: World) -> bytes:
     """Return a script with a last shot that starts at this view."""
     yaml, script, shots = _open(source)
     shot = {
         "from": format_time(replay_time),
         "duration": _seconds(max(min(end - replay_time, _LONE_KEY_SECONDS), _SHORTEST)),
     }
-    shots.append(CommentedMap(shot | {"path": CommentedSeq([_key(camera, Fraction(0), actor_size)])}))
+    shots.append(CommentedMap(shot | {"path": CommentedSeq([_key(camera, Fraction(0), world)])}))
     return _text(yaml, script)
 
 
@@ -42,7 +48,7 @@ def with_key(
     take: Take,
     camera: Camera,
     replay_time: Fraction,
-    actor_size: float,
+    world: World,
     *,
     fit: bool,
 ) -> bytes:
@@ -58,9 +64,9 @@ def with_key(
     replaced = replay_time in times
     times[place : place + replaced] = [replay_time]
     if replaced:
-        rows[place] = _key(camera, replay_time - start, actor_size)
+        rows[place] = _key(camera, replay_time - start, world)
     else:
-        rows.insert(place, _key(camera, replay_time - start, actor_size))
+        rows.insert(place, _key(camera, replay_time - start, world))
     if fit and len(times) > 1:
         shot["from"], shot["duration"] = format_time(times[0]), _seconds(times[-1] - times[0])
         for row, time in zip(rows, times, strict=True):
@@ -68,12 +74,12 @@ def with_key(
     return _text(yaml, script)
 
 
-def _key(camera: Camera, at: Fraction, actor_size: float) -> Any:
-    digits = max(2 - math.floor(math.log10(actor_size)), 0)
+def _key(camera: Camera, at: Fraction, world: World) -> Any:
+    digits = max(2 - math.floor(math.log10(world.actor_size)), 0)
     yaw, pitch, fov = (
         round(math.degrees(angle), 2) + 0.0 for angle in (camera.yaw % math.tau, camera.pitch, camera.fov)
     )
-    position = [round(each, digits) + 0.0 for each in camera.position.tolist()]
+    position = [round(each, digits) + 0.0 for each in world.stage.axes.outward(camera.position).tolist()]
     return inline({"at": _seconds(at), "position": position, "yaw": yaw, "pitch": pitch, "fov": fov})
 
 

@@ -30,6 +30,7 @@ from replaykit.player.script_editor import ScriptEditor
 from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.sampling.match import Match
+from replaykit.scene.axes import Axes
 from replaykit.simulation.contract import SimLike
 
 _NOTICE_SECONDS = 6
@@ -218,13 +219,16 @@ class Session:
         self._become(self.state)
 
     def _serve(self, request: Request | None) -> None:
-        say = self.notices.say
+        say, info, actors = self.notices.say, self.view.match.info, self.view.viewport.frame.actors
+        axes = Axes() if info.draws_itself else info.stage.axes
         match request:
             case Gesture() if self.driver:
-                self.driver.act(request)
+                self.driver.act(axes.gesture_outward(request))
             case Picked(unit, point) if unit is not None or point:
-                place = f"[{', '.join(f'{each:.4g}' for each in point)}]" if point else ""
+                place = f"[{', '.join(f'{each:.4g}' for each in axes.outward(point))}]" if point else ""
                 name = "" if unit is None else f"{{unit: {unit}}}"
+                if actors.names is not None and (called := "".join(actors.names[actors.ids == unit])):
+                    name = f"{called}, {name}"
                 say(", near ".join(filter(None, [name, place])))
             case "key" | "shot" if (viewport := self._settled_viewport()).camera:
                 say(

@@ -38,7 +38,7 @@ class Viewpoint:
     def over(cls, centre: ArrayLike, radius: float, world: World, aspect: float) -> Self:
         pitch, fov = math.radians(-6 if world.upright else -42), math.radians(USUAL_FOV)
         distance = fitting_distance(radius, fov, pitch, aspect, upright=world.upright)
-        return cls(_vector(centre), math.pi, pitch, distance)
+        return cls(_vector(centre), world.front + math.pi, pitch, distance)
 
     @classmethod
     def of(cls, camera: Camera) -> Self:
@@ -89,12 +89,16 @@ class Viewport(NamedTuple):
         return self.frame.world
 
     def point_at(self, pixel: Pixel) -> Vector | None:
-        """Return the ground under a pixel; for upright action, its plane; in a game's own picture, its pixel."""
+        """Return the ground under a pixel; for upright action or with no floor, its plane.
+
+        In a game's own picture, return its pixel.
+        """
         if self.camera is None:
             return self._picture_pixel(pixel)
         eye, ray, world = self.camera.position, self.camera.ray(pixel, self.size), self.world
-        if world.upright:
-            reach = (world.centre[2] - eye[2]) / ray[2] if ray[2] else -1
+        if world.upright or (world.floor is None and world.stage.sea_level is None):
+            normal = (math.sin(world.front), 0, math.cos(world.front)) if world.upright else (0, 1, 0)
+            reach = (world.centre - eye) @ normal / (ray @ normal) if ray @ normal else -1
             return _vector(eye + ray * reach) if reach > 0 else None
         farthest = math.dist(eye, world.centre) + 3 * world.radius
         points = eye + ray * np.linspace(0, farthest, _RAY_SAMPLES)[:, None]

@@ -18,6 +18,7 @@ from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_tra
 from replaykit.rendering.model_batch import SPECK_PIXELS, ModelBatch
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
 from replaykit.rendering.quality import QualityPreset
+from replaykit.rendering.shadow_windows import ANY_WINDOW, ShadowWindows
 from replaykit.rendering.textures import ImageCache, Table
 from replaykit.rendering.tile_view import TileView
 from replaykit.scene.actors import ActorRows, ActorTable
@@ -61,7 +62,7 @@ class ActorPass:
 
     Attributes:
         scenery: that which plays no clip, and so casts the same shadow in every frame.
-        switches: for the shaders of the next drawing.
+        windows, firelit: for the next drawing, where its shadows are if it has any, and whether it has fires.
     """
 
     def __init__(
@@ -85,7 +86,8 @@ class ActorPass:
         ]
         still = ActorTable.of([each for each in stage.scenery if each not in self._posed_scenery], stage)
         self.scenery = list(self._whole(still))
-        self.switches: tuple[str, ...] = ()
+        self.windows: ShadowWindows | None = None
+        self.firelit = False
 
     @property
     def casters(self) -> list[Instances]:
@@ -123,11 +125,11 @@ class ActorPass:
             self._poses.use(TEXTURE_UNITS["poses"])
 
     def draw_meshes(self) -> None:
-        draw_solid(self._programs.context, self._chosen.shown, self.switches)
+        draw_solid(self._programs.context, self._chosen.shown, ("FIRELIT",) * self.firelit, self.windows)
 
     def draw_translucent(self) -> None:
         shown = [each for each in self._chosen.shown if each.instances.translucent]
-        draw_translucent(self._programs.context, shown, self.switches, self._chosen.eye)
+        draw_translucent(self._programs.context, shown, ("FIRELIT",) * self.firelit + self._shadowing, self._chosen.eye)
 
     def draw_contacts(self) -> None:
         for batch, rows, (least, _) in self._chosen.touching:
@@ -145,9 +147,13 @@ class ActorPass:
         sprites = self._chosen.sprites
         large = [each.batch.sketch.shape for each in sprites if each.pixels[1] > SPECK_PIXELS]
         if with_depth == (len(large) > 1 or "BOX" in large):
-            switches = [each for each in self.switches if each == "SHADOWED"] + ["WRITES_DEPTH"] * with_depth
+            switches = self._shadowing + ("WRITES_DEPTH",) * with_depth
             for batch, rows, pixels in sprites:
                 batch.draw_flat("sprite", rows, *switches, handover=pixels)
+
+    @property
+    def _shadowing(self) -> tuple[str, ...]:
+        return self.windows.switches(ANY_WINDOW) if self.windows else ()
 
     def _batch(self, model: str) -> ModelBatch:
         if model not in self._batches:

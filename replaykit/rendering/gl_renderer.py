@@ -18,7 +18,7 @@ from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
 from replaykit.rendering.pipeline import OCCLUSION_SHARE, Device, Pipeline
 from replaykit.rendering.programs import Programs, set_uniforms, vertex_array
 from replaykit.rendering.quality import QualityPreset
-from replaykit.rendering.shadow_map import window_texels
+from replaykit.rendering.shadow_windows import window_texels
 from replaykit.rendering.textures import ImageCache
 from replaykit.rendering.tile_view import Tile, TileView
 from replaykit.scene.camera import Camera

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from replaykit.assets.terrain_levels import PATCH, TerrainLevels, patch_mesh
 from replaykit.assets.terrain_mesh import ChunkedMesh, TerrainMesh
-from replaykit.core.columns import Bools, Floats
-from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, upload, vertex_array
+from replaykit.core.columns import Floats, Ints
+from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, set_uniforms, upload, vertex_array
+from replaykit.rendering.shadow_windows import ShadowWindows
 from replaykit.rendering.textures import mipmapped
 from replaykit.rendering.tile_view import TileView
 
@@ -19,25 +20,32 @@ _DOME_VERTEX = np.dtype([("toward", "<f4", 3)])
 _PATCH_VERTEX = np.dtype([("corner", "<f4", 3)])
 _MOST_CASTERS = 2000
 """With more, all the ground looks its shadows up."""
+_SUNLIT = -1
+"""Looking a shadow up is a large part of what a pixel of ground costs, and most of the ground has none."""
 
 
 class _Shadowing(NamedTuple):
-    """The spheres round what casts shadows, the direction of the sun, and the switches that look shadows up."""
+    """The windows of the shadow map, if there is one, and the spheres round what casts shadows."""
 
+    windows: ShadowWindows | None
     casters: Floats
-    sun: Floats
-    switches: tuple[str, ...]
 
-    def may_reach(self, boxes: Floats) -> Bools:
-        """Looking a shadow up is a large part of what a pixel of ground costs, and most of the ground has none."""
-        casters, slopes = self.casters, self.sun[::2] / self.sun[1]
-        if not 0 < len(casters) <= _MOST_CASTERS:
-            return np.full(len(boxes), len(casters) > 0)
+    def pairs(self, boxes: Floats) -> Ints:
+        """Return `ShadowWindows.pairs` for some boxes, and `_SUNLIT` for those that no shadow can reach."""
+        if self.windows is None:
+            return np.full(len(boxes), _SUNLIT)
+        casters, slopes = self.casters, self.windows.sun[::2] / self.windows.sun[1]
+        pairs = self.windows.pairs(
+            np.column_stack([boxes.mean(axis=1), np.linalg.norm(np.ptp(boxes, axis=1), axis=1) / 2])
+        )
+        if len(casters) > _MOST_CASTERS:
+            return pairs
         # Where the middle of each caster's shadow falls, at the height of each box's bottom and of its top.
         places = casters[:, 0:3:2] - (casters[:, 1] - boxes[:, :, 1, None]).clip(0)[..., None] * slopes
         reaches = casters[:, 3:] * np.hypot(1, slopes) * 1.1
         low, high = places.min(axis=1) - reaches, places.max(axis=1) + reaches
-        return np.asarray(np.minimum(boxes[:, 1:, ::2] - low, high - boxes[:, :1, ::2]).min(axis=2).max(axis=1) > 0)
+        overlaps = np.minimum(boxes[:, 1:, ::2] - low, high - boxes[:, :1, ::2])
+        return np.where(overlaps.min(axis=2).max(axis=1) > 0, pairs, _SUNLIT)
 
 
 class _Surface:
@@ -49,10 +57,12 @@ class _Surface:
         self._programs, self._shader, self._streams, self._indices = programs, shader, streams, indices
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
-    def array(self, switches: tuple[str, ...]) -> moderngl.VertexArray:
+    def array(self, shadowing: _Shadowing, pair: int) -> moderngl.VertexArray:
+        switches = shadowing.windows.switches(pair) if shadowing.windows and pair != _SUNLIT else ()
         if switches not in self._arrays:
             program = self._programs.get(*self._shader, *switches)
             self._arrays[switches] = vertex_array(program, *self._streams, indices=self._indices)
+        set_uniforms(self._arrays[switches].program, window_number=pair)
         return self._arrays[switches]
 
 
@@ -67,12 +77,8 @@ class _Facets:
 
     def draw(self, view: TileView, shadowing: _Shadowing) -> None:
         chosen, starts = view.nearest_first(self._mesh.boxes), self._mesh.starts.tolist()
-        for chunk, shadowed in zip(
-            chosen.tolist(), shadowing.may_reach(self._mesh.boxes[chosen]).tolist(), strict=True
-        ):
-            self._surface.array(shadowing.switches if shadowed else ()).render(
-                first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk]
-            )
+        for chunk, pair in zip(chosen.tolist(), shadowing.pairs(self._mesh.boxes[chosen]).tolist(), strict=True):
+            self._surface.array(shadowing, pair).render(first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk])
 
 
 class _Patches:
@@ -116,11 +122,10 @@ class _Patches:
         shadowing: _Shadowing,
     ) -> None:
         chosen = view.nearest_first(boxes)
-        shadows = shadowing.may_reach(boxes[chosen])
-        for shadowed in (True, False):
-            if len(rows := patches[chosen[shadows == shadowed]]):
-                upload(self._rows, rows)
-                surface.array(shadowing.switches if shadowed else ()).render(vertices=corners, instances=len(rows))
+        pairs = shadowing.pairs(boxes[chosen])
+        for pair in dict.fromkeys(pairs.tolist()):
+            upload(self._rows, rows := patches[chosen[pairs == pair]])
+            surface.array(shadowing, pair).render(vertices=corners, instances=len(rows))
 
 
 class GroundPass:
@@ -145,11 +150,11 @@ class GroundPass:
         )
         self._field.repeat_x = self._field.repeat_y = False
 
-    def load(self, view: TileView, casters: Floats, sun: Floats, switches: tuple[str, ...]) -> None:
+    def load(self, view: TileView, windows: ShadowWindows | None, casters: Floats) -> None:
         """Take a view and the spheres round what casts shadows in it, and let shaders look up the ground's height."""
         if self._field:
             self._field.use(TEXTURE_UNITS["height_field"])
-        self._draws = [partial(part.draw, view, _Shadowing(casters, sun, switches)) for part in self._parts]
+        self._draws = [partial(part.draw, view, _Shadowing(windows, casters)) for part in self._parts]
 
     def draw_ground(self) -> None:
         """It is pushed back by a hair, so that what lies flat on it always shows."""

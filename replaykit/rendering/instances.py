@@ -12,10 +12,13 @@ from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.rendering.model_batch import ModelBatch
 from replaykit.rendering.part_buffers import PartBuffers
 from replaykit.rendering.passes import set_culling
+from replaykit.rendering.shadow_windows import ShadowWindows
 from replaykit.scene.actors import ActorRows
 from replaykit.scene.rotations import rotated
 
-_MOST_DRAWN_ALONE, _MOST_LEVELS = 4, 16
+_SIDES = {"back": 1, "front": -1}
+"""Which way normals point, by the side that is left out."""
+_MOST_DRAWN_ALONE = 4
 _MOST_GHOSTS = 200
 """Up to so many translucent actors are drawn one by one, each as one skin. More show their insides."""
 
@@ -63,9 +66,13 @@ class Instances:
         self.batch.load(self.rows, self.poses)
         return self.batch.uniforms | {"handover": self.handover}
 
-    def grouped(self, keys: Ints) -> Iterator[tuple[int, Self]]:
-        distinct = sorted(set(keys.tolist()))
-        return ((key, self if len(distinct) == 1 else self[keys == key]) for key in distinct)
+    def grouped(self, *columns: Ints | Bools) -> Iterator[tuple[list[int], int, Self]]:
+        """Yield each set that agrees in some columns of small numbers: those numbers, its first row, and the set."""
+        table = np.array(columns, np.intp)
+        keys = 32 ** np.arange(len(columns)) @ table
+        distinct, firsts = np.unique(keys, return_index=True)
+        for key, first in zip(distinct.tolist(), firsts.tolist(), strict=True):
+            yield table[:, first].tolist(), first, self if len(distinct) == 1 else self[keys == key]
 
 
 class Shown(NamedTuple):
@@ -76,26 +83,27 @@ class Shown(NamedTuple):
     depths: Floats
 
 
-def draw_solid(context: moderngl.Context, shown: Sequence[Shown], switches: tuple[str, ...]) -> None:
+def draw_solid(
+    context: moderngl.Context, shown: Sequence[Shown], switches: tuple[str, ...], windows: ShadowWindows | None
+) -> None:
     """Draw all that is opaque, from near to far, so that little is shaded in vain. For that, backs come last."""
     draws = []
     for instances, levels, depths in shown:
         # The nearest few each have a draw call, since other models stand between them.
-        turns = np.minimum(np.arange(len(levels)), _MOST_DRAWN_ALONE) if len(shown) > 1 else 0
-        keys = np.where(instances.rows["opacity"] < 1, -1, 2 * (_MOST_LEVELS * turns + levels) + instances.mirrored)
-        distinct, firsts = np.unique(keys, return_index=True)
-        draws += [
-            (depths[row], key, instances[keys == key]) for key, row in zip(distinct.tolist(), firsts, strict=True)
-        ]
+        turns = np.arange(len(levels)).clip(0, _MOST_DRAWN_ALONE if len(shown) > 1 else 0)
+        pairs = windows.pairs(instances.spheres) if windows else 0 * levels
+        groups = instances.grouped(levels, pairs, instances.mirrored, instances.rows["opacity"] < 1, turns)
+        draws += [(float(depths[first]), key, group) for key, first, group in groups if not key[3]]
     draws.sort(key=lambda draw: draw[0])
     for hidden in ("back", "front"):
-        for _, key, group in (draw for draw in draws if draw[1] >= 0):
-            parts = [part for part in group.batch.parts(key // 2 % _MOST_LEVELS) if part.material.alpha != "BLEND"]
+        for _, (level, pair, mirrored, *_), group in draws:
+            parts = [part for part in group.batch.parts(level) if part.material.alpha != "BLEND"]
             if parts := [part for part in parts if hidden == "back" or part.material.double_sided]:
-                uniforms = group.load()
-                set_culling(context, hidden, mirrored=bool(key % 2))
+                uniforms = group.load() | {"window_number": pair, "side": _SIDES[hidden]}
+                shadowing = windows.switches(pair) if windows else ()
+                set_culling(context, hidden, mirrored=bool(mirrored))
                 for part in parts:
-                    part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches), uniforms)
+                    part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches, *shadowing), uniforms)
 
 
 class _Layer(NamedTuple):
@@ -154,7 +162,7 @@ def _draw_both_sides(
     for part in parts:
         for hidden in ("front", "back") if part.material.double_sided else ("back",):
             set_culling(context, hidden, mirrored=mirrored)
-            part.draw(len(group), switches, uniforms)
+            part.draw(len(group), switches, uniforms | {"side": _SIDES[hidden]})
 
 
 def _draw_ghost(

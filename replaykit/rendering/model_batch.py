@@ -1,6 +1,7 @@
 """All that is needed to draw the actors of one model: its sprite, and its meshes from coarse to fine."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import moderngl
@@ -8,6 +9,7 @@ import numpy as np
 
 from replaykit.assets.geometry import face_normals
 from replaykit.assets.models import ground_color, sole_of, triangle_colors
+from replaykit.assets.palettes import without_palette
 from replaykit.assets.primitives import solid_meshes
 from replaykit.assets.simplify import lit_by_corner, simplified
 from replaykit.assets.stage import mesh_of
@@ -26,7 +28,7 @@ SPECK_PIXELS = 5.0
 _POSE = np.dtype([("pose", "<f4")])
 _ERROR_PIXELS = 0.6
 _LEVEL_PIXELS = (16, 24, 36, 54, 80, 128, 256, 512, 1024, math.inf)
-_CORNER_LIT_PIXELS = 24
+_CORNER_LIT_PIXELS = 32
 """A part whose triangles are no longer than this on screen is lit at their corners."""
 _LEAST_SIMPLIFIED_TRIANGLES = 100
 _WORTHWHILE_SHARE = 0.85
@@ -68,6 +70,7 @@ class ModelBatch:
     def __init__(self, programs: Programs, images: ImageCache, stage: LoadedStage, model: str, *, draft: bool) -> None:
         self._programs, self._images = programs, images
         self.mesh, self.bounds, self.is_own = mesh_of(stage, model), stage.bounds[model], model in stage.models
+        self.mesh = replace(self.mesh, parts=list(map(without_palette, self.mesh.parts))) if self.is_own else self.mesh
         self.sketch = Sketch() if self.is_own else SKETCHES[model]
         self.centre, self.radius = (
             self.mesh.moving_bounds.middle,
@@ -129,7 +132,8 @@ class ModelBatch:
         return coarse if 0 < coarse.triangle_count < _WORTHWHILE_SHARE * self.mesh.triangle_count else self.mesh
 
     def _buffers(self, part: MeshPart, pixels: float) -> PartBuffers:
-        fine = _long_side(part) * pixels <= _CORNER_LIT_PIXELS * self.bounds.size
+        side = _long_side(part) / (self.bounds.size or 1)
+        fine = side * pixels <= _CORNER_LIT_PIXELS
         by_corner = _is_plain(part.material) and (fine or (self._draft and "normal" in part.fields))
         if (part, by_corner) not in self._uploaded:
             skeleton = self.mesh.skeleton
@@ -140,7 +144,7 @@ class ModelBatch:
                 [Stream(self._rows, ACTOR, per_instance=True), Stream(self._poses, _POSE, per_instance=True)],
                 first_weight=3 * len(skeleton.joint_bones) if skeleton else 0,
                 sole=sole_of(self.mesh),
-                by_corner=by_corner,
+                lighting="BY_CORNER" if by_corner else "BROAD" if side > 0.4 else "FINE",
             )
         return self._uploaded[part, by_corner]
 

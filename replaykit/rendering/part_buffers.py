@@ -21,7 +21,7 @@ class PartBuffers:
     Args:
         first_weight: the row of a pose at which the weights of morph targets begin.
         sole: the height of the model's bottom.
-        by_corner: whether to light it at its corners.
+        lighting: `BY_CORNER`, `BROAD` or `FINE`, as shaders/mesh.glsl knows them.
     """
 
     def __init__(
@@ -33,7 +33,7 @@ class PartBuffers:
         *,
         first_weight: int,
         sole: float,
-        by_corner: bool,
+        lighting: str,
     ) -> None:
         context, material = programs.context, part.material
         self.material, self._programs = material, programs
@@ -53,7 +53,7 @@ class PartBuffers:
             changes = part.morphs.swapaxes(0, 1).reshape(-1, 3)
             self._textures.append((TEXTURE_UNITS["morphs"], table := Table(context)))
             table.write(np.pad(changes, ((0, 0), (0, 1))))
-        self._by_corner = by_corner
+        self._lighting, self._is_flat = lighting, "normal" not in part.fields
         self._shape_switches, self._surface_switches = tuple(_shape_switches(part)), tuple(_surface_switches(part))
         numbers = ("metallic", "roughness", "emissive", "normal_scale", "occlusion_strength", "cutoff")
         self._uniforms = {name: getattr(material, name) for name in numbers}
@@ -61,9 +61,11 @@ class PartBuffers:
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
     def draw(self, count: int, switches: tuple[str, ...], uniforms: Mapping[str, Any]) -> None:
-        if self._by_corner:
-            switches = (*(each for each in switches if each != "FIRELIT"), "BY_CORNER")
-        self._render(("mesh", *self._surface_switches, *switches), count, self._corners, uniforms)
+        if self._lighting == "BY_CORNER":
+            switches = tuple(each for each in switches if each != "FIRELIT")
+        if self._is_flat:  # only its pixels know which way they face
+            switches = tuple(each for each in switches if each != "TWO_WINDOWS")
+        self._render(("mesh", self._lighting, *self._surface_switches, *switches), count, self._corners, uniforms)
 
     def cast(self, count: int, switches: tuple[str, ...], uniforms: Mapping[str, Any], *, grounded: bool) -> None:
         """Draw into the shadow map. The bottom of what is `grounded` has nothing under it to shade."""
@@ -100,7 +102,6 @@ def _surface_switches(part: MeshPart) -> Iterator[str]:
     material = part.material
     for each in material.maps:
         yield f"{each.role.upper()}_UVS ({each.uvs} * vec2{span_of(each.texture)})"
-    yield f"DOUBLE_SIDED {int(material.double_sided)}"
     wanted = {
         "UNLIT": material.unlit,
         "EMISSIVE": any(material.emissive),

@@ -24,7 +24,8 @@ from replaykit.rendering.part_buffers import ALPHA_MODES
 from replaykit.rendering.passes import COVER, DARKEN, GLOW, MULTIPLY, Pass, run_passes
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, set_uniforms, upload, vertex_array
 from replaykit.rendering.quality import QualityPreset
-from replaykit.rendering.shadow_map import ShadowMap, sun_axes
+from replaykit.rendering.shadow_map import ShadowMap
+from replaykit.rendering.shadow_windows import ShadowWindows, sun_axes
 from replaykit.rendering.textures import TABLE_WIDTH, ImageCache
 from replaykit.rendering.tile_view import FRAME_FLOATS, MAX_LIGHTS, TileView
 from replaykit.scene.fog import Fog
@@ -59,7 +60,7 @@ class Pipeline:
         self._effects = EffectPass(programs, world.actor_size)
         self._shadows = None
         if quality.finish:
-            self._shadows = ShadowMap(programs, world, self.look.sun, device.shadow_texels, self._actors.scenery)
+            self._shadows = ShadowMap(programs, world, device.shadow_texels, self._actors.scenery)
         self._occlusion = vertex_array(programs.get("occlusion")) if quality.occlusion else None
         self._uniforms = context.buffer(reserve=4 * FRAME_FLOATS, dynamic=True)
         self._next_mesh: Future[TerrainMesh | None] | None = None
@@ -88,16 +89,14 @@ class Pipeline:
 
     def load(self, frame: Frame, view: TileView) -> None:
         """Choose and upload what a view needs of a frame."""
-        actors, sun, spheres = self._actors, self.look.sun, np.zeros((0, 4))
-        shadowing: tuple[str, ...] = ()
+        actors = self._actors
         actors.load(frame, view)
         lights = self._effects.load(frame.effects, frame.time, view)
-        if self._shadows and (casters := [*actors.casters, *actors.scenery]):
-            self._shadows.aim(view)
-            shadowing = ("SHADOWED", "STIPPLED") if any(each.translucent for each in casters) else ("SHADOWED",)
-            sun, spheres = self._shadows.sun, np.concatenate([each.spheres for each in casters])
-        actors.switches = shadowing + ("FIRELIT",) * bool(len(lights))
-        self._ground.load(view, spheres, sun, shadowing)
+        casters = [*actors.casters, *actors.scenery] if self._shadows else []
+        stippled = any(each.translucent for each in casters)
+        actors.windows = ShadowWindows.of(view, self.world, self.look.sun, stippled=stippled) if casters else None
+        actors.firelit = len(lights) > 0
+        self._ground.load(view, actors.windows, np.concatenate([np.zeros((0, 4)), *(each.spheres for each in casters)]))
         upload(self._uniforms, view.block(frame.time, lights))
         self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
         if frame.fog:
@@ -115,8 +114,8 @@ class Pipeline:
 
     def _passes(self, canvas: Canvas) -> Iterator[Pass]:
         ground, actors, effects = self._ground, self._actors, self._effects
-        if self._shadows and "SHADOWED" in actors.switches:
-            yield Pass("shadows", partial(self._shadows.draw, actors.casters), {"shadow_map"})
+        if self._shadows and actors.windows:
+            yield Pass("shadows", partial(self._shadows.draw, actors.windows, actors.casters), {"shadow_map"})
         yield Pass("meshes", actors.draw_meshes, {"color", "depth"})
         yield Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True)
         yield Pass("sky", ground.draw_sky, {"color", "depth"})

@@ -23,13 +23,16 @@ _MEMORY_BYTES = 2**18
 class CueStore:
     """Cues by kind and time. Ticks may be added in any order. It can be pickled, with all its cues.
 
+    Args:
+        layout: of the rows, which may be of another kind that has a `time`.
+
     Attributes:
         revision: changes when cues are added.
     """
 
-    def __init__(self, tick_rate: float) -> None:
+    def __init__(self, tick_rate: float, layout: np.dtype[np.void] = CUE) -> None:
         self.revision = 0
-        self._tick_rate = tick_rate
+        self._tick_rate, self._layout = tick_rate, layout
         self._logs: dict[str, _CueLog] = {}
 
     @property
@@ -39,14 +42,14 @@ class CueStore:
     def add(self, tick: int, cues: Iterable[tuple[str, CueRows]]) -> None:
         for kind, rows in cues:
             if kind not in self._logs:
-                self._logs[kind] = _CueLog()
+                self._logs[kind] = _CueLog(self._layout)
             self._logs[kind].add(tick, rows)
             self.revision += 1
 
     def between(self, kind: str, start: float, end: float) -> CueRows:
         """Return the cues with start <= time < end."""
         if kind not in self._logs:
-            return np.zeros(0, CUE)
+            return np.zeros(0, self._layout)
         log = self._logs[kind]
         rows = log.read(log.entries(*self._ticks_round(start, end)))
         return rows.compress((rows["time"] >= start) & (rows["time"] < end))
@@ -64,7 +67,7 @@ class CueStore:
 
     def excerpt(self, spans: Iterable[tuple[float, float]]) -> "CueStore":
         """Return a store that has at least the cues of some spans of replay time."""
-        part, ticks = CueStore(self._tick_rate), [self._ticks_round(*span) for span in spans]
+        part, ticks = CueStore(self._tick_rate, self._layout), [self._ticks_round(*span) for span in spans]
         for kind, log in self._logs.items():
             for entry in sorted({entry for first, last in ticks for entry in log.entries(first, last)}):
                 part.add(log.ticks[entry], [(kind, log.read(range(entry, entry + 1)))])
@@ -78,21 +81,23 @@ class CueStore:
 class _CueLog:
     """One kind's rows as they came, and an entry for each batch in order of tick: its first row, and its count."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: np.dtype[np.void]) -> None:
+        self._layout = layout
         self.ticks, self._starts, self._counts = array("q"), array("q"), array("q")
         self.longest_duration = 0.0
         self._open()
 
     def add(self, tick: int, rows: CueRows) -> None:
         with temporary_file_errors():
-            start = self._file.seek(0, os.SEEK_END) // CUE.itemsize
+            start = self._file.seek(0, os.SEEK_END) // self._layout.itemsize
             self._file.write(rows.tobytes())
             self._file.flush()
         entry = bisect_right(self.ticks, tick)
         self.ticks.insert(entry, tick)
         self._starts.insert(entry, start)
         self._counts.insert(entry, len(rows))
-        self.longest_duration = float(rows["duration"].max(initial=self.longest_duration))
+        if self._layout == CUE:
+            self.longest_duration = float(rows["duration"].max(initial=self.longest_duration))
 
     def entries(self, first_tick: float, last_tick: float) -> range:
         return range(bisect_left(self.ticks, first_tick), bisect_right(self.ticks, last_tick))
@@ -105,16 +110,16 @@ class _CueLog:
             ends = starts + self._counts[entries.start : entries.stop]
             breaks = np.flatnonzero(starts[1:] != ends[:-1])
             for start, end in zip(starts[np.append(0, breaks + 1)], ends[np.append(breaks, -1)], strict=True):
-                self._file.seek(start * CUE.itemsize)
-                data += self._file.read((end - start) * CUE.itemsize)
-        return np.frombuffer(data, CUE)
+                self._file.seek(start * self._layout.itemsize)
+                data += self._file.read((end - start) * self._layout.itemsize)
+        return np.frombuffer(data, self._layout)
 
     def __getstate__(self) -> tuple[Any, ...]:
         self._file.seek(0)
-        return self.ticks, self._starts, self._counts, self.longest_duration, self._file.read()
+        return self._layout, self.ticks, self._starts, self._counts, self.longest_duration, self._file.read()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.ticks, self._starts, self._counts, self.longest_duration, data = state
+        self._layout, self.ticks, self._starts, self._counts, self.longest_duration, data = state
         self._open()
         with temporary_file_errors():
             self._file.write(data)

@@ -12,6 +12,7 @@ from replaykit.sampling.match import MatchInfo, Viewer
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors
 from replaykit.scene.cues import CueRows, cue_rows
+from replaykit.scene.loops import LoopRows, loop_rows
 from replaykit.scene.view import View, cues_seen
 from replaykit.sightings.simulation import Sightings
 from replaykit.simulation.game import Game, Scene, wrap_sim_error
@@ -57,6 +58,14 @@ class TickReader:
             batches = cues_seen(batches, self._view, self._viewer, stage.cue_styles)
         with self._errors_of("cues"):
             return cue_rows(batches, stage, self.tick, float(self._info.tick_rate))
+
+    def loops(self) -> list[tuple[str, LoopRows]]:
+        """Return the sounds that ride on the actors that are seen, by name."""
+        if not self._scene.loops:
+            return []
+        actors, time = self.actors(), float(self.tick / self._info.tick_rate)
+        with self._errors_of("scene"):
+            return loop_rows(self._scene.loops, actors, self._info.stage, time, under_fog=self._viewer is not None)
 
     def readouts(self) -> dict[str, float]:
         return self.game.readouts(self._view)

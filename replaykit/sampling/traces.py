@@ -1,4 +1,4 @@
-"""What earlier ticks leave in a later frame: cues that still show, and ground that has been explored."""
+"""What earlier ticks leave in a later frame: cues that still show, explored ground, and sounds that go on."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,6 +9,7 @@ from replaykit.core.columns import Bools, Ints
 from replaykit.core.errors import ContractError
 from replaykit.sampling.cue_store import CueStore
 from replaykit.sampling.ticks import TickReader
+from replaykit.scene.loops import LOOP
 
 _NEVER = 2**31 - 1
 
@@ -45,7 +46,8 @@ class Traces:
 
     cues: CueStore
     exploration: Exploration
+    loops: CueStore
 
     @classmethod
     def empty(cls, tick_rate: Fraction) -> "Traces":
-        return cls(CueStore(float(tick_rate)), Exploration())
+        return cls(CueStore(float(tick_rate)), Exploration(), CueStore(float(tick_rate), LOOP))

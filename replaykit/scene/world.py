@@ -35,6 +35,7 @@ class LoadedStage:
 
     Attributes:
         cue_styles: the built-in ones too.
+        own_sounds: the names in `Stage.cues` that have a sound.
         palette: a colour for each team, and last the one for no team.
     """
 
@@ -45,6 +46,7 @@ class LoadedStage:
     panorama: Texture | None
     models: Mapping[str, Mesh]
     cue_styles: Mapping[str, CueStyle]
+    own_sounds: Sequence[str]
     team_names: Sequence[str]
     palette: Floats
     scenery: Sequence[Actors]

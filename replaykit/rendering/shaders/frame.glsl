@@ -138,16 +138,22 @@ vec3 through_air(vec3 light, vec3 world) {
 
 vec3 ambient(vec3 normal) { return mix(BOUNCE_LIGHT, SKY_LIGHT, 0.5 + 0.5 * normal.y); }
 
-vec3 firelight(vec3 world, vec3 normal) {
+// `light` is a place, and how far it reaches.
+float falloff(vec4 light, vec3 world, vec3 normal) {
+    vec3 offset = (light.xyz - world) / light.w;
+    float apart = dot(offset, offset);
+    float facing = saturate(0.35 + 0.65 * dot(offset, normal) * inversesqrt(apart + 1e-6));
+    return facing * square(saturate(1.0 - apart)) / (1.0 + 14.0 * apart);
+}
+
+// The lights come strongest first, and so many of them may be left out.
+vec3 firelight_from(int first, vec3 world, vec3 normal) {
     vec3 sum = vec3(0.0);
-    for (int i = 0; i < int(light_count); i++) {
-        vec3 offset = (lights[i].place - world) / lights[i].reach;
-        float apart = dot(offset, offset);
-        float facing = saturate(0.35 + 0.65 * dot(offset, normal) * inversesqrt(apart + 1e-6));
-        sum += lights[i].color * facing * square(saturate(1.0 - apart)) / (1.0 + 14.0 * apart);
-    }
+    for (int i = first; i < int(light_count); i++) sum += lights[i].color * falloff(vec4(lights[i].place, lights[i].reach), world, normal);
     return sum;
 }
+
+vec3 firelight(vec3 world, vec3 normal) { return firelight_from(0, world, normal); }
 
 #ifdef FRAGMENT
 out vec4 pixel;

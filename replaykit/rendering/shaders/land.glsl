@@ -54,7 +54,7 @@ void light_up(vec3 place, vec3 albedo, float sunshine, float openness, float fac
 void main() {
     world = patch_point();
     share_frame();
-    share_shadows(world);
+    share_shadows(world, vec3(0.0));
     gl_Position = project(world);
 }
 #elif defined(VERTEX)
@@ -67,7 +67,7 @@ void main() {
     world = position;
 #endif
     share_frame();
-    share_shadows(position);
+    share_shadows(position, vec3(0.0));
     gl_Position = project(position);
 }
 #else
@@ -91,7 +91,7 @@ void main() {
     light_up(world, to_linear(color.rgb), light.y, color.a, 2.0 * light.x - 1.0);
 #endif
 #if FINISH
-    float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(sun_place, vec3(0.0));
+    float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(vec3(0.0));
     vec3 shown = through_fog(mix(dark.rgb, lit.rgb, sun) + (GRID_LINES == 1 ? line * grid_lines() : vec3(0.0)), world.xz);
     pixel = vec4(BACKDROP == 1 ? shown : dithered(shown), lit.a * sun);
 #else

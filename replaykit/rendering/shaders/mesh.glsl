@@ -8,11 +8,20 @@ VARYING vec3 offset;  // from the eye
 VARYING vec3 smooth_normal;
 flat VARYING vec4 surface;   // its roughness, its metalness, and the strengths of its normal and occlusion maps
 flat VARYING vec4 emission;  // and the least alpha that shows
-VARYING vec4 lit, lit_behind;  // BY_CORNER: the pixel, or under a texture, the light that a white one would give back
+VARYING vec4 lit;              // BY_CORNER: the pixel, or under a texture, the light that a white one would give back
 VARYING vec4 base;             // its colour, and how much sky the ground leaves it
 VARYING vec4 air;              // what the air adds, and what it lets through
 VARYING vec2 own_finish;       // its tint and its glow
 VARYING float past_the_hills;
+VARYING vec3 fire;
+#ifdef BROAD
+// Its triangles are too large to catch a fire's light at their corners, so its pixels see the two strongest.
+const int PIXEL_LIGHTS = 2;
+flat VARYING vec4 fire_places[2];
+flat VARYING vec3 fire_colors[2];
+#else
+const int PIXEL_LIGHTS = 0;
+#endif
 
 #ifdef TINTED
 #define finish own_finish
@@ -65,10 +74,11 @@ in float tint, glow;
 in vec2 uv0, uv1, uv2, uv3, uv4;
 uniform float metallic, roughness, normal_scale, occlusion_strength, cutoff;
 uniform vec3 emissive;
+uniform float side;  // -1 while the backs of a double-sided material are drawn
 
 vec4 corner_light(vec3 world, vec3 facing) {
     vec3 fill = base.rgb * (fill_light(facing, tint) * base.a + firelight(world, facing));
-    vec3 sun = base.rgb * sun_light(facing) * sunshine * unshadowed(sun_place, facing);
+    vec3 sun = base.rgb * sun_light(facing) * sunshine * unshadowed(facing);
 #ifdef COLOR_UVS
     return vec4((fill + sun) * air.a, note(fill, sun, 0.0));
 #else
@@ -78,6 +88,7 @@ vec4 corner_light(vec3 world, vec3 facing) {
 
 void main() {
     Posed it = posed();
+    it.normal *= side;
     vec3 world = position + it.place;
     vec3 albedo = mix(paint.rgb, to_linear(color), tint);
     vec2 below = ground(world);
@@ -86,7 +97,7 @@ void main() {
     offset = world - eye;
     smooth_normal = it.normal;
     share_frame();
-    share_shadows(world);
+    share_shadows(world, it.normal);
     surface = vec4(roughness, metallic, normal_scale, occlusion_strength);
     emission = vec4(emissive, cutoff);
     base = vec4(albedo, open);
@@ -95,13 +106,20 @@ void main() {
     past_the_hills = past_hills(world, below);
 #ifdef BY_CORNER
     lit = corner_light(world, it.normal);
-    lit_behind = corner_light(world, -it.normal);
+#elif defined(FIRELIT)
+    fire = firelight_from(PIXEL_LIGHTS, world, it.normal);
+#ifdef BROAD
+    for (int i = 0; i < PIXEL_LIGHTS; i++) {
+        fire_places[i] = vec4(lights[i].place, lights[i].reach + 1e-9);
+        fire_colors[i] = lights[i].color;
+    }
+#endif
 #endif
 #if ALPHA != OPAQUE || defined(TRANSLUCENT)
     cover = vec2(paint.a, opacity);
 #endif
 #ifdef HAS_TANGENT
-    smooth_tangent = vec4(it.tangent, tangent.w * sign(scale.x * scale.y * scale.z));
+    smooth_tangent = side * vec4(it.tangent, tangent.w * sign(scale.x * scale.y * scale.z));
 #endif
 #ifdef COLOR_UVS
     color_at = COLOR_UVS;
@@ -126,7 +144,7 @@ uniform sampler2D color_map, metal_map, normal_map, occlusion_map, emissive_map;
 
 #ifdef BY_CORNER
 vec4 shaded(out float alpha) {
-    vec4 seen = DOUBLE_SIDED == 1 && !gl_FrontFacing ? lit_behind : lit;
+    vec4 seen = lit;
     alpha = 1.0;
 #ifdef COLOR_UVS
     vec4 texel = texture(color_map, color_at, TEXTURE_BIAS);
@@ -140,7 +158,7 @@ vec4 shaded(out float alpha) {
 // The way that the surface faces on the side that is seen, before any normal map.
 vec3 surface_normal() {
 #ifdef HAS_NORMAL
-    return normalize(smooth_normal) * (DOUBLE_SIDED == 1 && !gl_FrontFacing ? -1.0 : 1.0);
+    return normalize(smooth_normal);
 #else
     return normalize(cross(normalize(dFdy(offset)), normalize(dFdx(offset))));
 #endif
@@ -150,9 +168,7 @@ vec3 bumped(vec3 facing) {
 #ifdef NORMAL_UVS
     vec3 bump = (2.0 * texture(normal_map, normal_at, TEXTURE_BIAS).xyz - 1.0) * vec3(surface.zz, 1.0);
     vec3 along = normalize(smooth_tangent.xyz - facing * dot(facing, smooth_tangent.xyz) + 1e-20);
-    // Seen from behind, the whole frame is turned round.
-    float side = DOUBLE_SIDED == 1 && !gl_FrontFacing ? -1.0 : 1.0;
-    return normalize(mat3(along * side, cross(facing, along) * smooth_tangent.w, facing) * bump);
+    return normalize(mat3(along, cross(facing, along) * smooth_tangent.w, facing) * bump);
 #else
     return facing;
 #endif
@@ -188,7 +204,10 @@ vec4 shaded(out float alpha) {
     sun = albedo * (1.0 - kind.y * (1.0 - 0.7 * kind.x * kind.x)) + head_on * highlight(facing, toward_eye, kind.x);
 #endif
 #ifdef FIRELIT
-    fill += albedo * firelight(world, facing);
+    fill += albedo * fire;
+#ifdef BROAD
+    for (int i = 0; i < PIXEL_LIGHTS; i++) fill += albedo * fire_colors[i] * falloff(fire_places[i], world, facing);
+#endif
 #endif
     float glow = finish.y;
 #ifdef EMISSIVE
@@ -200,7 +219,7 @@ vec4 shaded(out float alpha) {
     glow = max(glow, saturate(max(given.r, max(given.g, given.b)) - 0.2));
 #endif
     fill = fill * air.a + air.rgb;
-    sun *= sun_light(facing) * air.a * sunshine * unshadowed(sun_place, plain);
+    sun *= sun_light(facing) * air.a * sunshine * unshadowed(plain);
     vec3 shown = display(fill + sun);
 #ifdef TINTED
     shown = glowing(shown, albedo, facing, finish.y);

@@ -65,7 +65,7 @@ vec3 water(vec2 at, float depth, float sunshine, float shore_blur) {
 void main() {
     place = patch_point().xz;
     share_frame();
-    share_shadows(vec3(place.x, SEA_LEVEL, place.y));
+    share_shadows(vec3(place.x, SEA_LEVEL, place.y), vec3(0.0));
     gl_Position = project(vec3(place.x, SEA_LEVEL, place.y));
 }
 #elif defined(VERTEX)
@@ -82,7 +82,7 @@ void main() {
     lit = water(position.xz, depth, sunshine, 0.0);
 #endif
     share_frame();
-    share_shadows(position);
+    share_shadows(position, vec3(0.0));
     gl_Position = project(position);
 }
 #elif FINISH || defined(PATCHES)
@@ -91,7 +91,7 @@ void main() {
 #ifdef PATCHES
     vec2 bed = texture(land_light, place * FIELD_WINDOW.xy + FIELD_WINDOW.zw).zy;
 #endif
-    float sun = unshadowed(sun_place, vec3(0.0));
+    float sun = unshadowed(vec3(0.0));
     vec3 color = water(place, bed.x, bed.y * sun, fwidth(bed.x)) * (0.82 + 0.18 * sun);
     pixel = vec4(dithered(through_fog(color, place)), 0.0);
 }

@@ -113,10 +113,10 @@ void main() {
 #endif
     fire = firelight(middle, toward);
     share_frame();
-    share_shadows(middle);
+    share_shadows(middle + SUN * 0.6 * size, vec3(0.0));
     sunshine = saturate(past_hills(middle, ground(middle)));
 #ifndef BOX
-    sunshine *= unshadowed(sun_place - vec3(0.0, 0.0, 0.6 * size), vec3(0.0));
+    sunshine *= unshadowed(vec3(0.0));
 #endif
     anchor.z = opacity * saturate(2.0 - 2.0 * handed_over());
     vec2 reach = sketch(toward) + 0.4;
@@ -142,7 +142,7 @@ void paint(vec2 offset) {
     vec3 faces = nearness + slope_x * offset.x + slope_y * offset.y;
     float inverse_depth = min(faces.x, min(faces.y, faces.z));
 #ifdef SHADOWED
-    color = mix(min(dark, color), color, unshadowed(to_sun_space(eye + ray_through(gl_FragCoord.xy) / inverse_depth), vec3(0.0, 1.0, 0.0)));
+    color = mix(min(dark, color), color, unshadowed_at(to_sun_space(eye + ray_through(gl_FragCoord.xy) / inverse_depth), vec3(0.0, 1.0, 0.0)));
 #endif
     pixel = vec4(color, 1.0) * cover;
     // The soft rim lies just outside the faces, where the ground would cut it off.
