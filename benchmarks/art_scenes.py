@@ -1,6 +1,6 @@
 """Scenes of real art that the kit and its peer both film: a kart race, and a herd of running foxes.
 
-The art is not part of this repository. REPLAYKIT_ART names a folder that has Kenney's racing and platformer starter
+The art is not part of this repository. REPLAYKIT_DATA names a folder that has Kenney's racing and platformer starter
 kits under `kenney/`, and Khronos's `Fox.glb` under `gltf/`. Coordinates have y up.
 """
 
@@ -42,9 +42,9 @@ class ArtScene(NamedTuple):
 
 
 def art_folder() -> Path:
-    if "REPLAYKIT_ART" not in os.environ:
-        raise SystemExit(f"set REPLAYKIT_ART; see {Path(__file__).name}")
-    return Path(os.environ["REPLAYKIT_ART"])
+    if "REPLAYKIT_DATA" not in os.environ:
+        raise SystemExit(f"set REPLAYKIT_DATA; see {Path(__file__).name}")
+    return Path(os.environ["REPLAYKIT_DATA"])
 
 
 def _track() -> tuple[list[Group], np.ndarray]:

@@ -1,9 +1,12 @@
-"""Draws the gallery from the sample replays. `make gallery` runs it."""
+"""Draws the gallery from the sample replays and from examples/courier. `make gallery` runs it."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pygame
 from PIL import Image
@@ -15,6 +18,7 @@ from replaykit.player.window import Window
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parents[1] / "sample_replays"
+COURIER = HERE.parents[1] / "examples/courier"
 STRIKE = {"around": [-76, 9, -158], "radius": 50, "height": 10, "start": 243}
 STILLS = {
     "hero": ("highlands", "high", {"from": "0:27.5", "look": "dusk", "orbit": STRIKE}),
@@ -52,13 +56,81 @@ STILLS = {
 }
 
 
+COURIER_STILLS = {
+    "courier-wide": ("standard", {"from": 3, "orbit": {"around": [0, 1, 2], "radius": 25, "height": 12, "start": -25}}),
+    "courier-close": (
+        "high",
+        {"from": 7.55, "follow": {"target": {"unit": 0}, "distance": 5.2, "height": 1.3, "angle": 158}},
+    ),
+    "courier-dusk": (
+        "standard",
+        {"from": 8.45, "look": "dusk", "follow": {"target": {"unit": 0}, "distance": 7, "height": 1, "angle": 135}},
+    ),
+}
+
+
+class LineUp:
+    """The courier in each of its clips, beside some built-in models."""
+
+    name, rules_version, tick_rate = "line-up", 1, 10
+
+    def __init__(self, setup: rk.Setup) -> None: ...
+
+    def step(self, commands: object) -> None: ...
+
+    def state(self) -> dict[str, int]:
+        return {"nothing": 0}
+
+    def stage(self) -> rk.Stage:
+        return rk.Stage(models={"robot": COURIER / "art/robot.glb"}, sky="studio")
+
+    def scene(self) -> list[rk.Actors]:
+        places, clips = [(1.3 * number - 2, 0, 0) for number in range(4)], ["idle", "run", "run", "cheer"]
+        return [
+            rk.Actors(
+                "robot",
+                range(4),
+                places,
+                headings=0.5,
+                teams=range(4),
+                clips=clips,
+                clip_times=[2.8, 0.06, 0.3, 0],
+                opacities=[1, 1, 0.45, 1],
+            ),
+            rk.Actors(
+                "capsule", [4], [(-1.2, 0.15, 1.2)], scales=(0.3, 1, 0.3), rotations=[(0.2, 0, 0.68, 0.707)], teams=1
+            ),
+            rk.Actors("sphere", [5], [(0.2, 0.2, 1.4)], scales=0.4, teams=0),
+            rk.Actors("box", [6], [(1.3, 0.18, 1.2)], scales=0.36, headings=0.6, teams=2),
+        ]
+
+
+def draw_still(name: str, replay: Path, quality: str, shot: dict[str, object], sim: Any = None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        still, camera = Path(folder, "still.png"), {"shots": [{"duration": 1, "speed": 0, **shot}]}
+        rk.still(replay, still, at=0, sim=sim, camera=camera, quality=quality, size="1440x810")
+        Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
+    print(f"{name}.jpg")
+
+
 def draw_stills() -> None:
     for name, (sample, quality, shot) in STILLS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            still, camera = Path(folder, "still.png"), {"shots": [{"duration": 1, "speed": 0, **shot}]}
-            rk.still(SAMPLES / f"{sample}.rkr", still, at=0, camera=camera, quality=quality, size="1440x810")
-            Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
-        print(f"{name}.jpg")
+        draw_still(name, SAMPLES / f"{sample}.rkr", quality, shot)
+    with tempfile.TemporaryDirectory() as folder:
+        run, line_up, courier = (
+            Path(folder, "run.rkr"),
+            Path(folder, "line-up.rkr"),
+            f"{COURIER / 'courier.py'}:Courier",
+        )
+        subprocess.run(
+            [sys.executable, "-m", "replaykit", "record", "-o", run, "--sim", courier, "--players", "1"], check=True
+        )
+        for name, (quality, shot) in COURIER_STILLS.items():
+            draw_still(name, run, quality, shot | {"hud": False}, courier)
+        with rk.Recorder(line_up, LineUp) as recorder:
+            recorder.step([])
+        shot = {"hud": False, "fixed": {"position": [0, 2.2, 6.5], "look_at": [0, 0.65, 0.3], "fov": 28}}
+        draw_still("studio", line_up, "high", shot, LineUp)
 
 
 def draw_player() -> None:

@@ -68,6 +68,9 @@ class Look:
     panoramic: bool = False
 
 
+MOST_FACETED_HEIGHTS = 300**2
+"""A terrain of more heights is shaded smoothly, with no grid, and has levels of detail."""
+
 LAND_STOPS = (0.0, 0.02, 0.05, 0.25, 0.5, 0.75, 0.95)
 
 PALETTES = {
@@ -187,7 +190,9 @@ PALETTES["space"] = replace(
 
 def look_of(stage: LoadedStage, name: str) -> Look:
     look = _panorama_look(stage.panorama) if name == PANORAMA and stage.panorama else PALETTES[name]
-    if stage.scenery:  # the floor carries the level's own ground on to the horizon
+    if stage.terrain and stage.terrain.heights.size > MOST_FACETED_HEIGHTS:
+        look = replace(look, grid_lines=False)
+    if stage.scenery and not stage.terrain:  # the floor carries the level's own ground on to the horizon
         look = replace(look, grid_lines=False, floor=_level_color(stage, look.floor))
     return look if stage.sun is None else replace(look, sun=stage.sun / np.linalg.norm(stage.sun))
 

@@ -119,7 +119,7 @@ def _upright(mesh: Mesh, axes: Axes) -> Mesh:
     for part in mesh.parts:
         for name in ("vertex", "normal"):
             part.vertices[name] = axes.inward(part.vertices[name])
-    return mesh
+    return Mesh(mesh.parts)  # with bounds of its own
 
 
 def _check_visible(mesh: Mesh, left_out: list[str]) -> None:

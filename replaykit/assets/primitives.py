@@ -75,7 +75,7 @@ def solid_meshes(name: str) -> dict[float, Mesh]:
     if name == "sphere":
         return {
             pixels: build_mesh(ball(splits) / 2, SATIN, normals=ball(splits))
-            for splits, pixels in ((1, 16), (2, 70), (3, 300), (4, math.inf))
+            for splits, pixels in ((1, 8), (2, 70), (3, 300), (4, math.inf))
         }
     if name == "capsule":
         return {pixels: _capsule(sides) for sides, pixels in ((8, 22), (16, 70), (32, 300), (64, math.inf))}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.assets.geometry import face_normals
-from replaykit.assets.looks import Look
+from replaykit.assets.looks import MOST_FACETED_HEIGHTS, Look
 from replaykit.assets.terrain_levels import TerrainLevels, rim_of
 from replaykit.assets.terrain_light import LandPaint, TerrainLight, bake_light, facing, speckle
 from replaykit.core.columns import Floats, Ints
@@ -15,9 +15,6 @@ from replaykit.scene.color import linear
 from replaykit.scene.rotations import normalised
 from replaykit.scene.stage import Terrain
 from replaykit.scene.world import World
-
-MOST_FACETED_HEIGHTS = 300**2
-"""A terrain of more heights is shaded smoothly, and has levels of detail."""
 
 _LAND_VERTEX = np.dtype(
     [("position", "<f4", 3), ("sunshine", "<f4"), ("openness", "<f4"), ("facing", "<f4"), ("albedo", "<f4", 3)]
@@ -110,7 +107,7 @@ class _Baker:
             TerrainLevels(terrain, self._light, self._look.sun, self._strip_colors, self._depths) if large else None,
             field=np.dstack([self._surface.heights, self._light.shade]),
             window=np.concatenate([scale, 0.5 - self._origin * scale]),
-            grid=np.array([terrain.cell_size, *-sides / 2] if world.stage.terrain and not large else [spacing, 0, 0]),
+            grid=np.array([terrain.cell_size, *-sides / 2] if world.stage.terrain else [spacing, 0, 0]),
             endless=endless,
         )
 

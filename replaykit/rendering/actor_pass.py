@@ -80,7 +80,8 @@ class ActorPass:
         self._poses, self._chosen = Table(programs.context), _Chosen(np.zeros(3))
         stage = world.stage
         self._lowest = float(stage.terrain.heights.min() if stage.terrain else world.ground(0, 0))
-        self._lowest = max(self._lowest, float(world.centre[1]) - 2 * world.extent)
+        if world.floor is None:
+            self._lowest = float(world.centre[1]) - 2 * world.extent
         self._posed_scenery = [
             each for each in stage.scenery if each.model in stage.models and stage.models[each.model].skeleton
         ]
@@ -226,7 +227,9 @@ class ActorPass:
         table = np.hstack([joints[:, :, :3].reshape(len(firsts), -1, 4), weights[..., None].repeat(4, axis=2)])
         start = sum(map(len, self._chosen.poses))
         self._chosen.poses.append(table.reshape(-1, 4))
-        return replace(instances, poses=(start + numbers * table.shape[1]).astype(np.float32))
+        rows = instances.rows.copy()
+        rows["phase"] = start + numbers * table.shape[1]
+        return replace(instances, rows=rows)
 
     def _show(self, instances: Instances, view: TileView, least_touching: float) -> None:
         inside, depths = view.measure(instances.spheres[:, :3])

@@ -48,7 +48,7 @@ class _Shadowing(NamedTuple):
         return np.where(overlaps.min(axis=2).max(axis=1) > 0, pairs, _SUNLIT)
 
 
-class _Surface:
+class _GroundShader:
     """One shader on some vertices, with or without looking shadows up."""
 
     def __init__(
@@ -71,7 +71,7 @@ class _Facets:
 
     def __init__(self, programs: Programs, shader: str, mesh: ChunkedMesh) -> None:
         self._mesh = mesh
-        self._surface = _Surface(
+        self._surface = _GroundShader(
             programs, [shader], Stream(programs.context.buffer(mesh.vertices), mesh.vertices.dtype)
         )
 
@@ -99,7 +99,7 @@ class _Patches:
             Stream(self._rows, PATCH, per_instance=True),
         )
         self._land, self._sea = (
-            _Surface(programs, [name, "PATCHES"], *streams, indices=indices) for name in ("land", "sea")
+            _GroundShader(programs, [name, "PATCHES"], *streams, indices=indices) for name in ("land", "sea")
         )
 
     def draw(self, view: TileView, shadowing: _Shadowing) -> None:
@@ -114,7 +114,7 @@ class _Patches:
 
     def _draw(
         self,
-        surface: _Surface,
+        surface: _GroundShader,
         patches: NDArray[np.void],
         boxes: Floats,
         corners: int,

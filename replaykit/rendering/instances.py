@@ -11,7 +11,7 @@ import numpy as np
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.rendering.model_batch import ModelBatch
 from replaykit.rendering.part_buffers import PartBuffers
-from replaykit.rendering.passes import set_culling
+from replaykit.rendering.passes import COVER, KEEP, set_blend, set_culling
 from replaykit.rendering.shadow_windows import ShadowWindows
 from replaykit.scene.actors import ActorRows
 from replaykit.scene.rotations import rotated
@@ -28,15 +28,15 @@ class Instances:
     """Each column has a row for each actor.
 
     Attributes:
+        rows: for a model that has clips, `phase` is the first row of each one's pose.
         spheres: x, y, z and radius.
-        poses: the first row of each one's pose, for a model that has clips.
-        switches, uniforms: for their shaders.
+        switches: for their shaders.
+        handover: the sizes on screen over which their sprites give way to meshes.
     """
 
     batch: ModelBatch
     rows: ActorRows
     spheres: Floats
-    poses: Floats | None = None
     switches: tuple[str, ...] = ()
     handover: tuple[float, float] = (-2.0, -1.0)
 
@@ -49,8 +49,7 @@ class Instances:
         return len(self.rows)
 
     def __getitem__(self, chosen: Bools | Ints | slice) -> Self:
-        poses = None if self.poses is None else self.poses[chosen]
-        return replace(self, rows=self.rows[chosen], spheres=self.spheres[chosen], poses=poses)
+        return replace(self, rows=self.rows[chosen], spheres=self.spheres[chosen])
 
     @property
     def mirrored(self) -> Bools:
@@ -63,7 +62,7 @@ class Instances:
 
     def load(self) -> dict[str, Any]:
         """Make these the actors that the model's parts draw, and return the uniforms for that."""
-        self.batch.load(self.rows, self.poses)
+        self.batch.load(self.rows)
         return self.batch.uniforms | {"handover": self.handover}
 
     def grouped(self, *columns: Ints | Bools) -> Iterator[tuple[list[int], int, Self]]:
@@ -174,10 +173,11 @@ def _draw_ghost(
     mirrored: bool,
 ) -> None:
     """Draw its depth first, so that only its nearest surface shows, and not its insides."""
-    target = context.fbo
-    target.depth_mask, target.color_mask = True, (False,) * 4
+    context.fbo.depth_mask = True
+    set_blend(context, KEEP)
     _draw_both_sides(
         context, ghost, [part for part in parts if part.material.alpha != "BLEND"], switches, mirrored=mirrored
     )
-    target.depth_mask, target.color_mask = False, (True,) * 4
+    context.fbo.depth_mask = False
+    set_blend(context, COVER)
     _draw_both_sides(context, ghost, parts, switches, mirrored=mirrored)

@@ -17,15 +17,16 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.part_buffers import PartBuffers
 from replaykit.rendering.programs import Programs, Stream, set_uniforms, upload, vertex_array
 from replaykit.rendering.textures import ImageCache
-from replaykit.scene.actors import ACTOR, ActorRows
+from replaykit.scene.actors import ActorRows
 from replaykit.scene.material import Material
-from replaykit.scene.mesh import Mesh, MeshPart
+from replaykit.scene.mesh import Bounds, Mesh, MeshPart
 from replaykit.scene.world import LoadedStage
 
 SPECK_PIXELS = 5.0
 """Up to this size, any model is a sprite."""
 
-_POSE = np.dtype([("pose", "<f4")])
+_PACKED_ACTOR = np.dtype([(name, "<f4", 4) for name in ("position_phase", "rotation", "scale_size", "color_opacity")])
+"""The same bytes as an `ACTOR`, as shaders/instance.glsl takes them."""
 _ERROR_PIXELS = 0.6
 _LEVEL_PIXELS = (16, 24, 36, 54, 80, 128, 256, 512, 1024, math.inf)
 _CORNER_LIT_PIXELS = 32
@@ -84,6 +85,7 @@ class ModelBatch:
             "half_size": tuple(self.bounds.sides / 2),
             "mean_paint": _mean_paint(self.mesh),
             "roundness": self.sketch.roundness,
+            "footprint": _footprint(self.mesh if self.is_own else None, self.bounds),
         }
         self._draft = draft
         self._ready_made = {} if self.is_own or model == "figure" else solid_meshes(model)
@@ -91,7 +93,7 @@ class ModelBatch:
         self._level_pixels = np.array(list(self._ready_made) or ([math.inf] if simple else _LEVEL_PIXELS))
         self._levels: dict[int, list[PartBuffers]] = {}
         self._uploaded: dict[tuple[MeshPart, bool], PartBuffers] = {}
-        self._rows, self._poses = (programs.context.buffer(reserve=64, dynamic=True) for _ in range(2))
+        self._rows = programs.context.buffer(reserve=64, dynamic=True)
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
     def levels_at(self, pixels: Floats) -> Ints:
@@ -104,17 +106,15 @@ class ModelBatch:
             self._levels[level] = [self._buffers(part, pixels) for part in self._mesh_at(pixels).parts]
         return self._levels[level]
 
-    def load(self, rows: ActorRows, poses: Floats | None = None) -> None:
-        """Give its parts the actors to draw next, and the first row of each one's pose."""
+    def load(self, rows: ActorRows) -> None:
+        """Give its parts the actors to draw next."""
         upload(self._rows, rows)
-        if poses is not None:
-            upload(self._poses, poses)
 
     def draw_flat(self, shader: str, rows: ActorRows, *switches: str, **uniforms: object) -> None:
         """Draw a point for each actor if the shader is `sprite`, and else a quad."""
         if (array := self._arrays.get((shader, *switches))) is None:
             program = self._programs.get(shader, self.sketch.shape, *switches)
-            array = vertex_array(program, Stream(self._rows, ACTOR, per_instance=shader != "sprite"))
+            array = vertex_array(program, Stream(self._rows, _PACKED_ACTOR, per_instance=shader != "sprite"))
             self._arrays[shader, *switches] = array
         self.load(rows)
         set_uniforms(array.program, **self.uniforms, **uniforms)
@@ -141,7 +141,7 @@ class ModelBatch:
                 self._programs,
                 self._images,
                 lit_by_corner(part) if by_corner and fine else part,
-                [Stream(self._rows, ACTOR, per_instance=True), Stream(self._poses, _POSE, per_instance=True)],
+                Stream(self._rows, _PACKED_ACTOR, per_instance=True),
                 first_weight=3 * len(skeleton.joint_bones) if skeleton else 0,
                 sole=sole_of(self.mesh),
                 lighting="BY_CORNER" if by_corner else "BROAD" if side > 0.4 else "FINE",
@@ -161,6 +161,16 @@ def _long_side(part: MeshPart) -> float:
     lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     areas = np.linalg.norm(face_normals(corners), axis=1).astype(float) + 1e-30
     return float(np.quantile(lengths, 0.75, weights=areas, method="inverted_cdf"))
+
+
+def _footprint(mesh: Mesh | None, bounds: Bounds) -> tuple[float, ...]:
+    """Return the x and z of the middle of what a model stands on, and half its sides."""
+    low, high = bounds
+    if mesh:
+        positions = mesh.positions()
+        feet = positions[positions[:, 1] <= low[1] + 0.2 * bounds.sides[1]]
+        low, high = feet.min(axis=0), feet.max(axis=0)
+    return (*(high + low)[::2] / 2, *(high - low)[::2] / 2)
 
 
 def _mean_paint(mesh: Mesh) -> tuple[float, ...]:

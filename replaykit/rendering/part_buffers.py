@@ -1,6 +1,6 @@
 """One part of a mesh on the device, and the shaders that its material needs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import moderngl
@@ -9,14 +9,16 @@ import numpy as np
 from replaykit.assets.geometry import is_closed
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, set_uniforms, vertex_array
 from replaykit.rendering.textures import ImageCache, Table, span_of
-from replaykit.scene.mesh import MeshPart
+from replaykit.scene.mesh import MeshPart, Vertices
 
 ALPHA_MODES = {"opaque": 0, "mask": 1, "blend": 2}
 """For shaders to compare `ALPHA` with."""
 
+_UV_SETS = tuple(f"uv{number}" for number in range(5))
+
 
 class PartBuffers:
-    """It draws whichever actors are in the streams of `instances`.
+    """It draws whichever actors are in `instances`.
 
     Args:
         first_weight: the row of a pose at which the weights of morph targets begin.
@@ -29,7 +31,7 @@ class PartBuffers:
         programs: Programs,
         images: ImageCache,
         part: MeshPart,
-        instances: Sequence[Stream],
+        instances: Stream,
         *,
         first_weight: int,
         sole: float,
@@ -45,7 +47,7 @@ class PartBuffers:
         flat = (positions[part.triangles, 1] <= sole).all(axis=1) & still
         self._corners, self._raised_corners = part.triangles.size, 3 * int((~flat).sum())
         self._indices = context.buffer(part.triangles[np.argsort(flat, kind="stable")].astype(np.uint32))
-        self._streams = [Stream(context.buffer(part.vertices), part.vertices.dtype), *instances]
+        self._streams = [Stream(context.buffer(vertices := _packed(part)), vertices.dtype), instances]
         self._textures: list[tuple[int, moderngl.Texture | Table]] = [
             (TEXTURE_UNITS[f"{each.role}_map"], images.get(each.texture)) for each in material.maps
         ]
@@ -85,6 +87,18 @@ class PartBuffers:
         for unit, texture in self._textures:
             texture.use(unit)
         array.render(vertices=corners, instances=count)
+
+
+def _packed(part: MeshPart) -> Vertices:
+    """Return its vertices with their narrow columns put together in fours, as shaders/pose.glsl takes them."""
+    vertices, count = part.vertices, len(part.vertices)
+    sets = [vertices[name] if name in part.fields else np.zeros((count, 2)) for name in _UV_SETS]
+    small = np.column_stack([vertices["tint"], vertices["glow"], *sets])
+    columns = {name: vertices[name] for name in part.fields if name not in ("tint", "glow", *_UV_SETS)}
+    used = max((number + 1 for number, name in enumerate(_UV_SETS) if name in part.fields), default=0)
+    columns |= {f"small{number}": small[:, 4 * number :][:, :4] for number in range(used // 2 + 1)}
+    rows = np.hstack(list(columns.values()), dtype=np.float32).copy(order="C")
+    return rows.view([(name, "<f4", each.shape[1]) for name, each in columns.items()])[:, 0]
 
 
 def _shape_switches(part: MeshPart) -> Iterator[str]:

@@ -16,6 +16,7 @@ class Blend(NamedTuple):
     equations: tuple[int, int] = (FUNC_ADD, FUNC_ADD)
 
 
+KEEP = Blend((ZERO, ONE, ZERO, ONE))
 DARKEN = Blend((ONE, ONE, ONE, ONE), (MIN, MIN))
 MULTIPLY = Blend((ZERO, SRC_COLOR, ZERO, ONE))
 COVER = Blend((ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA))
@@ -34,7 +35,7 @@ class Pass(NamedTuple):
 
 def run_passes(passes: Iterable[Pass], target: moderngl.Framebuffer) -> None:
     """Clear a framebuffer, and draw each pass into what it says that it writes. The shadow map is its own target."""
-    context: Any = target.ctx  # its stubs lack the forms that blend colour and alpha apart
+    context: Any = target.ctx
     context.depth_func = "<="
     cleared = False
     for each in passes:
@@ -46,10 +47,15 @@ def run_passes(passes: Iterable[Pass], target: moderngl.Framebuffer) -> None:
             target.depth_mask = "depth" in each.writes
         context.enable_only(moderngl.DEPTH_TEST | moderngl.PROGRAM_POINT_SIZE | (moderngl.BLEND if each.blend else 0))
         if each.blend:
-            context.blend_func, context.blend_equation = each.blend
+            set_blend(context, each.blend)
         set_culling(context, "back" if each.culls else None)
         each.draw()
     context.blend_equation = FUNC_ADD
+
+
+def set_blend(context: Any, blend: Blend) -> None:
+    """The stubs of moderngl lack the forms that blend colour and alpha apart."""
+    context.blend_func, context.blend_equation = blend
 
 
 def set_culling(context: moderngl.Context, hidden: str | None, *, mirrored: bool = False) -> None:

@@ -23,7 +23,7 @@ ACTOR = np.dtype(
         ("opacity", "<f4"),
     ]
 )
-"""What is interpolated between ticks. `size` is the longest side. Shaders take each field by its name."""
+"""What is interpolated between ticks. `size` is the longest side."""
 
 ActorRows = NDArray[np.void]
 

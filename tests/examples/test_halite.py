@@ -1,14 +1,13 @@
 import gzip
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import replaykit as rk
+from artwork import DATA, needs_data
 from pictures import frame_at
 from replaykit.simulation.loading import locate
 
@@ -41,9 +40,9 @@ def test_a_ship_that_wraps_round_does_not_streak_across_the_board():
     np.testing.assert_allclose(actors.positions[actors.spans["ship"], 0], [-16, 4], atol=1e-4)
 
 
-@pytest.mark.skipif("HALITE_EPISODE" not in os.environ, reason="set HALITE_EPISODE to a Kaggle episode's .json.gz")
+@needs_data
 def test_every_step_of_a_real_match_is_the_recorded_one(cli):
-    source = os.environ["HALITE_EPISODE"]
+    source = DATA / "halite-3575195.json.gz"
     subprocess.run([sys.executable, FOLDER / "import_episode.py", source, "a.rkr"], check=True)
     with gzip.open(source) as file, rk.Playback("a.rkr", SIM) as playback:
         steps = json.load(file)["steps"]

@@ -88,7 +88,7 @@ def test_a_sound_may_come_from_a_file():
     [
         (
             {"stage": lambda _: rk.Stage(models={"ship": "ship.glb"})},
-            r"stage\(\): ship.glb is not a .gltf or .glb file",
+            r"stage\(\): ship.glb: there is no such file",
         ),
         (
             {"stage": lambda _: rk.Stage(cues={"a": rk.CueStyle(sound="gone.wav")})},

@@ -40,6 +40,10 @@ def restaged(**changes):
 
 
 STAGES = {
+    "scenery": [rk.Actors("box", [0], [(0, 0, 0)])],
+    "floor": "none",
+    "up": "z",
+    "actor_size": 9,
     "terrain": rk.Terrain(np.eye(41), 3),
     "sea_level": 1.5,
     "sky": "night",

@@ -11,7 +11,9 @@ import pytest
 from PIL import Image, ImageGrab
 
 import replaykit as rk
+from artwork import arm
 from games import Beeper, Changed, Forgetful, Hill, Restorable, Showcase, Smudged, Steered, Swatches, Wandering, record
+from gardens import Garden
 from replaykit.core.errors import DivergedError
 from replaykit.core.log import logging_to
 from replaykit.core.progress import no_progress
@@ -391,3 +393,13 @@ def test_the_window_plays_on_through_a_resynchronisation(open_window):
             hand.until(lambda: hand.time > 8)
     assert "desync at tick 57; asking the host to resynchronise" in lines
     assert hand.session.pixels[-5, -5, 0] == int(hand.session.view.viewport.frame.time * 10) * 10 % 250
+
+
+def test_scenery_clips_and_opacity_show_as_in_a_film(open_window):
+    arm().save("arm.glb")
+    Path("my.yaml").write_text("shots: [{duration: 3s, fixed: {position: [2, 3, 11], look_at: [2, 1, 0]}}]")
+    hand = open_window(record("a.rkr", Garden, 40), Garden, camera="my.yaml")
+    hand.press("space")
+    hand.drag((170, 250), (170, 250))
+    assert 1 < hand.time < 1.15
+    assert np.abs(hand.rest() - still("a.rkr", Garden, hand.time, camera="my.yaml")).max() <= 1

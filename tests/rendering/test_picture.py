@@ -9,6 +9,7 @@ from games import Restorable, Showcase, Walkers, record
 from pictures import frames, looking, views
 from replaykit.assets.stage import TEAM_COLORS
 from replaykit.rendering import actor_pass, gl_renderer
+from replaykit.rendering.model_batch import SKETCHES
 from replaykit.scene.color import linear
 from replaykit.scene.cues import BUILT_IN_CUES
 
@@ -41,20 +42,20 @@ def test_a_gpus_multisampling_and_pixel_buffers_give_the_same_film(replay_of, mo
     software = frames(replay_of(Showcase), Showcase, shots, [0, 0.3, 0.6, 0.9])
     monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
     hardware = frames(replay_of(Showcase), Showcase, shots, [0, 0.3, 0.6, 0.9])
-    assert 0 < np.abs(hardware - software).mean(axis=(1, 2, 3)).max() < 1.5
-    assert np.abs(np.diff(hardware, axis=0)).mean(axis=(1, 2, 3)).min() > 1.5
+    assert 0 < np.abs(hardware - software).mean(axis=(1, 2, 3)).max() < 1.8
+    assert np.abs(np.diff(hardware, axis=0)).mean(axis=(1, 2, 3)).min() > 1.8
 
 
 @pytest.mark.parametrize("model", ["box", "figure", "sphere"])
 def test_a_sprite_passes_for_its_mesh(model, monkeypatch):
-    pixels = 0.8 * actor_pass._SPRITES[model][1]
+    pixels = 0.8 * SKETCHES[model].pixels
     scene = lambda _: [rk.Actors(model, [0], [(0, 0, 0)], headings=0.6, teams=0, phases=0.2)]  # noqa: E731
     distance = 90 / math.tan(math.radians(5)) / pixels
     ways = [(0, 0.3, 0.95), (0.8, 0.6, 0), (-0.6, 0.1, -0.8), (-0.3, 0.9, 0.3)]
     shots = [looking(np.multiply(way, distance), (0, 0.2, 0), 10) for way in ways]
-    sprites = views(*showing(scene), shots, quality="draft")
-    monkeypatch.setitem(actor_pass._SPRITES, model, (actor_pass._SPRITES[model][0], 0))
     meshes = views(*showing(scene), shots, quality="draft")
+    monkeypatch.setattr(actor_pass, "_CROWD_TRIANGLES", (0, 1))
+    sprites = views(*showing(scene), shots, quality="draft")
     for sprite, mesh in zip(sprites, meshes, strict=True):
         outlines = [np.abs(frame - frame[:, 110:111])[:, 120:200].max(axis=2) > 25 for frame in (sprite, mesh)]
         assert outlines[0].sum() == pytest.approx(outlines[1].sum(), rel=0.35 if model == "figure" else 0.2)

@@ -17,7 +17,7 @@ def game_with(**members):
 def test_a_missing_optional_method_has_its_documented_default():
     game = game_with(restore=None)
     game.step([])
-    assert (game.scene(), game.cues(), game.readouts(), game.refuse(rk.Command(0, "a"))) == ([], [], {}, "")
+    assert (game.scene().actors, game.cues(), game.readouts(), game.refuse(rk.Command(0, "a"))) == ([], [], {}, "")
     assert (game.stage(), game.finished, game.winner, game.controls) == (rk.Stage(), False, None, None)
     assert not game.has_method("restore")
 

@@ -15,7 +15,9 @@ import numpy as np
 import pytest
 
 import games
+import gardens
 import media
+from artwork import arm
 from chunking import assert_same, command, wait_for_chunks, wait_until
 from games import Showcase, Swatches, record
 
@@ -157,3 +159,13 @@ def test_a_cluster_render_that_is_killed_leaves_nothing_and_one_with_a_stuck_wor
     process = start("stuck", "ctypes.PyDLL(None).sleep(600)")
     process.send_signal(signal.SIGINT)
     assert process.wait(20) == 130, process.stderr.read()
+
+
+def test_workers_draw_art_that_they_have_no_files_of(cluster, cli):
+    address, add_workers = cluster
+    add_workers({})
+    arm().save("arm.glb")
+    film = "render", record("a.rkr", gardens.Garden, 20), "--sim", f"{gardens.__file__}:Garden", "--camera", "orbit"
+    for name, flags in (("here.mkv", ()), ("there.mkv", ("--scheduler", address))):
+        assert cli(*film, "--size", "160x90", "--fps", 5, "-o", name, *flags).exit_code == 0
+    assert np.array_equal(media.frames("here.mkv"), media.frames("there.mkv"))

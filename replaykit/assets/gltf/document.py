@@ -36,7 +36,7 @@ class GltfFile:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.left_out = path, list[str]()
         chunks = _chunks(data) if data.startswith(b"glTF") else {_JSON_CHUNK: memoryview(data)}
-        self.json: Json = json.loads(bytes(chunks[_JSON_CHUNK]).rstrip(b"\0"))
+        self.json: Json = json.loads(bytes(chunks[_JSON_CHUNK]))
         if not str(version := self.json["asset"]["version"]).startswith("2"):
             raise ContractError(f"it is glTF {version}; export it as glTF 2.0")
         self._binary = chunks.get(_BINARY_CHUNK)
@@ -141,4 +141,4 @@ def _chunks(data: bytes) -> dict[bytes, memoryview]:
             break
         chunks[kind] = memoryview(data)[at + 8 : at + 8 + size]
         at += 8 + size
-    return chunks
+    return chunks | {_JSON_CHUNK: memoryview(bytes(chunks[_JSON_CHUNK]).rstrip(b"\0"))}  # some exporters pad with zeros

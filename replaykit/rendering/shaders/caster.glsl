@@ -14,10 +14,9 @@ VARYING vec3 cut;  // where it is in its texture, and its own alpha
 #include "instance.glsl"
 #include "pose.glsl"
 
-in vec4 paint;
-in vec2 uv0, uv1, uv2, uv3, uv4;
 
 void main() {
+    read_actor();
     vec3 place = in_window(to_sun_space(position + posed().place), vec3(0.0), window_number);
     vec2 corner = vec2(window_number & 1, window_number >> 1);
     gl_Position = vec4(4.0 * place.xy - 2.0 * corner - 1.0, clamp(2.0 * place.z - 1.0, -1.0, 1.0), 1.0);

@@ -12,17 +12,19 @@ flat VARYING vec2 shade;   // its strength, and how far it reaches
 #include "instance.glsl"
 
 uniform float roundness, least_pixels;
+uniform vec4 footprint;  // the x and z of the middle of what it stands on, and half its sides
 
 void main() {
+    read_actor();
     share_frame();
-    vec3 sides = half_size * abs(scale);
+    vec3 sides = vec3(footprint.z, half_size.y, footprint.w) * abs(scale) + 1e-3 * size;
     float least = min(sides.x, min(sides.y, sides.z));
     core = vec4(sides - roundness * least, roundness * least);
     vec3 extent = abs(rotate(rotation, vec3(core.x, 0.0, 0.0))) + abs(rotate(rotation, vec3(0.0, core.y, 0.0))) + abs(rotate(rotation, vec3(0.0, 0.0, core.z))) + core.w;
-    middle.xyz = position + rotate(rotation, centre * scale);
+    middle.xyz = position + rotate(rotation, vec3(footprint.x, centre.y, footprint.y) * scale);
     middle.w = middle.y - extent.y;
     unturn = vec4(-rotation.xyz, rotation.w);
-    shade = vec2(0.42 * opacity * saturate(size * pixels_per_metre(position) / least_pixels - 1.0), (0.9 - 0.3 * roundness) * least);
+    shade = vec2(0.42 * opacity * saturate(size * pixels_per_metre(position) / least_pixels - 1.0), max(0.9 * least, 0.06 * size));
     vec3 world = vec3(middle.x, middle.w, middle.z);
     world.xz += (2.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0) * (extent.xz + 1.3 * shade.y);
     gl_Position = project_lifted(world, 0.3 * shade.y);

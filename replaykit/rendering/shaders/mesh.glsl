@@ -69,14 +69,11 @@ float note(vec3 fill, vec3 sun, float glow) {
 #include "instance.glsl"
 #include "pose.glsl"
 
-in vec4 paint;
-in float tint, glow;
-in vec2 uv0, uv1, uv2, uv3, uv4;
 uniform float metallic, roughness, normal_scale, occlusion_strength, cutoff;
 uniform vec3 emissive;
 uniform float side;  // -1 while the backs of a double-sided material are drawn
 
-vec4 corner_light(vec3 world, vec3 facing) {
+vec4 corner_light(vec3 world, vec3 facing, float tint, float glow) {
     vec3 fill = base.rgb * (fill_light(facing, tint) * base.a + firelight(world, facing));
     vec3 sun = base.rgb * sun_light(facing) * sunshine * unshadowed(facing);
 #ifdef COLOR_UVS
@@ -87,8 +84,10 @@ vec4 corner_light(vec3 world, vec3 facing) {
 }
 
 void main() {
+    read_actor();
     Posed it = posed();
     it.normal *= side;
+    float tint = small0.x, glow = small0.y;
     vec3 world = position + it.place;
     vec3 albedo = mix(paint.rgb, to_linear(color), tint);
     vec2 below = ground(world);
@@ -105,7 +104,7 @@ void main() {
     own_finish = vec2(tint, glow);
     past_the_hills = past_hills(world, below);
 #ifdef BY_CORNER
-    lit = corner_light(world, it.normal);
+    lit = corner_light(world, it.normal, tint, glow);
 #elif defined(FIRELIT)
     fire = firelight_from(PIXEL_LIGHTS, world, it.normal);
 #ifdef BROAD

@@ -1,6 +1,13 @@
 // Puts a mesh's vertex where its actor's pose has it.
 
 in vec3 vertex;
+in vec4 paint;
+in vec4 small0, small1, small2;  // its tint and its glow, and then each set of UVs
+#define uv0 small0.zw
+#define uv1 small1.xy
+#define uv2 small1.zw
+#define uv3 small2.xy
+#define uv4 small2.zw
 #ifdef HAS_NORMAL
 in vec3 normal;
 #else
@@ -17,11 +24,11 @@ in vec2 gait;
 
 #if defined(HAS_JOINTS) || defined(MORPHS)
 // A pose is three rows of a matrix for each joint, and then a weight for each morph target.
+// Its first row is in the actor's `phase`.
 uniform sampler2D poses;
-in float pose;
 
 vec4 row_of(sampler2D table, int number) { return texelFetch(table, ivec2(number & (TABLE_WIDTH - 1), number / TABLE_WIDTH), 0); }
-vec4 pose_row(int number) { return row_of(poses, int(pose) + number); }
+vec4 pose_row(int number) { return row_of(poses, int(phase) + number); }
 #endif
 
 #ifdef HAS_JOINTS

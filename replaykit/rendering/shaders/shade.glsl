@@ -12,6 +12,7 @@ flat VARYING vec2 shade;  // its strength, and a figure's stride
 uniform vec2 sketched;  // the sizes on screen between which it shows
 
 void main() {
+    read_actor();
     vec3 upright = rotate(rotation, vec3(0.0, scale.y, 0.0));
     vec3 middle = position + rotate(rotation, centre * scale);
     vec2 away = -normalize(SUN.xz + 1e-6), across = vec2(away.y, -away.x);

@@ -103,6 +103,7 @@ vec2 sketch(vec3 toward) {
 #endif
 
 void main() {
+    read_actor();
     middle = position + rotate(rotation, centre * scale);
     vec3 seen = (middle - eye) / max(dot(middle - eye, forward), near);
     vec3 toward = -normalize(seen);
