@@ -69,7 +69,6 @@ class Courier:
             scenery=village.scenery(),
             teams=[rk.Team("Coins", (1, 0.42, 0.16))],
             cues={"motor": rk.CueStyle(sound=whirr), "coin": rk.CueStyle(sound=chime, effect="hit", interest=5)},
-            sun=(-0.55, 0.62, 0.55),
             floor=0,
             actor_size=1.6,
         )

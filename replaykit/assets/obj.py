@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.assets.geometry import check_triangle_count, face_normals, merged, part_of_corners, smooth_normals
+from replaykit.assets.geometry import check_triangle_count, merged, part_of_corners, smooth_normals
 from replaykit.assets.gltf.materials import is_team
 from replaykit.assets.textures import beside, decoded, read_art, texture_of
 from replaykit.core.columns import Floats, Ints
@@ -19,6 +19,7 @@ from replaykit.scene.material import SATIN, Material, TextureMap
 from replaykit.scene.mesh import Mesh, MeshPart
 
 _WIDTHS = {"v": 3, "vt": 2, "vn": 3}
+_MOST_CONCAVE_CORNERS = 1000
 _NOT_DRAWN = {"l": "lines", "p": "points", "curv": "curves", "surf": "curved surfaces"}
 _MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+)(?=\s))+\s+)+")
 
@@ -57,9 +58,9 @@ def read_obj(path: Path, data: bytes) -> tuple[Mesh, list[str]]:
         if name and name not in library and not is_team(name):
             left_out.append(f"the material {name!r:.80}, which no library of it defines")
         paint = _paint(path, library[name], left_out) if name in library else _Paint(is_team=not painted)
-        if triangles := [triangle for face in group for triangle in _triangulated(face, positions)]:
+        if len(triangles := _triangles(group, positions)):
             paint = paint._replace(is_team=paint.is_team or is_team(name))
-            parts.append(_part(np.array(triangles), paint, positions, uvs, normals, colors, left_out))
+            parts.append(_part(triangles, paint, positions, uvs, normals, colors, left_out))
     return Mesh(merged(parts)), left_out
 
 
@@ -84,24 +85,42 @@ def _table(rows: list[list[str]], width: int) -> Floats:
     return np.array([row[:width] for row in rows], np.float32).reshape(len(rows), width)
 
 
-def _triangulated(face: list[list[int]], positions: Floats) -> Iterator[list[list[int]]]:
-    """Cut off a polygon's ears until what is left is convex, and then fan that out."""
+def _triangles(faces: list[list[list[int]]], positions: Floats) -> Ints:
+    """Return the corners of some faces' triangles. Convex faces are fanned out, all of one size at once."""
+    by_size: dict[int, list[list[list[int]]]] = {}
+    for face in faces:
+        by_size.setdefault(len(face), []).append(face)
+    triangles = [np.zeros((0, 3, 3), np.intp)]
+    for size, alike in ((size, np.array(each)) for size, each in by_size.items() if size >= 3):
+        dented = _turns(positions[alike[..., 0]])[0].min(axis=1) < 0 if size > 3 else np.zeros(len(alike), np.bool_)
+        if dented.any() and size > _MOST_CONCAVE_CORNERS:
+            raise ContractError(
+                f"it has a concave face of over {_MOST_CONCAVE_CORNERS:,} corners; export it as triangles"
+            )
+        fan = np.column_stack([np.zeros(size - 2, np.intp), np.arange(1, size - 1), np.arange(2, size)])
+        triangles += [alike[~dented][:, fan].reshape(-1, 3, 3), *(_ears(face, positions) for face in alike[dented])]
+    return np.concatenate(triangles)
+
+
+def _turns(points: Floats) -> tuple[Floats, Floats]:
+    """Return how sharply polygons turn at each corner, which is negative at a dent, and their normals."""
+    points = points.astype(float) - points[..., :1, :]
+    before, after = np.roll(points, 1, axis=-2), np.roll(points, -1, axis=-2)
+    normals = np.cross(points, after).sum(axis=-2)
+    return np.einsum("...ij,...j->...i", np.cross(points - before, after - points), normals), normals
+
+
+def _ears(face: Ints, positions: Floats) -> Ints:
+    """Cut triangles off a concave polygon, each with no other corner in it."""
+    triangles = []
     while len(face) > 3:
-        points = positions[[corner[0] for corner in face]].astype(float)
-        before, after = np.roll(points, 1, axis=0), np.roll(points, -1, axis=0)
-        turns = face_normals(np.stack([before, points, after], axis=1))
-        normal = np.cross(points - points[0], after - points[0]).sum(axis=0)
-        dents = points[turns @ normal < 0]
-        ears = (
-            number
-            for number in np.flatnonzero(turns @ normal > 0)
-            if not _holds(np.array([before[number], points[number], after[number]]), dents, normal)
-        )
-        if not len(dents) or (ear := next(ears, None)) is None:
-            break
-        yield [face[ear - 1], face[ear], face[(ear + 1) % len(face)]]
-        face = face[:ear] + face[ear + 1 :]
-    yield from ([face[0], face[number - 1], face[number]] for number in range(2, len(face)))
+        points = positions[face[:, 0]]
+        turns, normal = _turns(points)
+        tips = (np.arange(tip - 1, tip + 2) % len(face) for tip in np.flatnonzero(turns > 0))
+        ear = next((each for each in tips if not _holds(points[each], points[turns < 0], normal)), np.arange(3))
+        triangles.append(face[ear])
+        face = np.delete(face, ear[1], axis=0)
+    return np.array([*triangles, face])
 
 
 def _holds(triangle: Floats, points: Floats, normal: Floats) -> bool:

@@ -17,11 +17,13 @@ _LONGEST_EDGE = 24
 """In tolerances. Without a limit, a straight limb would lose the vertices that it bends at."""
 _STIFF_WEIGHT = 100
 """Among larger triangles than this weight stands for, less error is allowed, so that thin layers do not cross."""
-_DENSE_VERTICES = 20_000
+_DENSE_VERTICES = (10_000, 100_000)
+"""Between these counts, the grid's cells grow from nothing to three tolerances."""
+_MOST_COLLAPSED_TRIANGLES = 120_000
 _SEAM_WEIGHT = 3
 _SEAM_STEPS = {"uv0": 16, "paint": 16, "tint": 4, "glow": 4}
 """Two vertices at one place are on a seam if they differ in one of these by more than a step."""
-_MOST_ROUNDS, _JOINING_ROUNDS = 40, 8
+_MOST_ROUNDS, _JOINING_ROUNDS = 32, 6
 
 
 def simplified(mesh: Mesh, tolerance: float) -> Mesh:
@@ -51,22 +53,23 @@ def _simplified(part: MeshPart, positions: Floats) -> MeshPart:
     positions = (positions - positions.min(axis=0)).astype(float)
     # A dense mesh is first thinned by a grid, which is quick. Vertices that follow different joints stay apart.
     joints = part.vertices["joints"][:, 0] if "joints" in part.fields else np.zeros(len(positions))
-    cells = np.floor(positions) if len(positions) > _DENSE_VERTICES else positions.round(3)
+    cells = np.round(positions / np.interp(len(positions), _DENSE_VERTICES, (0.001, 3)))
     firsts, places = distinct(np.column_stack([cells, joints]))
     points, whole = positions[firsts], _has_three(places[part.triangles])
     if not whole.any():
         return replace(part, triangles=part.triangles[whole])
-    steps = [np.round(part.vertices[name] * count) for name, count in _SEAM_STEPS.items() if name in part.fields]
-    sides = distinct(np.column_stack([places, *steps]))[1]
-    triangles = places[part.triangles[whole]]
-    targets = _collapse(points, triangles, _quadrics(points, triangles, sides[part.triangles[whole]]))[places]
+    targets, kept = places, part.triangles[whole]
+    if len(kept) <= _MOST_COLLAPSED_TRIANGLES:
+        steps = [np.round(part.vertices[name] * count) for name, count in _SEAM_STEPS.items() if name in part.fields]
+        sides = distinct(np.column_stack([places, *steps]))[1]
+        targets = _collapse(points, places[kept], _quadrics(points, places[kept], sides[kept]))[places]
 
     corners, vertices = targets[part.triangles], part.vertices.copy()
     for name in {"vertex", *(name for names in SKIN_FIELDS for name in names)} & set(part.fields):
         vertices[name] = part.vertices[name][firsts[targets]]
     stand_ins = _joined(part.triangles, corners, np.linalg.norm(positions - points[targets], axis=1))
-    kept = replace(part, vertices=vertices, triangles=stand_ins[part.triangles[_has_three(corners)]])
-    return compacted(kept) if len(kept.triangles) else kept
+    coarse = replace(part, vertices=vertices, triangles=stand_ins[part.triangles[_has_three(corners)]])
+    return compacted(coarse) if len(coarse.triangles) else coarse
 
 
 def _quadrics(points: Floats, triangles: Ints, sides: Ints) -> Floats:
@@ -95,7 +98,8 @@ def _collapse(points: Floats, triangles: Ints, quadrics: Floats) -> Ints:
     homogeneous = np.column_stack([points, np.ones(count)])
     for number in range(_MOST_ROUNDS):
         first, second = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
-        starts, ends = np.divmod(np.unique(np.concatenate([first * count + second, second * count + first])), count)
+        edges = np.sort(np.concatenate([first * count + second, second * count + first]))
+        starts, ends = np.divmod(edges[np.diff(edges, prepend=-1) > 0], count)
         at = homogeneous[ends]
         errors = np.einsum("ni,nij,nj->n", at, quadrics[starts, :16].reshape(-1, 4, 4), at)
         errors /= quadrics[starts, 16].clip(1e-30, _STIFF_WEIGHT)

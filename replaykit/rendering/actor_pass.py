@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.assets.geometry import distinct
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_translucent
 from replaykit.rendering.model_batch import SPECK_PIXELS, ModelBatch
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
@@ -168,44 +168,43 @@ class ActorPass:
             yield self._posed(instances, None if scenery.playing is None else scenery.playing[span])
 
     def _load_actors(self, actors: ActorTable, view: TileView) -> None:
-        batches = [self._batch(model) for model in actors.spans]
-        sizes = np.ascontiguousarray(actors.sizes)
-        reach = (
-            max((each.radius + math.hypot(*each.centre)) / (each.bounds.size or 1) for each in batches)
-            if batches
-            else 0
-        )
+        batches, sizes = [self._batch(model) for model in actors.spans], np.ascontiguousarray(actors.sizes)
+        reaches = sizes * max((batch.reach for batch in batches), default=0)
         # An actor out of view may still cast its shadow into it.
         shadows = (
-            (actors.positions[:, 1] + reach * sizes - self._lowest) / self._sun[1] if self._quality.finish else None
+            (-self._sun, (actors.positions[:, 1] + reaches - self._lowest) / self._sun[1])
+            if self._quality.finish
+            else None
         )
-        inside, depths = view.measure(actors.positions, None if shadows is None else (-self._sun, shadows))
-        seen = np.flatnonzero(inside + sizes * reach + depths * (2 / view.focal) > 0)
+        inside, depths = view.measure(actors.positions, shadows)
+        seen = np.flatnonzero(inside + reaches + depths * (2 / view.focal) > 0)
         depths = depths[seen]
         pixels = sizes[seen] * view.focal / depths
         # Sprites blend, so they go from far to near. Keys of 16 bits sort fastest.
         keys = ~np.minimum(np.log2(depths / view.near) * 3000, 65_535).astype(np.uint16)
         starts = seen.searchsorted([span.start for span in actors.spans.values()]).tolist()
-        for batch, span, (start, end) in zip(
-            batches, actors.spans.values(), pairwise([*starts, len(seen)]), strict=True
-        ):
+        for model, (start, end) in zip(actors.spans, pairwise([*starts, len(seen)]), strict=True):
             order = start + keys[start:end].argsort(kind="stable")
-            rows, spans, chosen = seen[order], pixels[order], self._chosen
-            sprite, sketched = self._limits(batch, span.stop - span.start, view)
-            handover = _BLEND_FROM * sprite, sprite
-            if len(small := rows[spans <= sprite]):
-                chosen.sprites.append(_Flat(batch, actors.rows.take(small), handover))
-            if sketched and len(shaded := rows[(spans > _LEAST_SHADED_PIXELS) & (spans <= sketched)]):
-                chosen.shades.append(_Flat(batch, actors.rows.take(shaded), (_LEAST_SHADED_PIXELS, sketched)))
-            least_cast = _BLEND_FROM * sketched or _LEAST_SHADED_PIXELS if self._quality.finish else math.inf
-            if len(large := np.flatnonzero(spans > min(handover[0], least_cast))):
-                instances = Instances.of(batch, actors.rows.take(rows[large]), handover=handover)
-                instances = self._posed(instances, None if actors.playing is None else actors.playing[rows[large]])
-                if (casting := spans[large] > least_cast).any():
-                    chosen.casters.append(instances[casting])
-                self._show(
-                    instances[spans[large] > handover[0]], view, max(_BLEND_FROM * sketched, _LEAST_TOUCHING_PIXELS)
-                )
+            self._load_model(actors, model, seen[order], pixels[order], view)
+
+    def _load_model(self, actors: ActorTable, model: str, rows: Ints, pixels: Floats, view: TileView) -> None:
+        """Sort some of a model's actors into sprites, meshes and shadows, by their sizes on screen."""
+        batch, span, chosen = self._batch(model), actors.spans[model], self._chosen
+        sprite, sketched = self._limits(batch, span.stop - span.start, view)
+        handover = _BLEND_FROM * sprite, sprite
+        if len(small := rows[pixels <= sprite]):
+            chosen.sprites.append(_Flat(batch, actors.rows.take(small), handover))
+        if sketched and len(shaded := rows[(pixels > _LEAST_SHADED_PIXELS) & (pixels <= sketched)]):
+            chosen.shades.append(_Flat(batch, actors.rows.take(shaded), (_LEAST_SHADED_PIXELS, sketched)))
+        casting = (pixels > max(_BLEND_FROM * sketched, _LEAST_SHADED_PIXELS)) & self._quality.finish
+        showing = pixels > handover[0]
+        if not len(meshes := np.flatnonzero(casting | showing)):
+            return
+        instances = Instances.of(batch, actors.rows.take(rows[meshes]), handover=handover)
+        instances = self._posed(instances, None if actors.playing is None else actors.playing[rows[meshes]])
+        if casting.any():
+            chosen.casters.append(instances[casting[meshes]])
+        self._show(instances[showing[meshes]], view, max(_BLEND_FROM * sketched, _LEAST_TOUCHING_PIXELS))
 
     def _limits(self, batch: ModelBatch, count: int, view: TileView) -> tuple[float, float]:
         """Return the sizes on screen up to which a model's actors are sprites, and have sketched shadows or 0."""
@@ -235,8 +234,10 @@ class ActorPass:
         inside, depths = view.measure(instances.spheres[:, :3])
         batch, radii = instances.batch, instances.spheres[:, 3]
         order = depths.argsort(kind="stable")
-        # What darkens the ground under an actor reaches a little beyond it.
-        order = order[((inside > -1.5 * radii) & (instances.rows["opacity"] > 0))[order]]
+        # What darkens the ground under an actor reaches a little beyond it. Scenery under a pixel across is left out.
+        order = order[
+            ((inside > -1.5 * radii) & (instances.rows["opacity"] > 0) & (radii * view.focal > 0.4 * depths))[order]
+        ]
         if not len(order):
             return
         instances = instances[order]

@@ -27,7 +27,7 @@ SPECK_PIXELS = 5.0
 
 _PACKED_ACTOR = np.dtype([(name, "<f4", 4) for name in ("position_phase", "rotation", "scale_size", "color_opacity")])
 """The same bytes as an `ACTOR`, as shaders/instance.glsl takes them."""
-_ERROR_PIXELS = 0.6
+_ERROR_PIXELS = 0.75
 _LEVEL_PIXELS = (16, 24, 36, 54, 80, 128, 256, 512, 1024, math.inf)
 _CORNER_LIT_PIXELS = 32
 """A part whose triangles are no longer than this on screen is lit at their corners."""
@@ -64,6 +64,7 @@ class ModelBatch:
 
     Attributes:
         centre, radius: of a sphere that holds it in every pose.
+        reach: how far that strays from an actor's position, in its sizes.
         is_ground: whether its bottom is a piece of ground, as a tile's is.
         uniforms: for each of its shaders.
     """
@@ -77,6 +78,7 @@ class ModelBatch:
             self.mesh.moving_bounds.middle,
             float(np.linalg.norm(self.mesh.moving_bounds.sides)) / 2,
         )
+        self.reach = (self.radius + math.hypot(*self.centre)) / (self.bounds.size or 1)
         self.is_ground = ground_color(self.mesh) is not None
         self.glows = any(part.glows for part in self.mesh.parts)
         self.blends = any(part.material.alpha == "BLEND" for part in self.mesh.parts)
@@ -92,7 +94,7 @@ class ModelBatch:
         simple = self.mesh.triangle_count < _LEAST_SIMPLIFIED_TRIANGLES
         self._level_pixels = np.array(list(self._ready_made) or ([math.inf] if simple else _LEVEL_PIXELS))
         self._levels: dict[int, list[PartBuffers]] = {}
-        self._uploaded: dict[tuple[MeshPart, bool], PartBuffers] = {}
+        self._uploaded: dict[tuple[MeshPart, bool, bool], PartBuffers] = {}
         self._rows = programs.context.buffer(reserve=64, dynamic=True)
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
@@ -135,9 +137,9 @@ class ModelBatch:
         side = _long_side(part) / (self.bounds.size or 1)
         fine = side * pixels <= _CORNER_LIT_PIXELS
         by_corner = _is_plain(part.material) and (fine or (self._draft and "normal" in part.fields))
-        if (part, by_corner) not in self._uploaded:
+        if (part, by_corner, fine) not in self._uploaded:
             skeleton = self.mesh.skeleton
-            self._uploaded[part, by_corner] = PartBuffers(
+            self._uploaded[part, by_corner, fine] = PartBuffers(
                 self._programs,
                 self._images,
                 lit_by_corner(part) if by_corner and fine else part,
@@ -146,7 +148,7 @@ class ModelBatch:
                 sole=sole_of(self.mesh),
                 lighting="BY_CORNER" if by_corner else "BROAD" if side > 0.4 else "FINE",
             )
-        return self._uploaded[part, by_corner]
+        return self._uploaded[part, by_corner, fine]
 
 
 def _is_plain(material: Material) -> bool:

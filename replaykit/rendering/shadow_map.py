@@ -18,6 +18,8 @@ from replaykit.scene.rotations import rotated
 from replaykit.scene.world import World
 
 _MOST_ERASED = 64
+_BLURRED_TEXELS = 48
+"""The filter blurs a shadow that is smaller than this, so a coarser mesh will do for it."""
 _RECTANGLE = np.dtype([("low", "<f4", 2), ("high", "<f4", 2)])
 _WHOLE = np.array([[0, 0, 1, 1]], np.float32)
 
@@ -88,7 +90,8 @@ class ShadowMap:
 
     def _cast(self, instances: Instances, windows: ShadowWindows, number: int) -> None:
         batch, rows = instances.batch, instances.rows
-        levels = batch.levels_at(rows["size"] * (self._texels / windows.sides[number]))
+        texels = rows["size"] * (self._texels / windows.sides[number])
+        levels = batch.levels_at(np.where(texels < _BLURRED_TEXELS, 0.6 * texels, texels))
         for (level, mirrored, faded, grounded), _, group in instances.grouped(
             levels, instances.mirrored, rows["opacity"] < 1, self._grounded(instances)
         ):
