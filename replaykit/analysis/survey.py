@@ -35,7 +35,7 @@ from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import LINGER_SECONDS
 from replaykit.scene.world import World
 
-_SAMPLES_PER_SECOND, _LOOP_SAMPLES_PER_SECOND = 10, 30
+_SAMPLES_PER_SECOND, _LOOP_SAMPLES_PER_SECOND = 10, 20
 _MOTION_SAMPLES = 5
 """Motion is measured at every so many samples."""
 _SPARE_SAMPLES = _MOTION_SAMPLES + 1
