@@ -13,7 +13,7 @@ from replaykit.scene.rotations import rotated
 from replaykit.scene.world import LoadedStage
 
 _RESTING_SIZES = 0.05
-_FALLEN_SIZES = 1.0
+_FALLEN_SIZES, _PLUNGE_SIZES = 1.0, 10.0
 _BLOCK_VALUES = 2**22
 
 
@@ -64,25 +64,28 @@ def _farthest(points: Floats, ways: Floats) -> Ints:
 
 
 def falling(samples: Sequence[ActorTable], bottoms: Floats, size: float) -> Bools:
-    """Return which rows are of a few actors that have dropped well below where others rest, and come to no rest."""
+    """Return which rows are of a few actors that have dropped away from where others rest.
+
+    One that comes to rest again has found the true floor, unless it is one of many and has dropped very far.
+    """
     _, actors = np.unique(np.concatenate([each.ids for each in samples]), return_inverse=True)
     lowest, highest = np.full(actors.max() + 1, np.inf), np.full(actors.max() + 1, -np.inf)
     np.minimum.at(lowest, actors, bottoms)
     np.maximum.at(highest, actors, bottoms)
     rests = np.bincount(actors, bottoms < lowest[actors] + _RESTING_SIZES * size) > 1
+    plunged = highest - lowest > _PLUNGE_SIZES * size
+    rests &= ~plunged | (plunged.mean() > 0.25)
     if not rests.any():
         return np.zeros(len(bottoms), np.bool_)
-    level = lowest[rests].min() - _FALLEN_SIZES * size
-    fallen = (lowest < level) & (highest > level)
-    if fallen.sum() > rests.sum():
-        return np.zeros(len(bottoms), np.bool_)
-    return np.asarray(fallen[actors] & (bottoms < lowest[rests].min() - _RESTING_SIZES * size))
+    level = lowest[rests].min()
+    fallen = (lowest < level - _FALLEN_SIZES * size) & (highest > level - _FALLEN_SIZES * size)
+    return np.asarray(fallen[actors] & (bottoms < level - _RESTING_SIZES * size) & (fallen.sum() <= rests.sum()))
 
 
 def under_scenery(floor: float, positions: Floats, scenery: Extents) -> float:
-    """Lower a floor to the bottom of a level that the actors stand on. Props beside them may be sunk into it."""
-    places = positions[:: len(positions) // 200 + 1, None, ::2]
+    """Lower a floor to the bottom of a level that actors stand on, or that it would bury. Props may be sunk in it."""
+    places, (bottoms, tops) = positions[:: len(positions) // 200 + 1, None, ::2], (each[:, 1] for each in scenery)
     over = np.minimum(places - scenery.low[:, ::2], scenery.high[:, ::2] - places).min(axis=2) >= 0
-    if over.any(axis=1).mean() < 0.5:
-        return floor
-    return min(floor, float(scenery.low[over.any(axis=0), 1].min()))
+    stood_on = over.any(axis=0) & (over.any(axis=1).mean() >= 0.5)
+    buried = floor > 0.4 * bottoms + 0.6 * tops
+    return float(bottoms[stood_on | (buried & (buried.sum() >= 0.3 * len(buried)))].min(initial=floor))

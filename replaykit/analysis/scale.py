@@ -31,8 +31,8 @@ def measure_world(match: Match) -> World:
     with match.playback() as playback:
         for reader in walk(playback, info, None, ticks):
             reader.loops()  # so that a wrong one is named even in a film that will not ask for it
-            if batches := reader.batches():
-                seen.append(reader.table_of(list(map(_thinned, batches))))
+            if batches := list(filter(len, map(_thinned, reader.batches()))):
+                seen.append(reader.table_of(batches))
             if seen and info.stage.terrain:  # the terrain tells all but the size of an actor
                 break
     return fit_world(info.stage, seen)
@@ -64,5 +64,6 @@ def fit_world(stage: LoadedStage, samples: Sequence[ActorTable]) -> World:
 
 
 def _thinned(batch: Actors) -> Actors:
-    """Return a copy of some rows, evenly spread."""
-    return subset(batch, np.arange(len(batch)) % (len(batch) // _MOST_ACTORS + 1) == 0, copy=True)
+    """Return a copy of some rows, evenly spread. An actor that is not seen may be parked anywhere."""
+    chosen = np.arange(len(batch)) % (len(batch) // _MOST_ACTORS + 1) == 0
+    return subset(batch, chosen if batch.opacities is None else chosen & (batch.opacities > 0), copy=True)

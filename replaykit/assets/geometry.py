@@ -1,7 +1,7 @@
 """Makes the parts of a mesh from columns of numbers, and works out the normals and tangents that a file lacks."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ MAX_TRIANGLES = 5_000_000
 
 _CREASE = math.cos(math.radians(35))
 _MOST_NEIGHBOURS = 24
+_MOST_SORTED_PARTS = 32
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -72,11 +73,12 @@ def compacted(part: MeshPart) -> MeshPart:
     return replace(part, vertices=part.vertices[used], triangles=places[corners].reshape(-1, 3), morphs=morphs)
 
 
-def merged(parts: Iterable[MeshPart]) -> list[MeshPart]:
-    """Join the parts that one draw call can serve. Translucent ones stay apart, to be drawn from far to near."""
+def merged(parts: Sequence[MeshPart]) -> list[MeshPart]:
+    """Join the parts that one draw call can serve. A few translucent ones stay apart, to be drawn from far to near."""
     groups: dict[object, list[MeshPart]] = {}
+    sorts = sum(part.material.alpha == "BLEND" for part in parts) <= _MOST_SORTED_PARTS
     for number, part in enumerate(parts):
-        alone = part.morphs is not None or part.material.alpha == "BLEND"
+        alone = part.morphs is not None or (sorts and part.material.alpha == "BLEND")
         groups.setdefault(number if alone else (part.material, part.vertices.dtype), []).append(part)
     joined = []
     for group in groups.values():

@@ -50,9 +50,11 @@ def read_obj(path: Path, data: bytes) -> tuple[Mesh, list[str]]:
         elif word in _NOT_DRAWN:
             left_out.append(_NOT_DRAWN[word])
     check_triangle_count(sum(len(face) - 2 for group in faces.values() for face in group))
+    rows["vt"] = [[*row, "0"] for row in rows["vt"]]  # v may be left out
     positions, uvs, normals = (_table(rows[name], width) for name, width in _WIDTHS.items())
     painted = all(len(row) >= 6 for row in rows["v"])
-    colors = linear(_table([row[3:] for row in rows["v"]], 3)) if painted else None
+    colors = _table([row[3:] for row in rows["v"]], 3) if painted else None
+    colors = None if colors is None else linear(colors / (255 if colors.max(initial=0) > 1 else 1))
     parts = []
     for name, group in faces.items():
         if name and name not in library and not is_team(name):
@@ -147,10 +149,11 @@ def _part(
     paints = np.tile((1, 1, 1, paint.color[3]) if paint.is_team else paint.color, (*places.shape, 1)).astype("f4")
     if colors is not None:
         paints[..., :3] *= colors[places]
+    lacks_normals = normal_rows.min() < 0 or not np.isfinite(normals[normal_rows]).all()
     return part_of_corners(
         corners,
         material,
-        normal=smooth_normals(corners, creased=True) if normal_rows.min() < 0 else normals[normal_rows],
+        normal=smooth_normals(corners, creased=True) if lacks_normals else normals[normal_rows],
         uv0=uvs[uv_rows] * (1, -1) + (0, 1) if material.maps else None,  # OBJ counts v from the bottom
         paint=paints,
         tint=paint.is_team,
@@ -175,8 +178,8 @@ def _read_library(model: Path, names: str, left_out: list[str]) -> dict[str, dic
 
 def _paint(model: Path, given: dict[str, str], left_out: list[str]) -> _Paint:
     def numbers(word: str, *usual: float) -> list[float]:
-        written = given.get(word, "").partition("#")[0].split()[: len(usual)]
-        return [float(each) for each in np.resize(written, len(usual))] if written else list(usual)
+        written = given.get(word, "").partition("#")[0].removeprefix("-halo").split()[: len(usual)]
+        return [float(each) for each in (written * len(usual))[: len(usual)]] if written else list(usual)
 
     maps: tuple[TextureMap, ...] = ()
     cut_out = False
@@ -188,9 +191,9 @@ def _paint(model: Path, given: dict[str, str], left_out: list[str]) -> _Paint:
             maps, cut_out = (TextureMap("color", texture, "uv0"),), np.asarray(decoded(texture))[..., 3].min() < 128
         except ContractError as error:
             left_out.append(f"the texture {name!r:.200} ({error})")
-    others = (word for word in given if re.match("map_(?!k[ad]$)|bump|norm|disp", word))
+    others = (word for word in given if re.match("map_(?!kd$)|bump|norm|disp", word))
     left_out += [f"the {word} texture {given[word]!r:.200}" for word in others if given[word] != given.get("map_kd")]
-    (alpha,) = numbers("d", 1 - numbers("tr", 0)[0])
+    (alpha,) = numbers("d", 1 - numbers("tr", 0)[0] or 1)  # some exporters mean opaque by `Tr 1`
     red, green, blue = numbers("ke", 0, 0, 0)
     material = Material(
         metallic=numbers("pm", 0)[0],

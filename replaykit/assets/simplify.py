@@ -35,14 +35,15 @@ def simplified(mesh: Mesh, tolerance: float) -> Mesh:
     return replace(mesh, parts=[part for part in parts if len(part.triangles)])
 
 
-def lit_by_corner(part: MeshPart) -> MeshPart:
-    """Return a part that has a normal at each vertex, and follows only two joints there."""
-    columns = {name: part.vertices[name].copy() for name in part.fields if name not in SKIN_FIELDS[1]}
+def lit_by_corner(part: MeshPart, *, two_joints: bool) -> MeshPart:
+    """Return a part that has a normal at each vertex, and if asked, follows only its two strongest joints there."""
+    dropped = SKIN_FIELDS[1] if two_joints else ()
+    columns = {name: part.vertices[name].copy() for name in part.fields if name not in dropped}
     positions = columns.pop("vertex")
     if "normal" not in columns:
         columns["normal"] = np.zeros_like(positions)
         columns["normal"][part.triangles] = smooth_normals(positions[part.triangles])
-    if "weights" in columns:
+    if two_joints and "weights" in columns:
         columns["weights"][:, 2:] = 0
         columns["weights"] /= columns["weights"].sum(axis=1, keepdims=True)
     return replace(part, vertices=pack_vertices(positions, columns))

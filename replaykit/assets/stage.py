@@ -149,7 +149,7 @@ def _floor(stage: Stage, look: str) -> float | Literal["none"] | None:
 
 def _scenery(given: object, axes: Axes) -> list[Actors]:
     """Return copies, with ids of their own."""
-    batches = [given] if isinstance(given, Actors) else given
+    batches = [given] if isinstance(given, Actors) else () if given is None else given
     if not isinstance(batches, Sequence) or not all(isinstance(batch, Actors) for batch in batches):
         raise ContractError("Stage.scenery takes a list of rk.Actors")
     scenery, count = axes.actors([deepcopy(batch) for batch in batches if len(batch)]), 0

@@ -44,7 +44,7 @@ def fractions(name: str, values: ArrayLike, *shape: int | None) -> Floats:
     """Return numbers from 0 to 1, such as colours."""
     array = _checked(name, values, shape, "biuf", "numbers").astype(np.float32, copy=False)
     if array.size and not 0 <= array.min() <= array.max() <= 1:
-        raise ContractError(f"{name} runs from {array.min():g} to {array.max():g}; give values from 0 to 1")
+        raise ContractError(f"{name} runs from {array.min():.8g} to {array.max():.8g}; give values from 0 to 1")
     return _spread(array, shape)
 
 

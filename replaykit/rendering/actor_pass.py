@@ -190,7 +190,7 @@ class ActorPass:
     def _load_model(self, actors: ActorTable, model: str, rows: Ints, pixels: Floats, view: TileView) -> None:
         """Sort some of a model's actors into sprites, meshes and shadows, by their sizes on screen."""
         batch, span, chosen = self._batch(model), actors.spans[model], self._chosen
-        sprite, sketched = self._limits(batch, span.stop - span.start, view)
+        sprite, sketched = self._limits(batch, span.stop - span.start, view, raised=self._is_raised(actors, model))
         handover = _BLEND_FROM * sprite, sprite
         if len(small := rows[pixels <= sprite]):
             chosen.sprites.append(_Flat(batch, actors.rows.take(small), handover))
@@ -206,15 +206,23 @@ class ActorPass:
             chosen.casters.append(instances[casting[meshes]])
         self._show(instances[showing[meshes]], view, max(_BLEND_FROM * sketched, _LEAST_TOUCHING_PIXELS))
 
-    def _limits(self, batch: ModelBatch, count: int, view: TileView) -> tuple[float, float]:
+    def _is_raised(self, actors: ActorTable, model: str) -> bool:
+        """Whether a model's actors are mostly off the floor, and so may stand on others."""
+        if self._world.stage.terrain is not None or len(actors.spans) == 1:
+            return False
+        rows = actors.rows[actors.spans[model]]
+        soles = rows["position"][:, 1] + self._batch(model).bounds.low[1] * rows["scale"][:, 1]
+        return bool(np.mean(soles > self._lowest + 0.04 * rows["size"]) > 0.5)
+
+    def _limits(self, batch: ModelBatch, count: int, view: TileView, *, raised: bool) -> tuple[float, float]:
         """Return the sizes on screen up to which a model's actors are sprites, and have sketched shadows or 0."""
         crowding = float(np.interp(count * batch.mesh.triangle_count, _CROWD_TRIANGLES, (0, 1)))
         stretch = math.hypot(1, math.hypot(*view.size) / 2 / view.focal)
         sprite = min(
             crowding * self._quality.sprites * batch.sketch.pixels, self._largest_point / (_POINT_SIZES * stretch)
         )
-        # A sketch lies on the ground, where scenery would cover it.
-        if sprite <= SPECK_PIXELS or self._world.stage.scenery or not self._quality.finish:
+        # A sketch lies on the ground, where scenery or a board would cover it.
+        if sprite <= SPECK_PIXELS or raised or self._world.stage.scenery or not self._quality.finish:
             return max(sprite, SPECK_PIXELS), 0
         return sprite, sprite * (_SKETCHED_FIGURE if batch.sketch.shape == "FIGURE" else 1)
 
@@ -244,7 +252,7 @@ class ActorPass:
         rows = instances.rows
         pixels = rows["size"] * view.focal / np.maximum(depths[order] - radii[order], view.near)
         self._chosen.shown.append(Shown(instances, batch.levels_at(pixels), depths[order]))
-        if self._quality.finish and not batch.is_ground:
+        if self._quality.finish and batch.solidity and not batch.is_ground:
             sides = np.abs(rows["scale"]) * batch.bounds.sides
             touching = (pixels > least_touching) & (rows["size"] < 4 * self._world.actor_size)
             if (touching := touching & (sides.min(axis=1) > 0.04 * rows["size"])).any():

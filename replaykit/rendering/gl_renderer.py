@@ -23,12 +23,12 @@ from replaykit.rendering.textures import ImageCache
 from replaykit.rendering.tile_view import Tile, TileView
 from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
-from replaykit.scene.world import World
 
 MAX_TILE_SIDE = 4096
 
 _BLUR_SHARE = 0.0024
 """At an aperture of 1, the radius of the horizon's blur as a share of the picture's shorter side."""
+_FEW_ACTORS = 1000
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -181,7 +181,7 @@ class GlRenderer:
         self, pipeline: Pipeline, frame: Frame, camera: Camera, size: Size, tile: Tile, offset: _Offset = _CENTRED
     ) -> None:
         with self._stopwatch("culling"):
-            pipeline.load(frame, TileView(camera, size, tile, _near_plane(camera, frame.world), *offset))
+            pipeline.load(frame, TileView(camera, size, tile, _near_plane(camera, frame), *offset))
         pipeline.draw(self._canvas)
 
 
@@ -189,11 +189,15 @@ def largest_point(context: moderngl.Context) -> float:
     return float(context.info["GL_POINT_SIZE_RANGE"][1])
 
 
-def _near_plane(camera: Camera, world: World) -> float:
+def _near_plane(camera: Camera, frame: Frame) -> float:
     """Return a distance as far out as is safe, for the sake of depth precision."""
-    x, y, z = camera.position.tolist()
-    height = y - float(world.ground(x, z))
-    return max(min(0.02 * camera.focus, 0.25 * height), 0.02 * world.actor_size)
+    (x, y, z), actors, world = camera.position.tolist(), frame.actors, frame.world
+    safe = min(0.02 * camera.focus, 0.25 * (y - float(world.ground(x, z))))
+    if 0 < len(actors.ids) <= _FEW_ACTORS:  # one may fly close by a camera that looks far off
+        gaps = np.linalg.norm(actors.positions - camera.position, axis=1) - actors.sizes
+        safe = min(safe, float(np.maximum(gaps / 2, 0.02 * actors.sizes)[actors.sizes > 0].min(initial=np.inf)))
+        return max(safe, 0.02 * float(actors.sizes[actors.sizes > 0].min(initial=world.actor_size)))
+    return max(safe, 0.02 * world.actor_size)
 
 
 def _copy(shader: moderngl.VertexArray, source: moderngl.Framebuffer, target: moderngl.Framebuffer) -> None:

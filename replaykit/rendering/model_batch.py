@@ -29,6 +29,7 @@ _PACKED_ACTOR = np.dtype([(name, "<f4", 4) for name in ("position_phase", "rotat
 """The same bytes as an `ACTOR`, as shaders/instance.glsl takes them."""
 _ERROR_PIXELS = 0.75
 _LEVEL_PIXELS = (16, 24, 36, 54, 80, 128, 256, 512, 1024, math.inf)
+_TWO_JOINT_PIXELS = 54
 _CORNER_LIT_PIXELS = 32
 """A part whose triangles are no longer than this on screen is lit at their corners."""
 _LEAST_SIMPLIFIED_TRIANGLES = 100
@@ -66,6 +67,7 @@ class ModelBatch:
         centre, radius: of a sphere that holds it in every pose.
         reach: how far that strays from an actor's position, in its sizes.
         is_ground: whether its bottom is a piece of ground, as a tile's is.
+        solidity: how much it darkens the ground that it stands on, from 0 to 1.
         uniforms: for each of its shaders.
     """
 
@@ -82,19 +84,21 @@ class ModelBatch:
         self.is_ground = ground_color(self.mesh) is not None
         self.glows = any(part.glows for part in self.mesh.parts)
         self.blends = any(part.material.alpha == "BLEND" for part in self.mesh.parts)
+        footprint, self.solidity = _footprint(self.mesh) if self.is_own else (self.bounds, 1.0)
         self.uniforms: dict[str, Any] = {
             "centre": tuple(self.bounds.middle),
             "half_size": tuple(self.bounds.sides / 2),
             "mean_paint": _mean_paint(self.mesh),
             "roundness": self.sketch.roundness,
-            "footprint": _footprint(self.mesh if self.is_own else None, self.bounds),
+            "footprint": (*footprint.middle[::2], *footprint.sides[::2] / 2),
+            "solidity": self.solidity,
         }
         self._draft = draft
         self._ready_made = {} if self.is_own or model == "figure" else solid_meshes(model)
         simple = self.mesh.triangle_count < _LEAST_SIMPLIFIED_TRIANGLES
         self._level_pixels = np.array(list(self._ready_made) or ([math.inf] if simple else _LEVEL_PIXELS))
         self._levels: dict[int, list[PartBuffers]] = {}
-        self._uploaded: dict[tuple[MeshPart, bool, bool], PartBuffers] = {}
+        self._uploaded: dict[tuple[MeshPart, bool, bool, bool], PartBuffers] = {}
         self._rows = programs.context.buffer(reserve=64, dynamic=True)
         self._arrays: dict[tuple[str, ...], moderngl.VertexArray] = {}
 
@@ -134,21 +138,24 @@ class ModelBatch:
         return coarse if 0 < coarse.triangle_count < _WORTHWHILE_SHARE * self.mesh.triangle_count else self.mesh
 
     def _buffers(self, part: MeshPart, pixels: float) -> PartBuffers:
-        side = _long_side(part) / (self.bounds.size or 1)
-        fine = side * pixels <= _CORNER_LIT_PIXELS
+        positions = part.posed(self.mesh.rest)
+        side = _long_side(positions[part.triangles]) / (self.bounds.size or 1)
+        fine = 0 < side * pixels <= _CORNER_LIT_PIXELS
         by_corner = _is_plain(part.material) and (fine or (self._draft and "normal" in part.fields))
-        if (part, by_corner, fine) not in self._uploaded:
+        key = part, by_corner, fine, pixels <= _TWO_JOINT_PIXELS
+        if key not in self._uploaded:
             skeleton = self.mesh.skeleton
-            self._uploaded[part, by_corner, fine] = PartBuffers(
+            self._uploaded[key] = PartBuffers(
                 self._programs,
                 self._images,
-                lit_by_corner(part) if by_corner and fine else part,
+                lit_by_corner(part, two_joints=key[-1]) if by_corner and fine else part,
                 Stream(self._rows, _PACKED_ACTOR, per_instance=True),
                 first_weight=3 * len(skeleton.joint_bones) if skeleton else 0,
+                middle=(positions.min(axis=0) + positions.max(axis=0)) / 2,
                 sole=sole_of(self.mesh),
                 lighting="BY_CORNER" if by_corner else "BROAD" if side > 0.4 else "FINE",
             )
-        return self._uploaded[part, by_corner, fine]
+        return self._uploaded[key]
 
 
 def _is_plain(material: Material) -> bool:
@@ -157,29 +164,31 @@ def _is_plain(material: Material) -> bool:
     return not (mapped or material.unlit or any(material.emissive) or material.metallic or material.roughness < 0.5)
 
 
-def _long_side(part: MeshPart) -> float:
-    """Return the length within which the triangles of three quarters of a part's area stay."""
-    corners = part.vertices["vertex"][part.triangles]
+def _long_side(corners: Floats) -> float:
+    """Return a length within which three quarters of some triangles' area stays, and which none far exceeds."""
     lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     areas = np.linalg.norm(face_normals(corners), axis=1).astype(float) + 1e-30
-    return float(np.quantile(lengths, 0.75, weights=areas, method="inverted_cdf"))
+    return float(max(np.quantile(lengths, 0.75, weights=areas, method="inverted_cdf"), lengths.max() / 2))
 
 
-def _footprint(mesh: Mesh | None, bounds: Bounds) -> tuple[float, ...]:
-    """Return the x and z of the middle of what a model stands on, and half its sides."""
-    low, high = bounds
-    if mesh:
-        positions = mesh.positions()
-        feet = positions[positions[:, 1] <= low[1] + 0.2 * bounds.sides[1]]
-        low, high = feet.min(axis=0), feet.max(axis=0)
-    return (*(high + low)[::2] / 2, *(high - low)[::2] / 2)
+def _footprint(mesh: Mesh) -> tuple[Bounds, float]:
+    """Return a box round what a model stands on, and its solidity: 0 if it covers little of that, or may move."""
+    positions = mesh.positions()
+    feet = positions[positions[:, 1] <= mesh.bounds.low[1] + 0.2 * mesh.bounds.sides[1]]
+    if mesh.skeleton or not len(feet):
+        return mesh.bounds, 0.0
+    box, covered = Bounds(feet.min(axis=0), feet.max(axis=0)), 0.0
+    for part in mesh.parts:
+        corners = part.vertices["vertex"][part.triangles].clip(box.low, (box.high[0], np.inf, box.high[2]))
+        covered += face_normals(corners)[:, 1].clip(0).sum() / 2
+    return box, float(np.interp(covered / (box.sides[0] * box.sides[2] or 1), (0.65, 0.8), (0, 1)))
 
 
 def _mean_paint(mesh: Mesh) -> tuple[float, ...]:
     """Return the colour that it has of its own, and the share that it takes from the actor."""
     total, area = np.zeros(4), 1e-30
     for part in mesh.parts:
-        areas = np.linalg.norm(face_normals(part.vertices["vertex"][part.triangles]), axis=1)
+        areas = np.linalg.norm(face_normals(part.posed(mesh.rest)[part.triangles]), axis=1)
         tints = part.vertices["tint"][part.triangles[:, :1]]
         total, area = total + areas @ np.hstack([triangle_colors(part)[:, :3] * (1 - tints), tints]), area + areas.sum()
     return tuple(total / area)

@@ -7,6 +7,7 @@ import moderngl
 import numpy as np
 
 from replaykit.assets.geometry import is_closed
+from replaykit.core.columns import Floats
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, set_uniforms, vertex_array
 from replaykit.rendering.textures import ImageCache, Table, span_of
 from replaykit.scene.mesh import MeshPart, Vertices
@@ -22,6 +23,7 @@ class PartBuffers:
 
     Args:
         first_weight: the row of a pose at which the weights of morph targets begin.
+        middle: where it is at rest.
         sole: the height of the model's bottom.
         lighting: `BY_CORNER`, `BROAD` or `FINE`, as shaders/mesh.glsl knows them.
     """
@@ -34,14 +36,14 @@ class PartBuffers:
         instances: Stream,
         *,
         first_weight: int,
+        middle: Floats,
         sole: float,
         lighting: str,
     ) -> None:
         context, material = programs.context, part.material
-        self.material, self._programs = material, programs
+        self.material, self.middle, self._programs = material, middle, programs
         self.is_solid = material.alpha == "OPAQUE" and is_closed(part)
         positions = part.vertices["vertex"]
-        self.middle = (positions.min(axis=0) + positions.max(axis=0)) / 2
         # Triangles that lie flat at the model's bottom come last, so that they can be left out of the shadow map.
         still = part.morphs is None and "joints" not in part.fields
         flat = (positions[part.triangles, 1] <= sole).all(axis=1) & still

@@ -160,6 +160,7 @@ def _constants(
         "actor_size": float(world.actor_size),
         "world_radius": float(world.extent),
         "world_centre": world.centre,
+        "endless": bool(mesh and mesh.endless),
         "hilly": terrain is not None,
         "hill_shadow_edge": 0.5 * terrain.cell_size if terrain else 1.0,
         "field_window": mesh.window if mesh else np.ones(4),

@@ -107,7 +107,11 @@ class Mesh:
 
     @cached_property
     def bounds(self) -> Bounds:
-        """At rest."""
+        """At rest, or for a model that has no size then, as it moves."""
+        return self._rest_bounds if self._rest_bounds.size else self.moving_bounds
+
+    @cached_property
+    def _rest_bounds(self) -> Bounds:
         positions = self.positions()
         return Bounds(positions.min(axis=0), positions.max(axis=0))
 
@@ -115,8 +119,8 @@ class Mesh:
     def moving_bounds(self) -> Bounds:
         """With room for every clip."""
         if self.skeleton is None:
-            return self.bounds
-        low, high = self.bounds
+            return self._rest_bounds
+        low, high = self._rest_bounds
         for number, clip in enumerate(self.skeleton.clips):
             times = np.linspace(0, 0.999 * clip.seconds, _POSES_A_CLIP)
             for joints, weights in zip(*self.skeleton.poses(playing(np.full(len(times), number), times)), strict=True):

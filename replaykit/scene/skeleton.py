@@ -37,7 +37,8 @@ class Clip(NamedTuple):
     def at(self, times: Floats) -> Floats:
         if not self.seconds:
             return self.keys[np.zeros(len(times), np.intp)]
-        times = times % self.seconds
+        # A time that stops at the clip's length holds its end.
+        times = np.where(np.isclose(times, self.seconds, rtol=1e-4, atol=0), self.seconds, times % self.seconds)
         before = (self.times.searchsorted(times, "right") - 1).clip(0, len(self.times) - 2)
         shares = (times - self.times[before]) / np.maximum(self.times[before + 1] - self.times[before], 1e-12)
         first = self.keys[before]

@@ -33,6 +33,7 @@ def test_the_floor_lies_under_an_actor_as_it_is_turned(model, drop):
     [
         (lambda time: boxes(0, 0, 0, 1 - time**2), 0),
         (lambda time: boxes(0, -(time**2)), 0),
+        (lambda time: boxes(0, 0, 0, 0, max(-(time**2), -30)), 0),
         (lambda time: boxes(19 - time), 0),
         (lambda time: boxes(9, 9, max(9 - time, 0)), 0),
         (lambda time: boxes(0, 0, -30), -30),
@@ -43,9 +44,9 @@ def test_only_a_thing_that_falls_away_for_good_is_left_out(scene, floor):
     assert world.floor == floor and world.radius < 20
 
 
-def test_the_floor_lies_under_a_level_but_not_under_a_sunken_prop():
-    level, prop = (rk.Actors("box", [0], [(x, -1, 0)], scales=(10, 2, 10)) for x in (0, 20))
-    assert [world_of(lambda _: boxes(0, 0), scenery=[each]).floor for each in (level, prop)] == [-2, 0]
+@pytest.mark.parametrize(("place", "floor"), [((0, -1, 0), -2), ((20, -2, 0), -3), ((20, 0, 0), 0)])
+def test_the_floor_lies_under_a_level_and_buries_none_but_a_prop_may_be_sunk_in_it(place, floor):
+    assert world_of(lambda _: boxes(0, 0), scenery=[rk.Actors("box", [0], [place], scales=(10, 2, 10))]).floor == floor
 
 
 def test_the_stage_may_say_both_floor_and_size():

@@ -287,3 +287,15 @@ def test_khronoss_fox_runs():
     mesh = mesh_in(DATA / "gltf/Fox.glb")
     assert [clip.name for clip in mesh.skeleton.clips] == ["Survey", "Walk", "Run"]
     assert 20 < np.abs(corners(mesh, 2, 0.1) - corners(mesh, 2, 0.5)).max() < 100
+
+
+def test_a_time_that_stops_at_a_clips_length_holds_its_end():
+    mesh = cube().clip("go", 0, "translation", [0, 0.7], [(0, 0, 0), (7, 0, 0)]).mesh()
+    assert [corners(mesh, 0, time)[..., 0].min() + 0.5 for time in (0.7, 0.8)] == pytest.approx([7, 1], abs=1e-4)
+
+
+def test_many_translucent_copies_are_one_part():
+    model = Gltf(paint(1, 1, 1, 0.5, alphaMode="BLEND"))
+    places = {"TRANSLATION": model.accessor(np.arange(300, dtype="f4").reshape(-1, 3))}
+    model["nodes"][0]["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": places}}
+    assert [len(part.triangles) for part in model.mesh().parts] == [200]

@@ -68,3 +68,13 @@ def test_a_damaged_obj_is_refused(faces):
     Path("a.obj").write_text(SQUARE + faces)
     with pytest.raises(rk.ReplaykitError, match=r"a.obj is damaged"):
         mesh_in("a.obj")
+
+
+def test_other_exporters_habits_are_understood():
+    Path("a.mtl").write_text("newmtl old\nKd 1\nTr 1.0\n")
+    vertices = "v 0 0 0 255 0 0\nv 1 0 0 255 0 0\nv 0 1 0 255 0 0\nvt 0.5\nvn nan nan nan\n"
+    Path("a.obj").write_text(f"mtllib a.mtl\n{vertices}usemtl old\nf 1/1/1 2/1/1 3/1/1")
+    vertex = mesh_in("a.obj").parts[0].vertices[0]
+    assert (vertex["paint"].tolist(), vertex["normal"].tolist()) == ([1, 0, 0, 1], [0, 0, 1])
+    Path("a.stl").write_bytes(bytes(84) + trimesh.creation.box().export(file_type="stl")[84:])
+    assert mesh_in("a.stl").triangle_count == 12

@@ -46,7 +46,7 @@ def test_every_shader_draws_the_same_as_glsl_es(monkeypatch):
     Image.fromarray(QUARTERS[:8]).save("sky.png")
     island = {"terrain": Showcase(rk.Setup(0, 2)).stage().terrain, "sea_level": 0}
     large = {"terrain": rk.Terrain(np.eye(301), 0.2), "sea_level": 0.5, "sky": "sky.png"}
-    level = {"scenery": [rk.Actors("cone", [0], [(0, 0, 0)])], "sky": "studio"}
+    level = {"scenery": [rk.Actors("box", [0], [(0, 0, 2)], scales=5)], "sky": "studio"}
     cases = [(island, "standard"), (large, "standard"), (level, "high"), (island | {"sky": "space"}, "draft")]
     desktop = drawn(everything(**island), (160, 90))
     read, source = set(), programs._source.__wrapped__
@@ -60,9 +60,9 @@ def test_every_shader_draws_the_same_as_glsl_es(monkeypatch):
 
 
 def test_the_compiler_refuses_what_only_desktop_glsl_allows(monkeypatch):
-    source = programs._source
-    monkeypatch.setattr(programs, "_source", lambda name: source(name) + "\nfloat loose = 1;")
+    loose = "float loose = 1;\n"
+    monkeypatch.setattr(programs, "_VERSION", programs._VERSION + loose)
     drawn(everything()[1:], (32, 32), "draft")
-    monkeypatch.setattr(programs, "_VERSION", ES)
+    monkeypatch.setattr(programs, "_VERSION", ES + loose)
     with pytest.raises(Exception, match="int cannot be assigned"):
         drawn(everything()[1:], (32, 32), "draft")

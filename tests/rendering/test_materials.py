@@ -206,3 +206,17 @@ def test_each_actor_is_skinned_and_morphed_in_its_own_pose(quality):
 def test_khronoss_texture_settings_show_no_red_cross():
     picture = portrait(DATA / "gltf/TextureSettingsTest.glb", seen_from((0, -0.5, 13), (0, -0.5, 0)), (400, 400))
     assert not reds(picture).any() and reds(picture[..., [1, 0, 2]]).sum() > 2000
+
+
+def test_a_squashed_bone_is_lit_as_a_squashed_node_is():
+    points = ball(2).reshape(-1, 3).astype("f4")
+    still, moving = (Gltf(paint(1, 0.5, 0), points, None, NORMAL=points) for _ in range(2))
+    still["nodes"][0]["scale"] = moving["nodes"][0]["scale"] = [1, 0.2, 1]
+    moving.clip("stay", 0, "translation", [0], [(0, 0, 0)])
+    assert np.abs(portrait(still, seen_from((0, 2, 2))) - portrait(moving, seen_from((0, 2, 2)))).mean() < 0.5
+
+
+def test_a_model_with_no_size_at_rest_shows_in_its_clip():
+    model = Gltf(paint(1, 0, 0)).clip("pop", 0, "scale", [0], [(1, 1, 1)])
+    model["nodes"][0]["scale"] = [0, 0, 0]
+    assert reds(portrait(model, clips="pop", quality="standard")).all()

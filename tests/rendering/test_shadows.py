@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import replaykit as rk
-from artwork import QUARTERS, SQUARE_UVS, Gltf, at, drawn, frames_of, paint, reds, seen_from
+from artwork import QUARTERS, SQUARE, SQUARE_FACES, SQUARE_UVS, Gltf, at, drawn, frames_of, paint, reds, seen_from
+from replaykit.assets.primitives import ball
 from replaykit.rendering import gl_renderer
 
 SUN = (-1, 1, 0)
@@ -162,3 +163,21 @@ def test_sprites_are_whole_on_a_driver_whose_points_are_small(monkeypatch):
     (usual,) = drawn(views, (480, 270), "draft")
     monkeypatch.setattr(gl_renderer, "largest_point", lambda context: 24.0)
     assert reds(drawn(views, (480, 270), "draft")[0]).sum() == pytest.approx(reds(usual).sum(), rel=0.08)
+
+
+def test_a_crowd_on_a_board_of_actors_casts_on_the_board():
+    places = np.tile([500.0, 0, 0], (400, 1))
+    places[0] = 0
+    (frame,) = frames_of(studio(floor=-0.5), [SLAB, rk.Actors("figure", range(10, 410), places, scales=1.8)])
+    (picture,) = drawn([(frame, ABOVE)])
+    assert level(picture, 1.2) < 0.9 * level(picture, 3)
+
+
+def test_a_large_face_among_fine_ones_takes_shadows():
+    bush = ball(3).reshape(-1, 3) * 3 + (2, 3, -8)
+    corners = np.vstack([SQUARE[SQUARE_FACES][:, [0, 2, 1]] * (3, 1, -3), bush])
+    tile = rk.Model(corners, np.arange(len(corners)).reshape(-1, 3), colors=(0.8, 0.8, 0.8))
+    stage = studio(models={"tile": tile}, scenery=[rk.Actors("tile", [0], [(0, 0, 0)])], floor=-3)
+    camera = seen_from((1, 22, 10), (1, 0, 0))
+    (picture,) = drawn([(frames_of(stage, [block(-1)])[0], camera)])
+    assert level(picture, 1, 0, camera) < 0.9 * level(picture, 1, 2, camera)

@@ -120,3 +120,8 @@ def test_a_terrains_patches_cover_it_once_and_are_few():
 def test_a_wrong_stage_is_refused_with_the_way_out(stage, message):
     with pytest.raises(rk.ReplaykitError, match=message):
         load_stage(rk.Stage(**stage))
+
+
+def test_what_is_near_shows_while_the_camera_looks_far_off():
+    (frame,) = frames_of(rk.Stage(sky="space"), BALL)
+    assert reds(drawn([(frame, seen_from((0, 0.5, 5), (0, 0.5, -900)))])[0]).sum() > 500

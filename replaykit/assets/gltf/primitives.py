@@ -44,7 +44,8 @@ def read_primitive(file: GltfFile, primitive: Json, surface: Surface) -> MeshPar
     if (colors := column("COLOR_0")) is not None:
         paint[:, : colors.shape[1]] *= colors
     material, columns = _textured(file, surface, column)
-    columns |= {"paint": paint, "normal": column("NORMAL"), **_skin(column)}
+    normals = column("NORMAL")
+    columns |= {"paint": paint, "normal": normals if normals is not None and normals.any() else None, **_skin(column)}
     if bumps := material.map("normal"):
         given = None if columns["normal"] is None else column("TANGENT")
         uvs = columns[bumps.uvs]

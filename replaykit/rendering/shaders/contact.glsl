@@ -11,7 +11,7 @@ flat VARYING vec2 shade;   // its strength, and how far it reaches
 #ifdef VERTEX
 #include "instance.glsl"
 
-uniform float roundness, least_pixels;
+uniform float roundness, solidity, least_pixels;
 uniform vec4 footprint;  // the x and z of the middle of what it stands on, and half its sides
 
 void main() {
@@ -24,7 +24,7 @@ void main() {
     middle.xyz = position + rotate(rotation, vec3(footprint.x, centre.y, footprint.y) * scale);
     middle.w = middle.y - extent.y;
     unturn = vec4(-rotation.xyz, rotation.w);
-    shade = vec2(0.42 * opacity * saturate(size * pixels_per_metre(position) / least_pixels - 1.0), max(0.9 * least, 0.06 * size));
+    shade = vec2(0.42 * solidity * opacity * saturate(size * pixels_per_metre(position) / least_pixels - 1.0), max(0.9 * least, 0.06 * size));
     vec3 world = vec3(middle.x, middle.w, middle.z);
     world.xz += (2.0 * vec2(gl_VertexID & 1, gl_VertexID >> 1) - 1.0) * (extent.xz + 1.3 * shade.y);
     gl_Position = project_lifted(world, 0.3 * shade.y);

@@ -77,7 +77,10 @@ Posed posed() {
 #endif
 #ifdef HAS_JOINTS
     mat3x4 bones = skin();
-    it = Posed(vec4(it.place, 1.0) * bones, vec4(it.normal, 0.0) * bones, vec4(it.tangent, 0.0) * bones);
+    // Cofactors turn a normal rightly even where a bone is squashed.
+    mat3 cofactors = mat3(cross(bones[1].xyz, bones[2].xyz), cross(bones[2].xyz, bones[0].xyz), cross(bones[0].xyz, bones[1].xyz));
+    vec3 turned = it.normal * cofactors * sign(dot(bones[0].xyz, cofactors[0]));
+    it = Posed(vec4(it.place, 1.0) * bones, turned / max(abs(turned.x) + abs(turned.y) + abs(turned.z), 1e-30), vec4(it.tangent, 0.0) * bones);
 #endif
 #ifndef CASTER
     // It starts out small enough to hide behind its sprite.

@@ -46,6 +46,7 @@ void main() {
 #if BACKDROP
     pixel = vec4(display(HORIZON), 0.0);
 #elif PANORAMIC
+    if (ENDLESS == 1) ray.y = max(ray.y, 0.01);  // the ground meets its sky, and never what lies below that
     pixel = vec4(panorama_at(ray, log2(float(textureSize(panorama, 0).x) / (TAU * focal))), 0.0);
 #elif !HAS_FLOOR
     float band = galaxy(ray);
