@@ -1,10 +1,12 @@
 """What local processes and a cluster have in common: a pool that does tasks, a few at a time."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from replaykit.core.errors import UsageError
@@ -67,17 +69,30 @@ def feed_tasks(
     """Keep two tasks ready for each of `width()` workers, and make each task only just before it is needed."""
     waiting, own_work, working = iter(tasks), iter(meanwhile), True
     running: set[Future[Result]] = set()
+    # A Ctrl-C inside `concurrent.futures.wait` can leave the futures locked, and Dask's thread then hangs on them.
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
     try:
         while True:
-            running |= set(map(submit, islice(waiting, max(2 * width() - len(running), 0))))
+            for future in map(submit, islice(waiting, max(2 * width() - len(running), 0))):
+                running.add(future)
+                future.add_done_callback(finished.put)
             try:
                 next(own_work)
             except StopIteration:
                 working = False
             if not (running or working):
                 return
-            done, running = wait(running, 0 if working else _WATCH_SECONDS, FIRST_COMPLETED)
+            done = _take_all(finished, 0 if working else _WATCH_SECONDS)
+            running.difference_update(done)
             yield from (each.result() for each in sorted(done, key=lambda each: each.exception() is not None))
     finally:
         for each in running:
             each.cancel()
+
+
+def _take_all(queue: SimpleQueue[Result], patience: float) -> list[Result]:
+    items: list[Result] = []
+    with suppress(Empty):
+        while True:
+            items.append(queue.get(timeout=0 if items else patience))
+    return items
