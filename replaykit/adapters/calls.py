@@ -44,6 +44,7 @@ OPTIONAL_CALLS = {
     "control": Call({"player": _AS_IT_IS, "gesture": _scene_value(Gesture)}, COMMAND_LIST),
     "view": Call({"player": _AS_IT_IS}, _scene_value(View)),
     "readouts": Call({}, WireFormat(dict, dict)),
+    "lead_actor": Call({}, _AS_IT_IS),
     "picture": Call({}, _AS_IT_IS),
     "scene": Call({}, _list_of(WireFormat(encode_drawable, decode_drawable))),
     "cues": Call({}, _list_of(_scene_value(Cues))),

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaykit.analysis.bounds import absence, fallen
+from replaykit.analysis.subjects import Subject
 from replaykit.analysis.tracks import (
     CENTRE,
     GROUP_SMOOTHING_SECONDS,
+    HALVES,
     RADIUS,
     REACH_SECONDS,
     SAMPLE_FLOATS,
-    Subject,
     TargetSphere,
     Track,
 )
-from replaykit.core.columns import Floats, Ints
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.sampling.cue_store import CueStore
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import CUE, CueRows
@@ -30,7 +32,8 @@ STRETCH_SECONDS = 20.0
 
 _STEP_SECONDS = 0.5
 MOTION_INTEREST = 0.02
-_MOVERS = 24
+_MOVERS, _ONLOOKERS = 24, 256
+_FARTHEST_RADII = 6
 
 
 class Heat(NamedTuple):
@@ -44,14 +47,28 @@ class Heat(NamedTuple):
 def motion_rows(before: ActorTable, now: ActorTable, time: float, world: World) -> CueRows:
     """Return a few of the actors that moved, as cues as strong as the distances that they went."""
     rows, found = now.rows_in(before)
-    movers = np.flatnonzero(found & ~now.jumped)
+    movers: Ints = np.flatnonzero(found & ~now.jumped)
     movers = movers[:: len(movers) // _MOVERS + 1]
+    movers = _without_strays(movers[(now.positions[movers] != before.positions[rows[movers]]).any(axis=1)], now, world)
     cues = np.zeros(len(movers), CUE)
     cues["time"], cues["position"] = time, now.positions[movers]
     cues["end"] = cues["position"]
     distances = np.linalg.norm(cues["position"] - before.positions[rows[movers]], axis=1)
     cues["strength"] = np.minimum(distances / world.actor_size, 5)
     return cues
+
+
+def _without_strays(movers: Ints, actors: ActorTable, world: World) -> Ints:
+    """Where all that moves is far from the rest, that is the action, unless it has fallen."""
+    others = np.arange(0, len(actors.ids), len(actors.ids) // _ONLOOKERS + 1)
+    near = absence(actors, np.concatenate([movers, np.setdiff1d(others, movers)]), world)[: len(movers)] < 1
+    return movers[near if near.any() else ~fallen(actors.positions[movers], actors.sizes[movers], world)]
+
+
+def in_play(points: Floats, world: World) -> Bools:
+    """Return which cues are not those of a stray."""
+    near = np.linalg.norm(points - world.centre, axis=1) < _FARTHEST_RADII * world.radius
+    return np.asarray(near & ~fallen(points, np.full(len(points), world.radius / 2), world))
 
 
 def heat(cues: CueStore, world: World, start: float, end: float) -> Heat:
@@ -62,7 +79,7 @@ def heat(cues: CueStore, world: World, start: float, end: float) -> Heat:
     ]
     rows = np.concatenate([rows for rows, _ in found])
     weights = np.concatenate([rows["strength"] * interest for rows, interest in found]).astype(np.float64)
-    keep = weights > 0
+    keep = (weights > 0) & in_play(rows["position"], world)
     return Heat(rows["time"][keep], (rows["position"][keep].astype(np.float64) + rows["end"][keep]) / 2, weights[keep])
 
 
@@ -139,10 +156,7 @@ def action_track(
         times, points, weights = heat(cues, world, opening - 1, closing + 1)
         spheres = [locate_everyone(moment) for moment in moments]
         if not len(times) or travel_together(spheres, reach):
-            part[:, CENTRE], part[:, RADIUS] = (
-                [sphere.centre for sphere in spheres],
-                [sphere.radius for sphere in spheres],
-            )
+            part[:] = [sphere.sample for sphere in spheres]
             part[:, RADIUS] += np.linalg.norm(np.gradient(part[:, CENTRE], step, axis=0), axis=1)  # a second's travel
             continue
         fight = hottest(points, weights, reach)
@@ -153,6 +167,7 @@ def action_track(
             row[CENTRE] = (recent @ points + anchor * fight) / (recent.sum() + anchor)
         spread = math.sqrt(np.average(np.square(points - fight).sum(axis=1), weights=weights))
         part[:, RADIUS] = max(1.3 * spread, 0.6 * reach)
+        part[:, HALVES] = part[:, RADIUS, None] * (1, 0, 1)
     first = stretches.numbers.start * count
     track = Track.smoothed(stretches.origin + step / 2, step, first, np.concatenate(samples), GROUP_SMOOTHING_SECONDS)
     return track.above(world.ground)

@@ -5,48 +5,41 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from replaykit.analysis import action
+from replaykit.analysis.poses import POSE_REACH_SECONDS, POSES_PER_SECOND, Pose, PoseTrack, sample_pose
+from replaykit.analysis.scale import most_travelled
+from replaykit.analysis.subjects import EVERYONE, ONE_ACTOR, Subject, TargetError, names_in, rows_of
 from replaykit.analysis.tracks import (
-    EVERYONE,
     GROUP_SMOOTHING_SECONDS,
     REACH_SECONDS,
     UNIT_SMOOTHING_SECONDS,
-    Subject,
     TargetSphere,
     Track,
     fill_gaps,
-    sample_subject,
-    sample_subjects,
+    measure_actor,
+    measure_group,
 )
 from replaykit.core.columns import Floats
-from replaykit.core.errors import UsageError
+from replaykit.core.errors import suggest
 from replaykit.core.progress import Progress, no_progress
 from replaykit.replay.playback import Seeker
 from replaykit.sampling.match import Match, MatchInfo, Viewer
-from replaykit.sampling.ticks import walk
+from replaykit.sampling.ticks import TickReader, walk
 from replaykit.sampling.traces import Traces
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import LINGER_SECONDS
 from replaykit.scene.world import World
 
 _SAMPLES_PER_SECOND, _LOOP_SAMPLES_PER_SECOND = 10, 20
+_MOST_NAMES, _FEW_SUBJECTS = 200, 8
 _MOTION_SAMPLES = 5
 """Motion is measured at every so many samples."""
 _SPARE_SAMPLES = _MOTION_SAMPLES + 1
 """Where ticks are slow, a track reaches a few samples further than `REACH_SECONDS`."""
-
-
-class NeverSeenError(UsageError):
-    """Its one argument is the subject."""
-
-    def __str__(self) -> str:
-        return f"{self.args[0]} is never in the scene of this replay"
 
 
 class Need(NamedTuple):
@@ -62,7 +55,7 @@ class TrackPart(NamedTuple):
 
     start: float
     end: float
-    track: Track
+    track: Track | PoseTrack
 
 
 Tracks = dict[Subject, list[TrackPart]]
@@ -77,7 +70,15 @@ class Survey:
 
     def locate(self, subject: Subject, time: float) -> TargetSphere:
         """Return where a subject of one of the needs is."""
-        return self._part(subject, time, time).track.at(time)
+        track = self._part(subject, time, time).track
+        assert isinstance(track, Track)
+        return track.at(time)
+
+    def pose(self, subject: Subject, time: float, smoothing: float) -> Pose:
+        """Return the pose of a subject that is `posed`."""
+        track = self._part(subject, time, time).track
+        assert isinstance(track, PoseTrack)
+        return track.at(time, smoothing)
 
     def excerpt(self, needs: Sequence[Need]) -> "Survey":
         """Return what some needs, which lie within those that were surveyed, take from it for a picture."""
@@ -104,9 +105,7 @@ def run_survey(
 ) -> Survey:
     """`loops` is whether to gather the sounds that ride on actors."""
     with match.playback() as playback:
-        return _Surveyor(playback, match.info, world, viewer, progress, loops=loops and _may_loop(match.info)).cover(
-            needs
-        )
+        return _Surveyor(playback, match, world, viewer, progress, loops=loops and _may_loop(match.info)).cover(needs)
 
 
 def loop_stride(tick_rate: Fraction) -> int:
@@ -132,13 +131,15 @@ class _Watch:
 
 class _Surveyor:
     def __init__(
-        self, playback: Seeker, info: MatchInfo, world: World, viewer: Viewer, progress: Progress, *, loops: bool
+        self, playback: Seeker, match: Match, world: World, viewer: Viewer, progress: Progress, *, loops: bool
     ) -> None:
+        self._match, info = match, match.info
         self._loop_stride = loop_stride(info.tick_rate) if loops else 0
         self._walk = partial(walk, playback, info, viewer)
         self._world, self._viewer, self._progress = world, viewer, progress
         self._rate, self._last_tick = float(info.tick_rate), info.ticks
         self._stride = math.ceil(self._rate / _SAMPLES_PER_SECOND)
+        self._pose_stride = math.gcd(math.ceil(self._rate / POSES_PER_SECOND), self._stride)
         self._traces = Traces.empty(info.tick_rate)
 
     def cover(self, needs: Sequence[Need]) -> Survey:
@@ -174,9 +175,10 @@ class _Surveyor:
                     spans.append((EVERYONE, parts.start_of(parts.numbers.start), parts.start_of(parts.numbers.stop)))
                 else:
                     spans.append((subject, start, end))
-        reach = REACH_SECONDS + _SPARE_SAMPLES * self._stride / self._rate
         watches: list[_Watch] = []
-        for subject, start, end in sorted(spans):
+        for subject, start, end in sorted(spans, key=lambda span: (repr(span[0]), *span[1:])):
+            reach = POSE_REACH_SECONDS if subject.posed else REACH_SECONDS
+            reach += _SPARE_SAMPLES * self._stride / self._rate
             ticks = self._ticks(start - reach, end + reach)
             if watches and (last := watches[-1]).subject == subject and ticks.start <= last.ticks.stop:
                 last.end = max(last.end, end)
@@ -203,30 +205,49 @@ class _Surveyor:
             if self._loop_stride and tick % self._loop_stride == 0:
                 self._traces.loops.add(tick, reader.loops())
             self._progress("survey", done, total)
-            if tick % self._stride:
-                continue
             while coming and coming[0].ticks.start <= tick:
                 active.append(coming.popleft())
             active = [watch for watch in active if tick in watch.ticks]
-            if not active:
+            if not (due := [watch for watch in active if tick % self._stride_of(watch.subject) == 0]):
                 continue
             actors = reader.actors()
-            for watch in active:
-                watch.samples.append(sample_subject(watch.subject, actors))
+            for watch in due:
+                watch.samples.append(self._sample(watch.subject, reader, actors))
             if tick % motion_stride == 0:
                 if earlier and earlier[0] == tick - motion_stride:
                     rows = action.motion_rows(earlier[1], actors, tick / self._rate, self._world)
                     cues.add(tick, [(action.MOTION, rows)])
                 earlier = tick, actors
 
+    def _stride_of(self, subject: Subject) -> int:
+        return self._pose_stride if subject.posed else self._stride
+
+    def _sample(self, subject: Subject, reader: TickReader, actors: ActorTable) -> Floats | None:
+        """Measure a subject in one tick's scene, if it is there."""
+        lead = None
+        if subject.kind in ("leader", "hero"):
+            lead = reader.game.lead_actor() if self._match.info.has_leader else self._hero
+        if not len(rows := rows_of(subject, actors, lead)):
+            return None
+        if subject.posed:
+            return sample_pose(actors, rows, self._world.stage)
+        if subject.kind in ONE_ACTOR:
+            return measure_actor(actors, rows, self._world).sample
+        return measure_group(actors, rows, self._world, drop_strays=not subject.units).sample
+
+    @cached_property
+    def _hero(self) -> int | None:
+        return most_travelled(self._match, self._world, self._viewer)
+
     def _smooth(self, watches: Sequence[_Watch]) -> Tracks:
         stand_ins = self._find_absent([watch for watch in watches if watch.samples[0] is None])
         tracks: Tracks = {}
         for watch in watches:
-            seconds = UNIT_SMOOTHING_SECONDS if watch.subject.kind == "unit" else GROUP_SMOOTHING_SECONDS
-            samples = fill_gaps(watch.samples, stand_ins.get(watch))
-            track = Track.smoothed(0, self._stride / self._rate, watch.ticks.start // self._stride, samples, seconds)
-            tracks.setdefault(watch.subject, []).append(TrackPart(watch.start, watch.end, track))
+            subject, stride = watch.subject, self._stride_of(watch.subject)
+            samples = stride / self._rate, watch.ticks.start // stride, fill_gaps(watch.samples, stand_ins.get(watch))
+            seconds = UNIT_SMOOTHING_SECONDS if subject.kind in (*ONE_ACTOR, "units") else GROUP_SMOOTHING_SECONDS
+            track = PoseTrack(*samples) if subject.posed else Track.smoothed(0, *samples, seconds)
+            tracks.setdefault(subject, []).append(TrackPart(watch.start, watch.end, track))
         return tracks
 
     def _find_absent(self, watches: Sequence[_Watch]) -> dict[_Watch, Floats]:
@@ -239,8 +260,15 @@ class _Surveyor:
             waiting.setdefault(watch.subject, deque()).append(watch)
         found: dict[_Watch, Floats] = {}
         latest: dict[Subject, Floats] = {}
-        for reader in self._walk(range(0, self._last_tick + 1, self._stride) if waiting else ()):
-            latest |= sample_subjects(waiting, reader.actors())
+        names: set[str] = set()
+        stride = min(map(self._stride_of, waiting), default=1)
+        for reader in self._walk(range(0, self._last_tick + 1, stride) if waiting else ()):
+            actors = reader.actors()
+            names.update(names_in(actors) if len(names) < _MOST_NAMES else ())
+            present = set(actors.ids.tolist()) if len(waiting) > _FEW_SUBJECTS else None
+            for subject in (each for each in waiting if reader.tick % self._stride_of(each) == 0):
+                if _may_be_among(subject, present) and (sample := self._sample(subject, reader, actors)) is not None:
+                    latest[subject] = sample
             for subject in latest.keys() & waiting.keys():
                 while waiting[subject] and waiting[subject][0].ticks.start <= reader.tick:
                     found[waiting[subject].popleft()] = latest[subject]
@@ -250,9 +278,21 @@ class _Surveyor:
                 break
         for subject, unfound in waiting.items():
             if subject != EVERYONE:
-                raise NeverSeenError(subject)
-            found |= dict.fromkeys(unfound, np.array([*self._world.centre, self._world.radius, 0]))
+                raise _never_seen(subject, names)
+            found |= dict.fromkeys(unfound, TargetSphere.flat(self._world.centre, self._world.radius).sample)
         return found
+
+
+def _may_be_among(subject: Subject, ids: set[int] | None) -> bool:
+    """A quick first test, for a script of thousands of units."""
+    return ids is None or not subject.units or any(unit in ids or isinstance(unit, str) for unit in subject.units)
+
+
+def _never_seen(subject: Subject, names: set[str]) -> TargetError:
+    message = "is never in the scene of this replay"
+    if name := next((unit for unit in subject.units if isinstance(unit, str)), None):
+        message += f"; {suggest(name, sorted(names))}" if names else ", in which no actor has a name; give an id"
+    return TargetError(subject, message)
 
 
 def _merged(spans: Iterable[range]) -> list[range]:

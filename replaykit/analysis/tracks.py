@@ -5,14 +5,17 @@ not depend on how much of the match was surveyed.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.columns import Floats
+from replaykit.analysis.bounds import absence, own_boxes, world_boxes
+from replaykit.analysis.filters import envelope, smooth, spline_weights
+from replaykit.core.columns import Floats, Ints
 from replaykit.scene.actors import ActorTable
+from replaykit.scene.world import World
 
 UNIT_SMOOTHING_SECONDS = 0.8
 GROUP_SMOOTHING_SECONDS = 2.5
@@ -22,68 +25,85 @@ REACH_SECONDS = JUMP_SMOOTHING_SECONDS + SIZE_SMOOTHING_SECONDS + 1
 """No sample further off than this bears on a track."""
 
 CROWD = 32
+ACTOR_RADIUS_SIZES = 2.5
+"""One actor alone, filling the picture, would show nothing of what it is doing."""
 
-# A sample: the centre, the radius, and for one actor the heading that it faces.
-CENTRE, RADIUS, HEADING = slice(0, 3), 3, 4
-SAMPLE_FLOATS = 5
+_MOST_ACTORS = 1024
+_LOW_SHARE = 0.1
 
-
-class Subject(NamedTuple):
-    """What is tracked: `all`, a `team` or a `unit` by its number, or the `action` of a shot.
-
-    A shot's action depends on the replay times that the shot spans, which are `start` and `end`.
-    """
-
-    kind: str
-    number: int = 0
-    start: float = 0.0
-    end: float = 0.0
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.number}" if self.kind in ("team", "unit") else self.kind
-
-
-EVERYONE = Subject("all")
+# A sample, as `TargetSphere` describes it.
+CENTRE, RADIUS, HALVES, LEAST, HEADING, RISE = slice(0, 3), 3, slice(4, 7), 7, 8, 9
+SAMPLE_FLOATS = 10
 
 
 class TargetSphere(NamedTuple):
-    """A sphere round a target, and the heading that it faces."""
+    """A sphere that frames a target.
+
+    Attributes:
+        halves: half the sides of the box round the target itself.
+        least: the radius that holds all of it, where all of it must be seen. A crowd may spill over the edges.
+        heading: the way that one actor faces.
+        rise: how far the centre is above the positions of its actors.
+    """
 
     centre: Floats
     radius: float
+    halves: Floats
+    least: float = 0.0
     heading: float = 0.0
+    rise: float = 0.0
+
+    @classmethod
+    def flat(cls, centre: Floats, radius: float) -> "TargetSphere":
+        return cls(centre, radius, np.array([radius, 0, radius]))
+
+    @classmethod
+    def of(cls, sample: Floats) -> "TargetSphere":
+        return cls(sample[CENTRE], float(sample[RADIUS]), sample[HALVES], *sample[LEAST:].tolist())
+
+    @property
+    def sample(self) -> Floats:
+        return np.array([*self.centre, self.radius, *self.halves, self.least, self.heading, self.rise])
+
+    @property
+    def size(self) -> float:
+        """The longest side of the target."""
+        return max(2 * float(self.halves.max()), 1e-6)
 
 
-def sample_subject(subject: Subject, actors: ActorTable) -> Floats | None:
-    """Measure a subject in one tick's scene, if it is there."""
-    rows = actors.rows
-    if subject.kind != "all":
-        rows = rows.compress((actors.ids if subject.kind == "unit" else actors.teams) == subject.number)
-    if not len(rows):
-        return None
-    if subject.kind == "unit":  # one actor alone, filling the picture, would show nothing of what it is doing
-        x, y, z, w = rows["rotation"][0].tolist()
-        heading = math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
-        return np.array([*rows["position"][0], 2.5 * rows["size"][0], heading])
-    rows = rows[:: len(rows) // 1024 + 1]
-    positions = rows["position"].astype(np.float64)
-    # The mean of a crowd moves smoothly as its members come and go, which its bounds would not.
-    crowd = len(rows) > CROWD
-    centre = positions.mean(axis=0) if crowd else (positions.min(axis=0) + positions.max(axis=0)) / 2
-    reaches = np.sort(np.linalg.norm(positions - centre, axis=1) + rows["size"] / 2)
-    return np.array([*centre, reaches[int(len(rows) * 0.95) if crowd else -1], 0])
+def measure_actor(actors: ActorTable, rows: Ints, world: World) -> TargetSphere:
+    (centre,), (halves,) = world_boxes(actors, rows, world.stage)
+    (sides,) = 2 * own_boxes(actors, rows, world.stage).halves
+    x, y, z, w = actors.rows["rotation"][rows[0]].tolist()
+    heading = math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
+    radius = max(ACTOR_RADIUS_SIZES * float(sides.max()), float(np.linalg.norm(halves)))
+    # Its size must not swell as it turns a corner.
+    across = min(sides.max() / 2, halves[::2].max())
+    halves = np.array([across, min(halves[1], sides.max() / 2), across])
+    return TargetSphere(centre, radius, halves, radius, heading, float(centre[1] - actors.positions[rows[0], 1]))
 
 
-def sample_subjects(subjects: Collection[Subject], actors: ActorTable) -> dict[Subject, Floats]:
-    """Measure those of many subjects that are in a scene."""
-    units = [subject.number for subject in subjects if subject.kind == "unit"]
-    absent = set(np.setdiff1d(units, actors.ids, assume_unique=True).tolist())
-    samples = {
-        subject: sample_subject(subject, actors)
-        for subject in subjects
-        if subject.kind != "unit" or subject.number not in absent
-    }
-    return {subject: sample for subject, sample in samples.items() if sample is not None}
+def measure_group(actors: ActorTable, rows: Ints, world: World, *, drop_strays: bool = True) -> TargetSphere:
+    rows = rows[:: len(rows) // _MOST_ACTORS + 1]
+    absent = absence(actors, rows, world) if drop_strays else np.zeros(len(rows))
+    rows, absent = rows[absent < 1], absent[absent < 1]
+    middles, halves = world_boxes(actors, rows, world.stage)
+    offsets = middles - actors.positions[rows]
+    rise = float(np.median(offsets[:, 1]))
+    if len(rows) <= CROWD:
+        # As an actor strays, it lets go of the frame by degrees.
+        middles += (np.median(middles, axis=0) - middles) * absent[:, None]
+        centre = ((middles - halves).min(axis=0) + (middles + halves).max(axis=0)) / 2
+        corners = np.abs(middles - centre) + halves
+        radius = float(np.linalg.norm(corners, axis=1).max())
+        return TargetSphere(centre, radius, corners.max(axis=0), radius, rise=rise)
+    # A crowd that is wide and low is framed by where it stands, and not by its actors' middles.
+    lowness = min(_LOW_SHARE * np.ptp(middles, axis=0).max() / max(np.median(np.linalg.norm(offsets, axis=1)), 1e-9), 1)
+    points = middles - lowness * offsets
+    centre = points.mean(axis=0)  # the mean moves smoothly as members come and go, which the bounds would not
+    reaches = np.sort(np.linalg.norm(points - centre, axis=1) + actors.sizes[rows] / 2)
+    halves = (np.abs(middles - centre) + halves).max(axis=0)
+    return TargetSphere(centre, float(reaches[int(len(rows) * 0.95)]), halves, rise=rise * (1 - lowness))
 
 
 @dataclass(frozen=True)
@@ -106,10 +126,13 @@ class Track:
         lengths = np.pad(np.linalg.norm(moves, axis=1), 1)
         leaps = lengths[1:-1] > 5 * np.maximum(lengths[:-2], lengths[2:]) + samples[:, RADIUS]
         leapt = np.cumsum(moves * leaps[:, None], axis=0)
-        centre = _smooth(raw - leapt, seconds / step, keep_moving=True) + _smooth(leapt, JUMP_SMOOTHING_SECONDS / step)
-        strayed = 3 * np.linalg.norm(raw - centre, axis=1)
-        rest = np.column_stack([np.maximum(samples[:, RADIUS], strayed), np.unwrap(samples[:, HEADING])])
-        return cls(origin, step, first, np.hstack([centre, _smooth(rest, SIZE_SMOOTHING_SECONDS / step)]))
+        centre = smooth(raw - leapt, seconds / step, keep_moving=True) + smooth(leapt, JUMP_SMOOTHING_SECONDS / step)
+        misses, reach = np.linalg.norm(raw - centre, axis=1), SIZE_SMOOTHING_SECONDS / step
+        slow = [np.maximum(samples[:, RADIUS], 3 * misses), np.unwrap(samples[:, HEADING]), samples[:, RISE]]
+        radii, headings, rises = smooth(np.column_stack(slow), reach).T
+        bounds = envelope(samples[:, HALVES.start : LEAST + 1], reach)
+        radii = np.maximum(radii, bounds[:, -1])
+        return cls(origin, step, first, np.column_stack([centre, radii, bounds, headings, rises]))
 
     def above(self, ground: Callable[[Floats, Floats], Floats]) -> "Track":
         """Carry the centre in an arc from one fight to the next, and over any hill between them."""
@@ -117,7 +140,7 @@ class Track:
         samples = self.samples.copy()
         travel = np.hypot(np.gradient(x), np.gradient(z)) / self.step
         lift = np.maximum(ground(x, z) - y, 0) + 0.5 * np.maximum(travel - 0.3 * samples[:, RADIUS], 0)
-        samples[:, 1:2] += _smooth(lift[:, None], 0.5 / self.step)
+        samples[:, 1:2] += smooth(lift[:, None], 0.5 / self.step)
         return replace(self, samples=samples)
 
     def between(self, start: float, end: float) -> "Track":
@@ -129,10 +152,9 @@ class Track:
     def at(self, time: float) -> TargetSphere:
         """Evaluate the quadratic B-spline of the samples, whose velocity is continuous even in slow motion."""
         place = self._place(time)
-        t, nearest = place - round(place), round(place) - self.first
-        weights = np.array([(0.5 - t) ** 2 / 2, 0.75 - t * t, (0.5 + t) ** 2 / 2])
-        value = weights @ self.samples.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")
-        return TargetSphere(value[CENTRE], float(value[RADIUS]), float(value[HEADING]))
+        nearest = round(place) - self.first
+        around = self.samples.take([nearest - 1, nearest, nearest + 1], axis=0, mode="clip")
+        return TargetSphere.of(spline_weights(place - round(place)) @ around)
 
     def _place(self, time: float) -> float:
         return min(max((time - self.origin) / self.step, self.first), self.first + len(self.samples) - 1)
@@ -145,12 +167,3 @@ def fill_gaps(samples: Iterable[Floats | None], before: Floats | None) -> Floats
         before = before if each is None else each
         filled.append(before)
     return np.array(filled)
-
-
-def _smooth(values: Floats, reach: float, *, keep_moving: bool = False) -> Floats:
-    """Past their ends the values rest, or with `keep_moving` go on as they were going."""
-    half = int(reach)
-    kernel = np.hanning(2 * half + 3)[1:-1]
-    widths = ((half, half), (0, 0))
-    padded = np.pad(values, widths, "reflect", reflect_type="odd") if keep_moving else np.pad(values, widths, "edge")
-    return np.stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T], axis=1)

@@ -16,7 +16,7 @@ from replaykit.assets.primitives import solid_meshes
 from replaykit.assets.textures import decoded, read_art, texture_of
 from replaykit.core.columns import Floats, Vector, floats, fractions
 from replaykit.core.errors import ContractError, suggest, warn
-from replaykit.core.options import LOOKS
+from replaykit.core.options import LOOKS, MATCH_KINDS
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.axes import Axes
 from replaykit.scene.batches import Actors
@@ -91,12 +91,20 @@ def _load(stage: Stage) -> LoadedStage:
         floor=_floor(stage, look),
         axes=axes,
         actor_size=size,
+        kind=_kind(stage.kind),
     )
     try:
         ActorTable.of(loaded.scenery, loaded)
     except ContractError as error:
         raise ContractError(f"Stage.scenery: {error}") from None
     return loaded
+
+
+def _kind(given: object) -> str | None:
+    kind = None if given is None else str(given).strip().lower()
+    if kind is not None and kind not in MATCH_KINDS:
+        raise ContractError(f"Stage.kind is {given!r}; {suggest(kind, MATCH_KINDS)}")
+    return kind
 
 
 def _terrain(terrain: object, axes: Axes) -> Terrain | None:

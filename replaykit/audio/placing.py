@@ -32,6 +32,7 @@ def heard_at(positions: Floats, camera: Camera, actor_size: float, carry: float)
     The listener leans most of the way toward what the camera looks at, and hears as far as the picture is
     wide. So what is on screen is heard from any distance, only more muffled from a long way off.
     """
+    camera = camera.nearby
     seen, (half_view, _) = camera.relative(positions), camera.half_extents(1)
     across = max(camera.focus * half_view, 2 * actor_size)
     apart = np.minimum(np.linalg.norm(seen - (0, 0, _LEAN * camera.focus), axis=1), np.linalg.norm(seen, axis=1))

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from replaykit.analysis.subjects import Subject
 from replaykit.analysis.survey import Need
-from replaykit.analysis.tracks import Subject
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.loading import ParsedScript
 from replaykit.camera.steady import LOOK_AHEAD_SECONDS
-from replaykit.camera.targets import named_targets, subject_of
+from replaykit.camera.targets import subjects_of
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.sampling.match import MatchInfo, Viewer
@@ -44,10 +44,7 @@ class Edit:
             if take.shot.pan and not info.draws_itself:
                 self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
             try:
-                targets = named_targets(take.shot) if self.is_3d(take) else ()
-                self._subjects[take.number] = frozenset(
-                    subject_of(each, take, timeline, info.stage) for each in targets
-                )
+                self._subjects[take.number] = subjects_of(take, timeline, info) if self.is_3d(take) else frozenset()
                 self._viewers[take.number] = info.viewer(usual_view if take.shot.view is None else take.shot.view)
             except UsageError as error:
                 self.document.fault(take.key, str(error))

@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, cast
 from PIL import ImageColor
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
+from replaykit.analysis.subjects import ONE_ACTOR, Unit
 from replaykit.assets.files import FileContent
 from replaykit.camera.curves import EASES
 from replaykit.core.columns import Vector
@@ -23,13 +24,19 @@ _LARGEST = 1e9
 _NUMBER = {"type": "number"}
 _NUMBER_OR_TEXT = {"type": ["number", "string"]}
 _POINT = {"type": "array", "items": _NUMBER, "minItems": 3, "maxItems": 3}
+_UNIT = {"type": ["integer", "string"]}
+_WORDS = ("all", "action", "leader", "hero", "map")
+_MOST_UNITS = 256
+
+TARGET_KEYS = ("unit", "units", "team")
 
 
 class Named(NamedTuple):
-    """A target that moves: `all`, `action`, a `team` by number or name, or a `unit` by id."""
+    """A target that is not a point: one of `_WORDS`, a `team` by number or name, or a `unit` or some `units`."""
 
     kind: str
-    which: str = ""
+    team: str = ""
+    units: tuple[Unit, ...] = ()
 
 
 def _kind(read: Callable[[Any], Any], schema: dict[str, Any]) -> tuple[PlainValidator, WithJsonSchema]:
@@ -100,21 +107,50 @@ def _coordinates(value: Any, names: str) -> tuple[float, ...]:
 def _target(value: Any) -> Named | tuple[float, ...]:
     if isinstance(value, list | tuple):
         return _coordinates(value, "xyz")
-    if isinstance(value, str) and value.strip().lower() in ("all", "action"):
+    if isinstance(value, str) and value.strip().lower() in _WORDS:
         return Named(value.strip().lower())
-    if isinstance(value, dict) and len(value) == 1 and (kind := next(iter(value))) in ("team", "unit"):
-        which = _text(_given(value[kind])).strip()
-        if kind == "unit" and not re.fullmatch(r"-?\d{1,18}", which):
-            raise UsageError(f"a unit's id is a whole number, not {which!r}")
-        return Named(kind, which)
+    if isinstance(value, dict) and len(value) == 1 and (kind := next(iter(value))) in TARGET_KEYS:
+        given = _given(value[kind])
+        if kind == "team":
+            return Named(kind, _text(given).strip())
+        if kind == "unit" and isinstance(given, list):
+            raise UsageError("`unit` takes one id or name; for several, write {units: [Ann, Bo]}")
+        if kind == "units" and not (isinstance(given, list | tuple) and 0 < len(given) <= _MOST_UNITS):
+            raise UsageError(f"`units` takes a list of 1 to {_MOST_UNITS} ids or names, as in {{units: [Ann, Bo]}}")
+        return Named(kind, units=tuple(map(_unit, given if kind == "units" else [given])))
     word = str(next(iter(value), "") if isinstance(value, dict) else value)
-    near = suggest(word, ["team", "unit"] if isinstance(value, dict) else ["all", "action"])
-    message = "a target is [x, y, z], {unit: id}, {team: name}, all or action"
+    near = suggest(word, TARGET_KEYS if isinstance(value, dict) else _WORDS)
+    message = f"a target is [x, y, z], {{unit: id or name}}, {{units: [...]}}, {{team: name}}, {', '.join(_WORDS)}"
     if ":" in word:
         message += "; put a space after the colon"
     elif near.endswith("?"):
         message += f"; {near}"
     raise UsageError(message)
+
+
+def _unit(value: Any) -> Unit:
+    text = _text(_given(value)).strip()
+    if re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text)
+    if not text or re.fullmatch(r"[-+]?[0-9][0-9.,e]*", text):
+        raise UsageError(f"a unit's id is a whole number, not {text!r}")
+    return text
+
+
+def _one_actor(value: Any) -> Named:
+    target = _target(value)
+    if not (isinstance(target, Named) and target.kind in ONE_ACTOR):
+        raise UsageError("this rig rides with one actor; give {unit: id or name}, leader or hero, or use `follow`")
+    return target
+
+
+def _place(value: Any) -> tuple[float, ...]:
+    return tuple(number(each, 0, 1) for each in _coordinates(value, "xy"))
+
+
+def _keyed(keys: dict[str, Any]) -> dict[str, Any]:
+    """Return the schema of a mapping with just one of some keys."""
+    return {"type": "object", "properties": keys, "additionalProperties": False, "minProperties": 1, "maxProperties": 1}
 
 
 def _color(value: Any) -> tuple[int, ...]:
@@ -166,30 +202,17 @@ Amount = Annotated[float, *ranged(0, 10, SHARE)]
 Distances = Annotated[tuple[float, float], *sweeping(0, _LARGEST, METRES)]
 Heights = Annotated[tuple[float, float], *sweeping(-_LARGEST, _LARGEST, METRES)]
 Pitches = Annotated[tuple[float, float], *sweeping(-90, 90, DEGREES)]
+Angles = Annotated[tuple[float, float], *sweeping(-1e6, 1e6, DEGREES)]
+Spans = Annotated[tuple[float, float], *sweeping(1e-6, _LARGEST, METRES)]
 Zooms = Annotated[tuple[float, float], *sweeping(0.01, 1000, TIMES)]
 Point = Annotated[Vector, *_kind(lambda value: _coordinates(value, "xyz"), _POINT)]
 Point2 = Annotated[
     tuple[float, float], *_kind(lambda value: _coordinates(value, "xy"), _POINT | {"minItems": 2, "maxItems": 2})
 ]
-Target = Annotated[
-    Named | Vector,
-    *_kind(
-        _target,
-        {
-            "anyOf": [
-                _POINT,
-                {"enum": ["all", "action"]},
-                {
-                    "type": "object",
-                    "properties": {"unit": {"type": "integer"}, "team": {"type": ["integer", "string"]}},
-                    "additionalProperties": False,
-                    "minProperties": 1,
-                    "maxProperties": 1,
-                },
-            ]
-        },
-    ),
-]
+Place = Annotated[tuple[float, float], *_kind(_place, _POINT | {"minItems": 2, "maxItems": 2})]
+_GROUP = _keyed({"unit": _UNIT, "units": {"type": "array", "items": _UNIT, "minItems": 1}, "team": _UNIT})
+Target = Annotated[Named | Vector, *_kind(_target, {"anyOf": [_POINT, {"enum": list(_WORDS)}, _GROUP]})]
+OneActor = Annotated[Named, *_kind(_one_actor, {"anyOf": [{"enum": ["leader", "hero"]}, _keyed({"unit": _UNIT})]})]
 Color = Annotated[tuple[int, int, int], *_kind(_color, {"anyOf": [{"type": "string"}, _POINT]})]
 File = Annotated[Path, PlainValidator(_file), WithJsonSchema({"type": "string"})]
 Content = Annotated[FileContent, PlainValidator(_content), WithJsonSchema({"type": "string"})]

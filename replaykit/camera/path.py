@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from replaykit.camera.curves import EASES, Curve, eased, segment, short_way
-from replaykit.camera.fields import Target
+from replaykit.camera.fields import Named, Target
 from replaykit.camera.rigs import RigOutput
 from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
 from replaykit.camera.targets import ALL, TargetLocator
@@ -18,16 +18,19 @@ from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera, Crop
 
 _ARC_SAMPLES = 4096
+_ZOOM_FOVS = math.radians(1), math.radians(100)
 
 T = TypeVar("T")
 
 
 class _KeyAim(NamedTuple):
-    """A key's aim, with what it left out filled in: a target, or else angles."""
+    """A key's aim, with what it left out filled in: a target or else angles, and a `fill` or else a `fov`."""
 
     target: Target | None
     yaw: float = math.pi
     pitch: float = 0.0
+    fov: float = USUAL_FOV
+    fill: float | None = None
 
 
 def _kept(values: Sequence[T | None], first: T) -> list[T]:
@@ -45,17 +48,16 @@ class PathCamera:
         self._eases = [key.ease for key in self._rig.keys] if self._rig else ["linear"]
         self._turns = [key.turns for key in self._rig.keys] if self._rig else [0.0]
         self._rests = {"first": self._times[0] > 0, "last": self._times[-1] < targets.take.shown}
-        fovs = _kept([key.fov for key in keys], next((key.fov for key in keys if key.fov), USUAL_FOV))
         rolls = np.unwrap(_kept([key.roll for key in keys], 0.0), period=360)
         axes = Axes(self._rig.up) if self._rig and self._rig.up else targets.world.stage.axes
-        rows = [(*axes.inward(key.position), fov, roll) for key, fov, roll in zip(keys, fovs, rolls, strict=True)]
+        rows = [(*axes.inward(key.position), roll) for key, roll in zip(keys, rolls, strict=True)]
         self._curve = Curve(self._times, rows).resting(**self._rests)
         self._key_aims = _key_aims(keys)
         self._arc = self._measure() if self._rig and self._rig.constant_speed and len(keys) > 1 else None
 
     def at(self, time: float) -> RigOutput:
         along = self._along(time)
-        *_, fov, roll = self._curve.at(along).tolist()
+        roll = float(self._curve.at(along)[-1])
         position = self._position(along, time)
         # Each nearby key's aim is taken from where the camera is now, so a target that two keys share stays centred.
         key = segment(self._times, along) if len(self._times) > 1 else 0
@@ -64,9 +66,11 @@ class PathCamera:
         for row, each in enumerate(near[1:], 1):
             turn = self._turn(each, time)
             aims[row, 0] = aims[row - 1, 0] + turn + short_way(aims[row, 0] - aims[row - 1, 0] - turn)
-        yaw, pitch, focus = Curve(self._times[near.start : near.stop], aims).resting(**self._rests).at(along).tolist()
+        curve = Curve(self._times[near.start : near.stop], aims).resting(**self._rests)
+        yaw, pitch, focus, fov = curve.at(along).tolist()
         aimed = any(self._key_aims[each].target is not None for each in near)
-        return RigOutput(Camera(position, yaw, pitch, math.radians(fov), focus, math.radians(roll)), aimed)
+        fitted = self._rig is not None and self._rig.within is not None
+        return RigOutput(Camera(position, yaw, pitch, fov, focus, math.radians(roll)), aimed, placed=not fitted)
 
     def _along(self, time: float) -> float:
         """Return how far through the keys' own times the camera is."""
@@ -85,14 +89,18 @@ class PathCamera:
             return np.asarray(sphere.centre + point * sphere.radius)
         return point
 
-    def _aim(self, key: int, position: Floats, time: float) -> tuple[float, float, float]:
-        """Return a key's yaw, pitch and distance of focus, as seen from a position."""
+    def _aim(self, key: int, position: Floats, time: float) -> tuple[float, float, float, float]:
+        """Return a key's yaw, pitch, distance of focus and field of view, as seen from a position."""
         aim, world = self._key_aims[key], self._targets.world
-        if aim.target is not None:
-            camera = Camera.toward(position, self._targets.locate(aim.target, time).centre, 0)
-            return camera.yaw, camera.pitch, camera.focus
-        above = max(float(position[1] - world.centre[1]), 5 * world.actor_size)
-        return aim.yaw, aim.pitch, above / max(-math.sin(aim.pitch), 0.2)
+        if aim.target is None:
+            above = max(float(position[1] - world.centre[1]), 5 * world.actor_size)
+            return aim.yaw, aim.pitch, above / max(-math.sin(aim.pitch), 0.2), math.radians(aim.fov)
+        sphere = self._targets.locate(aim.target, time)
+        camera, fov = Camera.toward(position, sphere.centre, 0), math.radians(aim.fov)
+        if aim.fill:
+            size = sphere.size if isinstance(aim.target, Named) else world.actor_size
+            fov = min(max(2 * math.atan(size / (2 * aim.fill * camera.focus)), _ZOOM_FOVS[0]), _ZOOM_FOVS[1])
+        return camera.yaw, camera.pitch, camera.focus, fov
 
     def _turn(self, key: int, time: float) -> float:
         """Return about how far yaw turns on the way to a key: the short way as seen from midway, and any turns."""
@@ -110,13 +118,15 @@ class PathCamera:
 
 
 def _key_aims(keys: Sequence[Aim]) -> list[_KeyAim]:
-    aim, aims = _KeyAim(ALL), []
+    aim, aims = _KeyAim(ALL, fov=next((key.fov for key in keys if key.fov), USUAL_FOV)), []
     for key in keys:
+        if key.fov or key.fill:
+            aim = aim._replace(fov=key.fov or aim.fov, fill=key.fill)
         if key.look_at is not None:
             aim = aim._replace(target=key.look_at)
         elif key.yaw is not None or key.pitch is not None:
             yaw = aim.yaw if key.yaw is None else math.radians(key.yaw)
-            aim = _KeyAim(None, yaw, aim.pitch if key.pitch is None else math.radians(key.pitch))
+            aim = aim._replace(target=None, yaw=yaw, pitch=aim.pitch if key.pitch is None else math.radians(key.pitch))
         aims.append(aim)
     return aims
 

@@ -5,20 +5,25 @@ from fractions import Fraction
 
 import numpy as np
 
-from replaykit.analysis.sight import unblocked
+from replaykit.analysis.obstacles import scenery_of
+from replaykit.analysis.sight import free_reach, over_ground
 from replaykit.camera.shot_cameras import ShotCameras
-from replaykit.camera.targets import ALL, main_target
+from replaykit.camera.targets import ALL, MAP, main_target
 from replaykit.camera.timeline import Take
 from replaykit.core.errors import warn
 from replaykit.sampling.sampler import Sampler
 from replaykit.sampling.traces import Traces
+from replaykit.scene.camera import Camera
+from replaykit.scene.world import World
 
 _STEP = Fraction(1, 4)
-_UNDERGROUND = "the camera is underground, and will be lifted"
 _PATIENCE_SECONDS = Fraction(1, 2)
+# Some rays across the picture, as shares of its half sides.
+_RAYS = np.array([(x, y) for x in (-0.7, 0, 0.7) for y in (-0.5, 0, 0.7)])
 
 
 def review(cameras: ShotCameras, sampler: Sampler) -> None:
+    """A camera that has to be moved from where it was placed gives its own warning."""
     edit = cameras.edit
     for take in filter(edit.is_3d, edit.timeline.takes):
         times = [take.blend * edit.glides(take) + _STEP * step for step in range(int(take.duration / _STEP) + 1)]
@@ -28,24 +33,39 @@ def review(cameras: ShotCameras, sampler: Sampler) -> None:
             for fault in _faults(cameras, sampler, take, time):
                 faults.setdefault(fault, []).append(time)
         for fault, when in faults.items():
-            if fault == _UNDERGROUND or len(when) * _STEP > min(_PATIENCE_SECONDS, take.duration / 2):
+            if len(when) * _STEP > min(_PATIENCE_SECONDS, take.duration / 2):
                 span = f"at times between {float(min(when)):g}s and {float(max(when)):g}s of the shot"
                 warn(edit.document.describe(take.key, f"{span}, {fault}"))
 
 
 def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) -> Iterator[str]:
-    edit, aspect = cameras.edit, cameras.edit.aspect
-    targets, steady = cameras.mount(take)
-    asked, _, free = steady.rig(float(time))
-    if not free and asked.position[1] < targets.world.ground(asked.position[0], asked.position[2]):
-        yield _UNDERGROUND
+    edit, aspect, world = cameras.edit, cameras.edit.aspect, cameras.world
     camera = cameras.at(take, time, shake=False)
-    if (target := main_target(take.shot)) is not None:
-        centre = targets.locate(target, float(time)).centre
+    if take.shot.mount and camera.position[1] < world.ground(*camera.position[::2]):
+        yield "the mounted camera is underground"
+    if _walled_in(camera, world, aspect):
+        yield "scenery fills the picture"
+    elif (target := main_target(take.shot)) is not None:
+        targets, rig = cameras.rig_of(take)
+        tether = rig.rig(float(time)).tether if take.shot.chase and not take.shot.focus else None
+        if tether:
+            centre, radius = tether.centre, tether.radius
+        else:
+            sphere = targets.locate(target, float(time))
+            centre, radius = sphere.centre, min(sphere.radius, sphere.size) / 2
         if not camera.frames(centre, aspect):
             yield "its target is out of frame"
-        elif target != ALL and not unblocked(targets.world, camera.position, centre):
+        elif target not in (ALL, MAP) and not over_ground(world, camera.position, centre):
             yield "the ground hides its target"
+        elif target != MAP and free_reach(scenery_of(world.stage), camera.position, centre, radius) < 1:
+            yield "scenery hides its target"
     actors = sampler.frame(edit.timeline.replay_time(take, time), Traces.empty(edit.info.tick_rate)).actors.positions
-    if len(actors) and not np.any(camera.frames(actors, aspect, 1.1)):
+    if len(actors) and not (take.shot.mount or np.any(camera.frames(actors, aspect, 1.1))):
         yield "every actor is out of frame"
+
+
+def _walled_in(camera: Camera, world: World, aspect: float) -> bool:
+    """Whether the camera is inside some scenery, or right in front of it."""
+    ways = np.column_stack([_RAYS * camera.half_extents(aspect), np.ones(len(_RAYS))]) @ camera.axes
+    reach = min(world.actor_size, camera.focus / 4)
+    return bool((scenery_of(world.stage).free_shares(camera.position, camera.position + reach * ways) < 1).all())

@@ -16,11 +16,14 @@ from pydantic import (
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import CoreSchema, WithDefaultSchema
 
+from replaykit.analysis.poses import MAX_SMOOTHING_SECONDS
 from replaykit.camera.fields import (
     DEGREES,
     SHARE,
+    TARGET_KEYS,
     TIMES,
     Amount,
+    Angles,
     Color,
     Content,
     Degrees,
@@ -34,11 +37,14 @@ from replaykit.camera.fields import (
     Length,
     LookName,
     Named,
+    OneActor,
     Pitch,
     Pitches,
+    Place,
     Point,
     Point2,
     QualityName,
+    Spans,
     Speed,
     Switch,
     Target,
@@ -52,12 +58,15 @@ from replaykit.core.errors import UsageError
 from replaykit.core.options import parse_choice
 from replaykit.core.times import Span
 
-RIGS = ("fixed", "path", "orbit", "follow", "overview", "pan", "card")
+RIGS = ("fixed", "path", "orbit", "follow", "overview", "top", "chase", "mount", "pan", "card")
 TRANSITIONS = ("cut", "dissolve", "fade", "glide")
 PLACES = ("center", "top", "bottom", "top_left", "top_right", "bottom_left", "bottom_right")
 USUAL_FOV = 45.0
 
 _NO_TIME = Span()
+_BARE_RIGS = ("orbit", "follow", "overview", "top", "chase", "mount")
+
+Smoothing = Annotated[float, *ranged(0, MAX_SMOOTHING_SECONDS, "s|secs?|seconds?")]
 
 
 class ScriptPart(BaseModel):
@@ -73,7 +82,7 @@ class ScriptPart(BaseModel):
             return {cls.SHORT: data} if cls.SHORT else data
         return (
             {cls.SHORT: data}
-            if cls.SHORT in ("around", "of", "target") and data.keys() & {"unit", "team"} and len(data) == 1
+            if cls.SHORT in ("around", "of", "target") and data.keys() & set(TARGET_KEYS) and len(data) == 1
             else data
         )
 
@@ -94,17 +103,20 @@ class ScriptPart(BaseModel):
 
 
 class Aim(ScriptPart):
-    """Where a camera stands and looks."""
+    """Where a camera stands and looks. With `fill`, it zooms until its target spans that share of the shorter side."""
 
     position: Point
     look_at: Target | None = None
     yaw: Degrees | None = None
     pitch: Pitch | None = None
     fov: Fov | None = None
+    fill: Annotated[float, *ranged(0.01, 4, SHARE)] | None = None
     roll: Degrees | None = None
 
     @model_validator(mode="after")
     def _one_aim(self) -> Self:
+        self._either(("fov",), ("fill",))
+        self._either(("fill",), ("yaw", "pitch"))
         self._either(("look_at",), ("yaw", "pitch"))
         return self
 
@@ -176,6 +188,47 @@ class Overview(Framing):
     SHORT = "of"
     of: Target = Named("all")
     yaw: Degrees | None = None
+
+
+class Top(ScriptPart):
+    """Looks straight down, with no perspective and the map upright. `span` is metres across the shorter side."""
+
+    SHORT = "of"
+    of: Target = Named("all")
+    span: Spans | None = None
+    zoom: Zooms = (1, 1)
+    yaw: Degrees | None = None
+    ease: Ease = "linear"
+
+
+class Chase(Raised):
+    """Stays behind one actor, or at an `angle` from there. It looks `look_ahead` times its distance past the actor."""
+
+    SHORT = "target"
+    target: OneActor = Named("hero")
+    distance: Distances | None = None
+    angle: Angles = (0, 0)
+    look_ahead: Annotated[float, *ranged(0, 5, SHARE)] = 0.5
+    smoothing: Smoothing = 0.3
+    fov: Fov = 55
+
+
+class Mount(ScriptPart):
+    """Is fixed to one actor. `offset`, `yaw` and `pitch` are in the actor's own axes."""
+
+    SHORT = "target"
+    target: OneActor = Named("hero")
+    offset: Point | None = None
+    look_at: Target | None = None
+    yaw: Degrees | None = None
+    pitch: Pitch | None = None
+    fov: Fov = 65
+    smoothing: Smoothing = 0
+
+    @model_validator(mode="after")
+    def _one_aim(self) -> Self:
+        self._either(("look_at",), ("yaw", "pitch"))
+        return self
 
 
 class PanKey(ScriptPart):
@@ -280,12 +333,16 @@ class Shot(ScriptPart):
     orbit: Orbit | None = None
     follow: Follow | None = None
     overview: Overview | None = None
+    top: Top | None = None
+    chase: Chase | None = None
+    mount: Mount | None = None
     pan: Annotated[
         list[PanKey] | None, BeforeValidator(_listed, json_schema_input_type=list[PanKey] | PanKey), Field(min_length=1)
     ] = None
     card: Card | None = None
 
     roll: Degrees = 0
+    target_at: Place | None = None
     shake: Shake | None = None
     focus: Target | None = None
     title: Annotated[list[Title], BeforeValidator(_listed, json_schema_input_type=list[Title] | Title)] = []
@@ -300,10 +357,7 @@ class Shot(ScriptPart):
     def _bare_rigs(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {
-            key: {} if key in ("orbit", "follow", "overview") and value is None else value
-            for key, value in data.items()
-        }
+        return {key: {} if key in _BARE_RIGS and value is None else value for key, value in data.items()}
 
     @model_validator(mode="after")
     def _one_rig(self) -> Self:

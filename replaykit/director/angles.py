@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from replaykit.analysis.action import fight_radius, hottest, nearness, travel_together
-from replaykit.analysis.sight import unblocked
+from replaykit.analysis.sight import over_ground
 from replaykit.camera.rigs import fitting_distance
 from replaykit.camera.script import USUAL_FOV
 from replaykit.core.columns import Floats
@@ -83,7 +83,7 @@ def choose_angle(outline: Outline, cut: Cut, earlier: Sequence[Angle | None], as
     eyes = content.centre + np.stack([outs * np.sin(arcs), heights[:, None] + 0 * outs, outs * np.cos(arcs)], axis=-1)
 
     seen = framed_from(eyes, content.centre, content.points, _FOV, aspect, margin=0.8)
-    seen &= unblocked(world, eyes[:, :, None], content.points)
+    seen &= over_ground(world, eyes[:, :, None], content.points)
     scores = (
         scores + 4 * (seen @ content.weights).mean(axis=1) - _cramped(outline, eyes, content.centre, layout.landmarks)
     )

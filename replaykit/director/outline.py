@@ -112,11 +112,11 @@ def _main_kind(found: list[tuple[str, CueRows, float]]) -> str:
 
 
 def _layout(actors: ActorTable, world: World) -> Layout:
-    everyone = tracks.sample_subject(tracks.EVERYONE, actors)
-    if everyone is None:
-        return Layout(TargetSphere(world.centre, world.radius), np.zeros((0, 4)), crowded=False)
+    if not len(actors.ids):
+        return Layout(TargetSphere.flat(world.centre, world.radius), np.zeros((0, 4)), crowded=False)
+    everyone = tracks.measure_group(actors, np.arange(len(actors.ids)), world)
     large = actors.rows.compress(actors.sizes > 3 * world.actor_size)[:_MAX_LANDMARKS]
-    sphere = TargetSphere(everyone[tracks.CENTRE], max(float(everyone[tracks.RADIUS]), 2 * world.actor_size))
+    sphere = everyone._replace(radius=max(everyone.radius, 2 * world.actor_size))
     return Layout(sphere, np.column_stack([large["position"], large["size"]]), len(actors.ids) > tracks.CROWD)
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from replaykit.analysis.survey import NeverSeenError
+from replaykit.analysis.subjects import TargetError
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript
 from replaykit.core.columns import Floats, Pixels
@@ -144,7 +144,7 @@ class Session:
                 self._become(self.state.after(seconds))
             self.paths = list(script.paths()) if (script := self.view.script) and self.state.mode != "script" else []
             return self._draw(seconds)
-        except NeverSeenError as error:  # only playing the match through can find this fault in a script
+        except TargetError as error:  # only playing the match through can find this fault in a script
             self.notices.say(f"{self.editor.name}: {error}")
             self.view.show_script(None)
             self._become(replace(self.state, mode="free"))

@@ -42,6 +42,7 @@ class Viewpoint:
 
     @classmethod
     def of(cls, camera: Camera) -> Self:
+        camera = camera.nearby
         return cls(_vector(camera.target), camera.yaw, camera.pitch, camera.focus, camera.fov)
 
     def camera(self, world: World) -> Camera:

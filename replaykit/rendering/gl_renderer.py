@@ -29,6 +29,7 @@ MAX_TILE_SIDE = 4096
 _BLUR_SHARE = 0.0024
 """At an aperture of 1, the radius of the horizon's blur as a share of the picture's shorter side."""
 _FEW_ACTORS = 1000
+_LONG_LENS = math.radians(1)
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -191,6 +192,8 @@ def largest_point(context: moderngl.Context) -> float:
 
 def _near_plane(camera: Camera, frame: Frame) -> float:
     """Return a distance as far out as is safe, for the sake of depth precision."""
+    if camera.fov < _LONG_LENS and camera.pitch < -1:  # it is far above all that there is
+        return camera.focus / 2
     (x, y, z), actors, world = camera.position.tolist(), frame.actors, frame.world
     safe = min(0.02 * camera.focus, 0.25 * (y - float(world.ground(x, z))))
     if 0 < len(actors.ids) <= _FEW_ACTORS:  # one may fly close by a camera that looks far off

@@ -43,6 +43,7 @@ class MatchInfo:
     draws_itself: bool
     has_cues: bool
     has_view: bool
+    has_leader: bool
     sighted_by: int | None
     controls: Mapping[str, str] | None
 
@@ -108,6 +109,7 @@ class Match:
                 draws_itself=not game.has_method("scene"),
                 has_cues=game.has_method("cues"),
                 has_view=game.has_method("view"),
+                has_leader=game.has_method("lead_actor"),
                 sighted_by=header.setup.options["player"] if is_sightings else None,
                 controls=game.controls,
                 **length,

@@ -1,7 +1,7 @@
 """Where a camera is, and what it sees. Every projection in the kit is built from what is here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Bools, Floats
 from replaykit.core.options import Size
+
+PARALLEL_FOV = 2 * math.atan(1 / 250)
+"""An orthographic camera is one with this lens, far off. Its rays part by a pixel in 250 pixels of depth."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,27 @@ class Camera:
         level = math.hypot(x, z)
         yaw = math.atan2(x, z) if level > 1e-6 * abs(y) else overhead_yaw
         return cls(position, yaw, math.atan2(y, level), fov, math.hypot(level, y) or 1.0)
+
+    @classmethod
+    def facing(cls, position: Floats, forward: Floats, up: Floats, fov: float, focus: float) -> "Camera":
+        """Look along a direction, with the picture's top as near to `up` as it can be."""
+        level = cls.toward(position, position + forward, fov)
+        right, above, _ = level.axes @ up
+        return replace(level, focus=focus, roll=math.atan2(right, above))
+
+    @property
+    def orthographic(self) -> bool:
+        return self.fov <= PARALLEL_FOV
+
+    def through_lens(self, fov: float) -> "Camera":
+        """Return this camera with another lens, moved so that it frames its target as before."""
+        focus = self.focus * math.tan(self.fov / 2) / math.tan(fov / 2)
+        return replace(self, position=self.target - self.axes[2] * focus, fov=fov, focus=focus)
+
+    @property
+    def nearby(self) -> "Camera":
+        """This camera, or for an orthographic one, which is very far off, one with a plain lens in its place."""
+        return self.through_lens(math.pi / 4) if self.orthographic else self
 
     @cached_property
     def axes(self) -> Floats:

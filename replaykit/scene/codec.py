@@ -31,12 +31,16 @@ KEYS: Mapping[type, Sequence[str]] = {
     Model: ("vertices", "triangles", "colors", "tints", "glows", "normals", "smooth", "uvs", "texture"),
     Team: ("name", "color"),
     CueStyle: ("sound", "effect", "interest"),
-    Stage: ("terrain", "sea_level", "sky", "sun", "teams", "models", "cues", "scenery", "floor", "up", "actor_size"),
+    Stage: (
+        *("terrain", "sea_level", "sky", "sun", "teams", "models", "cues"),
+        *("scenery", "floor", "up", "actor_size", "kind"),
+    ),
     Gesture: ("kind", "point", "unit", "center", "radius", "key"),
 }
 
 _LEFT_OUT: Mapping[str, object] = {
     **dict.fromkeys(("names", "clips", "clip_times", "opacities", "normals", "uvs", "texture", "floor", "actor_size")),
+    "kind": None,
     "smooth": False,
     "scenery": [],
     "up": "y",

@@ -136,6 +136,7 @@ class Stage:
         floor: its height, or "none". By default it is fitted under the actors.
         up: "y" or "z", in this game's coordinates and in its scripts.
         actor_size: in metres, the scale of effects, hearing and cameras. By default, that of a typical actor.
+        kind: how the director should film it: as a "crowd", a few "subjects", or a "board". By default it finds out.
     """
 
     terrain: Terrain | None = None
@@ -149,3 +150,4 @@ class Stage:
     floor: float | str | None = None
     up: str = "y"
     actor_size: float | None = None
+    kind: str | None = None

@@ -53,6 +53,7 @@ class LoadedStage:
     floor: float | Literal["none"] | None
     axes: Axes
     actor_size: float | None
+    kind: str | None
 
     def team_colors(self, teams: Ints) -> Floats:
         return self.palette.take(np.where(teams < 0, -1, teams % (len(self.palette) - 1)), axis=0)
@@ -70,6 +71,10 @@ class LoadedStage:
     def bounds(self) -> Mapping[str, Bounds]:
         """Of every model, built in or not."""
         return BUILT_IN_MODELS | {name: mesh.bounds for name, mesh in self.models.items()}
+
+    def moving_bounds(self, model: str) -> Bounds:
+        """Return a model's bounds, with room for every clip."""
+        return self.models[model].moving_bounds if model in self.models else self.bounds[model]
 
     @cached_property
     def has_clips(self) -> bool:
@@ -92,6 +97,7 @@ class World:
         floor: the height of the ground where there is no terrain, or None for no floor.
         upright: whether the action lies in an upright plane, so that it is best seen from the front.
         scenery_radius: how far from `centre` the scenery reaches.
+        halves: half the sides of the box round the action, if it has been measured.
     """
 
     stage: LoadedStage
@@ -101,6 +107,7 @@ class World:
     floor: float | None
     upright: bool = False
     scenery_radius: float = 0.0
+    halves: Floats | None = None
 
     @property
     def extent(self) -> float:

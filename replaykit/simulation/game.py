@@ -164,6 +164,12 @@ class Game:
             str(name): float(max(min(value, _LARGEST_READOUT), -_LARGEST_READOUT)) for name, value in readouts.items()
         }
 
+    def lead_actor(self) -> int | None:
+        lead = self.call_sim("lead_actor") if self.has_method("lead_actor") else None
+        if lead is not None and (isinstance(lead, bool) or not isinstance(lead, Integral) or abs(int(lead)) >= 2**63):
+            raise ContractError(f"lead_actor() at tick {self.tick} gave {lead!r:.80}; return an actor's id, or None")
+        return None if lead is None else int(lead)
+
     def picture(self) -> Pixels:
         given = self.call_sim("picture")
         try:

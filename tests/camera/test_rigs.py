@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from games import Hill, Walkers
-from replaykit.analysis.sight import unblocked
+from replaykit import ReplaykitWarning
+from replaykit.analysis.sight import over_ground
 from replaykit.film.inputs import open_film
 from replaykit.film.script_tools import whole_film_cameras
 
@@ -100,7 +101,9 @@ def test_a_target_that_keys_share_stays_centred_all_the_way_round(fly):
 
 
 def test_the_camera_climbs_smoothly_over_ground_that_its_path_goes_through(fly):
-    flown = fly(path((0, (-90, 3, 0)), (6, (30, 3, 0))), game=Hill)
+    with pytest.warns(ReplaykitWarning, match="lifted from where the script puts it") as told:
+        flown = fly(path((0, (-90, 3, 0)), (6, (30, 3, 0))), game=Hill)
+    assert len(told) == 1
     x, y, z = flown.positions.T
     assert (y > flown.world.ground(x, z)).all() and y.max() > 35
     assert np.abs(np.diff(flown.velocities[:, 1])).max() < 5
@@ -108,7 +111,7 @@ def test_the_camera_climbs_smoothly_over_ground_that_its_path_goes_through(fly):
 
 def test_a_fitted_orbit_rises_to_see_over_a_hill(fly):
     flown = fly({"orbit": {"around": [0, 1, 0], "radius": 60, "degrees": 360}}, game=Hill)
-    assert unblocked(flown.world, flown.positions, np.array([0, 1, 0])).all()
+    assert over_ground(flown.world, flown.positions, np.array([0, 1, 0])).all()
 
 
 @pytest.mark.parametrize("miss", [0, 0.01, -2])
@@ -139,7 +142,9 @@ def test_a_dead_target_keeps_its_last_place_even_in_a_later_shot(replay_of, fly)
     flown = fly(following(1, distance=12, height=4))
     assert flown.speeds.max() < 1.1
     late = Flown(replay_of(Walkers, 700), Walkers, [{"from": 65, "duration": 1, "follow": {"unit": 1}}])
-    np.testing.assert_allclose([flown.poses[-1].target, late.poses[0].target], [(-5, 0, 3.9)] * 2, atol=1e-4)
+    np.testing.assert_allclose(
+        [flown.poses[-1].target, late.poses[0].target], [(-5, 0, 3.9), (-5, 0.9, 3.9)], atol=1e-4
+    )
 
 
 def test_a_teleport_is_a_glide_that_keeps_the_unit_in_view(fly):

@@ -80,10 +80,9 @@ def test_a_heading_turns_from_x_toward_y_and_an_overview_has_x_to_the_right_and_
         )
         return np.argwhere(reds(views(replay, game, [{"overview": {"pitch": -89}}])[0])).mean(axis=0) - (89.5, 159.5)
 
-    assert np.sign(seen(0).round(-1) + 0).tolist() == [0, 1] and np.sign(seen(math.pi / 2).round(-1) + 0).tolist() == [
-        -1,
-        0,
-    ]
+    # The picture is centred on the dart's box, and most of a dart is behind the middle of that.
+    assert np.sign(seen(0).round(-1) + 0).tolist() == [0, -1]
+    assert np.sign(seen(math.pi / 2).round(-1) + 0).tolist() == [1, 0]
 
 
 def test_action_in_the_xz_plane_is_upright(replay):

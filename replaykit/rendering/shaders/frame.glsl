@@ -125,8 +125,9 @@ vec3 horizon_color(vec3 ray) {
 }
 
 // How much of a surface the air hides. The air thins as the camera draws back, so that a wide shot stays clear.
+// Only an orthographic camera has a near plane so far out that it counts here, and that camera looks through no air.
 float haze(float distance) {
-    float x = distance * (HAZE / (7.0 * WORLD_RADIUS + 4.0 * length(eye - WORLD_CENTRE)));
+    float x = max(distance - 2.0 * near, 0.0) * (HAZE / (7.0 * WORLD_RADIUS + 4.0 * length(eye - WORLD_CENTRE)));
     return 1.0 - 1.0 / (1.0 + x * (0.08 + x * 3.0));
 }
 

@@ -26,8 +26,8 @@ float stars(vec3 ray, float cells) {
     vec3 cell = floor(ray * cells);
     vec3 chance = random3(fract(dot(cell, vec3(0.0731, 0.01937, 0.3571))));
     vec3 star = normalize(cell + 0.25 + 0.5 * chance);
-    float radius = max(0.0007, 0.9 / focal);
-    float light = saturate(1.0 - length(ray - star) / radius) * square(0.0007 / radius);
+    float radius = clamp(0.0007, 0.9 / focal, 6.0 / focal);
+    float light = saturate(1.0 - length(ray - star) / radius) * square(min(0.0007 / radius, 1.0));
     return light * square(square(fract(chance.x * 17.0)));
 }
 
