@@ -3,8 +3,11 @@
     replaykit record -o run.rkr --sim courier.py:Courier --players 1
     replaykit render run.rkr --sim courier.py:Courier --camera trailer.yaml -o run.mp4
 
-The rules count in millimetres, so they play the same on every machine. Only what is shown uses floats.
+`--set laps=4` makes a longer run. The rules count in millimetres, so they play the same on every machine.
+Only what is shown uses floats.
 """
+
+import random
 
 import numpy as np
 import village
@@ -24,7 +27,10 @@ class Courier:
 
     def __init__(self, setup):
         self.tick = self.along = self.speed = self.height = self.climb = self.cheered = 0
-        self.coins = list(COINS)
+        self.laps = setup.options.get("laps", 1)
+        dice = random.Random(setup.seed)
+        places = [each if each in CRATES else each + dice.randrange(-900, 900) for each in COINS]
+        self.coins = [lap * LAP + each for lap in range(self.laps) for each in places]
         self.events = []
 
     @property
@@ -38,18 +44,18 @@ class Courier:
             self.climb = LEAP
         self.height = max(self.height + self.climb, 0)
         self.climb = self.climb - GRAVITY if self.height else 0
-        running = self.tick > START_TICKS and self.along < LAP
+        running = self.tick > START_TICKS and self.along < self.laps * LAP
         self.speed = min(self.speed + 9, TOP_SPEED) if running else max(self.speed - 14, 0)
-        if self.height < 700 and any(0 < crate - self.along - self.speed < 600 for crate in CRATES):
+        if self.height < 700 and any(0 < crate - self.along % LAP - self.speed < 600 for crate in CRATES):
             self.speed = 0
         self.along += self.speed
-        self.cheered += self.along >= LAP and not self.speed
+        self.cheered += self.along >= self.laps * LAP and not self.speed
         for coin in [each for each in self.coins if abs(each - self.along) < 400]:
             self.coins.remove(coin)
             self.events.append(coin)
 
     def bot(self, player):
-        return [rk.Command(player, "jump", {})] if any(0 < crate - self.along < 2200 for crate in CRATES) else []
+        return [rk.Command(player, "jump", {})] if any(0 < crate - self.along % LAP < 2200 for crate in CRATES) else []
 
     def control(self, player, gesture):
         return [rk.Command(player, "jump", {})] if gesture.kind == "click" else []
@@ -77,9 +83,10 @@ class Courier:
         place, heading = village.on_lane([self.along / 1000])
         place[:, 1] = self.height / 1000 + 0.01
         clip = "jump" if self.height else "run" if self.speed else "cheer" if self.cheered else "idle"
+        coins = [each for each in self.coins if each < self.along + LAP - 3000]
         return [
             rk.Actors("robot", [HERO], place, headings=heading, teams=0, names="Pip", clips=clip),
-            rk.Actors("coin", self.coins, _coin_places(self.coins), headings=self.tick / 8),
+            rk.Actors("coin", coins, _coin_places(coins), headings=self.tick / 8),
             rk.Loops("motor", [HERO], volumes=0.3 + self.speed / TOP_SPEED, pitches=0.7 + self.speed / TOP_SPEED),
         ]
 
@@ -87,10 +94,10 @@ class Courier:
         return [rk.Cues("coin", _coin_places(self.events), teams=0)]
 
     def readouts(self):
-        return {"Coins": len(COINS) - len(self.coins)}
+        return {"Coins": self.laps * len(COINS) - len(self.coins)}
 
 
 def _coin_places(coins):
     places, _ = village.on_lane(np.divide(coins, 1000))
-    places[:, 1] = np.where(np.isin(coins, CRATES), 2.1, 0.8)
+    places[:, 1] = np.where(np.isin(np.mod(coins, LAP), CRATES), 2.1, 0.8)
     return places

@@ -30,9 +30,9 @@ def own_boxes(actors: ActorTable, rows: Ints, stage: LoadedStage, *, moving: boo
     return Boxes((low + high) / 2 * scales, (high - low) / 2 * np.abs(scales))
 
 
-def world_boxes(actors: ActorTable, rows: Ints, stage: LoadedStage) -> Boxes:
-    """Return boxes along the world's axes, which hold the actors as they are turned and whatever they play."""
-    middles, halves = own_boxes(actors, rows, stage, moving=True)
+def world_boxes(actors: ActorTable, rows: Ints, stage: LoadedStage, *, moving: bool = True) -> Boxes:
+    """Return boxes along the world's axes, which hold the actors as they are turned."""
+    middles, halves = own_boxes(actors, rows, stage, moving=moving)
     turns = placements(middles, actors.rows["rotation"][rows], np.ones(3))[:, :3, :3]
     return Boxes(
         actors.positions[rows] + np.einsum("nij,nj->ni", turns, middles), np.einsum("nij,nj->ni", np.abs(turns), halves)

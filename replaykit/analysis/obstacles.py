@@ -8,7 +8,7 @@ import numpy as np
 
 from replaykit.assets.simplify import simplified
 from replaykit.assets.stage import mesh_of
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Bools, Floats
 from replaykit.core.errors import warn
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.mesh import Mesh
@@ -23,11 +23,11 @@ _LEAST_OPACITY = 0.5
 
 
 class Obstacles:
-    """Some actors that never move, as they stand at rest. What is translucent blocks nothing."""
+    """The `chosen` of some actors, as they stand at rest. What is translucent blocks nothing."""
 
-    def __init__(self, actors: ActorTable, stage: LoadedStage) -> None:
+    def __init__(self, actors: ActorTable, stage: LoadedStage, chosen: Bools | bool = True) -> None:
         self._origin = np.median(actors.positions, axis=0).astype(np.float64) if len(actors.ids) else np.zeros(3)
-        corners = _corners(actors, stage, self._origin)
+        corners = _corners(actors, chosen & (actors.rows["opacity"] >= _LEAST_OPACITY), stage, self._origin)
         self._scene = _embree_scene(corners) if len(corners) else None
 
     def __bool__(self) -> bool:
@@ -61,20 +61,21 @@ def _embree_scene(corners: Floats) -> Any:
     return scene
 
 
-def _corners(actors: ActorTable, stage: LoadedStage, origin: Floats) -> Floats:
-    """Return the corners of every triangle, counted from `origin`."""
-    meshes = {model: mesh_of(stage, model) for model in actors.spans}
-    totals = {model: meshes[model].triangle_count * len(actors.ids[span]) for model, span in actors.spans.items()}
+def _corners(actors: ActorTable, kept: Bools, stage: LoadedStage, origin: Floats) -> Floats:
+    """Return the corners of every triangle of some actors, counted from `origin`."""
+    spans = {model: span for model, span in actors.spans.items() if kept[span].any()}
+    meshes = {model: mesh_of(stage, model) for model in spans}
+    totals = {model: meshes[model].triangle_count * int(kept[span].sum()) for model, span in spans.items()}
     if sum(totals.values()) > MAX_TRIANGLES:
         for model in (model for model, total in totals.items() if total > MAX_TRIANGLES / len(totals)):
             meshes[model] = simplified(meshes[model], _COARSE_SHARE * stage.bounds[model].size)
     shapes, costs = {model: _solid_corners(mesh) for model, mesh in meshes.items()}, np.zeros(len(actors.ids))
-    for model, span in actors.spans.items():
-        costs[span] = len(shapes[model])
-    kept, largest = actors.rows["opacity"] >= _LEAST_OPACITY, np.argsort(-actors.sizes, kind="stable")
+    for model, span in spans.items():
+        costs[span] = len(shapes[model]) * kept[span]
+    largest = np.argsort(-actors.sizes, kind="stable")
     kept[largest[1:]] &= np.cumsum(costs[largest])[1:] <= MAX_TRIANGLES
     found: list[Floats] = [np.zeros((0, 3, 3), np.float32)]
-    for model, span in actors.spans.items():
+    for model, span in spans.items():
         rows = actors.rows[span][kept[span]]
         matrices = placements(rows["position"] - origin, rows["rotation"], rows["scale"])[:, :3]
         placed = shapes[model].reshape(-1, 3) @ matrices[..., :3].transpose(0, 2, 1) + matrices[:, None, :, 3]

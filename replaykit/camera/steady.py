@@ -82,6 +82,13 @@ class SteadyRig:
         share = smoothstep((abs(camera.pitch) - _STEEP) / (_SHEER - _STEEP))
         return replace(camera, roll=camera.roll + share * math.copysign(1, camera.pitch) * (slow_yaw - yaw))
 
+    def unsteadied(self, time: float) -> Camera:
+        """Return the rig's own camera, only kept out of the ground. It is far quicker to find."""
+        output = self.rig(time)
+        if output.rigid:
+            return output.camera
+        return above_ground(output.camera, self._world, aimed=output.aimed, clearance=self._clearance(output))
+
     def _lifted(self, output: RigOutput, time: float) -> Camera:
         nearest, offsets = _steps_round(time, _LIFT_STEPS)
         lifts, _ = self._window(nearest)

@@ -8,10 +8,10 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.terminal import counted, print_json, print_problem, print_result, print_table, progress_bar
-from replaykit.core.errors import ReplaykitWarning, UsageError, disk_errors
-from replaykit.core.output import atomic_write, check_new
-from replaykit.core.times import format_time, parse_span
+from replaykit.core.errors import ReplaykitWarning, UsageError
+from replaykit.core.times import format_time
 
+_KINDS = {"crowd": "a crowd", "subjects": "a few subjects", "board": "a board", "picture": "it draws itself"}
 _script = click.argument("script", metavar="SCRIPT")
 
 
@@ -19,6 +19,10 @@ _script = click.argument("script", metavar="SCRIPT")
 @flags.replay
 @flags.output("The script to write.")
 @click.option("--highlights", metavar="T", help="Cut a reel of exactly this length, with slow motion.")
+@click.option(
+    "--kind", metavar="KIND", help="crowd, subjects or board. By default the game says, or the director finds out."
+)
+@click.option("--music", type=flags.PATH, metavar="FILE", help="Cut on the beats of this, and play it under the film.")
 @flags.size
 @flags.sim
 @flags.allow_divergence
@@ -27,6 +31,8 @@ def direct(
     file: Path,
     out: Path,
     highlights: str | None,
+    kind: str | None,
+    music: Path | None,
     size: str | None,
     sim: Any,
     allow_divergence: bool,
@@ -38,25 +44,15 @@ def direct(
     Example:
       replaykit direct match.rkr --highlights 45s -o reel.yaml
     """
-    from replaykit.analysis.scale import measure_world
-    from replaykit.core.options import SIZE_NAMES, parse_size
-    from replaykit.director.direct import as_yaml, direct
-    from replaykit.director.outline import outline_match
-    from replaykit.replay.reader import Replay
-    from replaykit.sampling.match import Match
+    from replaykit.film.directing import write_script
 
-    path = out.absolute()
-    check_new(path, [file], overwrite=force)
-    span, (width, height) = highlights and parse_span(highlights), parse_size(size) if size else SIZE_NAMES["1080p"]
-    match = Match.open(Replay(file), sim, allow_divergence=allow_divergence)
-    length = span.at_rate(match.info.tick_rate) if span else None
     with progress_bar() as progress:
-        outline = outline_match(match, measure_world(match), progress=progress)
-    plan = direct(match.info, outline, width / height, length)
-    heading = f"{'Highlights' if span else 'The whole'} of {file.name}, as replaykit's director cut it."
-    with atomic_write(path) as draft, disk_errors(path):
-        draft.write_text(as_yaml(plan, heading, {"size": f"{width}x{height}"} if size else {}), encoding="utf-8")
-    print_result(f"{out}: {counted(len(plan), 'shot')}, {format_time(length or match.info.end - match.info.start)}")
+        direction, length = write_script(
+            file, out, highlights, kind, music, size, sim, progress, allow_divergence=allow_divergence, overwrite=force
+        )
+    print_result(
+        f"{out}: {counted(len(direction.plan), 'shot')}, {format_time(length)}, filmed as {_KINDS[direction.kind]}"
+    )
 
 
 @click.group()

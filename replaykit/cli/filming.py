@@ -151,7 +151,7 @@ def demo(out: Path) -> None:
     """
     from replaykit.analysis.scale import measure_world
     from replaykit.core.temporary import scratch_folder
-    from replaykit.director.direct import direct
+    from replaykit.director.direct import Brief, direct
     from replaykit.director.outline import outline_match
     from replaykit.replay.reader import Replay
     from replaykit.replay.recorder import GameRecorder
@@ -165,8 +165,8 @@ def demo(out: Path) -> None:
                 recorder.play_bots(600, progress)
             match = Match.open(Replay(replay))
             outline = outline_match(match, measure_world(match), progress=progress)
-        plan = direct(match.info, outline, 16 / 9, Fraction(18))
-        _film(replay, out, camera={"shots": [shot for shot, _ in plan]}, size="720p", look="dusk")
+        shots = direct(match, outline, Brief((1280, 720), Fraction(18))).shots
+        _film(replay, out, camera={"shots": shots}, size="720p", look="dusk")
 
 
 def _print_profile(stopwatch: Stopwatch, frames: int) -> None:

@@ -1,27 +1,57 @@
-"""Writes the script: the map, the fights, and the result."""
+"""The director: works out the kind of match, cuts it, gives each cut a camera, and writes the shots."""
 
-import io
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
-
 from replaykit.analysis.action import fight_radius
 from replaykit.core.errors import UsageError
+from replaykit.core.options import Size
+from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import format_time
-from replaykit.director import cuts
-from replaykit.director.angles import Angle, choose_angle
-from replaykit.director.cuts import Cut
+from replaykit.director.board_shots import BoardShots, board_cuts
+from replaykit.director.cast import follow_cast
+from replaykit.director.crowd_shots import CrowdShots
+from replaykit.director.cuts import Cut, in_real_time, marks_of
+from replaykit.director.events import subject_moments
+from replaykit.director.kinds import bodies_of, kind_of
 from replaykit.director.outline import Outline
-from replaykit.sampling.match import MatchInfo
-from replaykit.scene.axes import Axes
+from replaykit.director.reel import Reel
+from replaykit.director.rhythm import reel_slots
+from replaykit.director.setups import Setup
+from replaykit.director.story import turning_point
+from replaykit.director.subject_shots import SubjectShots
+from replaykit.sampling.match import Match, MatchInfo
 
-_BOOKEND_SECONDS = Fraction(3)
+_OPENING_SECONDS = Fraction(3)
 _SHORTEST_REEL_SECONDS = 1
-_NOUNS = dict.fromkeys(("shot", "hit", "death", "throw"), "fighting")
+_TITLE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the director is asked for.
+
+    Attributes:
+        highlights: the exact length of a reel, or None for the whole match in real time.
+        kind: of match, in place of the game's word or the director's own finding.
+        beats: the film times at which cuts should fall.
+    """
+
+    size: Size
+    highlights: Fraction | None = None
+    kind: str | None = None
+    beats: Sequence[Fraction] = ()
+
+    def check(self, info: MatchInfo) -> None:
+        length = info.end - info.start
+        if self.highlights is not None and not _SHORTEST_REEL_SECONDS <= self.highlights <= length:
+            raise UsageError(
+                f"--highlights is {format_time(self.highlights)}; give from 1s to the match's {format_time(length)}"
+            )
 
 
 class PlannedShot(NamedTuple):
@@ -31,142 +61,111 @@ class PlannedShot(NamedTuple):
     reason: str
 
 
-def direct(info: MatchInfo, outline: Outline, aspect: float, highlights: Fraction | None = None) -> list[PlannedShot]:
-    """Plan the whole match in real time, or a reel of exactly the length of `highlights`."""
-    start, end = info.start, info.end
-    length = end - start if highlights is None else highlights
-    if highlights is not None and not _SHORTEST_REEL_SECONDS <= highlights <= end - start:
-        raise UsageError(
-            f"--highlights is {format_time(highlights)}; give from 1s to the match's {format_time(end - start)}"
+class Direction(NamedTuple):
+    """The kind of match that it was taken for, and the shots."""
+
+    kind: str
+    plan: list[PlannedShot]
+
+    @property
+    def shots(self) -> list[dict[str, Any]]:
+        return [shot for shot, _ in self.plan]
+
+
+def direct(match: Match, outline: Outline, brief: Brief, progress: Progress = no_progress) -> Direction:
+    info, aspect = match.info, brief.size[0] / brief.size[1]
+    brief.check(info)
+    kind = "picture" if info.draws_itself else brief.kind or info.stage.kind or kind_of(outline)
+    if brief.highlights is None and (
+        info.draws_itself or (info.end - info.start < 3 * _OPENING_SECONDS and kind != "board")
+    ):
+        rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
+        return Direction(kind, [PlannedShot({"name": "the match"} | rig, "From start to end.")])
+    moments, reach = outline.moments, fight_radius(outline.world)
+    shoot: Callable[[Sequence[Cut]], list[Setup]]
+    if kind == "picture":
+        shoot = _as_it_draws_itself
+    elif kind == "board":
+        shoot, reach = BoardShots(outline, aspect).shoot, 3 * outline.world.actor_size
+    elif kind == "subjects" and (cast := follow_cast(match, outline, bodies_of(outline), progress)).performers:
+        shoot = SubjectShots(match, outline, cast, brief.size, progress).shoot
+        moments, reach = subject_moments(outline, cast), 3 * cast.performers[0].size
+    else:
+        shoot = CrowdShots(outline, aspect, whole_match=brief.highlights is None).shoot
+    reel = Reel(info.start, info.end, moments, turning_point(outline, moments), reach)
+    if kind == "board":
+        cuts = board_cuts(reel, brief.highlights, brief.beats)
+    else:
+        cuts = (
+            _whole_match(reel, brief.beats)
+            if brief.highlights is None
+            else reel.cuts(reel_slots(brief.highlights, brief.beats))
         )
-    if highlights is None and (info.draws_itself or length < 3 * _BOOKEND_SECONDS):
-        return [
-            PlannedShot(
-                {"name": "the match"} | ({} if info.draws_itself else {"orbit": {"around": "all"}}),
-                "From start to end.",
-            )
-        ]
-    bookend = _BOOKEND_SECONDS if length >= 3 * _BOOKEND_SECONDS else Fraction(0)
-    reach = fight_radius(outline.world)
-    if highlights is None:
-        middle = cuts.in_real_time(outline.moments, start + bookend, end, reach)
-    else:
-        middle = cuts.highlights(outline.moments, start + bookend, end - bookend, length - 2 * bookend, reach)
-    plan = list(_fights(info, outline, middle, aspect))
-    if not bookend:
-        return plan
-
-    opening = {"name": "the field", **_timing(Cut(start, start + bookend, bookend), info.tick_rate)}
-    opening |= _over_all(info, outline, zoom=[0.8, 0.95])
-    if highlights is None:  # the fighting goes on to the last tick, so the result is shown over it
-        closing, reason = plan.pop()
-    else:
-        opening["fade_in"] = "0.5s"
-        closing = {"name": "", "from": f"end - {bookend}s", "duration": f"{bookend}s", "fade_out": "0.5s"}
-        closing, reason = closing | _over_all(info, outline, zoom=[1.1, 0.85], ease="out"), "How it ends."
-    closing["name"] = "the result"
-    names = outline.world.stage.team_names
-    if outline.winner is not None and 0 <= outline.winner < len(names):
-        last_seconds = 0 if highlights else math.floor(middle[-1].duration - _BOOKEND_SECONDS)
-        closing["title"] = {"text": f"{names[outline.winner]} wins", "at": f"{last_seconds + 0.5}s", "size": 0.09}
-    return [PlannedShot(opening, "Where it all happens."), *plan, PlannedShot(closing, reason)]
+    if cuts[-1].role == "result":
+        cuts[-1] = replace(cuts[-1], caption=_verdict(outline))
+    return Direction(kind, _written(shoot(cuts), info, is_reel=brief.highlights is not None))
 
 
-def _fights(info: MatchInfo, outline: Outline, middle: list[Cut], aspect: float) -> Iterator[PlannedShot]:
-    angles: list[Angle | None] = []
-    for cut in middle:
-        angles.append(angle := None if info.draws_itself else choose_angle(outline, cut, angles, aspect))
-        shot = {"name": angle.size if angle else "everyone", **_timing(cut, info.tick_rate)}
-        if angle is None:
-            shot |= _over_all(
-                info,
-                outline,
-                start=round(math.degrees(outline.world.front)) if outline.world.upright else 70 * len(angles) % 360,
-            )
+def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Setup]:
+    return [Setup(cut, "picture", {}) for cut in cuts]
+
+
+def _whole_match(reel: Reel, beats: Sequence[Fraction]) -> list[Cut]:
+    """The match goes on to its last tick, so the result is shown over it."""
+    marks = marks_of(reel.start, reel.end, [reel.start + beat for beat in beats])
+    first = min(range(1, len(marks)), key=lambda number: abs(marks[number] - reel.start - _OPENING_SECONDS))
+    *middle, last = in_real_time(reel.moments, marks[first:], reel.reach)
+    return [Cut(reel.start, marks[first] - reel.start, role="opening"), *middle, replace(last, role="result")]
+
+
+def _verdict(outline: Outline) -> str:
+    winner, names = outline.result.winner, outline.world.stage.team_names
+    return f"{names[winner]} wins" if winner is not None and 0 <= winner < len(names) else ""
+
+
+def _written(setups: Sequence[Setup], info: MatchInfo, *, is_reel: bool) -> list[PlannedShot]:
+    plan, names, reached = [], Counter[str](), info.start
+    for setup in setups:
+        cut, name = setup.cut, _name(setup)
+        names[name] += 1
+        shot = {
+            "name": name if names[name] == 1 else f"{name} {names[name]}",
+            **cut.timing(info.tick_rate),
+            **setup.keys,
+        }
+        # Out of the match's order, the scores and the clock would only confuse.
+        if cut.role == "hook" or (cut.role == "climax" and cut.start < reached - 1):
+            shot["hud"] = False
         else:
-            shot |= {"orbit": _orbit(angle, info.stage.axes)} | (
-                {"shake": {"blasts": 1}} if angle.size == "close" else {}
-            )
-        yield PlannedShot(shot, _reason(cut))
+            reached = cut.end
+        if cut.caption:
+            shot["title"] = _title(cut)
+        if is_reel and cut.role == "result":
+            shot["fade_out"] = f"{float(round(min(cut.duration / 4, Fraction(1, 2)), 2)):g}s"
+        plan.append(PlannedShot(shot, _reason(cut)))
+    return plan
 
 
-def _over_all(info: MatchInfo, outline: Outline, **keys: object) -> dict[str, Any]:
-    pitch = {} if outline.world.upright else {"pitch": [-15, -22]}
-    return {} if info.draws_itself else {"orbit": {"around": "all", **keys, **pitch}}
-
-
-def as_yaml(plan: list[PlannedShot], heading: str, video: dict[str, str]) -> str:
-    """Write a script with a comment over each shot, and each rig on one line."""
-    yaml = YAML()
-    yaml.width = 4096
-    yaml.indent(sequence=4, offset=2)
-    shots = CommentedSeq(CommentedMap((key, inline(value)) for key, value in shot.items()) for shot, _ in plan)
-    for number, (_, reason) in enumerate(plan):
-        shots.yaml_set_comment_before_after_key(number, before=_one_line(reason), indent=2)
-    script = CommentedMap(({"video": inline(video)} if video else {}) | {"shots": shots})
-    script.yaml_set_start_comment(_one_line(heading))
-    yaml.dump(script, text := io.StringIO())
-    return text.getvalue()
-
-
-def _timing(cut: Cut, tick_rate: Fraction) -> dict[str, Any]:
-    def spelled(time: Fraction, plain: str) -> str:
-        """Milliseconds cannot hold every tick, and a film's length must be exact."""
-        ticks = time * tick_rate
-        return (
-            plain
-            if (time * 1000).denominator == 1
-            else f"{ticks} ticks"
-            if ticks.denominator == 1
-            else f"{float(time):.9f}s"
+def _title(cut: Cut) -> dict[str, Any]:
+    if cut.role == "result":
+        at = min(
+            max(math.floor(cut.duration - _TITLE_SECONDS), 0) + 0.5, float(round(cut.duration - cut.duration / 2.5, 1))
         )
-
-    timing: dict[str, Any] = {
-        "from": spelled(cut.start, format_time(cut.start)),
-        "duration": spelled(cut.duration, f"{float(cut.duration):g}s"),
-    }
-    if cut.ramp:
-        timing["speed"] = [{"at": f"{float(at):g}s", "speed": float(speed)} for at, speed in cut.ramp]
-    return timing
+        return {"text": cut.caption, "at": f"{at:g}s", "size": 0.09}
+    at = cut.clock.reaching(Fraction(cut.key_time)) or 0
+    return {"text": cut.caption, "at": f"{max(min(float(at) - 0.3, float(cut.duration) - 2), 0):.1f}s"}
 
 
-def _orbit(angle: Angle, axes: Axes) -> dict[str, Any]:
-    digits = 2 - math.floor(math.log10(angle.reaches[0]))
-
-    def metres(length: float) -> float:
-        return round(float(length), digits) + 0.0 if digits > 0 else round(length)
-
-    first, last = map(math.degrees, angle.bearings)
-    return {
-        "around": [metres(each) for each in axes.outward(angle.centre)],
-        "radius": [metres(each) for each in angle.reaches],
-        "height": metres(angle.height),
-        "start": round(first),
-        "degrees": round(last) - round(first),
-    }
+def _name(setup: Setup) -> str:
+    cut = setup.cut
+    if cut.role != "middle":
+        return f"the {cut.role}"
+    of = " ".join(filter(None, [setup.subject, *(each.kind for each in cut.moments[:1])]))
+    return f"{of}, {setup.style}" if of else setup.style
 
 
 def _reason(cut: Cut) -> str:
     if not cut.moments:
-        return "Between the peaks."
-    return (
-        "For "
-        + " and ".join(
-            f"the {_NOUNS.get(moment.kind, moment.kind)} at {format_time(round(moment.time, 1))}"
-            for moment in cut.moments
-        )
-        + "."
-    )
-
-
-def inline(value: Any) -> Any:
-    if not isinstance(value, dict | list):
-        return value
-    node = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
-    node.fa.set_flow_style()
-    return node
-
-
-def _one_line(text: str) -> str:
-    """Names come from files, and must not end a comment."""
-    return "".join(each if each.isprintable() else " " for each in text)
+        return {"opening": "Where it begins.", "result": "How it ends."}.get(cut.role, "Between the peaks.")
+    moments = sorted(cut.moments, key=lambda each: each.time)
+    return f"For {' and '.join(f'the {each.kind} at {format_time(round(each.time, 2))}' for each in moments)}."

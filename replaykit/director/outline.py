@@ -1,169 +1,176 @@
-"""A whole match in brief: how much happened where and when, and its strongest moments."""
+"""A whole match in brief: its heat and strongest moments, its actors now and then, and how it was won."""
 
 import math
 from bisect import bisect_right
-from collections import Counter
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from replaykit.analysis import action, tracks
 from replaykit.analysis.tracks import TargetSphere
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress, no_progress
+from replaykit.director.moments import MOTION, TIME, Moment, WeighedCues, condensed, peaks_of
 from replaykit.sampling.match import Match, Viewer
-from replaykit.sampling.ticks import walk
-from replaykit.scene.actors import ActorTable
-from replaykit.scene.cues import CueRows
+from replaykit.sampling.ticks import TickReader, walk
+from replaykit.scene.actors import NO_ACTORS, ActorTable
+from replaykit.scene.rotations import rotated
 from replaykit.scene.world import World
 
-BEAT_SECONDS = 0.5
-# A row of heat sums up one beat in one cell. AXIS is the line of fire, as a vector at twice its bearing, so that
-# shots both ways along a line add up.
-TIME, PLACE, WEIGHT, AXIS = 0, slice(1, 4), 4, slice(5, 7)
-
-_LAYOUT_BEATS = 8
-_MOMENT_BEATS = 2
-_APART_BEATS = 4
+_PERIOD_SECONDS = 0.5
+_SHORT_PERIODS = 120
+_MOST_LAYOUTS, _MOST_ACTORS, _MOST_LANDMARKS = 1200, 1024, 32
 _MOMENT_REACH = 0.6
-_PLACES_A_BEAT = 8
-_LEAST_STANDING = 0.5
-_MAX_LANDMARKS = 32
-
-
-class Moment(NamedTuple):
-    """A peak of the action.
-
-    Attributes:
-        standing: its strength against that of the strongest peak at about the same time.
-        kind: of the cues that counted most in its beat.
-    """
-
-    time: float
-    place: Floats
-    strength: float
-    standing: float
-    kind: str
 
 
 class Layout(NamedTuple):
-    """Everyone at one time, and the actors that are big enough to block a view: rows of x, y, z and size."""
+    """The actors at one time. Of a large crowd it keeps a sample, which is much the same from one time to the next.
 
+    Attributes:
+        landmarks: the actors that are big enough to block a view, as rows of x, y, z and size.
+        moved, born: since the layout before.
+        scores: the readouts.
+    """
+
+    time: float
     everyone: TargetSphere
     landmarks: Floats
-    crowded: bool
+    ids: Ints
+    positions: Floats
+    sizes: Floats
+    headings: Floats
+    teams: Ints
+    moved: Bools
+    born: Bools
+    scores: dict[str, float]
+
+    @property
+    def crowded(self) -> bool:
+        return len(self.ids) > tracks.CROWD
+
+
+class Result(NamedTuple):
+    """`winner` is a team's number, and `decided` the replay time at which the game first named it."""
+
+    finished: bool
+    winner: int | None
+    decided: float
 
 
 @dataclass(frozen=True)
 class Outline:
-    """`heat` and `moments` are in order of time. `winner` is a team's number, if the game names one."""
+    """`heat`, `moments` and `layouts` are in order of time.
+
+    Attributes:
+        kinds: the names of the kinds in `heat`.
+        opening, fixtures: the first scene, and which of its actors never move or go.
+    """
 
     world: World
+    viewer: Viewer
+    end: Fraction
     heat: Floats
+    kinds: list[str]
     moments: list[Moment]
-    layouts: list[tuple[float, Layout]]
-    winner: int | None
+    layouts: list[Layout]
+    opening: ActorTable
+    fixtures: Bools
+    result: Result
 
     def between(self, start: float, end: float) -> Floats:
         first, last = (bisect_right(self.heat[:, TIME], time) for time in (start, end))
         return self.heat[first:last]
 
+    def layouts_between(self, start: float, end: float) -> list[Layout]:
+        """Return the layouts of a span, from the last before it to the first after it."""
+        first, last = (bisect_right(self.layouts, time, key=lambda each: each.time) for time in (start, end))
+        return self.layouts[max(first - 1, 0) : last + 1]
+
     def layout(self, time: float) -> Layout:
-        return self.layouts[max(bisect_right(self.layouts, time, key=lambda each: each[0]) - 1, 0)][1]
+        return min(self.layouts_between(time, time), key=lambda each: abs(each.time - time))
 
 
 def outline_match(match: Match, world: World, viewer: Viewer = None, progress: Progress = no_progress) -> Outline:
-    """Play the match through. A beat with no cues is judged by its motion."""
+    """Play the match through. A period with no cues is judged by its motion."""
     info, styles, reach = match.info, world.stage.cue_styles, action.fight_radius(world)
-    rate = float(info.tick_rate)
-    first, stride = round(info.start * info.tick_rate), max(round(rate * BEAT_SECONDS), 1)
-    beats, kinds, layouts = [], [], []
-    found: list[tuple[str, CueRows, float]] = []
-    earlier: ActorTable | None = None
+    rate, kinds = float(info.tick_rate), [*styles, MOTION]
+    first, stride = round(info.start * info.tick_rate), max(round(rate * _PERIOD_SECONDS), 1)
+    count = (info.ticks - first) // stride
+    census = _Census(world, 1 if count < _SHORT_PERIODS else max(math.ceil(count / _MOST_LAYOUTS), 2))
+    periods, found, earlier, result = [], list[WeighedCues](), None, Result(False, None, float(info.end))
     with match.playback() as playback:
         for reader in walk(playback, info, viewer, range(first, info.ticks + 1)):
+            time = reader.tick / rate
             if reader.tick > first:
-                found += [(kind, rows, styles[kind].interest) for kind, rows in reader.cues()]
-            beat, within_beat = divmod(reader.tick - first, stride)
-            if within_beat:
+                found += [WeighedCues(rows, kinds.index(kind), styles[kind].interest) for kind, rows in reader.cues()]
+            if (winner := reader.game.winner) != result.winner:
+                result = Result(False, winner, time)
+            period, within_period = divmod(reader.tick - first, stride)
+            if within_period and reader.tick < info.ticks:
                 continue
-            time, wants_layout = reader.tick / rate, beat % _LAYOUT_BEATS == 0
-            actors = reader.actors() if wants_layout or not found else None
+            counts = period % census.spacing == 0
+            actors = reader.actors() if counts or not found else None
             if actors and earlier and not found:
-                found = [("motion", action.motion_rows(earlier, actors, time, world), action.MOTION_INTEREST)]
-            if actors and wants_layout:
-                layouts.append((time, _layout(actors, world)))
-            beats.append(_condensed(found, reach / 2))
-            kinds.append(_main_kind(found))
+                rows = action.motion_rows(earlier, actors, time, world)
+                found = [WeighedCues(rows, len(kinds) - 1, action.MOTION_INTEREST)]
+            if actors and counts:
+                census.add(time, actors, reader)
+            periods.append(condensed(found, reach / 2, world))
             earlier, found = actors, []
             progress("outline", reader.tick - first, info.ticks - first)
-        winner = playback.game.winner
-    heat = np.concatenate(beats)
-    moments = _moments(beats, kinds, _MOMENT_REACH * reach)
-    return Outline(world, heat[np.argsort(heat[:, TIME], kind="stable")], moments, layouts, winner)
-
-
-def _main_kind(found: list[tuple[str, CueRows, float]]) -> str:
-    totals: Counter[str] = Counter()
-    for kind, rows, interest in found:
-        totals[kind] += np.square(interest * rows["strength"]).sum()
-    return max(totals, key=totals.__getitem__, default="")
-
-
-def _layout(actors: ActorTable, world: World) -> Layout:
-    if not len(actors.ids):
-        return Layout(TargetSphere.flat(world.centre, world.radius), np.zeros((0, 4)), crowded=False)
-    everyone = tracks.measure_group(actors, np.arange(len(actors.ids)), world)
-    large = actors.rows.compress(actors.sizes > 3 * world.actor_size)[:_MAX_LANDMARKS]
-    sphere = everyone._replace(radius=max(everyone.radius, 2 * world.actor_size))
-    return Layout(sphere, np.column_stack([large["position"], large["size"]]), len(actors.ids) > tracks.CROWD)
-
-
-def _condensed(found: list[tuple[str, CueRows, float]], cell_size: float) -> Floats:
-    """Sum cues by cell. A cell's time leans toward its heaviest cue, so that a moment falls on its blast."""
-    if not found:
-        return np.zeros((0, AXIS.stop))
-    weights = np.concatenate([rows["strength"].astype(np.float64) * interest for _, rows, interest in found])
-    keep = weights > 0
-    times, starts, ends = (
-        np.concatenate([rows[name] for _, rows, _ in found])[keep] for name in ("time", "position", "end")
+        result = result._replace(finished=playback.game.finished)
+    heat = np.concatenate(periods)
+    heat, moments = (
+        heat[np.argsort(heat[:, TIME], kind="stable")],
+        peaks_of(periods, kinds, _MOMENT_REACH * reach, world),
     )
-    weights, points = weights[keep], (starts.astype(np.float64) + ends) / 2
-    bearings = 2 * np.arctan2(*(ends - starts).T[::2])
-    aimed = weights * (ends != starts).any(axis=1)
-    cells = action.cells_of(points, cell_size)
-    mass, heavy, timed, *sums = (
-        np.bincount(cells, each)
-        for each in (
-            weights,
-            weights**3,
-            weights**3 * times,
-            *(points.T * weights),
-            aimed * np.cos(bearings),
-            aimed * np.sin(bearings),
+    return Outline(
+        world, viewer, info.end, heat, kinds, moments, census.layouts, census.opening, census.fixtures, result
+    )
+
+
+class _Census:
+    """Makes a layout of every `spacing` periods."""
+
+    def __init__(self, world: World, spacing: int) -> None:
+        self.spacing, self.layouts = spacing, list[Layout]()
+        self.opening, self.fixtures = NO_ACTORS, np.zeros(0, np.bool_)
+        self._world, self._before = world, NO_ACTORS
+
+    def add(self, time: float, actors: ActorTable, reader: TickReader) -> None:
+        world, count = self._world, len(actors.ids)
+        if not self.layouts:
+            self.opening = self._before = actors
+            self.fixtures = np.ones(count, np.bool_)
+        self.fixtures &= np.logical_and(*_compared(self.opening, actors))
+        known, still = _compared(actors, self._before)
+        moved, self._before = known & ~still, actors
+        # The few that move among many that do not are all kept.
+        order = actors.ids.astype(np.uint64) * np.uint64(2654435761) % np.uint64(2**32)
+        order[moved & (moved.sum() < _MOST_ACTORS / 4)] = 0
+        kept = np.sort(np.argsort(order, kind="stable")[:_MOST_ACTORS])
+        rows, large = actors.rows[kept], actors.rows.compress(actors.sizes > 3 * world.actor_size)[:_MOST_LANDMARKS]
+        everyone = TargetSphere.flat(world.centre, world.radius)
+        if count:
+            everyone = tracks.measure_group(actors, np.arange(count), world)
+        facings = rotated(rows["rotation"], np.array([0, 0, 1], np.float32))
+        self.layouts.append(
+            Layout(
+                time,
+                everyone._replace(radius=max(everyone.radius, 2 * world.actor_size)),
+                np.column_stack([large["position"], large["size"]]),
+                *(actors.ids[kept], rows["position"].copy(), rows["size"].copy()),
+                *(np.arctan2(facings[:, 0], facings[:, 2]), actors.teams[kept], moved[kept], ~known[kept]),
+                reader.readouts(),
+            )
         )
-    )
-    return np.column_stack([timed / np.maximum(heavy, 1e-300), *(each / mass for each in sums[:3]), mass, *sums[3:]])
 
 
-def _moments(beats: list[Floats], kinds: list[str], reach: float) -> list[Moment]:
-    """Weigh each beat's busiest places with what happens round them in space and time, and keep the peaks."""
-    candidates = []
-    for number, rows in enumerate(beats):
-        if len(rows):
-            rows = rows[np.argsort(-rows[:, WEIGHT], kind="stable")[:_PLACES_A_BEAT]]
-            around = np.concatenate(beats[max(number - _MOMENT_BEATS, 0) : number + _MOMENT_BEATS + 1])
-            pull = action.nearness(rows[:, None, PLACE], around[:, PLACE], reach) * around[:, WEIGHT]
-            # A blast of its own counts for a little more, so that a moment falls on it and not beside it.
-            strengths = pull.sum(axis=1) + 0.1 * rows[:, WEIGHT]
-            candidates += [(strength, number, row) for strength, row in zip(strengths.tolist(), rows, strict=True)]
-    peaks: dict[int, list[Moment]] = {}
-    for strength, number, row in sorted(candidates, key=lambda each: -each[0]):
-        rivals = [
-            each for beat in range(number - _APART_BEATS, number + _APART_BEATS + 1) for each in peaks.get(beat, ())
-        ]
-        standing = strength / max((each.strength for each in rivals), default=strength)
-        if standing > _LEAST_STANDING and all(math.dist(each.place, row[PLACE]) > 1.5 * reach for each in rivals):
-            peaks.setdefault(number, []).append(Moment(float(row[TIME]), row[PLACE], strength, standing, kinds[number]))
-    return sorted((moment for found in peaks.values() for moment in found), key=lambda moment: moment.time)
+def _compared(actors: ActorTable, others: ActorTable) -> tuple[Bools, Bools]:
+    """Return which actors are in another scene too, and which stand at the same place there."""
+    rows, found = actors.rows_in(others)
+    if not found.any():
+        return found, found
+    return found, found & (actors.positions == others.positions[rows]).all(axis=1)

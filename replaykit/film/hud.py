@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from replaykit.assets.fonts import font_at, typeface
+from replaykit.camera.composition import uncovered_area
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.times import format_time
@@ -23,7 +24,7 @@ class Hud:
     """A row of panels along the top: the readouts, in their teams' colours, either side of the clock."""
 
     def __init__(self, size: Size, stage: LoadedStage) -> None:
-        self._size = size
+        self._size, self._area = size, uncovered_area(size[0] / size[1])
         self._strip = lru_cache(maxsize=2)(self._lay_out)
         colors = np.round(255 * stage.team_colors(np.arange(len(stage.team_names)))).astype(int).tolist()
         self._colors = {name.casefold(): tuple(color) for name, color in zip(stage.team_names, colors, strict=True)}
@@ -37,7 +38,7 @@ class Hud:
         if frame.picture is not None and not frame.readouts:  # it has a clock of its own, or wants none
             return None
         strip = self._strip(int(frame.time + 1e-9), tuple(frame.readouts.items())[:_MAX_READOUTS])
-        return strip, (self._size[0] - strip.width) // 2, round(0.025 * self._size[1])
+        return strip, (self._size[0] - strip.width) // 2, round((self._area.top or 0.025) * self._size[1])
 
     def _lay_out(self, second: int, readouts: tuple[tuple[str, float], ...]) -> Image.Image:
         cells = [
@@ -46,7 +47,10 @@ class Hud:
         ]
         cells.insert((len(cells) + 1) // 2, ("", format_time(second), _GREY))
         height = max(round(min(self._size) * 0.04), 12)
-        if (spread := sum(_panel(*cell, height).width for cell in cells) / (0.92 * self._size[0])) > 1:
+        if (
+            spread := sum(_panel(*cell, height).width for cell in cells)
+            / (min(self._area.right - self._area.left, 0.92) * self._size[0])
+        ) > 1:
             height = max(int(height / spread), 6)
         panels, gap = [_panel(*cell, height) for cell in cells], max(height // 12, 1)
         strip, left = Image.new("RGBA", (sum(panel.width + gap for panel in panels) - gap, height)), 0

@@ -5,9 +5,11 @@ import unicodedata
 from fractions import Fraction
 from functools import lru_cache
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from replaykit.assets.fonts import Typeface, font_at, typeface, wrapped
+from replaykit.camera.composition import uncovered_area
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.script import Title
 from replaykit.camera.timeline import Take, Timeline
@@ -16,7 +18,7 @@ from replaykit.core.options import Size
 from replaykit.film.images import stamp
 
 _FADE_SECONDS = Fraction(2, 5)
-_SAFE_SHARE = 0.86
+_MARGIN = 0.07
 _LEADING = 1.25
 
 
@@ -46,7 +48,9 @@ def _lettered(title: Title, size: Size, *, on_card: bool, under_image: bool) -> 
     """Return a title with its soft shadow, and where it goes. Text too long for the picture is set smaller."""
     place = title.place or ("center" if on_card and not under_image else "bottom")
     text, face = unicodedata.normalize("NFC", title.text).strip(), title_typeface(title)
-    room = [side * _SAFE_SHARE for side in size]
+    area = uncovered_area(size[0] / size[1])
+    (first_x, first_y), (last_x, last_y) = np.clip([area[:2], area[2:]], _MARGIN, 1 - _MARGIN) * size
+    room = last_x - first_x, last_y - first_y
     height = max(round(min(size) * (title.size or (0.085 if place == "center" else 0.055))), 6)
     while True:
         font = font_at(face, height)
@@ -69,6 +73,6 @@ def _lettered(title: Title, size: Size, *, on_card: bool, under_image: bool) -> 
         )
     ink.putalpha(letters)
     sprite.alpha_composite(ink)
-    left = (size[0] - room[0]) / 2 + across * (room[0] - width)
-    top = (size[1] - room[1]) / 2 + down * (room[1] - tall)
+    left = first_x + across * (room[0] - width)
+    top = first_y + down * (room[1] - tall)
     return sprite, round(left) - height, round(top) - height

@@ -16,8 +16,9 @@ from replaykit.analysis.survey import Need, Tracks, run_survey
 from replaykit.core.columns import Floats
 from replaykit.core.errors import ReplaykitWarning
 from replaykit.core.options import Size
-from replaykit.director.direct import direct
-from replaykit.director.outline import TIME, WEIGHT, outline_match
+from replaykit.director.direct import Brief, direct
+from replaykit.director.moments import TIME, WEIGHT
+from replaykit.director.outline import outline_match
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match, Viewer
 from replaykit.scene.world import World
@@ -83,9 +84,7 @@ def profile_action(source: MatchSource, question: ProfileQuestion) -> ActionProf
     start, end = float(match.info.start), float(match.info.end)
     bars = max(min(_BARS, int(end - start)), 1)
     heat = np.histogram(outline.heat[:, TIME], bars, (start, end), weights=outline.heat[:, WEIGHT])[0]
-    width, height = question.size
-    shots = [shot for shot, _ in direct(match.info, outline, width / height)]
-    return ActionProfile(start, end, heat / (heat.max() or 1), shots)
+    return ActionProfile(start, end, heat / (heat.max() or 1), direct(match, outline, Brief(question.size)).shots)
 
 
 def find_tracks(source: MatchSource, question: TracksQuestion) -> Tracks:

@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.times import format_time
-from replaykit.director.direct import inline
+from replaykit.director.script_text import inline
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 

@@ -1,0 +1,152 @@
+"""The few subjects of a match, and the paths that they take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from replaykit.analysis.bounds import fallen, world_boxes
+from replaykit.analysis.filters import smooth
+from replaykit.analysis.subjects import Unit
+from replaykit.core.columns import Bools, Floats, Ints
+from replaykit.core.progress import Progress
+from replaykit.director.kinds import Body
+from replaykit.director.outline import Outline
+from replaykit.sampling.match import Match
+from replaykit.sampling.ticks import walk
+from replaykit.scene.actors import ActorTable
+from replaykit.scene.world import World
+
+_SAMPLES_PER_SECOND = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Performer:
+    """One subject. Its arrays have a row for each of `times`, and hold its nearest place while it is not `present`.
+
+    Attributes:
+        units: how a script names its parts, the largest first.
+        part_size: the longest side of that part.
+        centres, halves: of the box round all of it.
+    """
+
+    name: str
+    team: int
+    ids: Body
+    units: list[Unit]
+    part_size: float
+    times: Floats
+    centres: Floats
+    halves: Floats
+    present: Bools
+
+    @cached_property
+    def size(self) -> float:
+        """Its longest side."""
+        whole = 2 * float(np.median(self.halves.max(axis=1)))
+        return max(self.part_size if len(self.units) == 1 else whole, 1e-6)
+
+    @cached_property
+    def velocities(self) -> Floats:
+        if len(self.times) < 2:
+            return np.zeros_like(self.centres)
+        return smooth(np.gradient(self.centres, self.times, axis=0), 1)
+
+    @property
+    def target(self) -> dict[str, Any]:
+        return {"unit": self.units[0]} if len(self.units) == 1 else {"units": self.units}
+
+    def at(self, times: Floats | float, values: Floats | None = None) -> Floats:
+        """Return its centre, or other values of its own, at some times."""
+        columns = (self.centres if values is None else values).T
+        return np.stack([np.interp(times, self.times, column) for column in columns], axis=-1)
+
+    def is_there(self, start: float, end: float) -> bool:
+        first, last = np.searchsorted(self.times, (start, end))
+        return bool(self.present[max(first - 1, 0) : last + 1].all())
+
+
+@dataclass(frozen=True)
+class Cast:
+    """`leaders` has the number of the performer that the game says leads at each of their times, or -1."""
+
+    performers: list[Performer]
+    leaders: Ints
+
+    @cached_property
+    def in_arena(self) -> bool:
+        """Whether they stay together in one place, as in a duel, and do not travel, as in a race."""
+        centres = np.array([each.centres for each in self.performers])
+        middles, size = centres.mean(axis=0), max(each.size for each in self.performers)
+        spread = float(np.median(np.linalg.norm(centres - middles, axis=2).max(axis=0))) + size
+        return len(self.performers) > 1 and spread < 8 * size and bool(np.ptp(middles, axis=0).max() < 2.5 * spread)
+
+    def nearest(self, place: Floats, time: float, team: int = -1) -> int | None:
+        """Return the performer at a place, if any is near it. One of `team` counts as nearer."""
+        gaps = [
+            math.dist(each.at(time), place) / each.size / (2 if 0 <= team == each.team else 1)
+            if each.is_there(time, time)
+            else math.inf
+            for each in self.performers
+        ]
+        return int(np.argmin(gaps)) if min(gaps) < 3 else None
+
+    def of_team(self, team: int | None) -> int | None:
+        return next((number for number, each in enumerate(self.performers) if each.team == team), None)
+
+
+def follow_cast(match: Match, outline: Outline, bodies: Sequence[Body], progress: Progress) -> Cast:
+    """Play the match through again, now that it is known who matters."""
+    info, rate = match.info, float(match.info.tick_rate)
+    ticks = range(round(info.start * info.tick_rate), info.ticks + 1, math.ceil(rate / _SAMPLES_PER_SECOND))
+    owners = {part: number for number, body in enumerate(bodies) for part in body}
+    boxes, leaders = np.full((len(bodies), len(ticks), 2, 3), np.nan), np.full(len(ticks), -1)
+    seen: dict[int, ActorTable] = {}
+    with match.playback() as playback:
+        for sample, reader in enumerate(walk(playback, info, outline.viewer, ticks)):
+            actors = reader.actors()
+            boxes[:, sample] = _boxes(actors, owners, len(bodies), outline.world)
+            seen |= {
+                number: actors for number, body in enumerate(bodies) if number not in seen and body[0] in actors.ids
+            }
+            if (lead := reader.game.lead_actor()) in owners:
+                leaders[sample] = owners[lead]
+            progress("subjects", sample + 1, len(ticks))
+    times = np.array(ticks) / rate
+    numbers = [number for number in sorted(seen) if not np.isnan(boxes[number]).all()]
+    teams = [int(seen[number].teams[seen[number].ids == bodies[number][0]][0]) for number in numbers]
+    performers = [
+        _performer(bodies[number], seen[number], times, boxes[number], outline.world, alone=teams.count(team) == 1)
+        for number, team in zip(numbers, teams, strict=True)
+    ]
+    return Cast(performers, np.array([numbers.index(each) if each in numbers else -1 for each in leaders.tolist()]))
+
+
+def _boxes(actors: ActorTable, owners: dict[int, int], count: int, world: World) -> Floats:
+    """Return the lowest and the highest corner of each body, or NaN for one that is not there."""
+    rows = np.flatnonzero(np.isin(actors.ids, list(owners)))
+    rows = rows[~fallen(actors.positions[rows], actors.sizes[rows], world) & (actors.rows["opacity"][rows] > 0)]
+    middles, halves = world_boxes(actors, rows, world.stage, moving=False)
+    bodies, boxes = [owners[each] for each in actors.ids[rows].tolist()], np.full((count, 2, 3), np.nan)
+    np.fmin.at(boxes[:, 0], bodies, middles - halves)
+    np.fmax.at(boxes[:, 1], bodies, middles + halves)
+    return boxes
+
+
+def _performer(body: Body, actors: ActorTable, times: Floats, boxes: Floats, world: World, *, alone: bool) -> Performer:
+    """`actors` is a scene that it is in, and `alone` whether it is its team's only performer."""
+    row, present = int(np.flatnonzero(actors.ids == body[0])[0]), ~np.isnan(boxes[:, 0, 0])
+    low, high = boxes[np.maximum.accumulate(np.where(present, np.arange(len(times)), present.argmax()))].swapaxes(0, 1)
+    team, teams = int(actors.teams[row]), world.stage.team_names
+    names = [] if actors.names is None else actors.names.tolist()
+    own = names[row] if names else ""
+    usable = len(body) == 1 and own[:1].isalpha() and own == own.strip() and names.count(own) == 1
+    model = next(model for model, span in actors.spans.items() if row < span.stop)
+    name = own or (teams[team] if alone and 0 <= team < len(teams) else f"{model} {body[0]}")
+    units: list[Unit] = [own] if usable else [*body]
+    return Performer(
+        name, team, body, units, float(actors.sizes[row]), times, (low + high) / 2, (high - low) / 2, present
+    )

@@ -1,0 +1,267 @@
+"""Cameras for a crowd. Each cut tries some hundreds of moves, and takes the one that sees most and cuts best."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from replaykit.analysis.action import fight_radius, hottest, nearness, travel_together
+from replaykit.analysis.obstacles import scenery_of
+from replaykit.analysis.sight import over_ground
+from replaykit.camera.composition import Area, places_of, with_target_at
+from replaykit.core.columns import Floats
+from replaykit.director.crowd_moves import SIZES, STYLES, Move, Moves, move_keys, moves_of, soldier_move
+from replaykit.director.cuts import Cut
+from replaykit.director.moments import AXIS, MOTION, PLACE, WEIGHT
+from replaykit.director.outline import Layout, Outline
+from replaykit.director.setups import Setup, clear_area, inside, on_third, staleness
+from replaykit.scene.camera import Camera, framed_from
+
+LARGE_SHARE = 0.035
+"""Slow motion is for shots in which an actor spans this share of the picture's shorter side."""
+
+_RHYTHM = ("mid", "close", "wide", "close", "mid", "close")
+_ROLE_STYLES = {"opening": ("crane",), "result": ("orbit",), "climax": ("orbit", "low dolly")}
+_STYLES_TRIED = 3
+_SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
+_ONLOOKERS = 12
+_MEMORY_SHOTS = 8
+_LEAST_TURN = math.radians(30)
+_EVERYONE = ("orbit", "overview", "follow", "orbit", "top")
+
+
+class _Content(NamedTuple):
+    """What a shot is of: weighted points, and the bearing of the line of fire if there is one."""
+
+    centre: Floats
+    points: Floats
+    weights: Floats
+    least_radius: float
+    line: float | None
+
+
+class _Chosen(NamedTuple):
+    move: Move
+    content: _Content
+
+
+class CrowdShots:
+    """A film of the `whole_match` opens on all of the field, and must miss nothing. A reel may go closer."""
+
+    def __init__(self, outline: Outline, aspect: float, *, whole_match: bool) -> None:
+        self._outline, self._world, self._aspect, self._whole_match = outline, outline.world, aspect, whole_match
+        self._reach = fight_radius(outline.world)
+
+    def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
+        setups, chosen = list[Setup](), list[_Chosen]()
+        for cut in cuts:
+            if (content := self._content(cut)) is None:
+                setups.append(self._of_everyone(cut, len(setups)))
+                continue
+            move = self._best_move(cut, content, setups, chosen)
+            if cut.slow and self._world.actor_size < LARGE_SHARE * move.span:
+                cut = _at_full_speed(cut, self._outline)
+            keys = move_keys(move, cut.duration, self._world) | self._composed(cut, move, content)
+            if move.size == "close" and move.style != "top down":
+                keys["shake"] = {"blasts": 1}
+            setups.append(Setup(cut, move.style if move.style != "orbit" else f"{move.size} orbit", keys))
+            chosen.append(_Chosen(move, content))
+        return setups
+
+    def _of_everyone(self, cut: Cut, number: int) -> Setup:
+        """For the field, and for a crowd that is small or that travels together."""
+        world, tall = self._world, 14 * (self._aspect < 1)
+        rig = "orbit" if cut.role in ("opening", "result") else _EVERYONE[number % len(_EVERYONE)]
+        rig = "overview" if world.upright and rig == "top" else rig
+        bearing = round(math.degrees(world.front)) + (0 if world.upright else 70 * number % 360)
+        pitch = {} if world.upright else {"pitch": [-15 - tall, -22 - tall]}
+        keys: dict[str, Any] = {
+            "orbit": {"around": "all", "start": bearing, **pitch, **({"zoom": [0.8, 0.95]} if not number else {})},
+            "overview": {"of": "all", "yaw": (bearing + 180) % 360, "zoom": [0.95, 1.1]},
+            "follow": {"target": "all", "angle": 0 if world.upright else bearing, "zoom": 1.15},
+            "top": {"of": "all", "zoom": [0.9, 1]},
+        }
+        radius = self._outline.layout(cut.key_time).everyone.radius
+        large = world.actor_size > LARGE_SHARE * 2 * radius
+        return Setup(cut if large else _at_full_speed(cut, self._outline), f"{rig} of everyone", {rig: keys[rig]})
+
+    def _content(self, cut: Cut) -> _Content | None:
+        """Return None if no one place holds the action."""
+        outline, world, reach = self._outline, self._world, self._reach
+        layout, heat = outline.layout(cut.key_time), outline.between(float(cut.start), float(cut.end))
+        if cut.role == "opening" and self._whole_match:
+            return None
+        spheres = [outline.layout(float(time)).everyone for time in (cut.start, cut.key_time, cut.end + 4)]
+        if cut.role in ("opening", "result") and not cut.moments and layout.crowded:
+            return None if spheres[0].radius < reach else self._troops(layout)
+        only_motion = all(moment.kind == MOTION for moment in cut.moments) and spheres[0].radius < reach / 2
+        if not len(heat) or travel_together(spheres, reach) or (only_motion and not layout.crowded):
+            return None
+        peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
+        shares = np.array([moment.strength**2 for moment in cut.moments])
+        shares /= shares.sum() or 1
+        anchor = shares @ peaks if cut.moments else hottest(heat[:, PLACE], heat[:, WEIGHT], reach)
+        near = nearness(heat[:, PLACE], anchor, 1.2 * reach) + 1e-12
+        weights = heat[:, WEIGHT] * near
+        centre = self._raised(0.7 * anchor + 0.3 * weights @ heat[:, PLACE] / weights.sum())
+        top, least = np.argsort(-weights, kind="stable")[:6], 2 * world.actor_size
+        if not layout.crowded:  # among a few actors, each matters
+            centre = (centre + layout.everyone.centre) / 2
+            least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + world.actor_size, least)
+        onlookers, (cosine, sine) = self._onlookers(layout.positions, centre), near @ heat[:, AXIS]
+        groups = (
+            (peaks, 0.55 * shares),
+            ((peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), 0.03 * shares.repeat(4)),
+            (heat[top, PLACE], 0.13 * weights[top] / weights[top].sum()),
+            (onlookers, np.full(len(onlookers), 0.2 / _ONLOOKERS)),
+        )
+        line = math.atan2(sine, cosine) / 2 if cosine or sine else None
+        return _Content(centre, *(np.concatenate(each) for each in zip(*groups, strict=True)), least, line)
+
+    def _troops(self, layout: Layout) -> _Content:
+        """Return where the winner's actors stand thickest. Its line runs from there to the middle of the field."""
+        own = layout.teams == self._outline.result.winner
+        places = layout.positions[own if own.any() else slice(None)].astype(np.float64)
+        centre = self._raised(hottest(places, np.ones(len(places)), self._reach / 3))
+        points, (x, _, z) = self._onlookers(places, centre), self._world.centre - centre
+        return _Content(
+            centre, points, np.full(len(points), 1 / _ONLOOKERS), 2 * self._world.actor_size, math.atan2(x, z)
+        )
+
+    def _raised(self, centre: Floats) -> Floats:
+        lowest = float(self._world.ground(centre[0], centre[2])) + 0.6 * self._world.actor_size
+        return np.array([centre[0], max(centre[1], lowest), centre[2]])
+
+    def _onlookers(self, places: Floats, centre: Floats) -> Floats:
+        """Return some of the actors round a place."""
+        near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
+        return near[:: len(near) // _ONLOOKERS + 1]
+
+    def _best_move(self, cut: Cut, content: _Content, setups: Sequence[Setup], chosen: Sequence[_Chosen]) -> Move:
+        sizes = _RHYTHM[len(setups) % len(_RHYTHM)], chosen[-1].move.size if chosen else ""
+        if cut.slow or cut.role in ("hook", "result", "opening"):
+            sizes = "mid" if cut.role == "opening" else "close", ""
+        wanted, before = sizes
+        best: tuple[float, Move] | None = None
+        for moves, tiredness in self._offers(cut, content, setups):
+            scores = moves.preferences - 0.5 * tiredness + self._sight(moves, content)
+            scores -= (1.2 if cut.slow or cut.role != "middle" else 0.3) * (moves.size != wanted) + 0.2 * (
+                moves.size == before
+            )
+            scores -= 0.3 * (moves.size == "wide" and not self._whole_match)
+            scores -= _cramped(self._outline, moves, self._outline.layout(cut.key_time).landmarks)
+            scores += self._continuity(cut, moves, content, chosen)
+            number = int(scores.round(6).argmax())
+            if best is None or scores[number] > best[0]:
+                best = float(scores[number]), moves.pick(number)
+        assert best
+        return best[1]
+
+    def _offers(self, cut: Cut, content: _Content, setups: Sequence[Setup]) -> Iterator[tuple[Moves, float]]:
+        """Yield the moves of the freshest styles, and how tired the eye is of each. An orbit can always be had."""
+        world, layout = self._world, self._outline.layout(cut.key_time)
+        earlier = [each._replace(style="orbit") if "orbit" in each.keys else each for each in setups[-12:]]
+        tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
+        styles = sorted(
+            (each for each in STYLES if STYLES[each].upright or not world.upright), key=tiredness.__getitem__
+        )
+        if cut.role in _ROLE_STYLES and not world.upright:
+            styles = list(_ROLE_STYLES[cut.role])
+        for style in dict.fromkeys([*styles[:_STYLES_TRIED], *(() if cut.role == "opening" else ["orbit"])]):
+            for rank, (size, fights) in enumerate(SIZES.items()):
+                if size in STYLES[style].sizes:
+                    radius = min(fights * self._reach, layout.everyone.radius) * (0.7 if self._aspect < 1 else 1)
+                    radius = max(radius, content.least_radius * (1 + 0.2 * rank))
+                    moves = moves_of(style, size, content.centre, radius, cut, len(setups), world, self._aspect)
+                    yield moves, tiredness[style]
+        if cut.role in ("middle", "hook", "turning point") and (
+            moves_in := soldier_move(cut, self._outline, self._aspect)
+        ):
+            yield moves_in, staleness(moves_in.style, "chase", earlier)
+
+    def _sight(self, moves: Moves, content: _Content) -> Floats:
+        """Return what each move sees of the content."""
+        eyes, world = moves.eyes[:, ::2], self._world
+        seen = framed_from(eyes, moves.looks[:, ::2], content.points, moves.fov, self._aspect, margin=0.75)
+        seen &= over_ground(world, eyes[:, :, None], content.points)
+        heads = content.points + np.array([0, world.actor_size, 0])
+        seen &= scenery_of(world.stage).free_shares(eyes[:, :, None], heads) >= 1
+        return np.asarray(4 * (seen @ content.weights).mean(axis=1))
+
+    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[_Chosen]) -> Floats:
+        """Reward a good side of the line of fire, and punish a jump cut, a crossed line and an angle that was used."""
+        bearings, reaches, flat = moves.bearings, moves.reaches, self._world.upright or moves.style == "top down"
+        scores = np.zeros(len(bearings))
+        if content.line is not None and cut.role in ("opening", "result") and not cut.moments:
+            scores -= 0.5 * np.cos(bearings[:, 2] - content.line) * (1 if cut.role == "opening" else -0.5)
+        elif content.line is not None and not flat and moves.style != "soldier":
+            # A slant across the line shows both sides. Close up, or in a tall picture, look over one side's shoulders.
+            slant = 0.45 if moves.size == "close" or self._aspect < 1 else 0.8
+            scores -= 0.5 * np.abs(np.abs(np.sin(bearings[:, 2] - content.line)) - slant)
+        for used, its in chosen[-_MEMORY_SHOTS:]:
+            if used.size == moves.size and math.dist(its.centre, content.centre) < self._reach:
+                scores -= 0.2 * np.maximum(np.cos(bearings[:, 2] - used.bearings[2]), 0) ** 4
+        if chosen and math.dist(chosen[-1].content.centre, content.centre) < 2 * self._reach:
+            before, line = chosen[-1].move, chosen[-1].content.line
+            alike = np.abs(np.log(reaches * math.tan(moves.fov / 2) * 2 / before.span)) < math.log(1.5)
+            scores -= 6 * (alike & (np.cos(bearings[:, 0] - before.bearings[-1]) > math.cos(_LEAST_TURN)))
+            if line is not None and not flat and before.style != "top down":
+                scores -= 6 * (np.sin(bearings[:, 0] - line) * math.sin(before.bearings[-1] - line) <= 0.02)
+        return scores
+
+    def _composed(self, cut: Cut, move: Move, content: _Content) -> dict[str, Any]:
+        """Put the centre on a third, with the rest of the content in the open side, unless that would lose some."""
+        if move.style == "soldier":
+            return {}
+        area, aspect = clear_area(self._aspect, titled=bool(cut.caption)), self._aspect
+        cameras = [
+            Camera.toward(eye, look, move.fov, overhead_yaw=self._world.front + math.pi)
+            for eye, look in zip(move.eyes[::2], move.looks[::2], strict=True)
+        ]
+        lean = float(content.weights @ cameras[1].relative(content.points)[:, 0])
+        down = 0.5 if move.style == "top down" else 0.62
+        places = [on_third(side, area, aspect, down) for side in (-lean or 1, lean or -1, 0)]
+        shown = [_share_inside(cameras, place, content, area, aspect) for place in places]
+        return {"target_at": places[int(np.argmax(np.add(shown, (0.05, 0.04, 0))))]}
+
+
+def _share_inside(
+    cameras: Sequence[Camera], place: Sequence[float], content: _Content, area: Area, aspect: float
+) -> float:
+    composed = [with_target_at(camera, (place[0], place[1]), aspect) for camera in cameras]
+    return float(
+        np.mean([content.weights @ inside(places_of(each, content.points, aspect), area) for each in composed])
+    )
+
+
+def _at_full_speed(cut: Cut, outline: Outline) -> Cut:
+    """Return a cut without its slow motion, which starts earlier so that it ends no later."""
+    first = Fraction(math.ceil(100 * outline.layouts[0].time), 100)
+    start = min(
+        round(Fraction(cut.key_time) - cut.duration / 2, 2),
+        Fraction(math.floor(100 * outline.end - 100 * cut.duration), 100),
+    )
+    return replace(cut, start=max(start, first), ramp=[]) if cut.slow else cut
+
+
+def _cramped(outline: Outline, moves: Moves, landmarks: Floats) -> Floats:
+    """Return a penalty for each move whose foreground is ground, scenery or a landmark."""
+    world, eyes = outline.world, moves.eyes
+    ways = moves.looks - eyes
+    distances = np.linalg.norm(ways, axis=-1, keepdims=True)
+    aside = np.cross(ways, (0, 1, 0)) * math.tan(moves.fov / 2) / 0.41
+    shares = (0, 0), (0.2, -0.12), (0.2, 0.12), (0.4, -0.2), (0.4, 0.2)
+    probes = np.stack([eyes + ways * ahead + aside * side for ahead, side in shares], axis=-2)
+    rooms = probes[..., 1] - world.ground(probes[..., 0], probes[..., 2])
+    wanted = 0.09 * distances * math.tan(moves.fov / 2) / 0.41
+    penalty = 2 * np.maximum(1 - rooms / wanted, 0).mean(axis=-1) + 20 * (rooms[..., 0] < 0.7 * world.actor_size)
+    penalty += 2 * (scenery_of(world.stage).free_shares(eyes[..., None, :], probes[..., 1:, :]) < 1).mean(axis=-1)
+    offsets = landmarks[:, :3] - eyes[..., None, :]
+    along = (offsets * ways[..., None, :]).sum(axis=-1) / distances**2
+    apart = np.linalg.norm((offsets - along[..., None] * ways[..., None, :])[..., ::2], axis=-1)
+    in_front = (along > -0.1) & (along < 0.9) & (apart < 0.4 * landmarks[:, 3] + 0.25 * along * distances)
+    looming = np.minimum(landmarks[:, 3] / (np.maximum(along, 0.05) * distances), 1)
+    return np.asarray((penalty + 1.5 * (in_front * looming).sum(axis=-1)).max(axis=1))

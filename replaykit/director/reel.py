@@ -1,0 +1,174 @@
+"""The cuts of a highlight reel: a hook, the opening, the story in order, its strongest moment, and the result."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from replaykit.core.columns import Floats, Ints
+from replaykit.director.cuts import Cut, Ramp, Role
+from replaykit.director.events import FINISH
+from replaykit.director.moments import Moment
+from replaykit.director.story import varied
+
+_LEAD_SECONDS, _TAIL_SECONDS = 0.7, 0.7
+_MOST_STARTS = 4000
+_SLOW_EVERY_SECONDS = 20
+_LEAST_SLOW_SECONDS = 3.2
+_SLOWEST_RESULT = Fraction(1, 2)
+
+# Shares of a shot, and the speed at each; and the share at which its moment comes.
+_RAMPS = {
+    "climax": ([(0.22, 1), (0.34, 0.25), (0.9, 0.25)], 0.42),
+    "finish": ([(0.38, 1), (0.55, 0.3)], 0.68),
+    "dip": ([(0.25, 1), (0.38, 0.35), (0.68, 0.35), (0.85, 1)], 0.45),
+    "release": ([(0, 0.5), (0.6, 0.5), (0.85, 1)], 0.35),
+}
+
+
+@dataclass(frozen=True)
+class Reel:
+    """What a reel is cut from: the match from `start` to `end`. Moments within `reach` are at one place."""
+
+    start: Fraction
+    end: Fraction
+    moments: Sequence[Moment]
+    turning_point: Moment | None
+    reach: float
+
+    def cuts(self, slots: Sequence[tuple[Role, Fraction]]) -> list[Cut]:
+        lengths, turn = dict(slots), self.turning_point
+        strongest = max(self.moments, key=lambda each: each.strength, default=None)
+        climax = self._climax(strongest, lengths["climax"]) if "climax" in lengths else None
+        if turn and strongest and turn.time == strongest.time:
+            climax, turn = climax and replace(climax, caption=turn.caption), None
+        shown = list(filter(None, [strongest, turn]))
+        hook = self._hook(shown, lengths["hook"]) if "hook" in lengths else None
+        opening = Cut(self.start, lengths["opening"], role="opening") if "opening" in lengths else None
+        result = self._result(lengths["result"], climax) if "result" in lengths else None
+        first, last = opening.end if opening else self.start, result.start if result else self.end
+        durations = [duration for role, duration in slots if role == "middle"]
+        middle = self._middle(durations, (first, last), list(filter(None, [hook, climax])), turn)
+        return list(filter(None, [hook, opening, *self._with_slow_motion(middle), climax, result]))
+
+    def placed(self, cut: Cut, share: float) -> Cut:
+        """Move a cut so that its moment comes at a share of it, as far as the match allows."""
+        lead = cut.clock.at(cut.duration * Fraction(share)) - cut.start
+        latest = self.end - (cut.end - cut.start)
+        start = round(Fraction(cut.key_time) - lead, 2)
+        return replace(cut, start=max(min(start, Fraction(math.floor(latest * 1000), 1000)), self.start))
+
+    def _slowed(self, cut: Cut, style: str) -> Cut:
+        keys, share = _RAMPS[style]
+        ramp: Ramp = [(round(cut.duration * Fraction(at), 2), Fraction(str(speed))) for at, speed in keys]
+        return self.placed(replace(cut, ramp=ramp), share)
+
+    def _climax(self, moment: Moment | None, duration: Fraction) -> Cut:
+        if moment is None:
+            return Cut(max(round(self.end - 2 * duration, 2), self.start), duration, role="climax")
+        cut = Cut(self.start, duration, [moment], role="climax")
+        return self._slowed(cut, "finish" if moment.kind == FINISH else "climax")
+
+    def _hook(self, shown: Sequence[Moment], duration: Fraction) -> Cut:
+        """It is a spectacle that the reel will not show again, or failing that, a glimpse of one that it will."""
+        ranked = [moment for _, moment in varied([each for each in self.moments if each.spectacular], shown, 1, 0)]
+        ranked += [moment for _, moment in varied(self.moments, shown, 1, 0)]
+        cut = Cut(round((self.start + self.end - duration) / 2, 2), duration, [*ranked, *shown][:1], role="hook")
+        return self.placed(cut, 0.35)
+
+    def _result(self, duration: Fraction, climax: Cut | None) -> Cut:
+        """After a finish, it goes on from there, slowly if little is left."""
+        speed = Fraction(1)
+        if climax and climax.moments and climax.moments[0].kind == FINISH:
+            left = Fraction(math.floor(20 * (self.end - climax.end) / duration), 20)
+            speed = min(max(left, _SLOWEST_RESULT), speed)
+        ramp = [] if speed == 1 else [(Fraction(0), speed)]
+        start = Fraction(math.floor(1000 * (self.end - duration * speed)), 1000)
+        return Cut(max(start, self.start), duration, ramp=ramp, role="result")
+
+    def _middle(
+        self, durations: Sequence[Fraction], span: tuple[Fraction, Fraction], others: Sequence[Cut], turn: Moment | None
+    ) -> list[Cut]:
+        """Fill the slots in the match's order. No kind of moment gets over half, if there are other kinds."""
+        shown = [moment for cut in others for moment in cut.moments]
+        pool = varied(self.moments, [*shown, *filter(None, [turn])], 5 * len(durations), self.reach)
+        while True:
+            offered = [*pool, (100.0, turn)] if turn else pool
+            cuts = _best_order(durations, span, offered, others)
+            chosen = [moment for cut in cuts for moment in cut.moments]
+            kinds = Counter(moment.kind for moment in [*shown, *chosen])
+            kind, count = max(kinds.items(), key=lambda each: each[1], default=("", 0))
+            spare = [entry for entry in pool if entry[1].kind == kind and any(entry[1] is each for each in chosen)]
+            if 2 * count <= len(cuts) + len(others) or not spare or all(each.kind == kind for each in self.moments):
+                break
+            pool = [entry for entry in pool if entry[1].kind != kind] + spare[: (len(cuts) + len(others)) // 2 - count]
+        return [
+            replace(cut, role="turning point", caption=turn.caption)
+            if turn and cut.moments[:1] and cut.moments[0] is turn
+            else cut
+            for cut in cuts
+        ]
+
+    def _with_slow_motion(self, cuts: list[Cut]) -> list[Cut]:
+        """Slow a few long shots of spectacles, never two running. A slowed shot shows less, so it still fits."""
+        fitting = [
+            number
+            for number, cut in enumerate(cuts[:-1])
+            if cut.moments and cut.moments[0].spectacular and cut.duration >= _LEAST_SLOW_SECONDS
+        ]
+        slowed: list[int] = []
+        for number in sorted(fitting, key=lambda number: -cuts[number].moments[0].strength):
+            room = sum(cut.duration for cut in cuts) / _SLOW_EVERY_SECONDS
+            if len(slowed) < round(room) and all(abs(number - each) > 1 for each in slowed):
+                slowed.append(number)
+        styles = {number: ("dip", "release")[place % 2] for place, number in enumerate(slowed)}
+        return [self._slowed(cut, styles[number]) if number in styles else cut for number, cut in enumerate(cuts)]
+
+
+def _best_order(
+    durations: Sequence[Fraction],
+    span: tuple[Fraction, Fraction],
+    offered: Sequence[tuple[float, Moment]],
+    others: Sequence[Cut],
+) -> list[Cut]:
+    """Find the starts, in order and with no overlap, that give the slots the most appeal between them."""
+    first, last = map(float, span)
+    leads = [moment.time - lead for _, moment in offered for lead in (0.9, 1.3, 1.8, 2.3)]
+    even = np.linspace(first, last, _MOST_STARTS + 4 * len(durations))
+    starts = np.unique(np.clip(np.round([*even, *leads], 2), math.ceil(100 * first) / 100, last))
+    slack = even[1] - even[0] + 0.01
+    totals, steps = np.zeros(len(starts)), list[tuple[Ints, Ints]]()
+    for number, duration in enumerate(map(float, durations)):
+        worths, which = _worths(starts, duration, offered)
+        for cut in others:  # what another shot shows is not shown again, if that can be helped
+            overlaps = np.minimum(starts + duration, float(cut.end)) - np.maximum(starts, float(cut.start))
+            worths -= 0.05 * overlaps.clip(0)
+        # Shots with no moment spread out over the match.
+        worths -= 0.01 * np.square((starts - first) / max(last - first, 1) - number / len(durations))
+        leaders = np.maximum.accumulate(np.where(totals == np.maximum.accumulate(totals), np.arange(len(starts)), 0))
+        earlier = np.searchsorted(starts, starts - (float(durations[number - 1]) - slack if number else 0), "right") - 1
+        totals = np.where(
+            (earlier >= 0) & (starts + duration <= last), totals[leaders[earlier]] + worths, -1e9 - starts
+        )
+        steps.append((which, leaders[earlier]))
+    cuts, place = [], int(totals.argmax())
+    for length, (which, before) in zip(durations[::-1], steps[::-1], strict=True):
+        moments = [offered[which[place]][1]] if which[place] >= 0 else []
+        cuts.append(Cut(Fraction(f"{starts[place]:.2f}"), length, moments))
+        place = before[place]
+    return cuts[::-1]
+
+
+def _worths(starts: Floats, duration: float, offered: Sequence[tuple[float, Moment]]) -> tuple[Floats, Ints]:
+    """Return what a shot from each start is worth, and for which moment. That comes best a little before its middle."""
+    worths, which = np.zeros(len(starts)), np.full(len(starts), -1)
+    tail, lead = (min(seconds, 0.3 * duration) for seconds in (_TAIL_SECONDS, _LEAD_SECONDS))
+    for number, (appeal, moment) in enumerate(offered):
+        part = slice(*np.searchsorted(starts, (moment.time - duration + tail, moment.time - lead)))
+        values = appeal * (1 - 3 * np.square((moment.time - starts[part]) / duration - 0.45)) * duration**0.3
+        better = values > worths[part]
+        worths[part], which[part] = np.where(better, values, worths[part]), np.where(better, number, which[part])
+    return worths, which

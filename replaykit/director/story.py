@@ -1,0 +1,77 @@
+"""Which moments a reel should have: why the winner won, and the strongest of the rest, with variety."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from replaykit.core.columns import Floats
+from replaykit.director.events import LEAD, PASS
+from replaykit.director.moments import Moment
+from replaykit.director.outline import Outline
+
+_SAME_KIND, _SAME_PLACE, _SAME_PERFORMER = 0.6, 0.45, 0.9
+_CAUSE_SHARE = 0.12
+"""What wins the lead is looked for in about this share of the match before it."""
+_AT_ONCE_SECONDS = 4
+
+
+def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
+    """Return the winner's last pass, or else its strongest moment as it went ahead for good in the scores."""
+    winner, names = outline.result.winner, outline.world.stage.team_names
+    if winner is None:
+        return None
+    if passes := [each for each in moments if each.kind in (LEAD, PASS)]:
+        own = [each for each in passes if each.team == winner and each.time < outline.result.decided]
+        return max(own, key=lambda each: (each.kind == LEAD, each.time), default=None)
+    times, margins = np.array([each.time for each in outline.layouts]), _margins(outline, winner)
+    if not moments or margins is None or margins[-1] <= 0:
+        return None
+    behind = np.flatnonzero(margins <= 0)
+    turn = times[behind[-1] + 1] if len(behind) else times[np.diff(margins, prepend=margins[0]).argmax()]
+    reach = max(_CAUSE_SHARE * (times[-1] - times[0]), _AT_ONCE_SECONDS)
+
+    def weight(moment: Moment) -> float:
+        gap = (turn - moment.time) / (reach if moment.time <= turn else reach / 4)
+        return math.sqrt(moment.strength) * math.exp(-gap * gap) * (1 if moment.team == winner else 0.2)
+
+    best = max(moments, key=weight)
+    at_once = len(behind) and abs(turn - best.time) < _AT_ONCE_SECONDS
+    caption = f"{names[winner]} takes the lead" if at_once else f"{names[winner]} makes its move"
+    return best._replace(caption=caption if at_once or best.team == winner else "") if weight(best) else None
+
+
+def _margins(outline: Outline, winner: int) -> Floats | None:
+    """Return how far the winner is ahead in each layout, if readouts have the teams' names."""
+    names = [name.casefold() for name in outline.world.stage.team_names]
+    scores = [{name.casefold(): value for name, value in each.scores.items()} for each in outline.layouts]
+    rivals = [name for number, name in enumerate(names) if number != winner and name in scores[-1]]
+    if not (0 <= winner < len(names) and names[winner] in scores[-1] and rivals):
+        return None
+    return np.array([each.get(names[winner], 0) - max(each.get(name, 0) for name in rivals) for each in scores])
+
+
+def varied(moments: Sequence[Moment], shown: Sequence[Moment], count: int, reach: float) -> list[tuple[float, Moment]]:
+    """Return the most appealing moments, and their appeal. Each takes some from those of its kind and at its place."""
+    if not moments:
+        return []
+    strengths, times = (np.array([getattr(each, name) for each in moments]) for name in ("strength", "time"))
+    places, kinds = np.array([each.place for each in moments]), np.array([each.kind for each in moments])
+    performers = np.array([(*each.performers, -1)[0] for each in moments])
+    appeal = np.log(np.maximum(strengths / strengths.max(), 1e-300)) / 2
+
+    def show(moment: Moment) -> None:
+        near = np.linalg.norm(places - moment.place, axis=1) <= reach
+        appeal[kinds == moment.kind] += math.log(_SAME_KIND)
+        appeal[near] += math.log(_SAME_PLACE)
+        appeal[np.isin(performers, moment.performers)] += math.log(_SAME_PERFORMER)
+        appeal[near & (np.abs(times - moment.time) < _AT_ONCE_SECONDS)] = -np.inf
+
+    for moment in shown:
+        show(moment)
+    ranked: list[tuple[float, Moment]] = []
+    while len(ranked) < count and appeal.max() > -np.inf:
+        best = int(appeal.argmax())
+        ranked.append((math.exp(appeal[best]), moments[best]))
+        show(moments[best])
+    return ranked
