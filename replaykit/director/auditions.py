@@ -41,7 +41,7 @@ class Showing(NamedTuple):
 
     def quality(self, height: float) -> Floats:
         """Return from 0 to 1 for each camera, where it should be at least of some height."""
-        return self.framed * self.seen**2 * np.clip(2 * self.heights / height - 1, 0, 1)
+        return np.asarray(self.framed * self.seen**2 * np.clip(2 * self.heights / height - 1, 0, 1))
 
 
 @dataclass(frozen=True)

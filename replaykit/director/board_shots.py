@@ -25,7 +25,8 @@ _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 _HOOK_SECONDS, _RESULT_SECONDS = Fraction(2), Fraction(7, 2)
 _MOVE_SECONDS = (Fraction(7, 2), Fraction(9, 2), Fraction(4))
 _STRONGEST_SECONDS = Fraction(11, 2)
-_LEAST_WHOLE_SECONDS = 2
+_LEAST_WHOLE_SECONDS = Fraction(5, 2)
+_APART_SHARE = 0.15
 _REEL_SECONDS_A_MOVE, _MATCH_SECONDS_A_MOVE = 11, 25
 _GLIDE_SECONDS = Fraction(9, 10)
 _CLOSE_SIZES = 2.6
@@ -47,7 +48,7 @@ def board_cuts(reel: Reel, length: Fraction | None, beats: Sequence[Fraction]) -
     for moment in ranked:
         if len(moves) < room / (_MATCH_SECONDS_A_MOVE if length is None else _REEL_SECONDS_A_MOVE) - 0.5:
             tried = sorted([*moves, _move(reel, moment, strongest, len(moves))], key=lambda cut: cut.start)
-            moves = tried if min(_whole_seconds(tried, span, room)) >= _LEAST_WHOLE_SECONDS else moves
+            moves = tried if _whole_seconds(tried, span, room) else moves
     wholes = [
         Cut(start, seconds)
         for start, seconds in zip(
@@ -70,11 +71,15 @@ def _move(reel: Reel, moment: Moment, strongest: Moment | None, number: int) -> 
 
 
 def _whole_seconds(moves: Sequence[Cut], span: tuple[Fraction, Fraction], room: Fraction) -> list[Fraction]:
-    """Return how long the whole board is shown before, between and after some moves, all at one speed."""
+    """Return how long the whole board is shown before, between and after some moves; or nothing if they crowd."""
     edges = [span[0], *(time for cut in moves for time in (cut.start, cut.end)), span[1]]
-    gaps = [end - start for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    spare = room - sum(cut.duration for cut in moves)
-    return [gap * spare / sum(gaps) for gap in gaps] if spare > 0 and min(gaps) > 0 else [Fraction(0)]
+    gaps = [end - start - _LEAST_WHOLE_SECONDS for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    spare = room - sum(cut.duration for cut in moves) - _LEAST_WHOLE_SECONDS * len(gaps)
+    if not moves:
+        return [room]
+    if spare < 0 or min(gaps) <= 0 or min(gaps[1:-1], default=room) < _APART_SHARE * sum(gaps) / len(gaps):
+        return []
+    return [_LEAST_WHOLE_SECONDS + gap * spare / sum(gaps) for gap in gaps]
 
 
 def _retimed(
@@ -95,7 +100,7 @@ def _retimed(
     for number, (cut, following) in enumerate(pairwise([] if real_time else timed)):
         if cut.role == "middle" and not cut.moments:
             start = timed[number - 1].end if number and timed[number - 1].role != "hook" else reel.start
-            speed = Fraction(math.floor(1000 * max(following.start - start, 0) / cut.duration), 1000)
+            speed = Fraction(math.floor(1000 * max(following.start - start, Fraction(0)) / cut.duration), 1000)
             timed[number] = replace(cut, start=start, ramp=[] if speed == 1 else [(Fraction(0), speed)])
     return timed
 
@@ -119,7 +124,7 @@ class BoardShots:
         return setups
 
     def _close(self, moment: Moment, area: Area) -> dict[str, Any]:
-        """Frame some cells round a moment. Near an edge the frame stays over the board, and the moment goes off centre."""
+        """Frame some cells round a moment. Near an edge, the frame stays over the board."""
         halves = np.minimum(self._halves, max(_CLOSE_SIZES * self._world.actor_size, 0.2 * self._halves.max()))
         room = self._halves - 0.7 * halves
         middle = np.clip(moment.place, self._middle - room, self._middle + room)

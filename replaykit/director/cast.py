@@ -15,6 +15,7 @@ from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress
 from replaykit.director.kinds import Body
 from replaykit.director.outline import Outline
+from replaykit.director.setups import unit_of
 from replaykit.sampling.match import Match
 from replaykit.sampling.ticks import walk
 from replaykit.scene.actors import ActorTable
@@ -141,12 +142,10 @@ def _performer(body: Body, actors: ActorTable, times: Floats, boxes: Floats, wor
     row, present = int(np.flatnonzero(actors.ids == body[0])[0]), ~np.isnan(boxes[:, 0, 0])
     low, high = boxes[np.maximum.accumulate(np.where(present, np.arange(len(times)), present.argmax()))].swapaxes(0, 1)
     team, teams = int(actors.teams[row]), world.stage.team_names
-    names = [] if actors.names is None else actors.names.tolist()
-    own = names[row] if names else ""
-    usable = len(body) == 1 and own[:1].isalpha() and own == own.strip() and names.count(own) == 1
+    own = "" if actors.names is None else str(actors.names[row])
     model = next(model for model, span in actors.spans.items() if row < span.stop)
     name = own or (teams[team] if alone and 0 <= team < len(teams) else f"{model} {body[0]}")
-    units: list[Unit] = [own] if usable else [*body]
+    units: list[Unit] = [unit_of(actors, row)] if len(body) == 1 else [*body]
     return Performer(
         name, team, body, units, float(actors.sizes[row]), times, (low + high) / 2, (high - low) / 2, present
     )

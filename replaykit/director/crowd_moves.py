@@ -50,7 +50,7 @@ STYLES = {
     "orbit": Style("orbit", tuple(SIZES), (11, 22, 38), turn=4, reaches=(1.05, 0.95)),
     "long lens": Style("fixed", ("close", "mid"), (8, 14, 24), fov=20),
     "push in": Style("path", ("close", "mid"), (12, 22, 34), reaches=(1.3, 0.85)),
-    "crane": Style("path", ("mid", "wide"), (3, 12, 24), reaches=(0.8, 1.05), climb=(0, 14), upright=False),
+    "crane": Style("path", tuple(SIZES), (5, 12, 24), reaches=(0.7, 1.15), climb=(0, 14), upright=False),
     "top down": Style("top", ("mid",), (90,), reaches=(0.95, 0.8), rarity=0.7, upright=False),
 }
 
@@ -121,7 +121,7 @@ def moves_of(
         for pitch in np.radians(pitches)
     ]
     lens = math.tan(math.radians(USUAL_FOV) / 2) / math.tan(math.radians(style.fov) / 2)
-    ranks, sides = (each.reshape(-1, 1) for each in np.meshgrid(np.arange(len(pitches)), sides))
+    ranks, sides = np.tile(np.arange(len(pitches)), len(sides))[:, None], sides.repeat(len(pitches))[:, None]
     distances = np.array(fitted)[ranks] * lens * np.interp(_SHARES, (0, 1), style.reaches)
     slopes = np.radians(pitches[ranks] + np.interp(_SHARES, (0, 1), style.climb))
     bearings = sides + math.radians(style.turn * seconds * (1.8 if cut.slow else 1)) * (_SHARES - 0.5)

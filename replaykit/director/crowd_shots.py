@@ -11,6 +11,7 @@ import numpy as np
 from replaykit.analysis.action import fight_radius, hottest, nearness, travel_together
 from replaykit.analysis.obstacles import scenery_of
 from replaykit.analysis.sight import over_ground
+from replaykit.assets.looks import look_of
 from replaykit.camera.composition import Area, places_of, with_target_at
 from replaykit.core.columns import Floats
 from replaykit.director.crowd_moves import SIZES, STYLES, Move, Moves, move_keys, moves_of, soldier_move
@@ -27,18 +28,19 @@ _RHYTHM = ("mid", "close", "wide", "close", "mid", "close")
 _ROLE_STYLES = {"opening": ("crane",), "result": ("orbit",), "climax": ("orbit", "low dolly")}
 _STYLES_TRIED = 3
 _SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
-_ONLOOKERS = 12
+_ONLOOKERS, _GOOD_SHARE = 12, 0.07
 _MEMORY_SHOTS = 8
 _LEAST_TURN = math.radians(30)
 _EVERYONE = ("orbit", "overview", "follow", "orbit", "top")
 
 
 class _Content(NamedTuple):
-    """What a shot is of: weighted points, and the bearing of the line of fire if there is one."""
+    """What a shot is of: weighted points, of which the last are `onlookers`, and the bearing of any line of fire."""
 
     centre: Floats
     points: Floats
     weights: Floats
+    onlookers: int
     least_radius: float
     line: float | None
 
@@ -53,7 +55,9 @@ class CrowdShots:
 
     def __init__(self, outline: Outline, aspect: float, *, whole_match: bool) -> None:
         self._outline, self._world, self._aspect, self._whole_match = outline, outline.world, aspect, whole_match
-        self._reach = fight_radius(outline.world)
+        self._reach, stage = fight_radius(outline.world), outline.world.stage
+        x, _, z = look_of(stage, stage.look).sun
+        self._sunward = math.atan2(x, z)
 
     def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
         setups, chosen = list[Setup](), list[_Chosen]()
@@ -112,14 +116,18 @@ class CrowdShots:
             centre = (centre + layout.everyone.centre) / 2
             least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + world.actor_size, least)
         onlookers, (cosine, sine) = self._onlookers(layout.positions, centre), near @ heat[:, AXIS]
+        tall = layout.landmarks[np.linalg.norm(layout.landmarks[:, :3] - centre, axis=1) < reach / 2][:2]
         groups = (
             (peaks, 0.55 * shares),
             ((peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), 0.03 * shares.repeat(4)),
             (heat[top, PLACE], 0.13 * weights[top] / weights[top].sum()),
+            (tall[:, :3] + tall[:, 3:] * (0, 0.9, 0), np.full(len(tall), 0.05)),
             (onlookers, np.full(len(onlookers), 0.2 / _ONLOOKERS)),
         )
-        line = math.atan2(sine, cosine) / 2 if cosine or sine else None
-        return _Content(centre, *(np.concatenate(each) for each in zip(*groups, strict=True)), least, line)
+        points, worths = (np.concatenate(each) for each in zip(*groups, strict=True))
+        return _Content(
+            centre, points, worths, len(onlookers), least, math.atan2(sine, cosine) / 2 if cosine or sine else None
+        )
 
     def _troops(self, layout: Layout) -> _Content:
         """Return where the winner's actors stand thickest. Its line runs from there to the middle of the field."""
@@ -128,7 +136,12 @@ class CrowdShots:
         centre = self._raised(hottest(places, np.ones(len(places)), self._reach / 3))
         points, (x, _, z) = self._onlookers(places, centre), self._world.centre - centre
         return _Content(
-            centre, points, np.full(len(points), 1 / _ONLOOKERS), 2 * self._world.actor_size, math.atan2(x, z)
+            centre,
+            points,
+            np.full(len(points), 1 / _ONLOOKERS),
+            len(points),
+            2 * self._world.actor_size,
+            math.atan2(x, z),
         )
 
     def _raised(self, centre: Floats) -> Floats:
@@ -138,12 +151,12 @@ class CrowdShots:
     def _onlookers(self, places: Floats, centre: Floats) -> Floats:
         """Return some of the actors round a place."""
         near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
-        return near[:: len(near) // _ONLOOKERS + 1]
+        return np.asarray(near[:: len(near) // _ONLOOKERS + 1])
 
     def _best_move(self, cut: Cut, content: _Content, setups: Sequence[Setup], chosen: Sequence[_Chosen]) -> Move:
         sizes = _RHYTHM[len(setups) % len(_RHYTHM)], chosen[-1].move.size if chosen else ""
         if cut.slow or cut.role in ("hook", "result", "opening"):
-            sizes = "mid" if cut.role == "opening" else "close", ""
+            sizes = "close", ""
         wanted, before = sizes
         best: tuple[float, Move] | None = None
         for moves, tiredness in self._offers(cut, content, setups):
@@ -189,12 +202,16 @@ class CrowdShots:
         seen &= over_ground(world, eyes[:, :, None], content.points)
         heads = content.points + np.array([0, world.actor_size, 0])
         seen &= scenery_of(world.stage).free_shares(eyes[:, :, None], heads) >= 1
-        return np.asarray(4 * (seen @ content.weights).mean(axis=1))
+        # Actors that are large enough to be people make a shot, the more so in a reel.
+        others = len(content.points) - content.onlookers
+        spans = 2 * math.tan(moves.fov / 2) * np.linalg.norm(content.points[others:] - eyes[:, :, None], axis=3)
+        presence = (seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)).sum(axis=2) / _ONLOOKERS
+        return np.asarray((4 * seen @ content.weights + (0.3 if self._whole_match else 1.2) * presence).mean(axis=1))
 
     def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[_Chosen]) -> Floats:
-        """Reward a good side of the line of fire, and punish a jump cut, a crossed line and an angle that was used."""
+        """Reward light from behind and a good slant; punish a jump cut, a crossed line and an angle that was used."""
         bearings, reaches, flat = moves.bearings, moves.reaches, self._world.upright or moves.style == "top down"
-        scores = np.zeros(len(bearings))
+        scores: Floats = 0.12 * np.cos(bearings[:, 2] - self._sunward)
         if content.line is not None and cut.role in ("opening", "result") and not cut.moments:
             scores -= 0.5 * np.cos(bearings[:, 2] - content.line) * (1 if cut.role == "opening" else -0.5)
         elif content.line is not None and not flat and moves.style != "soldier":

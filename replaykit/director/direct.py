@@ -18,11 +18,12 @@ from replaykit.director.crowd_shots import CrowdShots
 from replaykit.director.cuts import Cut, in_real_time, marks_of
 from replaykit.director.events import subject_moments
 from replaykit.director.kinds import bodies_of, kind_of
+from replaykit.director.moments import Moment
 from replaykit.director.outline import Outline
 from replaykit.director.reel import Reel
 from replaykit.director.rhythm import reel_slots
 from replaykit.director.setups import Setup
-from replaykit.director.story import turning_point
+from replaykit.director.story import turning_point, with_onlookers
 from replaykit.director.subject_shots import SubjectShots
 from replaykit.sampling.match import Match, MatchInfo
 
@@ -73,37 +74,45 @@ class Direction(NamedTuple):
 
 
 def direct(match: Match, outline: Outline, brief: Brief, progress: Progress = no_progress) -> Direction:
-    info, aspect = match.info, brief.size[0] / brief.size[1]
+    info = match.info
     brief.check(info)
     kind = "picture" if info.draws_itself else brief.kind or info.stage.kind or kind_of(outline)
-    if brief.highlights is None and (
-        info.draws_itself or (info.end - info.start < 3 * _OPENING_SECONDS and kind != "board")
-    ):
+    too_short = info.end - info.start < 3 * _OPENING_SECONDS and kind != "board"
+    if brief.highlights is None and (info.draws_itself or too_short):
         rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
         return Direction(kind, [PlannedShot({"name": "the match"} | rig, "From start to end.")])
-    moments, reach = outline.moments, fight_radius(outline.world)
-    shoot: Callable[[Sequence[Cut]], list[Setup]]
-    if kind == "picture":
-        shoot = _as_it_draws_itself
-    elif kind == "board":
-        shoot, reach = BoardShots(outline, aspect).shoot, 3 * outline.world.actor_size
-    elif kind == "subjects" and (cast := follow_cast(match, outline, bodies_of(outline), progress)).performers:
-        shoot = SubjectShots(match, outline, cast, brief.size, progress).shoot
-        moments, reach = subject_moments(outline, cast), 3 * cast.performers[0].size
-    else:
-        shoot = CrowdShots(outline, aspect, whole_match=brief.highlights is None).shoot
+    moments, reach, shoot = _approach(kind, match, outline, brief, progress)
     reel = Reel(info.start, info.end, moments, turning_point(outline, moments), reach)
     if kind == "board":
         cuts = board_cuts(reel, brief.highlights, brief.beats)
+    elif brief.highlights is None:
+        cuts = _whole_match(reel, brief.beats)
     else:
-        cuts = (
-            _whole_match(reel, brief.beats)
-            if brief.highlights is None
-            else reel.cuts(reel_slots(brief.highlights, brief.beats))
-        )
+        cuts = reel.cuts(reel_slots(brief.highlights, brief.beats))
     if cuts[-1].role == "result":
         cuts[-1] = replace(cuts[-1], caption=_verdict(outline))
     return Direction(kind, _written(shoot(cuts), info, is_reel=brief.highlights is not None))
+
+
+class _Approach(NamedTuple):
+    """How a kind of match is filmed: its moments, how near two are to be at one place, and what finds the cameras."""
+
+    moments: list[Moment]
+    reach: float
+    shoot: Callable[[Sequence[Cut]], list[Setup]]
+
+
+def _approach(kind: str, match: Match, outline: Outline, brief: Brief, progress: Progress) -> _Approach:
+    world, aspect, whole = outline.world, brief.size[0] / brief.size[1], brief.highlights is None
+    if kind == "picture":
+        return _Approach(outline.moments, fight_radius(world), _as_it_draws_itself)
+    if kind == "board":
+        return _Approach(outline.moments, 3 * world.actor_size, BoardShots(outline, aspect).shoot)
+    if kind == "subjects" and (cast := follow_cast(match, outline, bodies_of(outline), progress)).performers:
+        shots = SubjectShots(match, outline, cast, brief.size, progress)
+        return _Approach(subject_moments(outline, cast), 3 * cast.performers[0].size, shots.shoot)
+    moments = outline.moments if whole else with_onlookers(outline)
+    return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
 
 
 def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Setup]:
@@ -147,13 +156,13 @@ def _written(setups: Sequence[Setup], info: MatchInfo, *, is_reel: bool) -> list
 
 
 def _title(cut: Cut) -> dict[str, Any]:
+    """The verdict stands over the last seconds, and any other caption from just before its moment."""
+    seconds = float(cut.duration)
     if cut.role == "result":
-        at = min(
-            max(math.floor(cut.duration - _TITLE_SECONDS), 0) + 0.5, float(round(cut.duration - cut.duration / 2.5, 1))
-        )
-        return {"text": cut.caption, "at": f"{at:g}s", "size": 0.09}
-    at = cut.clock.reaching(Fraction(cut.key_time)) or 0
-    return {"text": cut.caption, "at": f"{max(min(float(at) - 0.3, float(cut.duration) - 2), 0):.1f}s"}
+        at = min(max(math.floor(seconds - _TITLE_SECONDS), 0) + 0.5, seconds * 0.6 + max(seconds - 6, 0) * 0.4)
+        return {"text": cut.caption, "at": f"{at:.1f}s", "size": 0.09}
+    moment = float(cut.clock.reaching(Fraction(cut.moments[-1].time)) or 0)
+    return {"text": cut.caption, "at": f"{max(min(moment - 0.3, seconds - 2), 0):.1f}s", "duration": "2.5s"}
 
 
 def _name(setup: Setup) -> str:

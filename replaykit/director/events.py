@@ -15,7 +15,7 @@ from replaykit.scene.rotations import normalised
 PASS, LEAD, LEAP, FINISH = "overtake", "change of lead", "leap", "finish"
 
 # Strengths, against that of the match's strongest cue.
-_STRENGTHS = {PASS: 0.8, LEAD: 1.2, LEAP: 0.9, FINISH: 4.0}
+_STRENGTHS = {PASS: 0.8, LEAD: 1.2, LEAP: 1.5, FINISH: 4.0}
 _WINNERS_SHARE = 1.3
 _SETTLE_SECONDS = 1.2
 _APART_SECONDS = 1.0

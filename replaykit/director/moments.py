@@ -105,8 +105,9 @@ def peaks_of(periods: Sequence[Floats], kinds: Sequence[str], reach: float, worl
         rivals = [each for period in near for each in peaks.get(period, ())]
         standing = strength / max((each.strength for each in rivals), default=strength)
         if standing > _LEAST_STANDING and all(math.dist(each.place, row[PLACE]) > 1.5 * reach for each in rivals):
-            moment = moment_of(row, kinds, world)._replace(strength=strength, standing=standing)
-            peaks.setdefault(number, []).append(moment)
+            moment = moment_of(row, kinds, world)
+            kind = "fighting" if moment.kind in _FIGHTING else moment.kind
+            peaks.setdefault(number, []).append(moment._replace(strength=strength, standing=standing, kind=kind))
     return sorted((moment for found in peaks.values() for moment in found), key=lambda moment: moment.time)
 
 
@@ -117,7 +118,7 @@ def moment_of(row: Floats, kinds: Sequence[str], world: World) -> Moment:
         float(row[TIME]),
         row[PLACE],
         float(row[WEIGHT]),
-        "fighting" if kind in _FIGHTING else kind,
+        kind,
         team=int(row[TEAM]),
         spectacular=kind in styles and styles[kind].effect == "explosion",
     )

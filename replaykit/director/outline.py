@@ -122,10 +122,8 @@ def outline_match(match: Match, world: World, viewer: Viewer = None, progress: P
             progress("outline", reader.tick - first, info.ticks - first)
         result = result._replace(finished=playback.game.finished)
     heat = np.concatenate(periods)
-    heat, moments = (
-        heat[np.argsort(heat[:, TIME], kind="stable")],
-        peaks_of(periods, kinds, _MOMENT_REACH * reach, world),
-    )
+    heat = heat[np.argsort(heat[:, TIME], kind="stable")]
+    moments = peaks_of(periods, kinds, _MOMENT_REACH * reach, world)
     return Outline(
         world, viewer, info.end, heat, kinds, moments, census.layouts, census.opening, census.fixtures, result
     )
@@ -156,16 +154,20 @@ class _Census:
         if count:
             everyone = tracks.measure_group(actors, np.arange(count), world)
         facings = rotated(rows["rotation"], np.array([0, 0, 1], np.float32))
-        self.layouts.append(
-            Layout(
-                time,
-                everyone._replace(radius=max(everyone.radius, 2 * world.actor_size)),
-                np.column_stack([large["position"], large["size"]]),
-                *(actors.ids[kept], rows["position"].copy(), rows["size"].copy()),
-                *(np.arctan2(facings[:, 0], facings[:, 2]), actors.teams[kept], moved[kept], ~known[kept]),
-                reader.readouts(),
-            )
+        layout = Layout(
+            time=time,
+            everyone=everyone._replace(radius=max(everyone.radius, 2 * world.actor_size)),
+            landmarks=np.column_stack([large["position"], large["size"]]),
+            ids=actors.ids[kept],
+            positions=rows["position"].copy(),
+            sizes=rows["size"].copy(),
+            headings=np.arctan2(facings[:, 0], facings[:, 2]),
+            teams=actors.teams[kept],
+            moved=moved[kept],
+            born=~known[kept],
+            scores=reader.readouts(),
         )
+        self.layouts.append(layout)
 
 
 def _compared(actors: ActorTable, others: ActorTable) -> tuple[Bools, Bools]:

@@ -43,14 +43,18 @@ class Reel:
         lengths, turn = dict(slots), self.turning_point
         strongest = max(self.moments, key=lambda each: each.strength, default=None)
         climax = self._climax(strongest, lengths["climax"]) if "climax" in lengths else None
-        if turn and strongest and turn.time == strongest.time:
-            climax, turn = climax and replace(climax, caption=turn.caption), None
-        shown = list(filter(None, [strongest, turn]))
+        finish = climax if strongest and strongest.kind == FINISH else None
+        if turn and climax and strongest and (turn.time == strongest.time or (finish and turn.time > finish.start)):
+            moments = [turn] if turn.time == strongest.time else [strongest, turn]
+            climax, turn = replace(climax, moments=moments, caption=turn.caption), None
+        shown = [*(climax.moments if climax else ()), *filter(None, [turn])]
         hook = self._hook(shown, lengths["hook"]) if "hook" in lengths else None
         opening = Cut(self.start, lengths["opening"], role="opening") if "opening" in lengths else None
-        result = self._result(lengths["result"], climax) if "result" in lengths else None
+        result = self._result(lengths["result"], finish) if "result" in lengths else None
         first, last = opening.end if opening else self.start, result.start if result else self.end
         durations = [duration for role, duration in slots if role == "middle"]
+        if finish and finish.start - first > sum(durations) + 1:  # nothing is shown after the finish
+            last = min(last, max(finish.start, Fraction(turn.time + 1 if turn else 0)))
         middle = self._middle(durations, (first, last), list(filter(None, [hook, climax])), turn)
         return list(filter(None, [hook, opening, *self._with_slow_motion(middle), climax, result]))
 
@@ -79,11 +83,11 @@ class Reel:
         cut = Cut(round((self.start + self.end - duration) / 2, 2), duration, [*ranked, *shown][:1], role="hook")
         return self.placed(cut, 0.35)
 
-    def _result(self, duration: Fraction, climax: Cut | None) -> Cut:
+    def _result(self, duration: Fraction, finish: Cut | None) -> Cut:
         """After a finish, it goes on from there, slowly if little is left."""
         speed = Fraction(1)
-        if climax and climax.moments and climax.moments[0].kind == FINISH:
-            left = Fraction(math.floor(20 * (self.end - climax.end) / duration), 20)
+        if finish:
+            left = Fraction(math.floor(20 * (self.end - finish.end) / duration), 20)
             speed = min(max(left, _SLOWEST_RESULT), speed)
         ramp = [] if speed == 1 else [(Fraction(0), speed)]
         start = Fraction(math.floor(1000 * (self.end - duration * speed)), 1000)
@@ -105,12 +109,10 @@ class Reel:
             if 2 * count <= len(cuts) + len(others) or not spare or all(each.kind == kind for each in self.moments):
                 break
             pool = [entry for entry in pool if entry[1].kind != kind] + spare[: (len(cuts) + len(others)) // 2 - count]
-        return [
-            replace(cut, role="turning point", caption=turn.caption)
-            if turn and cut.moments[:1] and cut.moments[0] is turn
-            else cut
-            for cut in cuts
-        ]
+        for number, cut in enumerate(cuts):
+            if turn and any(moment is turn for moment in cut.moments):
+                cuts[number] = replace(cut, role="turning point", caption=turn.caption)
+        return cuts
 
     def _with_slow_motion(self, cuts: list[Cut]) -> list[Cut]:
         """Slow a few long shots of spectacles, never two running. A slowed shot shows less, so it still fits."""

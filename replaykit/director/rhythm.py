@@ -1,5 +1,6 @@
 """How long the shots of a reel last."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
@@ -17,19 +18,15 @@ _SHORTEST = Fraction(6, 5)
 
 def reel_slots(length: Fraction, beats: Sequence[Fraction]) -> list[tuple[Role, Fraction]]:
     """Return the role and the length of each shot. They add up to `length`."""
-    scale = min(length / _FULL_SECONDS, 1) ** 0.4
-    fixed = {role: seconds * scale for role, (least, seconds) in _ROLES.items() if length >= least}
-    room, middle = length - sum(fixed.values()), list[float]()
+    scale = math.pow(min(float(length) / _FULL_SECONDS, 1), 0.4)
+    slots = [(role, seconds * scale) for role, (least, seconds) in _ROLES.items() if length >= least]
+    room, middle = float(length) - sum(seconds for _, seconds in slots), list[float]()
     for seconds in cycle(_MIDDLE_SECONDS):
         if sum(middle) + seconds * scale * 0.6 > room:
             break
         middle.insert(0, seconds * scale)
-    before = [(role, fixed.pop(role)) for role in ("hook", "opening") if role in fixed]
-    slots: list[tuple[Role, float]] = [
-        *before,
-        *(("middle", each * room / sum(middle)) for each in middle),
-        *fixed.items(),
-    ]  # type: ignore[list-item]
+    climax = [role for role, _ in slots].index("climax")
+    slots[climax:climax] = [("middle", seconds * room / sum(middle)) for seconds in middle]
     stretch = length / Fraction(sum(seconds for _, seconds in slots))
     ends = [round(Fraction(end) * stretch, 1) for end in accumulate(seconds for _, seconds in slots)]
     edges = on_beats([Fraction(0), *ends[:-1], length], beats)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from replaykit.analysis.subjects import Unit
 from replaykit.camera.composition import Area, uncovered_area
 from replaykit.core.columns import Bools, Floats
 from replaykit.director.cuts import Cut
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.axes import Axes
 
 _EDGE, _SCORES, _TITLE = 0.03, 0.08, 0.17
@@ -44,7 +46,7 @@ def inside(places: Floats, area: Area) -> Bools:
 
 
 def on_third(side: float, area: Area, aspect: float, down: float = 0.58) -> list[float]:
-    """Return the place on the left third for a negative `side`, or the right one. A tall picture has only one column."""
+    """Return a place on the left third for a negative `side`, or on the right. A tall picture has little room."""
     across = 0.5 + math.copysign(1 / 6 if aspect > 1.2 else 0.05, side) if side else 0.5
     return [round(across, 2), round(area.top + down * (area.bottom - area.top), 2)]
 
@@ -64,6 +66,13 @@ def metres(length: float, scale: float) -> float:
 
 def point(position: Floats, scale: float, axes: Axes) -> list[float]:
     return [metres(each, scale) for each in axes.outward(position)]
+
+
+def unit_of(actors: ActorTable, row: int) -> Unit:
+    """Return how a script should name an actor: by its name if that is its alone, and else by its id."""
+    names: list[str] = [] if actors.names is None else actors.names.tolist()
+    name = names[row] if names else ""
+    return name if name[:1].isalpha() and name == name.strip() and names.count(name) == 1 else int(actors.ids[row])
 
 
 def way(bearings: Floats | float) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from replaykit.analysis.action import fight_radius
 from replaykit.core.columns import Floats
 from replaykit.director.events import LEAD, PASS
 from replaykit.director.moments import Moment
@@ -17,7 +18,7 @@ _AT_ONCE_SECONDS = 4
 
 
 def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
-    """Return the winner's last pass, or else its strongest moment as it went ahead for good in the scores."""
+    """Return the winner's last pass, or else its strongest moment as it went ahead for good, or pulled away."""
     winner, names = outline.result.winner, outline.world.stage.team_names
     if winner is None:
         return None
@@ -28,17 +29,33 @@ def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
     if not moments or margins is None or margins[-1] <= 0:
         return None
     behind = np.flatnonzero(margins <= 0)
-    turn = times[behind[-1] + 1] if len(behind) else times[np.diff(margins, prepend=margins[0]).argmax()]
     reach = max(_CAUSE_SHARE * (times[-1] - times[0]), _AT_ONCE_SECONDS)
+    comes_back = len(behind) > 0 and times[behind[-1]] > times[0] + reach
+    # One that leads from the start has won when its lead is half of what it will be.
+    turn = times[behind[-1] + 1] if comes_back else times[(margins >= margins[-1] / 2).argmax()]
 
     def weight(moment: Moment) -> float:
         gap = (turn - moment.time) / (reach if moment.time <= turn else reach / 4)
         return math.sqrt(moment.strength) * math.exp(-gap * gap) * (1 if moment.team == winner else 0.2)
 
     best = max(moments, key=weight)
-    at_once = len(behind) and abs(turn - best.time) < _AT_ONCE_SECONDS
-    caption = f"{names[winner]} takes the lead" if at_once else f"{names[winner]} makes its move"
-    return best._replace(caption=caption if at_once or best.team == winner else "") if weight(best) else None
+    if comes_back and abs(turn - best.time) < _AT_ONCE_SECONDS:
+        return best._replace(caption=f"{names[winner]} takes the lead")
+    if weight(best) and best.team == winner:
+        return best._replace(caption=f"{names[winner]} {'makes its move' if comes_back else 'pulls away'}")
+    return best if weight(best) else None
+
+
+def with_onlookers(outline: Outline) -> list[Moment]:
+    """Return a crowd's moments, weighed by who is there. A blast on an empty hill makes a poor shot."""
+    reach, weighed = 0.7 * fight_radius(outline.world), []
+    for moment in outline.moments:
+        layout = outline.layout(moment.time - 0.5)
+        near = np.linalg.norm(layout.positions - moment.place, axis=1) < reach
+        sides = np.sort(np.unique(layout.teams[near], return_counts=True)[1])[::-1] / (0.04 * len(near) + 1)
+        drama = 0.1 + np.minimum(sides[:2], 1).sum() if layout.crowded else 1
+        weighed.append(moment._replace(strength=moment.strength * float(drama)))
+    return weighed
 
 
 def _margins(outline: Outline, winner: int) -> Floats | None:

@@ -20,7 +20,7 @@ from replaykit.director.cast import Cast, Performer
 from replaykit.director.cuts import Cut
 from replaykit.director.events import FINISH, LEAD, LEAP, PASS
 from replaykit.director.outline import Outline
-from replaykit.director.setups import Setup, clear_area, on_third, point, staleness, way
+from replaykit.director.setups import Setup, clear_area, metres, on_third, point, staleness, way
 from replaykit.sampling.match import Match
 from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
@@ -29,12 +29,15 @@ _SAMPLES = 11
 _HEIGHT, _SLOW_HEIGHT, _RIVAL_HEIGHT = 0.13, 0.2, 0.06
 """Shares of the picture's height that a subject should span."""
 _TRIPODS = 3
-_RIDING = ("chase", "mount")
+_BLAST_SIZES = 1.6
+_OF_GROUPS = ("two shot", "crane", "low wide", "high wide", "top down")
 _SUITED: dict[str, dict[str, float]] = {
     PASS: {"two shot": 0.5, "head on": 0.5, "onboard": 0.5, "trackside": 0.3, "chase": 0.3},
     LEAP: {"alongside": 0.7, "trackside": 0.6, "head on": 0.3, "aerial": -1, "onboard": -1},
     FINISH: {"trackside": 3, "head on": 1.5},
-    "spectacle": {"trackside": 0.6, "head on": 0.4, "alongside": 0.3, "onboard": -2, "aerial": -0.3},
+    "any": {"onboard": 0.5, "orbit": -0.5, "low wide": 0.5, "high wide": 0.5},
+    "long": {"aerial": -0.8, "onboard": -0.3},
+    "blast": {"trackside": 0.6, "head on": 0.4, "alongside": 0.3, "onboard": -2, "aerial": -0.3},
     "hook": {"head on": 0.5, "alongside": 0.4, "aerial": -1},
     "result": {"orbit": 1.5, "head on": 1.2, "onboard": -3, "aerial": -1, "chase": -1},
 }
@@ -94,7 +97,12 @@ class SubjectShots:
         numbers += [winner, leader] if cut.role == "result" else [leader, winner]  # type: ignore[list-item]
         ranked = [cast.performers[number] for number in numbers if number not in (None, -1)] + cast.performers
         main = ranked[0] if cut.moments else next((each for each in ranked if each.is_there(*span)), ranked[0])
-        if cut.moments and len(cut.moments[0].performers) > 1:
+        if cast.in_arena and main.size < max(each.size for each in ranked) / 2:  # it is the ball
+            main = min(
+                (each for each in ranked if each.size > 2 * main.size),
+                key=lambda each: math.dist(each.at(cut.key_time), ranked[0].at(cut.key_time)),
+            )
+        if cut.moments and len(cut.moments[0].performers) > 1 and main is ranked[0]:
             return _Scene(cut, main, ranked[1])
         times = cut.samples(5)[1]
         gaps = {
@@ -111,11 +119,12 @@ class SubjectShots:
         cut, main, rival = scene
         path = main.at(cut.samples(_SAMPLES)[1])
         travel = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
-        travels = travel > 1.5 * main.size and not self._cast.in_arena
         if cut.role == "opening":
             yield from self._openings(scene)
             return
-        if travels and not self._world.upright:
+        if self._cast.in_arena:
+            yield from self._of_arena(scene)
+        elif travel > 1.5 * main.size and not self._world.upright:
             yield from self._riding(scene)
         yield from self._tripods(scene)
         turn = (8 if self._world.upright else 9) * round(float(cut.duration))
@@ -123,17 +132,27 @@ class SubjectShots:
         for bearing, pitch in product(self._bearings(scene, 4), self._pitches(-12, -28)):
             orbit = {"around": main.target, "start": bearing - turn // 2, "degrees": turn, "pitch": pitch}
             yield "orbit", {"orbit": orbit | {"zoom": [round(0.9 * zoom, 2), round(1.1 * zoom, 2)]}}
-        groups = {"two shot": [main, rival]} if rival else {}
-        if self._cast.in_arena:
-            groups["wide"] = self._cast.performers
-        for (style, group), bearing, pitch in product(
-            groups.items(), self._bearings(scene, 4), self._pitches(-18, -36)
-        ):
-            target = {"units": [unit for each in group for unit in each.units][:256]}
-            yield (
-                style,
-                {"overview": {"of": target, "yaw": (bearing + 180) % 360, "pitch": pitch, "zoom": [0.85, 0.95]}},
-            )
+        if rival:
+            both = {"units": [*main.units, *rival.units]}
+            for bearing, pitch in product(self._bearings(scene, 4), self._pitches(-16, -32)):
+                keys = {"of": both, "yaw": (bearing + 180) % 360, "pitch": pitch, "zoom": [0.95, 1.05]}
+                yield "two shot", {"overview": keys}
+
+    def _of_arena(self, scene: _Scene) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Show all of them at once, from cameras that do not chase what goes to and fro."""
+        times, world = scene.cut.samples(_SAMPLES)[1], self._world
+        places = np.concatenate([each.at(times) for each in self._cast.performers])
+        size = max(each.size for each in self._cast.performers)
+        low, high = places.min(axis=0), places.max(axis=0)
+        middle, radius = point((low + high) / 2, size, world.stage.axes), math.dist(low, high) / 2 + size / 2
+        for bearing, pitch, reach in product(self._bearings(scene, 4), self._pitches(-14, -38), (1.7, 2.2)):
+            out = metres(radius * reach * math.cos(math.radians(pitch)) / min(self._aspect, 1) ** 0.5, size)
+            orbit = {"around": middle, "radius": out, "pitch": pitch, "start": bearing - 30, "degrees": 12}
+            yield "low wide" if pitch > -30 else "high wide", {"orbit": orbit}
+        if not world.upright:
+            spans = (high - low + 2 * size) @ np.abs(way(world.front + np.array([math.pi / 2, 0]))).T
+            span = metres(1.2 * min(self._aspect, 1) * max(spans[0] / self._aspect, spans[1]), size)
+            yield "top down", {"top": {"of": middle, "span": span}}
 
     def _bearings(self, scene: _Scene, count: int) -> list[int]:
         """Return some sides to film from, in degrees, beginning with one ahead of the subject and to its side."""
@@ -159,7 +178,7 @@ class SubjectShots:
             and (self._cast.in_arena or math.dist(each.at(float(cut.end)), main.at(float(cut.end))) < 8 * main.size)
         ]
         units = [unit for each in near or [main] for unit in each.units][:256]
-        target, zoom = ({"unit": units[0]}, [0.35, 0.9]) if len(units) == 1 else ({"units": units}, [0.4, 0.85])
+        target, zoom = ({"unit": units[0]}, [0.4, 1.1]) if len(units) == 1 else ({"units": units}, [0.6, 1.15])
         ends = {} if self._world.upright else {"pitch": [*self._pitches(-36, -18)]}
         for bearing in self._bearings(scene, 8):
             orbit = {"around": target, "start": bearing - 10, "degrees": 20, "zoom": zoom, **ends, "ease": "out"}
@@ -168,36 +187,24 @@ class SubjectShots:
     def _riding(self, scene: _Scene) -> Iterator[tuple[str, dict[str, Any]]]:
         _, main, rival = scene
         for rider in [main, rival] if rival and scene.duel else [main]:
-            target, whole = {"unit": rider.units[0]}, rider.part_size / rider.size
-
-            def chase(zoom: float, pitch: int, target: object = target, whole: float = whole, **keys: object) -> Any:
-                (pitch,) = self._pitches(pitch)
-                return {"chase": {"target": target, **keys, "pitch": pitch, "zoom": round(zoom * whole, 2)}}
-
-            yield "chase", chase(1.1, -13, smoothing=0.5)
-            yield "chase", chase(0.85, -22, smoothing=0.5)
+            yield "chase", self._chase(rider, 1.1, -13, smoothing=0.5)
+            yield "chase", self._chase(rider, 0.85, -22, smoothing=0.5)
             for side in (-1, 1):
                 steady = {"smoothing": 0.9, "look_ahead": 0}
-                yield "head on", chase(1.1, -10, angle=[side * 165, side * 148], **steady)
-                yield "head on", chase(0.8, -16, angle=[side * 172, side * 160], **steady)
-                yield "alongside", chase(1.1, -12, angle=[side * 70, side * 105], **steady)
-            if whole > 0.7:
-                yield "onboard", {"mount": {"target": target, "smoothing": 0.2}}
-        yield (
-            "aerial",
-            chase(
-                0.55,
-                -48,
-                {"unit": main.units[0]},
-                main.part_size / main.size,
-                angle=[15, 40],
-                smoothing=1.5,
-                look_ahead=0,
-            ),
-        )
+                yield "head on", self._chase(rider, 1.1, -10, angle=[side * 165, side * 148], **steady)
+                yield "head on", self._chase(rider, 0.8, -16, angle=[side * 172, side * 160], **steady)
+                yield "alongside", self._chase(rider, 1.1, -12, angle=[side * 70, side * 105], **steady)
+            if rider.part_size > 0.7 * rider.size:
+                yield "onboard", {"mount": {"target": {"unit": rider.units[0]}, "smoothing": 0.25}}
+        yield "aerial", self._chase(main, 0.7, -42, angle=[15, 40], smoothing=1.5, look_ahead=0)
+
+    def _chase(self, rider: Performer, zoom: float, pitch: int, **keys: object) -> dict[str, Any]:
+        """It rides with a body's largest part, and stands back for the whole."""
+        fitted = {"pitch": self._pitches(pitch)[0], "zoom": max(round(zoom * rider.part_size / rider.size, 2), 0.01)}
+        return {"chase": {"target": {"unit": rider.units[0]}, **keys, **fitted}}
 
     def _tripods(self, scene: _Scene) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Of many places round the moment, offer the few that see most of the subject's way, ahead of it if they can."""
+        """Of many places round the moment, offer those that see most of the subject's way, ahead of it if they can."""
         (cut, main, rival), world = scene, self._world
         spot, heading = main.at(cut.key_time), normalised(main.at(cut.key_time, main.velocities))
         bearings = np.radians(np.arange(-30, 31, 15)) + world.front if world.upright else np.radians(range(0, 360, 15))
@@ -211,7 +218,7 @@ class SubjectShots:
         path = main.at(np.append(replay_times, [cut.key_time] * 3))
         sights = normalised(path[:-3] - eyes[:, None])
         swings = np.linalg.norm(np.diff(sights, axis=1), axis=2).max(axis=1) / times[1]
-        passers = np.concatenate([each.at(np.linspace(*replay_times[[0, -1]], 40)) for each in self._cast.performers])
+        passers = np.concatenate([each.at(cut.samples(40)[1]) for each in self._cast.performers])
         gaps = np.linalg.norm(passers - eyes[:, None], axis=2).min(axis=1) / main.size
         scores = 4 * self._judge.free(eyes[:, None], path).mean(axis=1) - 0.5 * swings - 3 * (gaps < 1.3)
         scores += 0.8 * np.minimum(normalised(eyes - spot) @ heading, 0.85) - 0.25 * (eyes - spot)[:, 1] / main.size
@@ -240,31 +247,36 @@ class SubjectShots:
         drift = float(weights @ _rightward(cameras, normalised(main.at(replay_times, main.velocities))))
         if style not in ("chase", "onboard"):
             lean = drift
-            if rival:  # leave room for the rival, or else for where the subject is going
+            if rival:  # leave room for the other, or else for where the subject is going
                 lean = float(weights @ _rightward(cameras, rival.at(replay_times) - main.at(replay_times))) / main.size
-                lean *= 1 if setup.keys.get("chase", {}).get("target", main.target) == main.target else -1
-            centred = style in ("two shot", "wide", "crane") or abs(lean) < 0.15
-            place = on_third(0 if centred else -lean, area, self._aspect, 0.5 if style in ("wide", "crane") else 0.58)
+                lean *= -1 if setup.keys.get("chase", {}).get("target") == rival.target else 1
+            side = 0 if style in _OF_GROUPS or abs(lean) < 0.15 else -lean
+            place = on_third(side, area, self._aspect, 0.5 if style in _OF_GROUPS else 0.58)
             setup = setup._replace(keys=setup.keys | {"target_at": place})
             cameras = [with_target_at(camera, (place[0], place[1]), self._aspect) for camera in cameras]
 
-        height = (
-            (_SLOW_HEIGHT if cut.slow else _HEIGHT) * (0.5 if style == "crane" else 1) * min(self._aspect, 1) ** 0.3
-        )
+        height = _SLOW_HEIGHT if cut.slow else _HEIGHT * (0.6 if style == "crane" else 1)
         showing = judge.showing(main, cameras, replay_times, area)
-        if style == "onboard":  # its own back is cut off on purpose
+        if style == "onboard":  # the back of what it rides on is cut off on purpose
             showing = showing._replace(framed=np.ceil(showing.framed))
-        score = 4 * float(weights @ showing.quality(height))
-        if rival:
-            quality = judge.showing(rival, cameras, replay_times, area).quality(_RIVAL_HEIGHT)
-            score += (2.5 if scene.duel else 0.6) * float(weights @ np.sqrt(quality))
+        score = 4 * float(weights @ showing.quality(height * min(self._aspect, 1) ** 0.3))
+        others = [each for each in self._cast.performers if each is not main] if self._cast.in_arena else [rival]
+        for other in filter(None, others):
+            quality = judge.showing(other, cameras, replay_times, area).quality(_RIVAL_HEIGHT * other.size / main.size)
+            worth = 2.5 if scene.duel or self._cast.in_arena else 0.6
+            score += worth * float(weights @ np.sqrt(quality)) / len(others)
         score -= 5 * judge.clutter(cameras) + max(restlessness(cameras, times) - 0.6, 0)
-        kinds = [cut.role, *(each.kind for each in cut.moments[:1])]
-        if cut.moments and cut.moments[0].spectacular and cut.moments[0].kind not in _SUITED:
-            kinds.append("spectacle")
-        score += sum(_SUITED.get(kind, {}).get(style, 0) for kind in kinds)
-        score += {"wide": 1.5, "orbit": -0.5}.get(style, 0)
-        return _Trial(setup, score, drift)
+        return _Trial(setup, score + self._suitability(cut, style, cameras[int(weights.argmax())]), drift)
+
+    def _suitability(self, cut: Cut, style: str, camera: Camera) -> float:
+        """Return how well a style suits a cut's role and moment. `camera` is the one at that moment."""
+        occasions, engulfed = ["any", cut.role, "long" if cut.duration > 4 else "short"], False
+        if cut.moments:
+            moment = cut.moments[0]
+            blast = moment.spectacular and moment.kind not in _SUITED
+            occasions.append("blast" if blast else moment.kind)
+            engulfed = blast and math.dist(camera.position, moment.place) < _BLAST_SIZES * self._world.actor_size
+        return sum(_SUITED.get(occasion, {}).get(style, 0) for occasion in occasions) - 1.5 * engulfed
 
 
 def _rightward(cameras: Sequence[Camera], ways: Floats) -> Floats:

@@ -58,7 +58,7 @@ def write_script(
     if music:
         brief = replace(brief, beats=_beats(music, length))
         settings["audio"] = {
-            "music": {"file": _seen_from(out.parent, music), "fade_out": f"{float(min(length / 4, 2)):.2g}s"}
+            "music": {"file": _seen_from(out.parent, music), "fade_out": f"{min(float(length) / 4, 2):.2g}s"}
         }
     direction = direct(match, outline_match(match, measure_world(match), progress=progress), brief, progress)
     heading = f"{'Highlights' if span else 'The whole'} of {replay.name}, as replaykit's director cut it."

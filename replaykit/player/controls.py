@@ -10,6 +10,7 @@ from replaykit.core.columns import Vector
 from replaykit.core.match import Gesture
 from replaykit.core.options import Size
 from replaykit.player.playhead import Playhead
+from replaykit.player.view_rigs import ViewRig
 from replaykit.player.viewpoint import Pixel, Viewpoint, Viewport
 
 TIMELINE_HEIGHT, TIMELINE_MARGIN = 56, 16
@@ -30,6 +31,9 @@ HELP = (
     ("C", "Preview the script, or leave it"),
     ("K", "Add this view and time as a key"),
     ("N", "Start a new shot at this view and time"),
+    ("Ctrl F, Ctrl M", "Start a shot that chases the followed unit from this view, or is mounted on it"),
+    ("Ctrl L", "Start a shot that stands here, and zooms to hold the followed unit's size"),
+    ("Ctrl T", "Start a shot from straight above"),
     ("Ctrl Z", "Undo"),
     ("Ctrl S", "Save the script"),
     ("P", "Save a still"),
@@ -58,10 +62,14 @@ _PLAYHEAD_KEYS: dict[str, Callable[[Playhead], Playhead]] = {
     "b": Playhead.reversed,
 }
 
-Action = Literal["key", "shot", "undo", "save", "still", "take over", "quit"]
+Action = Literal["key", "shot", "undo", "save", "still", "take over", "quit"] | ViewRig
 _ACTIONS: dict[str, Action] = {
     "k": "key",
     "n": "shot",
+    "ctrl f": "chase",
+    "ctrl m": "mount",
+    "ctrl l": "zoom",
+    "ctrl t": "top",
     "ctrl z": "undo",
     "ctrl s": "save",
     "p": "still",

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
@@ -85,6 +86,11 @@ class ScriptEditor:
         source = script_keys.with_key(self._source, self.edit.timeline, takes[number], camera, moment, world, fit=fit)
         self._change(source, self._open_shot)
         return f"key set in shot {number + 1}"
+
+    def add_rig(self, rig: dict[str, Any], time: float, end: Fraction) -> str:
+        self._change(script_keys.with_rig(self._source, rig, round(Fraction(time), 3), end), None)
+        assert self.edit
+        return f"shot {len(self.edit.timeline.takes)} begins here: {next(iter(rig))}"
 
     def undo(self) -> str:
         if not self._undo:

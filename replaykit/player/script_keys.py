@@ -1,4 +1,4 @@
-"""Adds a camera key to the text of a script, and keeps its comments."""
+"""Adds a camera key or a shot to the text of a script, and keeps its comments."""
 
 import io
 import math
@@ -16,7 +16,7 @@ from replaykit.director.script_text import inline
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 
-_LONE_KEY_SECONDS, _SHORTEST = Fraction(3), Fraction(1, 10)
+_NEW_SHOT_SECONDS, _SHORTEST = Fraction(3), Fraction(1, 10)
 
 
 def takes_keys(take: Take, replay_time: Fraction) -> bool:
@@ -33,12 +33,18 @@ def takes_keys(take: Take, replay_time: Fraction) -> bool:
 
 def with_shot(source: bytes, camera: Camera, replay_time: Fraction, end: Fraction, world: World) -> bytes:
     """Return a script with a last shot that starts at this view."""
+    return _with_rig(source, {"path": CommentedSeq([_key(camera, Fraction(0), world)])}, replay_time, end)
+
+
+def with_rig(source: bytes, rig: dict[str, Any], replay_time: Fraction, end: Fraction) -> bytes:
+    """Return a script with a last shot that has this rig."""
+    return _with_rig(source, {key: inline(value) for key, value in rig.items()}, replay_time, end)
+
+
+def _with_rig(source: bytes, rig: dict[str, Any], replay_time: Fraction, end: Fraction) -> bytes:
     yaml, script, shots = _open(source)
-    shot = {
-        "from": format_time(replay_time),
-        "duration": _seconds(max(min(end - replay_time, _LONE_KEY_SECONDS), _SHORTEST)),
-    }
-    shots.append(CommentedMap(shot | {"path": CommentedSeq([_key(camera, Fraction(0), world)])}))
+    duration = _seconds(max(min(end - replay_time, _NEW_SHOT_SECONDS), _SHORTEST))
+    shots.append(CommentedMap({"from": format_time(replay_time), "duration": duration} | rig))
     return _text(yaml, script)
 
 
@@ -75,6 +81,7 @@ def with_key(
 
 
 def _key(camera: Camera, at: Fraction, world: World) -> Any:
+    camera = camera.nearby
     digits = max(2 - math.floor(math.log10(world.actor_size)), 0)
     yaw, pitch, fov = (
         round(math.degrees(angle), 2) + 0.0 for angle in (camera.yaw % math.tau, camera.pitch, camera.fov)

@@ -27,6 +27,7 @@ from replaykit.player.drivers import MatchDriver
 from replaykit.player.replay_view import ReplayView
 from replaykit.player.screen import AdaptiveQuality, QualityLevel
 from replaykit.player.script_editor import ScriptEditor
+from replaykit.player.view_rigs import rig_from_view
 from replaykit.player.viewpoint import Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.sampling.match import Match
@@ -241,7 +242,11 @@ class Session:
                     )
                 )
                 self._take_script()
-            case "key" | "shot":
+            case "chase" | "mount" | "zoom" | "top" if (viewport := self._settled_viewport()).camera:
+                rig = rig_from_view(request, viewport.camera, viewport.frame, self.state.following)
+                say(self.editor.add_rig(rig, self.replay_time, info.end))
+                self._take_script()
+            case "key" | "shot" | "chase" | "mount" | "zoom" | "top":
                 say("there is no 3D camera here to set a key with")
             case "undo":
                 say(self.editor.undo())
