@@ -1,5 +1,6 @@
 """Judges how well some cameras show a few subjects, without drawing anything."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,8 @@ from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
 
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
-_PROBES = np.array([(0, 0, 0), (0.5, 0.3, 0), (-0.5, 0.3, 0), (0, 0.3, 0.5), (0, 0.3, -0.5), (0, -0.4, 0)])
+_PROBES = np.array([(0.5 * math.sin(2.4 * step), 0.8 - 0.1 * step, 0.5 * math.cos(2.4 * step)) for step in range(15)])
+"""Points all over a box, as shares of its half sides."""
 # Rays across the picture, as shares of its half sides. The lowest would only find the road.
 _RAYS = np.array(list(product(np.linspace(-0.85, 0.85, 7), (-0.3, 0.2, 0.7))))
 _WHOLE = Area(0, 0, 1, 1)
@@ -78,14 +80,15 @@ class Judge:
             )
         return Showing(middles, np.ptp(places[..., 1], axis=1), framed, seen.mean(axis=1))
 
-    def clutter(self, cameras: Sequence[Camera]) -> float:
-        """Return how much of the picture is taken by what stands much nearer than its subject."""
+    def clutter(self, cameras: Sequence[Camera], subject: Floats) -> float:
+        """Return how much of the picture is taken by what stands much nearer than the places of its subject."""
         eyes = np.array([camera.position for camera in cameras])[:, None]
-        ends = [
-            np.column_stack([_RAYS * each.half_extents(self.aspect), np.ones(len(_RAYS))]) @ each.axes * each.focus
+        rays = [
+            np.column_stack([_RAYS * each.half_extents(self.aspect), np.ones(len(_RAYS))]) @ each.axes
             for each in cameras
         ]
-        blocked = 1 - self.free(eyes, eyes + 0.55 * np.array(ends)).mean(axis=1)
+        ends = np.array(rays) * np.linalg.norm(subject[:, None] - eyes, axis=2, keepdims=True)
+        blocked = 1 - self.free(eyes, eyes + 0.55 * ends).mean(axis=1)
         return float(blocked.mean() + blocked.max()) / 2
 
 

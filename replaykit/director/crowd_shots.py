@@ -16,7 +16,7 @@ from replaykit.camera.composition import Area, places_of, with_target_at
 from replaykit.core.columns import Floats
 from replaykit.director.crowd_moves import SIZES, STYLES, Move, Moves, move_keys, moves_of, soldier_move
 from replaykit.director.cuts import Cut
-from replaykit.director.moments import AXIS, MOTION, PLACE, WEIGHT
+from replaykit.director.moments import AXIS, KIND, MOTION, PEAK, PLACE, WEIGHT
 from replaykit.director.outline import Layout, Outline
 from replaykit.director.setups import Setup, clear_area, inside, on_third, staleness
 from replaykit.scene.camera import Camera, framed_from
@@ -30,6 +30,7 @@ _STYLES_TRIED = 3
 _SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 _ONLOOKERS, _GOOD_SHARE = 12, 0.07
 _MEMORY_SHOTS = 8
+_FIREBALL_SIZES = 3.5
 _LEAST_TURN = math.radians(30)
 _EVERYONE = ("orbit", "overview", "follow", "orbit", "top")
 
@@ -121,7 +122,7 @@ class CrowdShots:
             (peaks, 0.55 * shares),
             ((peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), 0.03 * shares.repeat(4)),
             (heat[top, PLACE], 0.13 * weights[top] / weights[top].sum()),
-            (tall[:, :3] + tall[:, 3:] * (0, 0.9, 0), np.full(len(tall), 0.05)),
+            (tall[:, :3] + tall[:, 3:] * (0, 0.9, 0), np.full(len(tall), 0.12)),
             (onlookers, np.full(len(onlookers), 0.2 / _ONLOOKERS)),
         )
         points, worths = (np.concatenate(each) for each in zip(*groups, strict=True))
@@ -151,13 +152,14 @@ class CrowdShots:
     def _onlookers(self, places: Floats, centre: Floats) -> Floats:
         """Return some of the actors round a place."""
         near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
-        return np.asarray(near[:: len(near) // _ONLOOKERS + 1])
+        return np.asarray(near[np.linspace(0, len(near) - 1, min(len(near), _ONLOOKERS)).astype(int)])
 
     def _best_move(self, cut: Cut, content: _Content, setups: Sequence[Setup], chosen: Sequence[_Chosen]) -> Move:
         sizes = _RHYTHM[len(setups) % len(_RHYTHM)], chosen[-1].move.size if chosen else ""
         if cut.slow or cut.role in ("hook", "result", "opening"):
             sizes = "close", ""
         wanted, before = sizes
+        blasts = self._fireballs(cut)
         best: tuple[float, Move] | None = None
         for moves, tiredness in self._offers(cut, content, setups):
             scores = moves.preferences - 0.5 * tiredness + self._sight(moves, content)
@@ -166,6 +168,9 @@ class CrowdShots:
             )
             scores -= 0.3 * (moves.size == "wide" and not self._whole_match)
             scores -= _cramped(self._outline, moves, self._outline.layout(cut.key_time).landmarks)
+            scores -= 2 * (np.linalg.norm(moves.eyes[:, :, None] - blasts[:, :3], axis=3) < blasts[:, 3]).any(
+                axis=(1, 2)
+            )
             scores += self._continuity(cut, moves, content, chosen)
             number = int(scores.round(6).argmax())
             if best is None or scores[number] > best[0]:
@@ -173,11 +178,26 @@ class CrowdShots:
         assert best
         return best[1]
 
+    def _fireballs(self, cut: Cut) -> Floats:
+        """Return where a camera would be engulfed during a cut, as rows of x, y, z and radius."""
+        outline, styles = self._outline, self._world.stage.cue_styles
+        heat = outline.between(float(cut.start) - 1, float(cut.end))
+        interests = np.array(
+            [
+                styles[kind].interest if kind in styles and styles[kind].effect == "explosion" else np.inf
+                for kind in outline.kinds
+            ]
+        )
+        strengths = heat[:, PEAK] / interests[heat[:, KIND].astype(int)]
+        radii = _FIREBALL_SIZES * self._world.actor_size * strengths
+        return np.column_stack([heat[:, PLACE], radii]).compress(radii > 0, axis=0)
+
     def _offers(self, cut: Cut, content: _Content, setups: Sequence[Setup]) -> Iterator[tuple[Moves, float]]:
         """Yield the moves of the freshest styles, and how tired the eye is of each. An orbit can always be had."""
         world, layout = self._world, self._outline.layout(cut.key_time)
         earlier = [each._replace(style="orbit") if "orbit" in each.keys else each for each in setups[-12:]]
         tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
+        tiredness["top down"] += 3 * (content.onlookers < 0.75 * _ONLOOKERS or cut.duration > 3.5)
         styles = sorted(
             (each for each in STYLES if STYLES[each].upright or not world.upright), key=tiredness.__getitem__
         )
@@ -205,7 +225,9 @@ class CrowdShots:
         # Actors that are large enough to be people make a shot, the more so in a reel.
         others = len(content.points) - content.onlookers
         spans = 2 * math.tan(moves.fov / 2) * np.linalg.norm(content.points[others:] - eyes[:, :, None], axis=3)
-        presence = (seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)).sum(axis=2) / _ONLOOKERS
+        presence = (seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)).sum(axis=2) / max(
+            content.onlookers, _ONLOOKERS / 2
+        )
         return np.asarray((4 * seen @ content.weights + (0.3 if self._whole_match else 1.2) * presence).mean(axis=1))
 
     def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[_Chosen]) -> Floats:

@@ -23,7 +23,7 @@ from replaykit.director.outline import Outline
 from replaykit.director.reel import Reel
 from replaykit.director.rhythm import reel_slots
 from replaykit.director.setups import Setup
-from replaykit.director.story import turning_point, with_onlookers
+from replaykit.director.story import rated_moments, turning_point
 from replaykit.director.subject_shots import SubjectShots
 from replaykit.sampling.match import Match, MatchInfo
 
@@ -107,11 +107,11 @@ def _approach(kind: str, match: Match, outline: Outline, brief: Brief, progress:
     if kind == "picture":
         return _Approach(outline.moments, fight_radius(world), _as_it_draws_itself)
     if kind == "board":
-        return _Approach(outline.moments, 3 * world.actor_size, BoardShots(outline, aspect).shoot)
+        return _Approach(rated_moments(outline), 3 * world.actor_size, BoardShots(outline, aspect).shoot)
     if kind == "subjects" and (cast := follow_cast(match, outline, bodies_of(outline), progress)).performers:
         shots = SubjectShots(match, outline, cast, brief.size, progress)
         return _Approach(subject_moments(outline, cast), 3 * cast.performers[0].size, shots.shoot)
-    moments = outline.moments if whole else with_onlookers(outline)
+    moments = outline.moments if whole else rated_moments(outline)
     return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
 
 

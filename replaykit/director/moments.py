@@ -106,9 +106,14 @@ def peaks_of(periods: Sequence[Floats], kinds: Sequence[str], reach: float, worl
         standing = strength / max((each.strength for each in rivals), default=strength)
         if standing > _LEAST_STANDING and all(math.dist(each.place, row[PLACE]) > 1.5 * reach for each in rivals):
             moment = moment_of(row, kinds, world)
-            kind = "fighting" if moment.kind in _FIGHTING else moment.kind
+            kind = crowd_kind(moment.kind)
             peaks.setdefault(number, []).append(moment._replace(strength=strength, standing=standing, kind=kind))
     return sorted((moment for found in peaks.values() for moment in found), key=lambda moment: moment.time)
+
+
+def crowd_kind(kind: str) -> str:
+    """In a crowd, the small built-in cues are all one kind of event."""
+    return "fighting" if kind in _FIGHTING else kind
 
 
 def moment_of(row: Floats, kinds: Sequence[str], world: World) -> Moment:

@@ -16,6 +16,7 @@ from replaykit.director.story import varied
 
 _LEAD_SECONDS, _TAIL_SECONDS = 0.7, 0.7
 _MOST_STARTS = 4000
+_MOST_OF_A_KIND = 0.4
 _SLOW_EVERY_SECONDS = 20
 _LEAST_SLOW_SECONDS = 3.2
 _SLOWEST_RESULT = Fraction(1, 2)
@@ -78,8 +79,10 @@ class Reel:
 
     def _hook(self, shown: Sequence[Moment], duration: Fraction) -> Cut:
         """It is a spectacle that the reel will not show again, or failing that, a glimpse of one that it will."""
-        ranked = [moment for _, moment in varied([each for each in self.moments if each.spectacular], shown, 1, 0)]
-        ranked += [moment for _, moment in varied(self.moments, shown, 1, 0)]
+        ranked = [
+            moment for _, moment in varied([each for each in self.moments if each.spectacular], shown, 1, self.reach)
+        ]
+        ranked += [moment for _, moment in varied(self.moments, shown, 1, self.reach)]
         cut = Cut(round((self.start + self.end - duration) / 2, 2), duration, [*ranked, *shown][:1], role="hook")
         return self.placed(cut, 0.35)
 
@@ -96,9 +99,10 @@ class Reel:
     def _middle(
         self, durations: Sequence[Fraction], span: tuple[Fraction, Fraction], others: Sequence[Cut], turn: Moment | None
     ) -> list[Cut]:
-        """Fill the slots in the match's order. No kind of moment gets over half, if there are other kinds."""
+        """Fill the slots in the match's order. No kind of moment gets too many, if there are other kinds."""
         shown = [moment for cut in others for moment in cut.moments]
-        pool = varied(self.moments, [*shown, *filter(None, [turn])], 5 * len(durations), self.reach)
+        pool = varied(self.moments, [*shown, *filter(None, [turn])], 10 * len(durations), self.reach)
+        most = max(int(_MOST_OF_A_KIND * (len(durations) + len(others) + 1)), 1)
         while True:
             offered = [*pool, (100.0, turn)] if turn else pool
             cuts = _best_order(durations, span, offered, others)
@@ -106,9 +110,9 @@ class Reel:
             kinds = Counter(moment.kind for moment in [*shown, *chosen])
             kind, count = max(kinds.items(), key=lambda each: each[1], default=("", 0))
             spare = [entry for entry in pool if entry[1].kind == kind and any(entry[1] is each for each in chosen)]
-            if 2 * count <= len(cuts) + len(others) or not spare or all(each.kind == kind for each in self.moments):
+            if count <= most or not spare or all(each.kind == kind for each in self.moments):
                 break
-            pool = [entry for entry in pool if entry[1].kind != kind] + spare[: (len(cuts) + len(others)) // 2 - count]
+            pool = [entry for entry in pool if entry[1].kind != kind] + spare[: most - count]
         for number, cut in enumerate(cuts):
             if turn and any(moment is turn for moment in cut.moments):
                 cuts[number] = replace(cut, role="turning point", caption=turn.caption)

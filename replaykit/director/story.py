@@ -1,20 +1,22 @@
 """Which moments a reel should have: why the winner won, and the strongest of the rest, with variety."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from replaykit.analysis.action import fight_radius
+from replaykit.analysis.action import fight_radius, nearness
 from replaykit.core.columns import Floats
 from replaykit.director.events import LEAD, PASS
-from replaykit.director.moments import Moment
+from replaykit.director.moments import PEAK, PLACE, WEIGHT, Moment, crowd_kind, moment_of
 from replaykit.director.outline import Outline
 
 _SAME_KIND, _SAME_PLACE, _SAME_PERFORMER = 0.6, 0.45, 0.9
 _CAUSE_SHARE = 0.12
 """What wins the lead is looked for in about this share of the match before it."""
 _AT_ONCE_SECONDS = 4
+_QUIET_SECONDS = 2
+_OUTSHINING, _SPECTACLE = 0.12, 1.8
 
 
 def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
@@ -46,16 +48,38 @@ def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
     return best if weight(best) else None
 
 
-def with_onlookers(outline: Outline) -> list[Moment]:
-    """Return a crowd's moments, weighed by who is there. A blast on an empty hill makes a poor shot."""
-    reach, weighed = 0.7 * fight_radius(outline.world), []
-    for moment in outline.moments:
+def rated_moments(outline: Outline) -> list[Moment]:
+    """Return the moments of a crowd or a board as a viewer would rate them. A blast on an empty hill makes a poor shot."""
+    reach, rated = 0.7 * fight_radius(outline.world), []
+    for moment in (*outline.moments, *_quiet_peaks(outline)):
+        # The eye goes to the greatest single thing near a peak, and takes the shot to be of that.
+        heat = outline.between(moment.time - 1.5, moment.time + 1.5)
+        draws = heat[:, PEAK] * nearness(heat[:, PLACE], moment.place, 2 * reach)
+        if draws.max() > _OUTSHINING * moment.strength:
+            greatest = moment_of(heat[draws.argmax()], outline.kinds, outline.world)
+            moment = greatest._replace(kind=crowd_kind(greatest.kind), strength=moment.strength)
         layout = outline.layout(moment.time - 0.5)
         near = np.linalg.norm(layout.positions - moment.place, axis=1) < reach
         sides = np.sort(np.unique(layout.teams[near], return_counts=True)[1])[::-1] / (0.04 * len(near) + 1)
-        drama = 0.1 + np.minimum(sides[:2], 1).sum() if layout.crowded else 1
-        weighed.append(moment._replace(strength=moment.strength * float(drama)))
-    return weighed
+        drama = 0.1 + float(np.minimum(sides[:2], 1).sum()) if layout.crowded else 1
+        rated.append(moment._replace(strength=moment.strength * drama * (_SPECTACLE if moment.spectacular else 1)))
+    return sorted(rated, key=lambda each: each.time)
+
+
+def _quiet_peaks(outline: Outline) -> Iterator[Moment]:
+    """Yield the busiest place of every few seconds that is away from all peaks, since those may be all of one kind."""
+    reach = fight_radius(outline.world)
+    times, places = (np.array([getattr(each, name) for each in outline.moments]) for name in ("time", "place"))
+    for start in np.arange(outline.layouts[0].time, float(outline.end), _QUIET_SECONDS).tolist():
+        heat = outline.between(start, start + _QUIET_SECONDS)
+        if len(heat) and len(times):
+            busy = np.abs(times - start - _QUIET_SECONDS / 2) < _QUIET_SECONDS
+            heat = heat[(np.linalg.norm(heat[:, None, PLACE] - places[busy], axis=2) > 2 * reach).all(axis=1)]
+        if len(heat):
+            row = heat[heat[:, WEIGHT].argmax()]
+            moment = moment_of(row, outline.kinds, outline.world)
+            strength = float(heat[:, WEIGHT] @ nearness(heat[:, PLACE], row[PLACE], 0.6 * reach))
+            yield moment._replace(kind=crowd_kind(moment.kind), strength=strength)
 
 
 def _margins(outline: Outline, winner: int) -> Floats | None:
@@ -78,11 +102,11 @@ def varied(moments: Sequence[Moment], shown: Sequence[Moment], count: int, reach
     appeal = np.log(np.maximum(strengths / strengths.max(), 1e-300)) / 2
 
     def show(moment: Moment) -> None:
-        near = np.linalg.norm(places - moment.place, axis=1) <= reach
+        distances = np.linalg.norm(places - moment.place, axis=1)
         appeal[kinds == moment.kind] += math.log(_SAME_KIND)
-        appeal[near] += math.log(_SAME_PLACE)
+        appeal[distances <= reach] += math.log(_SAME_PLACE)
         appeal[np.isin(performers, moment.performers)] += math.log(_SAME_PERFORMER)
-        appeal[near & (np.abs(times - moment.time) < _AT_ONCE_SECONDS)] = -np.inf
+        appeal[(distances <= 2.5 * reach) & (np.abs(times - moment.time) < _AT_ONCE_SECONDS)] = -np.inf
 
     for moment in shown:
         show(moment)

@@ -57,7 +57,11 @@ class _Scene(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    """A setup that has been judged. `drift` is how fast its subject runs to the right across the picture."""
+    """A setup that has been judged.
+
+    Attributes:
+        drift: how far its subject heads to the right of the picture; or in an arena, stands right of its opponent.
+    """
 
     setup: Setup
     score: float
@@ -77,11 +81,12 @@ class SubjectShots:
         takes, chosen, drift = iter(cameras.edit.timeline.takes), list[Setup](), 0.0
         for scene, setups in zip(scenes, offers, strict=True):
             trials = [self._try(scene, setup, cameras, next(takes)) for setup in setups]
+            # Across a cut, left and right should stay as they were.
             scores = [
-                trial.score
-                - staleness(trial.setup.style, next(iter(trial.setup.keys)), chosen)
-                - 0.4 * (trial.drift * drift < -0.2)  # across a cut, things keep going the same way
-                for trial in trials
+                each.score
+                - _sameness(each.setup, chosen, scene.main.size)
+                + 0.7 * min(max(each.drift * drift, -1.5), 0)
+                for each in trials
             ]
             setup, _, drift = trials[int(np.round(scores, 3).argmax())]
             chosen.append(setup)
@@ -265,7 +270,12 @@ class SubjectShots:
             quality = judge.showing(other, cameras, replay_times, area).quality(_RIVAL_HEIGHT * other.size / main.size)
             worth = 2.5 if scene.duel or self._cast.in_arena else 0.6
             score += worth * float(weights @ np.sqrt(quality)) / len(others)
-        score -= 5 * judge.clutter(cameras) + max(restlessness(cameras, times) - 0.6, 0)
+        score -= 5 * judge.clutter(cameras, main.at(replay_times)) + max(restlessness(cameras, times) - 0.6, 0)
+        if self._cast.in_arena:
+            first, second = (
+                each.at(replay_times) for each in sorted(self._cast.performers, key=lambda each: -each.size)[:2]
+            )
+            drift = 2 * float(_rightward(cameras, normalised(first - second)).mean())
         return _Trial(setup, score + self._suitability(cut, style, cameras[int(weights.argmax())]), drift)
 
     def _suitability(self, cut: Cut, style: str, camera: Camera) -> float:
@@ -277,6 +287,17 @@ class SubjectShots:
             occasions.append("blast" if blast else moment.kind)
             engulfed = blast and math.dist(camera.position, moment.place) < _BLAST_SIZES * self._world.actor_size
         return sum(_SUITED.get(occasion, {}).get(style, 0) for occasion in occasions) - 1.5 * engulfed
+
+
+def _sameness(setup: Setup, earlier: Sequence[Setup], size: float) -> float:
+    """Return how like earlier shots a setup is. The same style at the same place is the same shot again."""
+    again = any(
+        each.style == setup.style and math.dist(moment.place, other.place) < 3 * size
+        for each in earlier[-12:]
+        for moment in setup.cut.moments[:1]
+        for other in each.cut.moments[:1]
+    )
+    return staleness(setup.style, next(iter(setup.keys)), earlier) + 0.8 * again
 
 
 def _rightward(cameras: Sequence[Camera], ways: Floats) -> Floats:
