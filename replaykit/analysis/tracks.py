@@ -76,11 +76,12 @@ def measure_actor(actors: ActorTable, rows: Ints, world: World) -> TargetSphere:
     (sides,) = 2 * own_boxes(actors, rows, world.stage).halves
     x, y, z, w = actors.rows["rotation"][rows[0]].tolist()
     heading = math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
-    radius = max(ACTOR_RADIUS_SIZES * float(sides.max()), float(np.linalg.norm(halves)))
+    reach = float(np.linalg.norm(halves))
+    radius = max(ACTOR_RADIUS_SIZES * float(sides.max()), reach)
     # Its size must not swell as it turns a corner.
     across = min(sides.max() / 2, halves[::2].max())
     halves = np.array([across, min(halves[1], sides.max() / 2), across])
-    return TargetSphere(centre, radius, halves, radius, heading, float(centre[1] - actors.positions[rows[0], 1]))
+    return TargetSphere(centre, radius, halves, reach, heading, float(centre[1] - actors.positions[rows[0], 1]))
 
 
 def measure_group(actors: ActorTable, rows: Ints, world: World, *, drop_strays: bool = True) -> TargetSphere:
@@ -130,7 +131,9 @@ class Track:
         misses, reach = np.linalg.norm(raw - centre, axis=1), SIZE_SMOOTHING_SECONDS / step
         slow = [np.maximum(samples[:, RADIUS], 3 * misses), np.unwrap(samples[:, HEADING]), samples[:, RISE]]
         radii, headings, rises = smooth(np.column_stack(slow), reach).T
-        bounds = envelope(samples[:, HALVES.start : LEAST + 1], reach)
+        bounds = samples[:, HALVES.start : LEAST + 1].copy()
+        bounds[:, -1] += np.where(bounds[:, -1] > 0, misses, 0)
+        bounds = envelope(bounds, reach)
         radii = np.maximum(radii, bounds[:, -1])
         return cls(origin, step, first, np.column_stack([centre, radii, bounds, headings, rises]))
 

@@ -67,5 +67,5 @@ def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) 
 def _walled_in(camera: Camera, world: World, aspect: float) -> bool:
     """Whether the camera is inside some scenery, or right in front of it."""
     ways = np.column_stack([_RAYS * camera.half_extents(aspect), np.ones(len(_RAYS))]) @ camera.axes
-    reach = min(world.actor_size, camera.focus / 4)
-    return bool((scenery_of(world.stage).free_shares(camera.position, camera.position + reach * ways) < 1).all())
+    ends = camera.position + min(1.5 * world.actor_size, camera.focus / 2) * ways
+    return bool((scenery_of(world.stage).free_shares(camera.position, ends) < 1).mean() > 0.85)

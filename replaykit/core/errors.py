@@ -98,8 +98,9 @@ def warn(message: str) -> None:
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return the way out of a wrong name: the nearest right one, or else all of them."""
     names = list(choices)
-    if close := get_close_matches(word.lower(), names, n=1):
-        return f"did you mean {close[0]!r}?"
+    lowered = {name.lower(): name for name in names}
+    if close := get_close_matches(word.lower(), lowered, n=1):
+        return f"did you mean {lowered[close[0]]!r}?"
     return f"choose from {', '.join(names[:24])}" if names else "there are none"
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.analysis.bounds import fallen, world_boxes
+from replaykit.analysis.bounds import world_boxes
 from replaykit.analysis.filters import smooth
 from replaykit.analysis.subjects import Unit
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress
-from replaykit.director.kinds import Body
+from replaykit.director.kinds import Body, is_lost
 from replaykit.director.outline import Outline
 from replaykit.director.setups import unit_of
 from replaykit.sampling.match import Match
@@ -22,6 +22,7 @@ from replaykit.scene.actors import ActorTable
 from replaykit.scene.world import World
 
 _SAMPLES_PER_SECOND = 10
+_ARENA_SIZES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +82,10 @@ class Cast:
     def in_arena(self) -> bool:
         """Whether they stay together in one place, as in a duel, and do not travel, as in a race."""
         centres = np.array([each.centres for each in self.performers])
-        middles, size = centres.mean(axis=0), max(each.size for each in self.performers)
-        spread = float(np.median(np.linalg.norm(centres - middles, axis=2).max(axis=0))) + size
-        return len(self.performers) > 1 and spread < 8 * size and bool(np.ptp(middles, axis=0).max() < 2.5 * spread)
+        sizes = np.array([each.size for each in self.performers])
+        spread = np.median(np.linalg.norm(centres - centres.mean(axis=0), axis=2).max(axis=0))
+        travellers = np.ptp(centres, axis=1).max(axis=1) > _ARENA_SIZES * sizes
+        return len(sizes) > 1 and bool(spread < _ARENA_SIZES * sizes.max() and travellers.mean() < 0.5)
 
     def nearest(self, place: Floats, time: float, team: int = -1) -> int | None:
         """Return the performer at a place, if any is near it. One of `team` counts as nearer."""
@@ -129,7 +131,7 @@ def follow_cast(match: Match, outline: Outline, bodies: Sequence[Body], progress
 def _boxes(actors: ActorTable, owners: dict[int, int], count: int, world: World) -> Floats:
     """Return the lowest and the highest corner of each body, or NaN for one that is not there."""
     rows = np.flatnonzero(np.isin(actors.ids, list(owners)))
-    rows = rows[~fallen(actors.positions[rows], actors.sizes[rows], world) & (actors.rows["opacity"][rows] > 0)]
+    rows = rows[~is_lost(actors.positions[rows], actors.sizes[rows], world) & (actors.rows["opacity"][rows] > 0)]
     middles, halves = world_boxes(actors, rows, world.stage, moving=False)
     bodies, boxes = [owners[each] for each in actors.ids[rows].tolist()], np.full((count, 2, 3), np.nan)
     np.fmin.at(boxes[:, 0], bodies, middles - halves)

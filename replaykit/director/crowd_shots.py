@@ -46,9 +46,12 @@ class _Content(NamedTuple):
     line: float | None
 
 
-class _Chosen(NamedTuple):
-    move: Move
-    content: _Content
+class Choice(NamedTuple):
+    """A cut's setup, and unless that is of everyone, its move and what it is of."""
+
+    setup: Setup
+    move: Move | None = None
+    content: _Content | None = None
 
 
 class CrowdShots:
@@ -61,20 +64,22 @@ class CrowdShots:
         self._sunward = math.atan2(x, z)
 
     def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
-        setups, chosen = list[Setup](), list[_Chosen]()
+        return [choice.setup for choice in self.choose(cuts)]
+
+    def choose(self, cuts: Sequence[Cut]) -> list[Choice]:
+        chosen: list[Choice] = []
         for cut in cuts:
             if (content := self._content(cut)) is None:
-                setups.append(self._of_everyone(cut, len(setups)))
+                chosen.append(Choice(self._of_everyone(cut, len(chosen))))
                 continue
-            move = self._best_move(cut, content, setups, chosen)
+            move = self._best_move(cut, content, chosen)
             if cut.slow and self._world.actor_size < LARGE_SHARE * move.span:
                 cut = _at_full_speed(cut, self._outline)
             keys = move_keys(move, cut.duration, self._world) | self._composed(cut, move, content)
-            if move.size == "close" and move.style != "top down":
+            if move.size == "close":
                 keys["shake"] = {"blasts": 1}
-            setups.append(Setup(cut, move.style if move.style != "orbit" else f"{move.size} orbit", keys))
-            chosen.append(_Chosen(move, content))
-        return setups
+            chosen.append(Choice(Setup(cut, move.style, keys), move, content))
+        return chosen
 
     def _of_everyone(self, cut: Cut, number: int) -> Setup:
         """For the field, and for a crowd that is small or that travels together."""
@@ -154,14 +159,15 @@ class CrowdShots:
         near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
         return np.asarray(near[np.linspace(0, len(near) - 1, min(len(near), _ONLOOKERS)).astype(int)])
 
-    def _best_move(self, cut: Cut, content: _Content, setups: Sequence[Setup], chosen: Sequence[_Chosen]) -> Move:
-        sizes = _RHYTHM[len(setups) % len(_RHYTHM)], chosen[-1].move.size if chosen else ""
+    def _best_move(self, cut: Cut, content: _Content, chosen: Sequence[Choice]) -> Move:
+        last = chosen[-1].move if chosen else None
+        sizes = _RHYTHM[len(chosen) % len(_RHYTHM)], last.size if last else ""
         if cut.slow or cut.role in ("hook", "result", "opening"):
             sizes = "close", ""
         wanted, before = sizes
         blasts = self._fireballs(cut)
         best: tuple[float, Move] | None = None
-        for moves, tiredness in self._offers(cut, content, setups):
+        for moves, tiredness in self._offers(cut, content, chosen):
             scores = moves.preferences - 0.5 * tiredness + self._sight(moves, content)
             scores -= (1.2 if cut.slow or cut.role != "middle" else 0.3) * (moves.size != wanted) + 0.2 * (
                 moves.size == before
@@ -192,10 +198,10 @@ class CrowdShots:
         radii = _FIREBALL_SIZES * self._world.actor_size * strengths
         return np.column_stack([heat[:, PLACE], radii]).compress(radii > 0, axis=0)
 
-    def _offers(self, cut: Cut, content: _Content, setups: Sequence[Setup]) -> Iterator[tuple[Moves, float]]:
+    def _offers(self, cut: Cut, content: _Content, chosen: Sequence[Choice]) -> Iterator[tuple[Moves, float]]:
         """Yield the moves of the freshest styles, and how tired the eye is of each. An orbit can always be had."""
         world, layout = self._world, self._outline.layout(cut.key_time)
-        earlier = [each._replace(style="orbit") if "orbit" in each.keys else each for each in setups[-12:]]
+        earlier = [choice.setup for choice in chosen[-_MEMORY_SHOTS:]]
         tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
         tiredness["top down"] += 3 * (content.onlookers < 0.75 * _ONLOOKERS or cut.duration > 3.5)
         styles = sorted(
@@ -207,8 +213,9 @@ class CrowdShots:
             for rank, (size, fights) in enumerate(SIZES.items()):
                 if size in STYLES[style].sizes:
                     radius = min(fights * self._reach, layout.everyone.radius) * (0.7 if self._aspect < 1 else 1)
+                    radius *= 1 if self._whole_match or size == "close" else 0.78
                     radius = max(radius, content.least_radius * (1 + 0.2 * rank))
-                    moves = moves_of(style, size, content.centre, radius, cut, len(setups), world, self._aspect)
+                    moves = moves_of(style, size, content.centre, radius, cut, len(chosen), world, self._aspect)
                     yield moves, tiredness[style]
         if cut.role in ("middle", "hook", "turning point") and (
             moves_in := soldier_move(cut, self._outline, self._aspect)
@@ -228,9 +235,10 @@ class CrowdShots:
         presence = (seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)).sum(axis=2) / max(
             content.onlookers, _ONLOOKERS / 2
         )
-        return np.asarray((4 * seen @ content.weights + (0.3 if self._whole_match else 1.2) * presence).mean(axis=1))
+        coverage, closeness = (7, 0.3) if self._whole_match else (4, 1.2)
+        return np.asarray((coverage * seen @ content.weights + closeness * presence).mean(axis=1))
 
-    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[_Chosen]) -> Floats:
+    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[Choice]) -> Floats:
         """Reward light from behind and a good slant; punish a jump cut, a crossed line and an angle that was used."""
         bearings, reaches, flat = moves.bearings, moves.reaches, self._world.upright or moves.style == "top down"
         scores: Floats = 0.12 * np.cos(bearings[:, 2] - self._sunward)
@@ -240,11 +248,12 @@ class CrowdShots:
             # A slant across the line shows both sides. Close up, or in a tall picture, look over one side's shoulders.
             slant = 0.45 if moves.size == "close" or self._aspect < 1 else 0.8
             scores -= 0.5 * np.abs(np.abs(np.sin(bearings[:, 2] - content.line)) - slant)
-        for used, its in chosen[-_MEMORY_SHOTS:]:
-            if used.size == moves.size and math.dist(its.centre, content.centre) < self._reach:
+        for _, used, its in chosen[-_MEMORY_SHOTS:]:
+            if used and its and used.size == moves.size and math.dist(its.centre, content.centre) < self._reach:
                 scores -= 0.2 * np.maximum(np.cos(bearings[:, 2] - used.bearings[2]), 0) ** 4
-        if chosen and math.dist(chosen[-1].content.centre, content.centre) < 2 * self._reach:
-            before, line = chosen[-1].move, chosen[-1].content.line
+        _, before, its = chosen[-1] if chosen else (None, None, None)
+        if before and its and math.dist(its.centre, content.centre) < 2 * self._reach:
+            line = its.line
             alike = np.abs(np.log(reaches * math.tan(moves.fov / 2) * 2 / before.span)) < math.log(1.5)
             scores -= 6 * (alike & (np.cos(bearings[:, 0] - before.bearings[-1]) > math.cos(_LEAST_TURN)))
             if line is not None and not flat and before.style != "top down":

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from replaykit.analysis.action import in_play
 from replaykit.analysis.bounds import fallen
 from replaykit.analysis.tracks import CROWD
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Bools, Floats
 from replaykit.director.outline import Layout, Outline
+from replaykit.scene.world import World
 
 MOST_SUBJECTS = 12
 
@@ -87,7 +89,12 @@ def _movers(outline: Outline) -> _Movers:
 
 
 def _standing_positions(layout: Layout, outline: Outline) -> Floats:
-    return np.where(fallen(layout.positions, layout.sizes, outline.world)[:, None], np.nan, layout.positions)
+    return np.where(is_lost(layout.positions, layout.sizes, outline.world)[:, None], np.nan, layout.positions)
+
+
+def is_lost(positions: Floats, sizes: Floats, world: World) -> Bools:
+    """Return which actors have fallen out of the world, or been thrown far from it."""
+    return fallen(positions, sizes, world) | ~in_play(positions, world)
 
 
 def _joined(movers: _Movers) -> list[Body]:

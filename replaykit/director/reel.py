@@ -151,7 +151,7 @@ def _best_order(
         worths, which = _worths(starts, duration, offered)
         for cut in others:  # what another shot shows is not shown again, if that can be helped
             overlaps = np.minimum(starts + duration, float(cut.end)) - np.maximum(starts, float(cut.start))
-            worths -= 0.05 * overlaps.clip(0)
+            worths -= 0.03 * overlaps.clip(0)
         # Shots with no moment spread out over the match.
         worths -= 0.01 * np.square((starts - first) / max(last - first, 1) - number / len(durations))
         leaders = np.maximum.accumulate(np.where(totals == np.maximum.accumulate(totals), np.arange(len(starts)), 0))

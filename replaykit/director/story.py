@@ -11,11 +11,11 @@ from replaykit.director.events import LEAD, PASS
 from replaykit.director.moments import PEAK, PLACE, WEIGHT, Moment, crowd_kind, moment_of
 from replaykit.director.outline import Outline
 
-_SAME_KIND, _SAME_PLACE, _SAME_PERFORMER = 0.6, 0.45, 0.9
+_SAME_KIND, _SAME_PLACE, _SAME_PERFORMER = 0.6, 1.2, 0.1
 _CAUSE_SHARE = 0.12
 """What wins the lead is looked for in about this share of the match before it."""
 _AT_ONCE_SECONDS = 4
-_QUIET_SECONDS = 2
+_QUIET_SECONDS, _LEAST_INTEREST = 2, 1
 _OUTSHINING, _SPECTACLE = 0.12, 1.8
 
 
@@ -49,7 +49,7 @@ def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
 
 
 def rated_moments(outline: Outline) -> list[Moment]:
-    """Return the moments of a crowd or a board as a viewer would rate them. A blast on an empty hill makes a poor shot."""
+    """Return a crowd's or a board's moments as a viewer would rate them. A blast on an empty hill is a poor one."""
     reach, rated = 0.7 * fight_radius(outline.world), []
     for moment in (*outline.moments, *_quiet_peaks(outline)):
         # The eye goes to the greatest single thing near a peak, and takes the shot to be of that.
@@ -67,7 +67,7 @@ def rated_moments(outline: Outline) -> list[Moment]:
 
 
 def _quiet_peaks(outline: Outline) -> Iterator[Moment]:
-    """Yield the busiest place of every few seconds that is away from all peaks, since those may be all of one kind."""
+    """Yield the busiest place of every few seconds that is away from the peaks, which may be all of one kind."""
     reach = fight_radius(outline.world)
     times, places = (np.array([getattr(each, name) for each in outline.moments]) for name in ("time", "place"))
     for start in np.arange(outline.layouts[0].time, float(outline.end), _QUIET_SECONDS).tolist():
@@ -75,7 +75,7 @@ def _quiet_peaks(outline: Outline) -> Iterator[Moment]:
         if len(heat) and len(times):
             busy = np.abs(times - start - _QUIET_SECONDS / 2) < _QUIET_SECONDS
             heat = heat[(np.linalg.norm(heat[:, None, PLACE] - places[busy], axis=2) > 2 * reach).all(axis=1)]
-        if len(heat):
+        if len(heat := heat[heat[:, PEAK] >= _LEAST_INTEREST]):
             row = heat[heat[:, WEIGHT].argmax()]
             moment = moment_of(row, outline.kinds, outline.world)
             strength = float(heat[:, WEIGHT] @ nearness(heat[:, PLACE], row[PLACE], 0.6 * reach))
@@ -99,20 +99,19 @@ def varied(moments: Sequence[Moment], shown: Sequence[Moment], count: int, reach
     strengths, times = (np.array([getattr(each, name) for each in moments]) for name in ("strength", "time"))
     places, kinds = np.array([each.place for each in moments]), np.array([each.kind for each in moments])
     performers = np.array([(*each.performers, -1)[0] for each in moments])
-    appeal = np.log(np.maximum(strengths / strengths.max(), 1e-300)) / 2
+    worths, staleness = np.sqrt(strengths / (strengths.max() or 1)), np.ones(len(moments))
 
     def show(moment: Moment) -> None:
         distances = np.linalg.norm(places - moment.place, axis=1)
-        appeal[kinds == moment.kind] += math.log(_SAME_KIND)
-        appeal[distances <= reach] += math.log(_SAME_PLACE)
-        appeal[np.isin(performers, moment.performers)] += math.log(_SAME_PERFORMER)
-        appeal[(distances <= 2.5 * reach) & (np.abs(times - moment.time) < _AT_ONCE_SECONDS)] = -np.inf
+        staleness[kinds == moment.kind] += _SAME_KIND
+        staleness[distances <= reach] += _SAME_PLACE
+        staleness[np.isin(performers, moment.performers)] += _SAME_PERFORMER
+        worths[(distances <= 2.5 * reach) & (np.abs(times - moment.time) < _AT_ONCE_SECONDS)] = 0
 
     for moment in shown:
         show(moment)
     ranked: list[tuple[float, Moment]] = []
-    while len(ranked) < count and appeal.max() > -np.inf:
-        best = int(appeal.argmax())
-        ranked.append((math.exp(appeal[best]), moments[best]))
-        show(moments[best])
+    while len(ranked) < count and (appeals := worths / staleness).max() > 0:
+        ranked.append((float(appeals.max()), moments[int(appeals.argmax())]))
+        show(ranked[-1][1])
     return ranked

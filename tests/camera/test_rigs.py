@@ -1,34 +1,14 @@
 """The faults that users of other replay tools report, each as a test."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
 
+from flying import FPS, Flown
 from games import Hill, Walkers
 from replaykit import ReplaykitWarning
 from replaykit.analysis.sight import over_ground
-from replaykit.film.inputs import open_film
-from replaykit.film.script_tools import whole_film_cameras
-
-FPS = 60
-
-
-class Flown:
-    """The camera at every frame, as arrays."""
-
-    def __init__(self, replay, game, shots, **options):
-        with open_film(replay, sim=game, camera={"shots": shots}, **options) as inputs:
-            cameras, timeline = whole_film_cameras(inputs), inputs.edit.timeline
-            times = [Fraction(frame, FPS) for frame in range(int(FPS * timeline.length) + 1)]
-            self.poses = [cameras.at(timeline.take_at(time), time - timeline.take_at(time).start) for time in times]
-        self.world = cameras.world
-        self.positions = np.array([pose.position for pose in self.poses])
-        self.ups, self.forwards = (np.array([pose.axes[row] for pose in self.poses]) for row in (1, 2))
-        self.velocities = np.diff(self.positions, axis=0) * FPS
-        self.speeds = np.linalg.norm(self.velocities, axis=1)
-        self.yaws = np.degrees(np.unwrap(np.arctan2(self.forwards[:, 0], self.forwards[:, 2])))
 
 
 @pytest.fixture

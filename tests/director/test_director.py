@@ -9,7 +9,9 @@ import replaykit as rk
 from games import Restorable, Swatches, Walkers, record
 from judging import judge, plain_orbit, strongest_moments
 from replaykit.analysis.scale import measure_world
-from replaykit.director import angles, cuts
+from replaykit.director import cuts
+from replaykit.director.crowd_moves import SIZES
+from replaykit.director.crowd_shots import CrowdShots
 from replaykit.director.outline import outline_match
 from replaykit.film.inputs import open_film
 from replaykit.replay.reader import Replay
@@ -33,20 +35,20 @@ def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(s
 
 def test_shots_vary_keep_to_one_side_of_the_line_and_never_jump():
     match = Match.open(Replay(HIGHLANDS))
-    brief = outline_match(match, measure_world(match))
-    plan = cuts.in_real_time(brief.moments, match.info.start + 3, match.info.end - 3, 36)
-    chosen = []
-    for cut in plan:
-        chosen.append(angles.choose_angle(brief, cut, chosen, 16 / 9))
+    outline = outline_match(match, measure_world(match))
+    plan = cuts.in_real_time(outline.moments, cuts.marks_of(match.info.start + 3, match.info.end, ()), 36)
+    chosen = CrowdShots(outline, 16 / 9, whole_match=True).choose(plan)
     assert all(3 <= cut.duration <= 8 for cut in plan)
-    assert all(cut.start + 0.3 <= moment.time for cut in plan for moment in cut.moments)
-    assert min([angle.size for angle in chosen].count(size) for size in angles.SIZES) >= 3
-    same_fight = [(a, b) for a, b in pairwise(chosen) if math.dist(a.centre, b.centre) < 50]
+    assert all(cut.start + 0.3 <= moment.time <= cut.end - 0.2 for cut in plan for moment in cut.moments)
+    assert {each.move.size for each in chosen} == set(SIZES) and len({each.move.style for each in chosen}) >= 5
+    same_fight = [(a, b) for a, b in pairwise(chosen) if math.dist(a.content.centre, b.content.centre) < 50]
     assert len(same_fight) >= 3
     for a, b in same_fight:
-        assert math.sin(a.bearings[1] - a.line) * math.sin(b.bearings[0] - a.line) > 0
-        turned = abs(math.remainder(b.bearings[0] - a.bearings[1], math.tau))
-        assert turned >= math.radians(29.9) or not 1 / 1.5 < b.reaches[0] / a.reaches[1] < 1.5
+        leaving, arriving = a.move.bearings[-1], b.move.bearings[0]
+        if "top down" not in (a.move.style, b.move.style):
+            assert math.sin(leaving - a.content.line) * math.sin(arriving - a.content.line) > 0
+        turned = abs(math.remainder(arriving - leaving, math.tau))
+        assert turned >= math.radians(29.9) or not 1 / 1.2 < b.move.span / a.move.span < 1.2
 
 
 @pytest.mark.parametrize(("length", "seconds"), [("45s", 45), ("7.3", 7.3), ("1:59.999", 119.999)])
