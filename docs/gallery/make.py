@@ -19,6 +19,7 @@ from replaykit.player.window import Window
 HERE = Path(__file__).parent
 SAMPLES = HERE.parents[1] / "sample_replays"
 COURIER = HERE.parents[1] / "examples/courier"
+COURIER_SIM = f"{COURIER / 'courier.py'}:Courier"
 STRIKE = {"around": [-76, 9, -158], "radius": 50, "height": 10, "start": 243}
 STILLS = {
     "hero": ("highlands", "high", {"from": "0:27.5", "look": "dusk", "orbit": STRIKE}),
@@ -105,6 +106,10 @@ class LineUp:
         ]
 
 
+def run_command(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "replaykit", *map(str, arguments)], check=True)
+
+
 def draw_still(name: str, replay: Path, quality: str, shot: dict[str, object], sim: Any = None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         still, camera = Path(folder, "still.png"), {"shots": [{"duration": 1, "speed": 0, **shot}]}
@@ -117,20 +122,32 @@ def draw_stills() -> None:
     for name, (sample, quality, shot) in STILLS.items():
         draw_still(name, SAMPLES / f"{sample}.rkr", quality, shot)
     with tempfile.TemporaryDirectory() as folder:
-        run, line_up, courier = (
-            Path(folder, "run.rkr"),
-            Path(folder, "line-up.rkr"),
-            f"{COURIER / 'courier.py'}:Courier",
-        )
-        subprocess.run(
-            [sys.executable, "-m", "replaykit", "record", "-o", run, "--sim", courier, "--players", "1"], check=True
-        )
+        run, line_up = Path(folder, "run.rkr"), Path(folder, "line-up.rkr")
+        run_command("record", "-o", run, "--sim", COURIER_SIM, "--players", 1)
         for name, (quality, shot) in COURIER_STILLS.items():
-            draw_still(name, run, quality, shot | {"hud": False}, courier)
+            draw_still(name, run, quality, shot | {"hud": False}, COURIER_SIM)
         with rk.Recorder(line_up, LineUp) as recorder:
             recorder.step([])
         shot = {"hud": False, "fixed": {"position": [0, 2.2, 6.5], "look_at": [0, 0.65, 0.3], "fov": 28}}
         draw_still("studio", line_up, "high", shot, LineUp)
+
+
+def draw_reel(name: str, replay: Path, *flags: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        script, board = Path(folder, "reel.yaml"), Path(folder, "board.png")
+        run_command("direct", replay, "--highlights", "42s", "-o", script, *flags)
+        run_command("storyboard", replay, "--camera", script, "-o", board, *flags)
+        picture = Image.open(board)
+        picture.thumbnail((1800, 1800))
+        picture.save(HERE / f"{name}.jpg", quality=84, optimize=True)
+
+
+def draw_reels() -> None:
+    draw_reel("reel-battle", SAMPLES / "atoll.rkr")
+    with tempfile.TemporaryDirectory() as folder:
+        run = Path(folder, "run.rkr")
+        run_command("record", "-o", run, "--sim", COURIER_SIM, "--players", 1, "--set", "laps=4")
+        draw_reel("reel-courier", run, "--sim", COURIER_SIM)
 
 
 def draw_player() -> None:
@@ -150,4 +167,5 @@ def draw_player() -> None:
 
 if __name__ == "__main__":
     draw_stills()
+    draw_reels()
     draw_player()
