@@ -69,9 +69,10 @@ def measure(name: str, game: Game, seed: int, folder: Path) -> str:
     began = time.monotonic()
     said = run(replaykit("direct", replay, "--sim", game.sim, "--highlights", "45s", "--music", music, "-o", script))
     seconds, cutting = time.monotonic() - began, cutting_of(replay, game.sim, script)
+    kind = said.split(" as ")[-1].strip()
     seen = f"{subject_share(replay, game.sim, script, game.subjects, level=game.level):.0%}" if game.subjects else ""
     return (
-        f"{name:9}{seed:4}  {said.split(' as ')[-1].strip():15}{cutting.shots:5}{cutting.missed:5} of {cutting.moments:2}"
+        f"{name:9}{seed:4}  {kind:15}{cutting.shots:5}{cutting.missed:5} of {cutting.moments:2}"
         f"{cutting.rigs:6}{cutting.length_ratio:9.1f}{cutting.commonest:11.0%}{seen:>9}"
         f"{frames_off_beat(cutting.cuts, clicks):12.2f}{seconds:9.1f}"
     )

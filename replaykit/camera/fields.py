@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, cast
 from PIL import ImageColor
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
+from replaykit.analysis.poses import MAX_SMOOTHING_SECONDS
 from replaykit.analysis.subjects import ONE_ACTOR, Unit
 from replaykit.assets.files import FileContent
 from replaykit.camera.curves import EASES
@@ -144,6 +145,13 @@ def _one_actor(value: Any) -> Named:
     return target
 
 
+def _smoothing(value: Any) -> float:
+    milliseconds = _text(value).strip().lower().removesuffix("ms")
+    if milliseconds != _text(value).strip().lower():
+        return number(milliseconds, 0, 1000 * MAX_SMOOTHING_SECONDS) / 1000
+    return number(value, 0, MAX_SMOOTHING_SECONDS, "s|secs?|seconds?")
+
+
 def _place(value: Any) -> tuple[float, ...]:
     return tuple(number(each, 0, 1) for each in _coordinates(value, "xy"))
 
@@ -199,6 +207,7 @@ Pitch = Annotated[float, *ranged(-90, 90, DEGREES)]
 Fov = Annotated[float, *ranged(1, 160, DEGREES)]
 Speed = Annotated[float, *ranged(-10_000, 10_000, TIMES)]
 Amount = Annotated[float, *ranged(0, 10, SHARE)]
+Smoothing = Annotated[float, *_kind(_smoothing, _NUMBER_OR_TEXT)]
 Distances = Annotated[tuple[float, float], *sweeping(0, _LARGEST, METRES)]
 Heights = Annotated[tuple[float, float], *sweeping(-_LARGEST, _LARGEST, METRES)]
 Pitches = Annotated[tuple[float, float], *sweeping(-90, 90, DEGREES)]

@@ -16,7 +16,6 @@ from pydantic import (
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import CoreSchema, WithDefaultSchema
 
-from replaykit.analysis.poses import MAX_SMOOTHING_SECONDS
 from replaykit.camera.fields import (
     DEGREES,
     SHARE,
@@ -44,6 +43,7 @@ from replaykit.camera.fields import (
     Point,
     Point2,
     QualityName,
+    Smoothing,
     Spans,
     Speed,
     Switch,
@@ -65,8 +65,6 @@ USUAL_FOV = 45.0
 
 _NO_TIME = Span()
 _BARE_RIGS = ("orbit", "follow", "overview", "top", "chase", "mount")
-
-Smoothing = Annotated[float, *ranged(0, MAX_SMOOTHING_SECONDS, "s|secs?|seconds?")]
 
 
 class ScriptPart(BaseModel):

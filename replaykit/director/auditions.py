@@ -19,6 +19,9 @@ from replaykit.director.setups import inside
 from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
 
+SAMPLES = 11
+"""At how many times a shot is judged."""
+
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 _PROBES = np.array([(0.5 * math.sin(2.4 * step), 0.8 - 0.1 * step, 0.5 * math.cos(2.4 * step)) for step in range(15)])
 """Points all over a box, as shares of its half sides."""
@@ -36,7 +39,6 @@ class Showing(NamedTuple):
         seen: the share of it that nothing hides.
     """
 
-    places: Floats
     heights: Floats
     framed: Floats
     seen: Floats
@@ -78,7 +80,7 @@ class Judge:
             seen *= ~_crosses(
                 eyes[:, None], probes, other.at(times)[:, None], 0.8 * other.at(times, other.halves)[:, None]
             )
-        return Showing(middles, np.ptp(places[..., 1], axis=1), framed, seen.mean(axis=1))
+        return Showing(np.ptp(places[..., 1], axis=1), framed, seen.mean(axis=1))
 
     def clutter(self, cameras: Sequence[Camera], subject: Floats) -> float:
         """Return how much of the picture is taken by what stands much nearer than the places of its subject."""

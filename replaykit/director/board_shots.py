@@ -1,108 +1,26 @@
-"""Films a board: all of it, upright and steady, with a few moves in to decisive moments."""
+"""Cameras for a board. They are upright and still, and all look the same way."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate, pairwise, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from replaykit.camera.composition import Area
 from replaykit.core.columns import Floats
-from replaykit.director.cuts import Cut, Role
-from replaykit.director.moments import MOTION, Moment
+from replaykit.director.cuts import Cut
+from replaykit.director.moments import Moment
 from replaykit.director.outline import Outline
-from replaykit.director.reel import Reel
-from replaykit.director.rhythm import on_beats
 from replaykit.director.setups import Setup, clear_area, metres, point
-from replaykit.director.story import varied
 from replaykit.scene.camera import PARALLEL_FOV, Camera, view_extents
 
 _FOV = 28
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
-_HOOK_SECONDS, _RESULT_SECONDS = Fraction(2), Fraction(7, 2)
-_MOVE_SECONDS = (Fraction(7, 2), Fraction(9, 2), Fraction(4))
-_STRONGEST_SECONDS = Fraction(11, 2)
-_LEAST_WHOLE_SECONDS = Fraction(5, 2)
-_APART_SHARE = 0.15
-_REEL_SECONDS_A_MOVE, _MATCH_SECONDS_A_MOVE = 11, 20
 _GLIDE_SECONDS = Fraction(9, 10)
 _CLOSE_SIZES = 2.6
-
-
-def board_cuts(reel: Reel, length: Fraction | None, beats: Sequence[Fraction]) -> list[Cut]:
-    """A reel runs through the whole match, and so hurries between its moves in. The film has no jump in time."""
-    moments = [each for each in reel.moments if each.kind != MOTION]
-    strongest = max(moments, key=lambda each: each.strength, default=None)
-    total = reel.end - reel.start if length is None else length
-    hooked = length is not None and strongest is not None and total >= 14
-    ending = min(_RESULT_SECONDS, total / 3)
-    span, room = (reel.start, reel.end - ending), total - ending - _HOOK_SECONDS * hooked
-    if span[1] - span[0] < room or (hooked and span[1] - span[0] == room):
-        hooked, room = False, total - ending
-    first = [each for each in (reel.turning_point, strongest) if each and each.kind != MOTION]
-    ranked = [*first, *(moment for _, moment in varied(moments, first, 60, reel.reach))]
-    moves: list[Cut] = []
-    for moment in ranked:
-        if len(moves) < room / (_MATCH_SECONDS_A_MOVE if length is None else _REEL_SECONDS_A_MOVE) - 0.5:
-            tried = sorted([*moves, _move(reel, moment, strongest, len(moves))], key=lambda cut: cut.start)
-            moves = tried if _whole_seconds(tried, span, room) else moves
-    wholes = [
-        Cut(start, seconds)
-        for start, seconds in zip(
-            [span[0], *(each.end for each in moves)], _whole_seconds(moves, span, room), strict=True
-        )
-    ]
-    cuts = [cut for pair in zip(wholes, [*moves, Cut(span[1], ending, role="result")], strict=True) for cut in pair]
-    if hooked:
-        shown = [moment for cut in moves for moment in cut.moments]
-        spare = [each for each in ranked if each.spectacular and all(each is not other for other in shown)]
-        cuts.insert(0, reel.placed(Cut(reel.start, _HOOK_SECONDS, [*spare, *ranked][:1], role="hook"), 0.35))
-    return _retimed(cuts, reel, total, beats, real_time=length is None)
-
-
-def _move(reel: Reel, moment: Moment, strongest: Moment | None, number: int) -> Cut:
-    turn = reel.turning_point is not None and moment.time == reel.turning_point.time
-    role: Role = "turning point" if turn else "middle"
-    seconds = _STRONGEST_SECONDS if moment is strongest else _MOVE_SECONDS[number % len(_MOVE_SECONDS)]
-    return reel.placed(Cut(reel.start, seconds, [moment], role=role, caption=moment.caption), 0.6)
-
-
-def _whole_seconds(moves: Sequence[Cut], span: tuple[Fraction, Fraction], room: Fraction) -> list[Fraction]:
-    """Return how long the whole board is shown before, between and after some moves; or nothing if they crowd."""
-    edges = [span[0], *(time for cut in moves for time in (cut.start, cut.end)), span[1]]
-    gaps = [end - start - _LEAST_WHOLE_SECONDS for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    spare = room - sum(cut.duration for cut in moves) - _LEAST_WHOLE_SECONDS * len(gaps)
-    if not moves:
-        return [room]
-    if spare < 0 or min(gaps) <= 0 or min(gaps[1:-1], default=room) < _APART_SHARE * sum(gaps) / len(gaps):
-        return []
-    return [_LEAST_WHOLE_SECONDS + gap * spare / sum(gaps) for gap in gaps]
-
-
-def _retimed(
-    cuts: Sequence[Cut], reel: Reel, total: Fraction, beats: Sequence[Fraction], *, real_time: bool
-) -> list[Cut]:
-    """Put the cuts on the beat, or at round times, and have each shot of the whole board run up to the next."""
-    ends = [round(end, 2) for end in accumulate(cut.duration for cut in cuts)]
-    edges = on_beats([Fraction(0), *ends[:-1], total], beats)
-    timed = []
-    for cut, (start, end) in zip(cuts, pairwise(edges), strict=True):
-        if end > start:
-            cut = replace(cut, duration=end - start)
-            if real_time or cut.role == "result":
-                cut = replace(cut, start=reel.start + start if real_time else reel.end - cut.duration)
-            elif cut.moments:
-                cut = reel.placed(cut, 0.35 if cut.role == "hook" else 0.6)
-            timed.append(replace(cut, moments=[each for each in cut.moments if cut.start < each.time < cut.end]))
-    for number, (cut, following) in enumerate(pairwise([] if real_time else timed)):
-        if cut.role == "middle" and not cut.moments:
-            start = timed[number - 1].end if number and timed[number - 1].role != "hook" else reel.start
-            speed = Fraction(math.floor(1000 * max(following.start - start, Fraction(0)) / cut.duration), 1000)
-            timed[number] = replace(cut, start=start, ramp=[] if speed == 1 else [(Fraction(0), speed)])
-    return timed
 
 
 class BoardShots:

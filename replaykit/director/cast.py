@@ -1,10 +1,10 @@
-"""The few subjects of a match, and the paths that they take."""
+"""The few subjects of a match, the paths that they take, and which of them a cut is of."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from replaykit.analysis.filters import smooth
 from replaykit.analysis.subjects import Unit
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress
+from replaykit.director.cuts import Cut
 from replaykit.director.kinds import Body, is_lost
 from replaykit.director.outline import Outline
 from replaykit.director.setups import unit_of
@@ -97,6 +98,10 @@ class Cast:
         ]
         return int(np.argmin(gaps)) if min(gaps) < 3 else None
 
+    def leader_at(self, time: float) -> int | None:
+        leader = int(self.leaders[np.abs(self.performers[0].times - time).argmin()])
+        return None if leader < 0 else leader
+
     def of_team(self, team: int | None) -> int | None:
         return next((number for number, each in enumerate(self.performers) if each.team == team), None)
 
@@ -151,3 +156,38 @@ def _performer(body: Body, actors: ActorTable, times: Floats, boxes: Floats, wor
     return Performer(
         name, team, body, units, float(actors.sizes[row]), times, (low + high) / 2, (high - low) / 2, present
     )
+
+
+class Billing(NamedTuple):
+    """A cut, who it is of, and who should be seen with them."""
+
+    cut: Cut
+    main: Performer
+    rival: Performer | None
+
+    @property
+    def contested(self) -> bool:
+        """Whether its moment is between the two, as an overtake is."""
+        return self.rival is not None and any(len(each.performers) > 1 for each in self.cut.moments[:1])
+
+
+def billing_of(cut: Cut, cast: Cast, winner: int | None) -> Billing:
+    """A cut with no moment is of the leader, the `winner`'s performer, or whoever goes farthest."""
+    span, named = (float(cut.start), float(cut.end)), cut.moments[0].performers if cut.moments else ()
+    favourites = [cast.leader_at(cut.key_time), cast.of_team(winner)][:: -1 if cut.role == "result" else 1]
+    ranked = [cast.performers[number] for number in (*named, *favourites) if number is not None] + cast.performers
+    main = ranked[0] if named else next((each for each in ranked if each.is_there(*span)), ranked[0])
+    if len(named) > 1:
+        return Billing(cut, main, ranked[1])
+    if cast.in_arena and (players := [each for each in ranked if each.size > 2 * main.size]):  # it is their ball
+        ball = main.at(cut.key_time)
+        main = min(players, key=lambda each: math.dist(each.at(cut.key_time), ball))
+    times = cut.samples(5)[1]
+    gaps = {
+        each: float(np.linalg.norm(each.at(times) - main.at(times), axis=1).max())
+        for each in cast.performers
+        if each is not main and each.is_there(*span)
+    }
+    rival = min(gaps, key=gaps.__getitem__, default=None)
+    near = rival and (cast.in_arena or gaps[rival] < 4 * max(main.size, rival.size))
+    return Billing(cut, main, rival if near else None)

@@ -12,7 +12,8 @@ from replaykit.core.errors import UsageError
 from replaykit.core.options import Size
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import format_time
-from replaykit.director.board_shots import BoardShots, board_cuts
+from replaykit.director.board_cuts import board_cuts
+from replaykit.director.board_shots import BoardShots
 from replaykit.director.cast import follow_cast
 from replaykit.director.crowd_shots import CrowdShots
 from replaykit.director.cuts import Cut, in_real_time, marks_of

@@ -55,7 +55,8 @@ def staleness(style: str, rig: str, earlier: Sequence[Setup]) -> float:
     """Return how tired the eye is of a style and of its rig, from 0 for one that it has not seen."""
     recent = earlier[-_MEMORY_SHOTS:][::-1]
     styles = sum(0.45 + 0.9 / age**2 for age, each in enumerate(recent, 1) if each.style == style)
-    return styles + sum(0.08 + 0.3 / age**2 for age, each in enumerate(recent, 1) if rig in each.keys)
+    rigs = sum(0.08 + 0.3 / age**2 for age, each in enumerate(recent, 1) if rig in each.keys)
+    return styles + rigs + (0.1 * len(recent) if rigs else 0)
 
 
 def metres(length: float, scale: float) -> float:

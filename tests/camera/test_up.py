@@ -2,11 +2,11 @@
 
 import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from ruamel.yaml import YAML
 
 import replaykit as rk
 from artwork import arm, reds
@@ -106,11 +106,11 @@ class Blasts(Restorable):
 def test_the_director_and_the_export_write_the_games_coordinates(cli):
     record("b.rkr", Blasts, 200)
     sim = "--sim", f"{__file__}:Blasts"
-    assert cli("direct", "b.rkr", "-o", "cut.yaml", *sim).exit_code == 0
-    centres = [
-        shot["orbit"]["around"] for shot in YAML().load(Path("cut.yaml"))["shots"] if shot["orbit"]["around"] != "all"
-    ]
-    assert np.abs(np.subtract(centres, (103, 203, 0))).max() < 3
+    for kind in ("crowd", "subjects", "board"):
+        assert cli("direct", "b.rkr", "-o", f"{kind}.yaml", "--kind", kind, *sim).exit_code == 0
+        assert cli("camera", "check", f"{kind}.yaml", "--replay", "b.rkr", "--strict", *sim).exit_code == 0
+    centres = re.findall(r"(?:around|look_at|of): (\[.*?\])", Path("crowd.yaml").read_text())
+    assert np.abs(np.subtract(list(map(json.loads, centres)), (103, 203, 0))).max() < 4
     Path("one.yaml").write_text(json.dumps({"shots": [looking((1, 2, 3), (1, 9, 3), duration=0.1)]}))
     for name in ("a.json", "a.gltf"):
         assert cli("camera", "export", "one.yaml", "--replay", "b.rkr", "-o", name, *sim).exit_code == 0

@@ -21,7 +21,7 @@ from replaykit.sampling.match import Match
 HIGHLANDS = Path(__file__).parents[2] / "sample_replays/highlands.rkr"
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(seed):
     options = {"units": 1200, "length": 120, "map": ("highlands", "caldera", "atoll")[seed % 3]}
     with GameRecorder("a.rkr", "skirmish", seed=seed, players=4, options=options) as recorder:

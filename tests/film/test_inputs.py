@@ -44,6 +44,7 @@ STAGES = {
     "floor": "none",
     "up": "z",
     "actor_size": 9,
+    "kind": "board",
     "terrain": rk.Terrain(np.eye(41), 3),
     "sea_level": 1.5,
     "sky": "night",
