@@ -66,8 +66,9 @@ def _without_strays(movers: Ints, actors: ActorTable, world: World) -> Ints:
 
 
 def in_play(points: Floats, world: World) -> Bools:
-    """Return which cues are not those of a stray."""
-    near = np.linalg.norm(points - world.centre, axis=1) < _FARTHEST_RADII * world.radius
+    """Return which places are not those of a stray, far outside the world or below it."""
+    farthest = _FARTHEST_RADII * world.radius if world.holds_all else np.inf
+    near = np.linalg.norm(points - world.centre, axis=1) < farthest
     return np.asarray(near & ~fallen(points, np.full(len(points), world.radius / 2), world))
 
 

@@ -44,6 +44,10 @@ class Pose(NamedTuple):
     def size(self) -> float:
         return max(float(self.sides.max()), 1e-6)
 
+    @property
+    def centre(self) -> Floats:
+        return np.asarray(self.position + self.turned(self.middle[None])[0])
+
     def turned(self, vectors: Floats) -> Floats:
         """Return rows of directions in its own axes as the world has them."""
         return rotated(self.rotation[None], vectors)

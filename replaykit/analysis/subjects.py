@@ -17,7 +17,7 @@ Unit = int | str
 
 
 class Subject(NamedTuple):
-    """What is tracked: `all`, a `team`, a `unit`, some `units`, the `leader`, the `hero`, or the `action` of a shot.
+    """What is tracked: `all`, a `team`, a `unit`, some `units`, the `leader`, the `hero`, the `map`, or an `action`.
 
     Attributes:
         number: the team's.
@@ -38,7 +38,7 @@ class Subject(NamedTuple):
         return f"team {self.number}" if self.kind == "team" else self.kind
 
 
-EVERYONE = Subject("all")
+EVERYONE, MAP = Subject("all"), Subject("map")
 
 
 class TargetError(UsageError):

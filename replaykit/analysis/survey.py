@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from replaykit.analysis import action
 from replaykit.analysis.poses import POSE_REACH_SECONDS, POSES_PER_SECOND, Pose, PoseTrack, sample_pose
-from replaykit.analysis.scale import most_travelled
-from replaykit.analysis.subjects import EVERYONE, ONE_ACTOR, Subject, TargetError, names_in, rows_of
+from replaykit.analysis.roaming import Roaming, measure_roaming, terrain_area
+from replaykit.analysis.subjects import EVERYONE, MAP, ONE_ACTOR, Subject, TargetError, names_in, rows_of
 from replaykit.analysis.tracks import (
     GROUP_SMOOTHING_SECONDS,
     REACH_SECONDS,
@@ -152,6 +152,9 @@ class _Surveyor:
         tracks = self._smooth(watches)
         survey = Survey(self._traces, tracks)
         for start, end, subjects in needs:
+            if MAP in subjects:
+                area = terrain_area(self._world) or self._roaming.area
+                tracks[MAP] = [TrackPart(-math.inf, math.inf, Track(0, 1, 0, area.sample[None]))]
             for subject in (each for each in subjects if each.kind == "action"):
                 track = action.action_track(
                     subject, start, end, self._traces.cues, self._world, partial(survey.locate, EVERYONE)
@@ -173,7 +176,7 @@ class _Surveyor:
                 if subject.kind == "action":  # it is found from everyone's motion
                     parts = action.Stretches.of(subject, start, end)
                     spans.append((EVERYONE, parts.start_of(parts.numbers.start), parts.start_of(parts.numbers.stop)))
-                else:
+                elif subject != MAP:
                     spans.append((subject, start, end))
         watches: list[_Watch] = []
         for subject, start, end in sorted(spans, key=lambda span: (repr(span[0]), *span[1:])):
@@ -226,7 +229,7 @@ class _Surveyor:
         """Measure a subject in one tick's scene, if it is there."""
         lead = None
         if subject.kind in ("leader", "hero"):
-            lead = reader.game.lead_actor() if self._match.info.has_leader else self._hero
+            lead = reader.game.lead_actor() if self._match.info.has_leader else self._roaming.hero
         if not len(rows := rows_of(subject, actors, lead)):
             return None
         if subject.posed:
@@ -236,8 +239,8 @@ class _Surveyor:
         return measure_group(actors, rows, self._world, drop_strays=not subject.units).sample
 
     @cached_property
-    def _hero(self) -> int | None:
-        return most_travelled(self._match, self._world, self._viewer)
+    def _roaming(self) -> Roaming:
+        return measure_roaming(self._match, self._world, self._viewer)
 
     def _smooth(self, watches: Sequence[_Watch]) -> Tracks:
         stand_ins = self._find_absent([watch for watch in watches if watch.samples[0] is None])

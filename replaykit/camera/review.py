@@ -17,6 +17,7 @@ from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 
 _STEP = Fraction(1, 4)
+_MOST_LOOKED_AT = 64
 _PATIENCE_SECONDS = Fraction(1, 2)
 # Some rays across the picture, as shares of its half sides.
 _RAYS = np.array([(x, y) for x in (-0.7, 0, 0.7) for y in (-0.5, 0, 0.7)])
@@ -46,13 +47,8 @@ def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) 
     if _walled_in(camera, world, aspect):
         yield "scenery fills the picture"
     elif (target := main_target(take.shot)) is not None:
-        targets, rig = cameras.rig_of(take)
-        tether = rig.rig(float(time)).tether if take.shot.chase and not take.shot.focus else None
-        if tether:
-            centre, radius = tether.centre, tether.radius
-        else:
-            sphere = targets.locate(target, float(time))
-            centre, radius = sphere.centre, min(sphere.radius, sphere.size) / 2
+        sphere = cameras.rig_of(take)[0].locate(target, float(time))
+        centre, radius = sphere.centre, min(sphere.radius, sphere.size) / 2
         if not camera.frames(centre, aspect):
             yield "its target is out of frame"
         elif target not in (ALL, MAP) and not over_ground(world, camera.position, centre):
@@ -60,8 +56,13 @@ def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) 
         elif target != MAP and free_reach(scenery_of(world.stage), camera.position, centre, radius) < 1:
             yield "scenery hides its target"
     actors = sampler.frame(edit.timeline.replay_time(take, time), Traces.empty(edit.info.tick_rate)).actors.positions
-    if len(actors) and not (take.shot.mount or np.any(camera.frames(actors, aspect, 1.1))):
-        yield "every actor is out of frame"
+    if len(actors) and not take.shot.mount:
+        framed = actors[camera.frames(actors, aspect, 1.1)]
+        heads = framed[:: len(framed) // _MOST_LOOKED_AT + 1] + np.array([0, world.actor_size / 2, 0])
+        if not len(framed):
+            yield "every actor is out of frame"
+        elif (scenery_of(world.stage).free_shares(heads, camera.position) < 1).all():
+            yield "scenery hides every actor"
 
 
 def _walled_in(camera: Camera, world: World, aspect: float) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from replaykit.analysis.poses import Pose
 from replaykit.camera.curves import EASES, short_way
 from replaykit.camera.rigs import RigOutput, Tether, swept, zoom_at
 from replaykit.camera.script import Chase, Mount
@@ -25,7 +24,7 @@ _MOUNT_FOCUS_SIZES = 5
 def chase(rig: Chase, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
     progress = EASES[rig.ease](time / float(targets.take.duration))
     pose, fov = targets.pose(rig.target, time, rig.smoothing), math.radians(rig.fov)
-    middle = _middle(pose)
+    middle = pose.centre
     pitch = math.radians(min(max(swept(rig.pitch, progress), -85), 85) if rig.pitch else _CHASE_PITCH)
     fitted = pose.size / (2 * CHASE_FILL * min(view_extents(fov, aspect)))
     out = max(swept(rig.distance, progress), 0) if rig.distance else fitted * math.cos(pitch)
@@ -51,10 +50,10 @@ def chase(rig: Chase, targets: TargetLocator, aspect: float, time: float) -> Rig
 def mount(rig: Mount, targets: TargetLocator, time: float) -> RigOutput:
     pose, fov = targets.pose(rig.target, time, rig.smoothing), math.radians(rig.fov)
     if rig.offset is None:  # above and behind, so that the actor's own back is in the picture
-        offset = pose.middle + pose.sides * (0, 0.5, -0.5) + pose.size * np.array([0, 0.3, -0.4])
+        offset = pose.middle + pose.sides * (0, 0.5, -0.5) + pose.size * np.array([0, 0.4, -0.85])
     else:
         offset = targets.world.stage.axes.inward(np.array(rig.offset, np.float64))
-    pitch = (-16 if rig.offset is None else 0) if rig.pitch is None else rig.pitch
+    pitch = (-18 if rig.offset is None else 0) if rig.pitch is None else rig.pitch
     own = Camera(offset, math.radians(rig.yaw or 0), math.radians(pitch), fov, 1)
     reach, up, forward, top = pose.turned(np.array([offset, *own.axes[1:], (0, 1, 0)]))
     position, focus = pose.position + reach, _MOUNT_FOCUS_SIZES * pose.size
@@ -63,10 +62,6 @@ def mount(rig: Mount, targets: TargetLocator, time: float) -> RigOutput:
         if distance := float(np.linalg.norm(way)):
             forward, up, focus = way, top, distance
     return RigOutput(Camera.facing(position, forward, up, fov, focus), aimed=False, placed=True, rigid=True)
-
-
-def _middle(pose: Pose) -> Floats:
-    return np.asarray(pose.position + pose.turned(pose.middle[None])[0])
 
 
 def _way(heading: float) -> Floats:

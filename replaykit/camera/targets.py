@@ -8,7 +8,7 @@ from replaykit.analysis.action import fight_radius
 from replaykit.analysis.poses import Pose
 from replaykit.analysis.subjects import ONE_ACTOR, Subject
 from replaykit.analysis.survey import Survey
-from replaykit.analysis.tracks import TargetSphere
+from replaykit.analysis.tracks import ACTOR_RADIUS_SIZES, TargetSphere
 from replaykit.camera.fields import Named, Target
 from replaykit.camera.script import Aim, Overview, Shot
 from replaykit.camera.timeline import Take, Timeline
@@ -17,6 +17,8 @@ from replaykit.sampling.match import MatchInfo
 from replaykit.scene.world import LoadedStage, World
 
 ALL, MAP = Named("all"), Named("map")
+
+_AIM_SMOOTHING_SECONDS = 0.6
 
 
 def main_target(shot: Shot) -> Target | None:
@@ -27,27 +29,25 @@ def main_target(shot: Shot) -> Target | None:
 def subjects_of(take: Take, timeline: Timeline, info: MatchInfo) -> frozenset[Subject]:
     """Return all that has to be tracked for a take."""
     shot = take.shot
-    targets = [shot.focus, *([] if shot.chase else _aims(shot)), shot.path.within if shot.path else None]
-    subjects = {
-        _subject(each, take, timeline, info.stage) for each in targets if isinstance(each, Named) and each != MAP
-    }
-    if ridden := shot.chase or shot.mount:
-        subjects.add(_subject(ridden.target, take, timeline, info.stage)._replace(posed=True))
+    targets = [shot.focus, *_aims(shot), shot.path.within if shot.path else None, shot.mount and shot.mount.target]
+    subjects = {_subject(each, take, timeline, info.stage) for each in targets if isinstance(each, Named)}
     if not info.has_leader and any(subject.kind == "leader" for subject in subjects):
         raise UsageError(
             f"{info.simulation} has no leader; give it a method lead_actor() that returns an actor's id, "
             "or follow `hero` or a unit"
         )
     # Each of some units is looked for alone too, so that a wrong one is not passed over.
-    return frozenset(
-        subjects | {Subject("unit", units=(unit,)) for each in subjects for unit in each.units if not each.posed}
-    )
+    members = {Subject("unit", units=(unit,)) for each in subjects if each.kind == "units" for unit in each.units}
+    return frozenset(subjects | members)
+
+
+def _keys(shot: Shot) -> list[Aim]:
+    return [*shot.path.keys] if shot.path else [shot.fixed] if shot.fixed else []
 
 
 def _aims(shot: Shot) -> list[Target | None]:
     """Return what a rig looks at. One that is given angles looks at None."""
-    keys: list[Aim] = [*shot.path.keys] if shot.path else [shot.fixed] if shot.fixed else []
-    if keys:
+    if keys := _keys(shot):
         aiming = [key for key in keys if (key.look_at, key.yaw, key.pitch) != (None, None, None)]
         return [*([] if aiming and aiming[0] is keys[0] else [ALL]), *(key.look_at for key in aiming)]
     if shot.card:
@@ -67,7 +67,9 @@ def _subject(target: Named, take: Take, timeline: Timeline, stage: LoadedStage) 
         return Subject("action", start=start, end=end)
     if target.kind == "team":
         return Subject("team", stage.team_number(target.team))
-    return Subject(target.kind, units=target.units)
+    # A rig that is close on one actor cannot glide after it, and needs its pose at every tick.
+    close = take.shot.chase or take.shot.mount or any(key.fill for key in _keys(take.shot))
+    return Subject(target.kind, units=target.units, posed=bool(close) and target.kind in ONE_ACTOR)
 
 
 class TargetLocator:
@@ -85,17 +87,17 @@ class TargetLocator:
         world = self.world
         if not isinstance(target, Named):
             return TargetSphere.flat(world.stage.axes.inward(np.array(target, np.float64)), fight_radius(world))
-        if target == MAP:
-            sphere = TargetSphere.flat(world.centre, world.radius)
-            return sphere if world.halves is None else sphere._replace(halves=world.halves)
-        sphere = self._survey.locate(self._subject(target), self.replay_time(time))
+        if (subject := self._subject(target)).posed:
+            pose = self.pose(target, time, _AIM_SMOOTHING_SECONDS)
+            return TargetSphere(pose.centre, ACTOR_RADIUS_SIZES * pose.size, pose.sides / 2, heading=pose.heading)
+        sphere = self._survey.locate(subject, self.replay_time(time))
         if target.kind in (*ONE_ACTOR, "units"):
             return sphere._replace(radius=sphere.radius or world.actor_size)
         return sphere._replace(radius=max(sphere.radius, 2 * world.actor_size))
 
     def pose(self, target: Named, time: float, smoothing: float, ahead: float = 0.0) -> Pose:
         """`smoothing` and `ahead` are seconds of replay time."""
-        return self._survey.pose(self._subject(target)._replace(posed=True), self.replay_time(time) + ahead, smoothing)
+        return self._survey.pose(self._subject(target), self.replay_time(time) + ahead, smoothing)
 
     def _subject(self, target: Named) -> Subject:
         if target not in self._subjects:

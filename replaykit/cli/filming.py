@@ -151,7 +151,7 @@ def demo(out: Path) -> None:
     """
     from replaykit.analysis.scale import measure_world
     from replaykit.core.temporary import scratch_folder
-    from replaykit.director.direct import Brief, direct
+    from replaykit.director.direct import DirectorOptions, direct
     from replaykit.director.outline import outline_match
     from replaykit.replay.reader import Replay
     from replaykit.replay.recorder import GameRecorder
@@ -165,7 +165,7 @@ def demo(out: Path) -> None:
                 recorder.play_bots(600, progress)
             match = Match.open(Replay(replay))
             outline = outline_match(match, measure_world(match), progress=progress)
-        shots = direct(match, outline, Brief((1280, 720), Fraction(18))).shots
+        shots = direct(match, outline, DirectorOptions((1280, 720), Fraction(18))).shots
         _film(replay, out, camera={"shots": shots}, size="720p", look="dusk")
 
 

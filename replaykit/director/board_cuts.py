@@ -10,7 +10,7 @@ from replaykit.director.cuts import Cut, Role
 from replaykit.director.moments import MOTION, Moment
 from replaykit.director.reel import Reel
 from replaykit.director.rhythm import on_beats
-from replaykit.director.story import varied
+from replaykit.director.story import WINNING_MOVE, varied
 
 _HOOK_SECONDS, _RESULT_SECONDS = Fraction(2), Fraction(7, 2)
 _MOVE_SECONDS = (Fraction(7, 2), Fraction(9, 2), Fraction(4))
@@ -30,8 +30,11 @@ def board_cuts(reel: Reel, length: Fraction | None, beats: Sequence[Fraction]) -
     strongest = max(moments, key=lambda each: each.strength, default=None)
     first = [each for each in (reel.turning_point, strongest) if each and each.kind != MOTION]
     ranked = [*first, *(moment for _, moment in varied(moments, first, 60, reel.reach))]
-    result, hooked = _result(reel, strongest, total), bool(ranked) and length is not None and total >= 14
-    span, room = (reel.start, result.start), total - result.duration - _HOOK_SECONDS * hooked
+    result, hooked = (
+        _result(reel, strongest, total),
+        any(each is not strongest for each in ranked) and length is not None and total >= 14,
+    )
+    span, room = (reel.start, result.start), total - result.duration - (_HOOK_SECONDS if hooked else 0)
     most = room / (_MATCH_SECONDS_A_MOVE if length is None else _REEL_SECONDS_A_MOVE) - Fraction(1, 2)
     moves: list[Cut] = []
     for moment in ranked:
@@ -41,18 +44,22 @@ def board_cuts(reel: Reel, length: Fraction | None, beats: Sequence[Fraction]) -
     cuts = []
     if hooked:
         shown = [moment for cut in (*moves, result) for moment in cut.moments]
-        spare = [each for each in ranked if each.spectacular and all(each is not other for other in shown)]
-        cuts.append(Cut(reel.start, _HOOK_SECONDS, [*spare, *ranked][:1], role="hook"))
+        spare = [each for each in ranked if each is not strongest]
+        hook = min(spare, key=lambda each: (any(each is other for other in shown), not each.spectacular))
+        cuts.append(Cut(reel.start, _HOOK_SECONDS, [hook], role="hook"))
     for seconds, following in zip(_whole_seconds(moves, span, room), [*moves, result], strict=True):
         cuts += [Cut(reel.start, seconds), following]
     return _retimed(cuts, reel, total, beats, real_time=length is None)
 
 
 def _result(reel: Reel, strongest: Moment | None, total: Fraction) -> Cut:
-    """Where the last move is the strongest, the film ends close on that."""
+    """Where the match ends on a winning move, the film ends close on that."""
     seconds = min(_RESULT_SECONDS, total / 3)
-    if strongest and strongest.time > reel.end - seconds + 1:
-        return Cut(reel.end - seconds, seconds, [strongest], role="result")
+    if strongest and strongest.kind == WINNING_MOVE:
+        since = round(reel.end - Fraction(strongest.time), 1)
+        if since < seconds + _LEAST_WHOLE_SECONDS and since + 1 < total / 2:
+            seconds = min(max(seconds, since + 2), total / 2)
+            return Cut(reel.end - seconds, seconds, [strongest], role="result")
     return Cut(reel.end - seconds, seconds, role="result")
 
 

@@ -8,38 +8,42 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from replaykit.analysis.floor import ExtentMeter
 from replaykit.camera.composition import Area
+from replaykit.camera.spelling import metres, point
 from replaykit.core.columns import Floats
+from replaykit.director.choices import Choice, clear_area
 from replaykit.director.cuts import Cut
+from replaykit.director.kinds import is_lost
 from replaykit.director.moments import Moment
 from replaykit.director.outline import Outline
-from replaykit.director.setups import Setup, clear_area, metres, point
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.camera import PARALLEL_FOV, Camera, view_extents
 
 _FOV = 28
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 _GLIDE_SECONDS = Fraction(9, 10)
-_CLOSE_SIZES = 2.6
+_CLOSE_SIZES, _WIDEST_BOARD_SIZES = 2.6, 26
 
 
 class BoardShots:
     def __init__(self, outline: Outline, aspect: float) -> None:
         self._world, self._aspect = outline.world, aspect
-        low = np.min([each.everyone.centre - each.everyone.halves for each in outline.layouts], axis=0)
-        high = np.max([each.everyone.centre + each.everyone.halves for each in outline.layouts], axis=0)
+        low, high = _board_box(outline)
         self._middle, self._halves = (low + high) / 2, (high - low) / 2
         self._flat = self._halves[1] < 0.2 * self._world.actor_size and not self._world.upright
 
-    def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
-        setups: list[Setup] = []
+    def shoot(self, cuts: Sequence[Cut]) -> list[Choice]:
+        choices: list[Choice] = []
         for cut in cuts:
             area = clear_area(self._aspect, titled=bool(cut.caption))
             keys = self._close(cut.moments[0], area) if cut.moments else self._camera(self._middle, self._halves, area)
-            if setups and setups[-1].cut.role != "hook" and not keys.items() <= setups[-1].keys.items():
+            if choices and choices[-1].cut.role != "hook" and not keys.items() <= choices[-1].keys.items():
                 keys["transition"] = {"glide": f"{float(round(min(_GLIDE_SECONDS, cut.duration / 3), 2)):g}s"}
-            setups.append(Setup(cut, "move in" if cut.moments else "whole board", keys))
-        return setups
+            choices.append(Choice(cut, "move in" if cut.moments else "whole board", keys))
+        return choices
 
     def _close(self, moment: Moment, area: Area) -> dict[str, Any]:
         """Frame some cells round a moment. Near an edge, the frame stays over the board."""
@@ -67,6 +71,28 @@ class BoardShots:
                 "fov": _FOV,
             }
         }
+
+
+def _board_box(outline: Outline) -> tuple[Floats, Floats]:
+    """Return the lowest and the highest corner of all that is played, and of any scenery that is the board under it."""
+    world, ends = outline.world, list[ArrayLike]()
+    for layout in outline.layouts:
+        if len(places := layout.positions[(kept := ~is_lost(layout.positions, layout.sizes, world))]):
+            halves, (_, middle, _), (_, height, _) = (
+                layout.sizes[kept, None] / 2,
+                layout.everyone.centre,
+                layout.everyone.halves,
+            )
+            low, high = (places - halves).min(axis=0), (places + halves).max(axis=0)
+            ends += [(low[0], max(low[1], middle - height), low[2]), (high[0], min(high[1], middle + height), high[2])]
+    ends = ends or [world.centre - world.radius, world.centre + world.radius]
+    low, high = np.array(ends).min(axis=0), np.array(ends).max(axis=0)
+    if world.stage.scenery:
+        lows, highs = ExtentMeter(world.stage).measure(ActorTable.of(world.stage.scenery, world.stage))
+        whole = np.minimum(low, lows.min(axis=0)), np.maximum(high, highs.max(axis=0))
+        if np.ptp(whole, axis=0).max() < max(_WIDEST_BOARD_SIZES * world.actor_size, 1.3 * (high - low).max()):
+            return whole
+    return low, high
 
 
 def _fitted(facing: Camera, points: Floats, area: Area, aspect: float) -> Camera:

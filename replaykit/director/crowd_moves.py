@@ -10,10 +10,11 @@ from replaykit.analysis.action import fight_radius
 from replaykit.camera.riding import CHASE_FILL
 from replaykit.camera.rigs import fitting_distance
 from replaykit.camera.script import USUAL_FOV
+from replaykit.camera.spelling import metres, point
 from replaykit.core.columns import Floats
+from replaykit.director.choices import way
 from replaykit.director.cuts import Cut
 from replaykit.director.outline import Outline
-from replaykit.director.setups import metres, point, way
 from replaykit.scene.world import World
 
 SIZES = {"close": 0.4, "mid": 0.8, "wide": 1.7}
@@ -112,7 +113,7 @@ def moves_of(
     """Return a style's moves from every side. `number` is the shot's, so that they do not all go the same way."""
     style, seconds = STYLES[name], float(cut.duration) * (-1) ** (number // 2) * (0.5 if world.upright else 1)
     pitches = np.array([6] if world.upright else style.pitches, float)
-    pitches += 0 if world.upright else 6 * list(SIZES).index(size) + 14 * (aspect < 1)
+    pitches += 0 if world.upright else 6 * list(SIZES).index(size) + (14 if aspect < 1 else 0)
     sides = _FRONT_BEARINGS + world.front if world.upright else _BEARINGS
     if style.rig == "top":
         pitches, sides = np.array([89.9]), np.array([world.front])

@@ -14,11 +14,11 @@ from replaykit.analysis.sight import over_ground
 from replaykit.assets.looks import look_of
 from replaykit.camera.composition import Area, places_of, with_target_at
 from replaykit.core.columns import Floats
+from replaykit.director.choices import Choice, clear_area, inside, on_third, staleness
 from replaykit.director.crowd_moves import SIZES, STYLES, Move, Moves, move_keys, moves_of, soldier_move
 from replaykit.director.cuts import Cut
 from replaykit.director.moments import AXIS, KIND, MOTION, PEAK, PLACE, WEIGHT
 from replaykit.director.outline import Layout, Outline
-from replaykit.director.setups import Setup, clear_area, inside, on_third, staleness
 from replaykit.scene.camera import Camera, framed_from
 
 LARGE_SHARE = 0.035
@@ -46,10 +46,10 @@ class _Content(NamedTuple):
     line: float | None
 
 
-class Choice(NamedTuple):
-    """A cut's setup, and unless that is of everyone, its move and what it is of."""
+class MoveChoice(NamedTuple):
+    """A cut's choice, and unless that is of everyone, its move and what it is of."""
 
-    setup: Setup
+    choice: Choice
     move: Move | None = None
     content: _Content | None = None
 
@@ -63,14 +63,14 @@ class CrowdShots:
         x, _, z = look_of(stage, stage.look).sun
         self._sunward = math.atan2(x, z)
 
-    def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
-        return [choice.setup for choice in self.choose(cuts)]
+    def shoot(self, cuts: Sequence[Cut]) -> list[Choice]:
+        return [each.choice for each in self.choose(cuts)]
 
-    def choose(self, cuts: Sequence[Cut]) -> list[Choice]:
-        chosen: list[Choice] = []
+    def choose(self, cuts: Sequence[Cut]) -> list[MoveChoice]:
+        chosen: list[MoveChoice] = []
         for cut in cuts:
             if (content := self._content(cut)) is None:
-                chosen.append(Choice(self._of_everyone(cut, len(chosen))))
+                chosen.append(MoveChoice(self._of_everyone(cut, len(chosen))))
                 continue
             move = self._best_move(cut, content, chosen)
             if cut.slow and self._world.actor_size < LARGE_SHARE * move.span:
@@ -78,12 +78,12 @@ class CrowdShots:
             keys = move_keys(move, cut.duration, self._world) | self._composed(cut, move, content)
             if move.size == "close":
                 keys["shake"] = {"blasts": 1}
-            chosen.append(Choice(Setup(cut, move.style, keys), move, content))
+            chosen.append(MoveChoice(Choice(cut, move.style, keys), move, content))
         return chosen
 
-    def _of_everyone(self, cut: Cut, number: int) -> Setup:
+    def _of_everyone(self, cut: Cut, number: int) -> Choice:
         """For the field, and for a crowd that is small or that travels together."""
-        world, tall = self._world, 14 * (self._aspect < 1)
+        world, tall = self._world, 14 if self._aspect < 1 else 0
         rig = "orbit" if cut.role in ("opening", "result") else _EVERYONE[number % len(_EVERYONE)]
         rig = "overview" if world.upright and rig == "top" else rig
         bearing = round(math.degrees(world.front)) + (0 if world.upright else 70 * number % 360)
@@ -96,7 +96,7 @@ class CrowdShots:
         }
         radius = self._outline.layout(cut.key_time).everyone.radius
         large = world.actor_size > LARGE_SHARE * 2 * radius
-        return Setup(cut if large else _at_full_speed(cut, self._outline), f"{rig} of everyone", {rig: keys[rig]})
+        return Choice(cut if large else _at_full_speed(cut, self._outline), f"{rig} of everyone", {rig: keys[rig]})
 
     def _content(self, cut: Cut) -> _Content | None:
         """Return None if no one place holds the action."""
@@ -159,20 +159,12 @@ class CrowdShots:
         near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
         return np.asarray(near[np.linspace(0, len(near) - 1, min(len(near), _ONLOOKERS)).astype(int)])
 
-    def _best_move(self, cut: Cut, content: _Content, chosen: Sequence[Choice]) -> Move:
-        last = chosen[-1].move if chosen else None
-        sizes = _RHYTHM[len(chosen) % len(_RHYTHM)], last.size if last else ""
-        if cut.slow or cut.role in ("hook", "result", "opening"):
-            sizes = "close", ""
-        wanted, before = sizes
+    def _best_move(self, cut: Cut, content: _Content, chosen: Sequence[MoveChoice]) -> Move:
         blasts = self._fireballs(cut)
         best: tuple[float, Move] | None = None
         for moves, tiredness in self._offers(cut, content, chosen):
             scores = moves.preferences - 0.5 * tiredness + self._sight(moves, content)
-            scores -= (1.2 if cut.slow or cut.role != "middle" else 0.3) * (moves.size != wanted) + 0.2 * (
-                moves.size == before
-            )
-            scores -= 0.3 * (moves.size == "wide" and not self._whole_match)
+            scores -= self._size_cost(cut, moves.size, chosen)
             scores -= _cramped(self._outline, moves, self._outline.layout(cut.key_time).landmarks)
             scores -= 2 * (np.linalg.norm(moves.eyes[:, :, None] - blasts[:, :3], axis=3) < blasts[:, 3]).any(
                 axis=(1, 2)
@@ -183,6 +175,15 @@ class CrowdShots:
                 best = float(scores[number]), moves.pick(number)
         assert best
         return best[1]
+
+    def _size_cost(self, cut: Cut, size: str, chosen: Sequence[MoveChoice]) -> float:
+        """Slow motion and the ends of a reel want close shots. Other shots keep to a rhythm of sizes."""
+        cost = 0.3 if size == "wide" and not self._whole_match else 0
+        if cut.slow or cut.role in ("hook", "result", "opening"):
+            return cost + (0 if size == "close" else 1.2)
+        if size != _RHYTHM[len(chosen) % len(_RHYTHM)]:
+            cost += 0.3
+        return cost + (0.2 if chosen and chosen[-1].move and chosen[-1].move.size == size else 0)
 
     def _fireballs(self, cut: Cut) -> Floats:
         """Return where a camera would be engulfed during a cut, as rows of x, y, z and radius."""
@@ -198,12 +199,13 @@ class CrowdShots:
         radii = _FIREBALL_SIZES * self._world.actor_size * strengths
         return np.column_stack([heat[:, PLACE], radii]).compress(radii > 0, axis=0)
 
-    def _offers(self, cut: Cut, content: _Content, chosen: Sequence[Choice]) -> Iterator[tuple[Moves, float]]:
+    def _offers(self, cut: Cut, content: _Content, chosen: Sequence[MoveChoice]) -> Iterator[tuple[Moves, float]]:
         """Yield the moves of the freshest styles, and how tired the eye is of each. An orbit can always be had."""
         world, layout = self._world, self._outline.layout(cut.key_time)
-        earlier = [choice.setup for choice in chosen[-_MEMORY_SHOTS:]]
+        earlier = [each.choice for each in chosen[-_MEMORY_SHOTS:]]
         tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
-        tiredness["top down"] += 3 * (content.onlookers < 0.75 * _ONLOOKERS or cut.duration > 3.5)
+        if content.onlookers < 0.75 * _ONLOOKERS or cut.duration > 3.5:  # from above, only a throng is worth a look
+            tiredness["top down"] += 3
         styles = sorted(
             (each for each in STYLES if STYLES[each].upright or not world.upright), key=tiredness.__getitem__
         )
@@ -238,7 +240,7 @@ class CrowdShots:
         coverage, closeness = (7, 0.3) if self._whole_match else (4, 1.2)
         return np.asarray((coverage * seen @ content.weights + closeness * presence).mean(axis=1))
 
-    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[Choice]) -> Floats:
+    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[MoveChoice]) -> Floats:
         """Reward light from behind and a good slant; punish a jump cut, a crossed line and an angle that was used."""
         bearings, reaches, flat = moves.bearings, moves.reaches, self._world.upright or moves.style == "top down"
         scores: Floats = 0.12 * np.cos(bearings[:, 2] - self._sunward)

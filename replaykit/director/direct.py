@@ -14,17 +14,18 @@ from replaykit.core.progress import Progress, no_progress
 from replaykit.core.times import format_time
 from replaykit.director.board_cuts import board_cuts
 from replaykit.director.board_shots import BoardShots
-from replaykit.director.cast import follow_cast
+from replaykit.director.choices import Choice
 from replaykit.director.crowd_shots import CrowdShots
 from replaykit.director.cuts import Cut, in_real_time, marks_of
 from replaykit.director.events import subject_moments
+from replaykit.director.headlines import headline
 from replaykit.director.kinds import bodies_of, kind_of
 from replaykit.director.moments import Moment
 from replaykit.director.outline import Outline
+from replaykit.director.performers import follow_performers
 from replaykit.director.reel import Reel
 from replaykit.director.rhythm import reel_slots
-from replaykit.director.setups import Setup
-from replaykit.director.story import rated_moments, turning_point
+from replaykit.director.story import rated_moments, turning_point, winning_move
 from replaykit.director.subject_shots import SubjectShots
 from replaykit.sampling.match import Match, MatchInfo
 
@@ -34,7 +35,7 @@ _TITLE_SECONDS = 3
 
 
 @dataclass(frozen=True)
-class Brief:
+class DirectorOptions:
     """What the director is asked for.
 
     Attributes:
@@ -74,50 +75,62 @@ class Direction(NamedTuple):
         return [shot for shot, _ in self.plan]
 
 
-def direct(match: Match, outline: Outline, brief: Brief, progress: Progress = no_progress) -> Direction:
+def direct(match: Match, outline: Outline, options: DirectorOptions, progress: Progress = no_progress) -> Direction:
     info = match.info
-    brief.check(info)
-    kind = "picture" if info.draws_itself else brief.kind or info.stage.kind or kind_of(outline)
+    options.check(info)
+    kind = "picture" if info.draws_itself else options.kind or info.stage.kind or kind_of(outline)
     too_short = info.end - info.start < 3 * _OPENING_SECONDS and kind != "board"
-    if brief.highlights is None and (info.draws_itself or too_short):
+    if options.highlights is None and (info.draws_itself or too_short):
         rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
         return Direction(kind, [PlannedShot({"name": "the match"} | rig, "From start to end.")])
-    moments, reach, shoot = _approach(kind, match, outline, brief, progress)
-    reel = Reel(info.start, info.end, moments, turning_point(outline, moments), reach)
+    moments, reach, shoot, winner, winners_name = _approach(kind, match, outline, options, progress)
+    reel = Reel(info.start, info.end, moments, turning_point(outline, moments, winner), reach)
     if kind == "board":
-        cuts = board_cuts(reel, brief.highlights, brief.beats)
-    elif brief.highlights is None:
-        cuts = _whole_match(reel, brief.beats)
+        cuts = board_cuts(reel, options.highlights, options.beats)
+    elif options.highlights is None:
+        cuts = _whole_match(reel, options.beats)
     else:
-        cuts = reel.cuts(reel_slots(brief.highlights, brief.beats))
+        cuts = reel.cuts(reel_slots(options.highlights, options.beats))
     if cuts[-1].role == "result":
-        cuts[-1] = replace(cuts[-1], caption=_verdict(outline))
-    return Direction(kind, _written(shoot(cuts), info, is_reel=brief.highlights is not None))
+        cuts[-1] = replace(cuts[-1], caption=headline(winners_name or _winning_team(outline), "win"))
+    return Direction(kind, _written(shoot(cuts), info, is_reel=options.highlights is not None))
 
 
 class _Approach(NamedTuple):
-    """How a kind of match is filmed: its moments, how near two are to be at one place, and what finds the cameras."""
+    """How a kind of match is filmed.
+
+    Attributes:
+        reach: how near two moments are to be at one place.
+        shoot: finds the cameras.
+        winner, winners_name: in a race, the performer that wins it.
+    """
 
     moments: list[Moment]
     reach: float
-    shoot: Callable[[Sequence[Cut]], list[Setup]]
+    shoot: Callable[[Sequence[Cut]], list[Choice]]
+    winner: int | None = None
+    winners_name: str = ""
 
 
-def _approach(kind: str, match: Match, outline: Outline, brief: Brief, progress: Progress) -> _Approach:
-    world, aspect, whole = outline.world, brief.size[0] / brief.size[1], brief.highlights is None
+def _approach(kind: str, match: Match, outline: Outline, options: DirectorOptions, progress: Progress) -> _Approach:
+    world, aspect, whole = outline.world, options.size[0] / options.size[1], options.highlights is None
     if kind == "picture":
         return _Approach(outline.moments, fight_radius(world), _as_it_draws_itself)
     if kind == "board":
-        return _Approach(rated_moments(outline), 3 * world.actor_size, BoardShots(outline, aspect).shoot)
-    if kind == "subjects" and (cast := follow_cast(match, outline, bodies_of(outline), progress)).performers:
-        shots = SubjectShots(match, outline, cast, brief.size, progress)
-        return _Approach(subject_moments(outline, cast), 3 * cast.performers[0].size, shots.shoot)
+        return _Approach(
+            [*rated_moments(outline), *winning_move(outline)], 3 * world.actor_size, BoardShots(outline, aspect).shoot
+        )
+    if kind == "subjects" and (lineup := follow_performers(match, outline, bodies_of(outline), progress)).performers:
+        shots = SubjectShots(match, outline, lineup, options.size, progress)
+        moments, winner = subject_moments(outline, lineup), lineup.winner(outline.result)
+        name = lineup.performers[winner].name if lineup.is_race and winner is not None else ""
+        return _Approach(moments, 3 * max(each.size for each in lineup.performers), shots.shoot, winner, name)
     moments = outline.moments if whole else rated_moments(outline)
     return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
 
 
-def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Setup]:
-    return [Setup(cut, "picture", {}) for cut in cuts]
+def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Choice]:
+    return [Choice(cut, "picture", {}) for cut in cuts]
 
 
 def _whole_match(reel: Reel, beats: Sequence[Fraction]) -> list[Cut]:
@@ -128,20 +141,20 @@ def _whole_match(reel: Reel, beats: Sequence[Fraction]) -> list[Cut]:
     return [Cut(reel.start, marks[first] - reel.start, role="opening"), *middle, replace(last, role="result")]
 
 
-def _verdict(outline: Outline) -> str:
+def _winning_team(outline: Outline) -> str:
     winner, names = outline.result.winner, outline.world.stage.team_names
-    return f"{names[winner]} wins" if winner is not None and 0 <= winner < len(names) else ""
+    return names[winner] if winner is not None and 0 <= winner < len(names) else ""
 
 
-def _written(setups: Sequence[Setup], info: MatchInfo, *, is_reel: bool) -> list[PlannedShot]:
+def _written(choices: Sequence[Choice], info: MatchInfo, *, is_reel: bool) -> list[PlannedShot]:
     plan, names, reached = [], Counter[str](), info.start
-    for setup in setups:
-        cut, name = setup.cut, _name(setup)
+    for choice in choices:
+        cut, name = choice.cut, _name(choice)
         names[name] += 1
         shot = {
             "name": name if names[name] == 1 else f"{name} {names[name]}",
             **cut.timing(info.tick_rate),
-            **setup.keys,
+            **choice.keys,
         }
         # Out of the match's order, the scores and the clock would only confuse.
         if cut.role == "hook" or (cut.role == "climax" and cut.start < reached - 1):
@@ -163,15 +176,16 @@ def _title(cut: Cut) -> dict[str, Any]:
         at = min(max(math.floor(seconds - _TITLE_SECONDS), 0) + 0.5, seconds * 0.6 + max(seconds - 6, 0) * 0.4)
         return {"text": cut.caption, "at": f"{at:.1f}s", "size": 0.09}
     moment = float(cut.clock.reaching(Fraction(cut.moments[-1].time)) or 0)
-    return {"text": cut.caption, "at": f"{max(min(moment - 0.3, seconds - 2), 0):.1f}s", "duration": "2.5s"}
+    at = max(min(moment - 0.3, seconds - 2), 0)
+    return {"text": cut.caption, "at": f"{at:.1f}s"} | ({"duration": "2.5s"} if seconds - at > 3 else {})
 
 
-def _name(setup: Setup) -> str:
-    cut = setup.cut
+def _name(choice: Choice) -> str:
+    cut = choice.cut
     if cut.role != "middle":
         return f"the {cut.role}"
-    of = " ".join(filter(None, [setup.subject, *(each.kind for each in cut.moments[:1])]))
-    return f"{of}, {setup.style}" if of else setup.style
+    of = " ".join(filter(None, [choice.subject, *(each.kind for each in cut.moments[:1])]))
+    return f"{of}, {choice.style}" if of else choice.style
 
 
 def _reason(cut: Cut) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from replaykit.analysis.action import in_play
 from replaykit.analysis.bounds import fallen
 from replaykit.analysis.tracks import CROWD
-from replaykit.core.columns import Bools, Floats
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.director.outline import Layout, Outline
 from replaykit.scene.world import World
 
@@ -22,29 +22,31 @@ Body = list[int]
 """The ids of the actors that make up one subject, the largest first."""
 
 
-class _Movers(NamedTuple):
+class _Travellers(NamedTuple):
     """The actors that last and that move, the farthest travelled first. `paths` has NaN where one is absent."""
 
     ids: list[int]
     sizes: Floats
+    teams: Ints
     paths: Floats
     more: bool
 
 
 def kind_of(outline: Outline) -> str:
+    """A game that names a leader is a race, however many take part."""
     if _is_board(outline):
         return "board"
     movers, busy = _movers(outline), np.quantile([layout.moved.sum() for layout in outline.layouts], 0.75)
     if not movers.ids:
         return "subjects" if busy == 0 and 0 < len(outline.opening.ids) <= CROWD else "crowd"
-    few = not movers.more and busy <= len(movers.ids) + CROWD and len(_joined(movers)) <= MOST_SUBJECTS
-    return "subjects" if few else "crowd"
+    few = len(_joined(movers, outline)) <= MOST_SUBJECTS and not movers.more and busy <= len(movers.ids) + CROWD
+    return "subjects" if few or (outline.leaders and not movers.more) else "crowd"
 
 
 def bodies_of(outline: Outline) -> list[Body]:
-    """Return the subjects of a match, the farthest travelled first. If nothing moves, all its actors are one."""
-    if bodies := _joined(_movers(outline))[:MOST_SUBJECTS]:
-        return bodies
+    """Return the subjects of a match: any leaders, then the farthest travelled. If nothing moves, all are one."""
+    if bodies := _joined(_movers(outline), outline):
+        return sorted(bodies, key=outline.leaders.isdisjoint)[: 2 * MOST_SUBJECTS]
     layout = max(outline.layouts, key=lambda each: len(each.ids))
     return [layout.ids[np.argsort(-layout.sizes, kind="stable")[:_MOST_PARTS]].tolist()] if len(layout.ids) else []
 
@@ -52,9 +54,9 @@ def bodies_of(outline: Outline) -> list[Body]:
 def _is_board(outline: Outline) -> bool:
     """On a board, whatever moves or appears comes to the crossings of a few evenly spaced lines."""
     world, layouts = outline.world, outline.layouts
-    places = np.concatenate([each.positions[each.moved | each.born] for each in layouts])
-    sizes = np.concatenate([each.sizes[each.moved | each.born] for each in layouts])
-    if not len(places):
+    places = np.concatenate([each.positions[each.arrived] for each in layouts])
+    sizes = np.concatenate([each.sizes[each.arrived] for each in layouts])
+    if not any(each.moved.any() or each.born.any() for each in layouts):
         places, sizes = layouts[0].positions, layouts[0].sizes
     across = 2 if world.stage.axes.up == "z" else 0
     axes = (across, 1) if world.upright else (0, 2)
@@ -70,22 +72,21 @@ def _on_lines(values: Floats, size: float) -> bool:
     return bool(gaps.min() > 0.4 and np.abs(gaps / gaps.min() - np.round(gaps / gaps.min())).mean() < 0.06)
 
 
-def _movers(outline: Outline) -> _Movers:
+def _movers(outline: Outline) -> _Travellers:
     layouts = outline.layouts[:: len(outline.layouts) // _MOST_SAMPLES + 1]
     moving = np.unique(np.concatenate([each.ids[each.moved] for each in outline.layouts]))
     known, counts = np.unique(np.concatenate([each.ids for each in layouts]), return_counts=True)
     ids = np.intersect1d(moving, known[counts >= _LEAST_PRESENCE * len(layouts)])
-    paths, sizes = np.full((len(layouts), len(ids), 3), np.nan), np.zeros(len(ids))
+    paths, sizes, teams = np.full((len(layouts), len(ids), 3), np.nan), np.zeros(len(ids)), np.zeros(len(ids), int)
     for path, layout in zip(paths, layouts, strict=True):
         _, columns, rows = np.intersect1d(ids, layout.ids, return_indices=True)
-        path[columns], sizes[columns] = _standing_positions(layout, outline)[rows], layout.sizes[rows]
+        path[columns] = _standing_positions(layout, outline)[rows]
+        sizes[columns], teams[columns] = layout.sizes[rows], layout.teams[rows]
     travels = np.nansum(np.linalg.norm(np.diff(paths, axis=0), axis=2), axis=0)
-    order = np.argsort(-travels, kind="stable")[: np.count_nonzero(travels)]
-    movers = _Movers(ids[order].tolist(), sizes[order], paths[:, order], more=False)
-    if len(order) > _MOST_PARTS:
-        kept = slice(_MOST_PARTS)
-        return _Movers(movers.ids[kept], movers.sizes[kept], movers.paths[:, kept], more=True)
-    return movers
+    count = np.count_nonzero(travels)
+    leads = np.isin(ids, list(outline.leaders)) & (travels > 0)
+    order = np.lexsort((-travels, ~leads))[: min(count, _MOST_PARTS)]
+    return _Travellers(ids[order].tolist(), sizes[order], teams[order], paths[:, order], more=bool(count > _MOST_PARTS))
 
 
 def _standing_positions(layout: Layout, outline: Outline) -> Floats:
@@ -97,12 +98,18 @@ def is_lost(positions: Floats, sizes: Floats, world: World) -> Bools:
     return fallen(positions, sizes, world) | ~in_play(positions, world)
 
 
-def _joined(movers: _Movers) -> list[Body]:
-    """Actors that are always side by side are parts of one body. One that goes far less far than another is a prop."""
+def _joined(movers: _Travellers, outline: Outline) -> list[Body]:
+    """Actors that are always side by side are parts of one body, unless they are rivals.
+
+    One that goes far less far than another is a prop.
+    """
     if not movers.ids:
         return []
-    apart = np.fmax.reduce(np.linalg.norm(movers.paths[:, :, None] - movers.paths[:, None], axis=3), axis=0)
-    linked = apart <= 0.9 * (movers.sizes[:, None] + movers.sizes)
+    gaps = np.linalg.norm(movers.paths[:, :, None] - movers.paths[:, None], axis=3)
+    widest, sizes = np.fmax.reduce(gaps, axis=0), movers.sizes[:, None] + movers.sizes
+    linked = (widest <= 0.9 * sizes) & (widest - np.fmin.reduce(gaps, axis=0) <= 0.35 * sizes)
+    teams, leads = movers.teams, np.isin(movers.ids, list(outline.leaders))
+    linked &= ((teams[:, None] == teams) | (np.minimum(teams[:, None], teams) < 0)) & ~(leads[:, None] & leads)
     groups = np.arange(len(movers.ids))
     for _ in movers.ids:
         groups = np.where(linked, groups, groups[:, None]).min(axis=1)

@@ -23,6 +23,8 @@ _PERIOD_SECONDS = 0.5
 _SHORT_PERIODS = 120
 _MOST_LAYOUTS, _MOST_ACTORS, _MOST_LANDMARKS = 1200, 1024, 32
 _MOMENT_REACH = 0.6
+_WINNERS_SHARE = 1.3
+_WHOLE_STEP_SIZES = 0.5
 
 
 class Layout(NamedTuple):
@@ -31,6 +33,7 @@ class Layout(NamedTuple):
     Attributes:
         landmarks: the actors that are big enough to block a view, as rows of x, y, z and size.
         moved, born: since the layout before.
+        arrived: whether it has done either, and is not now on its way: it rests, or goes by whole steps.
         scores: the readouts.
     """
 
@@ -44,6 +47,7 @@ class Layout(NamedTuple):
     teams: Ints
     moved: Bools
     born: Bools
+    arrived: Bools
     scores: dict[str, float]
 
     @property
@@ -59,12 +63,17 @@ class Result(NamedTuple):
     decided: float
 
 
+def favouring_winner(moment: Moment, result: Result) -> Moment:
+    return moment._replace(strength=moment.strength * _WINNERS_SHARE) if moment.team == result.winner else moment
+
+
 @dataclass(frozen=True)
 class Outline:
     """`heat`, `moments` and `layouts` are in order of time.
 
     Attributes:
         kinds: the names of the kinds in `heat`.
+        leaders: the ids that the game's `lead_actor` gave at the times of the layouts.
         opening, fixtures: the first scene, and which of its actors never move or go.
     """
 
@@ -77,6 +86,7 @@ class Outline:
     layouts: list[Layout]
     opening: ActorTable
     fixtures: Bools
+    leaders: frozenset[int]
     result: Result
 
     def between(self, start: float, end: float) -> Floats:
@@ -98,7 +108,8 @@ def outline_match(match: Match, world: World, viewer: Viewer = None, progress: P
     rate, kinds = float(info.tick_rate), [*styles, MOTION]
     first, stride = round(info.start * info.tick_rate), max(round(rate * _PERIOD_SECONDS), 1)
     count = (info.ticks - first) // stride
-    census = _Census(world, 1 if count < _SHORT_PERIODS else max(math.ceil(count / _MOST_LAYOUTS), 2))
+    spacing = stride * (1 if count < _SHORT_PERIODS else max(math.ceil(count / _MOST_LAYOUTS), 2))
+    census = _Census(world, range(first, info.ticks + 1, spacing), info.ticks)
     periods, found, earlier, result = [], list[WeighedCues](), None, Result(False, None, float(info.end))
     with match.playback() as playback:
         for reader in walk(playback, info, viewer, range(first, info.ticks + 1)):
@@ -107,16 +118,13 @@ def outline_match(match: Match, world: World, viewer: Viewer = None, progress: P
                 found += [WeighedCues(rows, kinds.index(kind), styles[kind].interest) for kind, rows in reader.cues()]
             if (winner := reader.game.winner) != result.winner:
                 result = Result(False, winner, time)
-            period, within_period = divmod(reader.tick - first, stride)
-            if within_period and reader.tick < info.ticks:
+            census.watch(time, reader)
+            if (reader.tick - first) % stride and reader.tick < info.ticks:
                 continue
-            counts = period % census.spacing == 0
-            actors = reader.actors() if counts or not found else None
-            if actors and earlier and not found:
+            actors = None if found else reader.actors()
+            if actors and earlier:
                 rows = action.motion_rows(earlier, actors, time, world)
                 found = [WeighedCues(rows, len(kinds) - 1, action.MOTION_INTEREST)]
-            if actors and counts:
-                census.add(time, actors, reader)
             periods.append(condensed(found, reach / 2, world))
             earlier, found = actors, []
             progress("outline", reader.tick - first, info.ticks - first)
@@ -125,19 +133,39 @@ def outline_match(match: Match, world: World, viewer: Viewer = None, progress: P
     heat = heat[np.argsort(heat[:, TIME], kind="stable")]
     moments = peaks_of(periods, kinds, _MOMENT_REACH * reach, world)
     return Outline(
-        world, viewer, info.end, heat, kinds, moments, census.layouts, census.opening, census.fixtures, result
+        world=world,
+        viewer=viewer,
+        end=info.end,
+        heat=heat,
+        kinds=kinds,
+        moments=moments,
+        layouts=census.layouts,
+        opening=census.opening,
+        fixtures=census.fixtures,
+        leaders=frozenset(census.leaders),
+        result=result,
     )
 
 
 class _Census:
-    """Makes a layout of every `spacing` periods."""
+    """Makes a layout at some ticks, and at the last."""
 
-    def __init__(self, world: World, spacing: int) -> None:
-        self.spacing, self.layouts = spacing, list[Layout]()
-        self.opening, self.fixtures = NO_ACTORS, np.zeros(0, np.bool_)
-        self._world, self._before = world, NO_ACTORS
+    def __init__(self, world: World, ticks: range, last: int) -> None:
+        self.layouts, self.leaders = list[Layout](), set[int]()
+        self.opening = self._previous = self._before = NO_ACTORS
+        self.fixtures = np.zeros(0, np.bool_)
+        self._world, self._ticks, self._last = world, ticks, last
 
-    def add(self, time: float, actors: ActorTable, reader: TickReader) -> None:
+    def watch(self, time: float, reader: TickReader) -> None:
+        """Call it at every tick."""
+        due, next_is_due = (tick in self._ticks or tick == self._last for tick in (reader.tick, reader.tick + 1))
+        actors = reader.actors() if due or next_is_due else NO_ACTORS
+        if due:
+            self._add(time, actors, reader)
+            self.leaders |= {lead} if (lead := reader.game.lead_actor()) is not None else set()
+        self._previous = actors
+
+    def _add(self, time: float, actors: ActorTable, reader: TickReader) -> None:
         world, count = self._world, len(actors.ids)
         if not self.layouts:
             self.opening = self._before = actors
@@ -165,9 +193,18 @@ class _Census:
             teams=actors.teams[kept],
             moved=moved[kept],
             born=~known[kept],
+            arrived=((moved | ~known) & ~_on_its_way(actors, self._previous))[kept],
             scores=reader.readouts(),
         )
         self.layouts.append(layout)
+
+
+def _on_its_way(actors: ActorTable, previous: ActorTable) -> Bools:
+    rows, found = actors.rows_in(previous)
+    if not found.any():
+        return found
+    steps = np.linalg.norm(actors.positions - previous.positions[rows], axis=1)
+    return np.asarray(found & (steps > 0) & (steps < _WHOLE_STEP_SIZES * actors.sizes))
 
 
 def _compared(actors: ActorTable, others: ActorTable) -> tuple[Bools, Bools]:

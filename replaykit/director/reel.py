@@ -41,19 +41,16 @@ class Reel:
     reach: float
 
     def cuts(self, slots: Sequence[tuple[Role, Fraction]]) -> list[Cut]:
-        lengths, turn = dict(slots), self.turning_point
-        strongest = max(self.moments, key=lambda each: each.strength, default=None)
-        climax = self._climax(strongest, lengths["climax"]) if "climax" in lengths else None
-        finish = climax if strongest and strongest.kind == FINISH else None
-        if turn and climax and strongest and (turn.time == strongest.time or (finish and turn.time > finish.start)):
-            moments = [turn] if turn.time == strongest.time else [strongest, turn]
-            climax, turn = replace(climax, moments=moments, caption=turn.caption), None
-        shown = [*(climax.moments if climax else ()), *filter(None, [turn])]
-        hook = self._hook(shown, lengths["hook"]) if "hook" in lengths else None
+        """Every reel has a slot for its climax, unless beats are so far apart that the slot was dropped."""
+        lengths = dict(slots)
+        climax, turn = self._climax(lengths["climax"]) if "climax" in lengths else (None, self.turning_point)
+        finish = climax if climax and any(each.kind == FINISH for each in climax.moments) else None
+        hook = self._hook(lengths["hook"], climax, turn) if "hook" in lengths else None
         opening = Cut(self.start, lengths["opening"], role="opening") if "opening" in lengths else None
         result = self._result(lengths["result"], finish) if "result" in lengths else None
-        first, last = opening.end if opening else self.start, result.start if result else self.end
+
         durations = [duration for role, duration in slots if role == "middle"]
+        first, last = opening.end if opening else self.start, result.start if result else self.end
         if finish and finish.start - first > sum(durations) + 1:  # nothing is shown after the finish
             last = min(last, max(finish.start, Fraction(turn.time + 1 if turn else 0)))
         middle = self._middle(durations, (first, last), list(filter(None, [hook, climax])), turn)
@@ -71,20 +68,31 @@ class Reel:
         ramp: Ramp = [(round(cut.duration * Fraction(at), 2), Fraction(str(speed))) for at, speed in keys]
         return self.placed(replace(cut, ramp=ramp), share)
 
-    def _climax(self, moment: Moment | None, duration: Fraction) -> Cut:
-        if moment is None:
-            return Cut(max(round(self.end - 2 * duration, 2), self.start), duration, role="climax")
-        cut = Cut(self.start, duration, [moment], role="climax")
-        return self._slowed(cut, "finish" if moment.kind == FINISH else "climax")
+    def _climax(self, duration: Fraction) -> tuple[Cut, Moment | None]:
+        """Return the climax, and the turning point unless the climax shows that too."""
+        turn = self.turning_point
+        strongest = max(reversed(self.moments), key=lambda each: each.strength, default=None)  # of equals, the last
+        if strongest is None:
+            return Cut(max(round(self.end - 2 * duration, 2), self.start), duration, role="climax"), turn
+        is_finish = strongest.kind == FINISH
+        cut = self._slowed(Cut(self.start, duration, [strongest], role="climax"), "finish" if is_finish else "climax")
+        if turn and turn.time == strongest.time:
+            return replace(cut, caption=turn.caption), None
+        if turn and is_finish and cut.start < turn.time < cut.end:
+            return replace(cut, moments=[strongest, turn], caption=turn.caption), None
+        return cut, turn
 
-    def _hook(self, shown: Sequence[Moment], duration: Fraction) -> Cut:
-        """It is a spectacle that the reel will not show again, or failing that, a glimpse of one that it will."""
-        ranked = [
-            moment for _, moment in varied([each for each in self.moments if each.spectacular], shown, 1, self.reach)
-        ]
-        ranked += [moment for _, moment in varied(self.moments, shown, 1, self.reach)]
-        cut = Cut(round((self.start + self.end - duration) / 2, 2), duration, [*ranked, *shown][:1], role="hook")
-        return self.placed(cut, 0.35)
+    def _hook(self, duration: Fraction, climax: Cut | None, turn: Moment | None) -> Cut:
+        """It is a spectacle that the reel will not show again, if there is one. It never gives away the finish."""
+        shown = [*(climax.moments if climax else ()), *filter(None, [turn])]
+        finish = min((each.time for each in shown if each.kind == FINISH), default=math.inf)
+        moments = [each for each in self.moments if each.time < finish - duration]
+        spectacles = [each for each in moments if each.spectacular]
+        ranked = [moment for some in (spectacles, moments) for _, moment in varied(some, shown, 1, self.reach)]
+        ranked += [each for each in shown if each.time < finish - duration]
+        return self.placed(
+            Cut(round((self.start + self.end - duration) / 2, 2), duration, ranked[:1], role="hook"), 0.35
+        )
 
     def _result(self, duration: Fraction, finish: Cut | None) -> Cut:
         """After a finish, it goes on from there, slowly if little is left."""
@@ -110,7 +118,7 @@ class Reel:
             kinds = Counter(moment.kind for moment in [*shown, *chosen])
             kind, count = max(kinds.items(), key=lambda each: each[1], default=("", 0))
             spare = [entry for entry in pool if entry[1].kind == kind and any(entry[1] is each for each in chosen)]
-            if count <= most or not spare or all(each.kind == kind for each in self.moments):
+            if count <= most or not spare or all(each.kind in (kind, FINISH) for each in self.moments):
                 break
             pool = [entry for entry in pool if entry[1].kind != kind] + spare[: most - count]
         for number, cut in enumerate(cuts):

@@ -7,6 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from replaykit.camera.spelling import inline
+
 
 def as_yaml(plan: Sequence[tuple[dict[str, Any], str]], heading: str, settings: Mapping[str, Any]) -> str:
     """Write a script from its shots and the reason for each, which stands over it as a comment."""
@@ -20,19 +22,6 @@ def as_yaml(plan: Sequence[tuple[dict[str, Any], str]], heading: str, settings: 
     script.yaml_set_start_comment(_one_line(heading))
     yaml.dump(script, text := io.StringIO())
     return text.getvalue()
-
-
-def inline(value: Any) -> Any:
-    """Return a copy that is written on one line. A value that two shots share would otherwise become an anchor."""
-    if not isinstance(value, dict | list):
-        return value
-    node = (
-        CommentedMap((key, inline(each)) for key, each in value.items())
-        if isinstance(value, dict)
-        else CommentedSeq(map(inline, value))
-    )
-    node.fa.set_flow_style()
-    return node
 
 
 def _one_line(text: str) -> str:

@@ -8,8 +8,11 @@ import numpy as np
 from replaykit.analysis.action import fight_radius, nearness
 from replaykit.core.columns import Floats
 from replaykit.director.events import LEAD, PASS
+from replaykit.director.headlines import headline
 from replaykit.director.moments import PEAK, PLACE, WEIGHT, Moment, crowd_kind, moment_of
-from replaykit.director.outline import Outline
+from replaykit.director.outline import Outline, favouring_winner
+
+WINNING_MOVE = "winning move"
 
 _SAME_KIND, _SAME_PLACE, _SAME_PERFORMER = 0.6, 1.2, 0.1
 _CAUSE_SHARE = 0.12
@@ -19,13 +22,16 @@ _QUIET_SECONDS, _LEAST_INTEREST = 2, 1
 _OUTSHINING, _SPECTACLE = 0.12, 1.8
 
 
-def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
-    """Return the winner's last pass, or else its strongest moment as it went ahead for good, or pulled away."""
+def turning_point(outline: Outline, moments: Sequence[Moment], performer: int | None) -> Moment | None:
+    """Return the winner's last pass, or else its strongest moment as it went ahead for good, or pulled away.
+
+    Among a few subjects, `performer` is the winning one.
+    """
     winner, names = outline.result.winner, outline.world.stage.team_names
     if winner is None:
         return None
     if passes := [each for each in moments if each.kind in (LEAD, PASS)]:
-        own = [each for each in passes if each.team == winner and each.time < outline.result.decided]
+        own = [each for each in passes if each.performers[0] == performer and each.time < outline.result.decided]
         return max(own, key=lambda each: (each.kind == LEAD, each.time), default=None)
     times, margins = np.array([each.time for each in outline.layouts]), _margins(outline, winner)
     if not moments or margins is None or margins[-1] <= 0:
@@ -42,9 +48,9 @@ def turning_point(outline: Outline, moments: Sequence[Moment]) -> Moment | None:
 
     best = max(moments, key=weight)
     if comes_back and abs(turn - best.time) < _AT_ONCE_SECONDS:
-        return best._replace(caption=f"{names[winner]} takes the lead")
+        return best._replace(caption=headline(names[winner], "lead"))
     if weight(best) and best.team == winner:
-        return best._replace(caption=f"{names[winner]} {'makes its move' if comes_back else 'pulls away'}")
+        return best._replace(caption=headline(names[winner], "move" if comes_back else "pull away"))
     return best if weight(best) else None
 
 
@@ -63,7 +69,21 @@ def rated_moments(outline: Outline) -> list[Moment]:
         sides = np.sort(np.unique(layout.teams[near], return_counts=True)[1])[::-1] / (0.04 * len(near) + 1)
         drama = 0.1 + float(np.minimum(sides[:2], 1).sum()) if layout.crowded else 1
         rated.append(moment._replace(strength=moment.strength * drama * (_SPECTACLE if moment.spectacular else 1)))
-    return sorted(rated, key=lambda each: each.time)
+    return sorted((favouring_winner(each, outline.result) for each in rated), key=lambda each: each.time)
+
+
+def winning_move(outline: Outline) -> list[Moment]:
+    """Return where a board last changed before the game named its winner, as the strongest moment of all."""
+    _, winner, decided = outline.result
+    changed = [each for each in outline.layouts_between(decided - 1, decided) if (each.moved | each.born).any()]
+    if winner is None or not changed:
+        return []
+    layout = min(changed, key=lambda each: (each.time < decided, abs(each.time - decided)))
+    rows = (layout.moved | layout.born) & (layout.teams == winner)
+    if not 0 < rows.sum() <= 2:  # where many move at once, no one move wins
+        return []
+    strength = 10 * max((each.strength for each in outline.moments), default=1)
+    return [Moment(decided, layout.positions[rows].mean(axis=0), strength, WINNING_MOVE, team=winner)]
 
 
 def _quiet_peaks(outline: Outline) -> Iterator[Moment]:

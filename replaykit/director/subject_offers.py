@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.director.auditions import SAMPLES, Judge
-from replaykit.director.cast import Billing, Cast, Performer
-from replaykit.director.setups import metres, point, way
+from replaykit.camera.spelling import metres, point
+from replaykit.core.columns import Floats
+from replaykit.director.choices import way
+from replaykit.director.performers import CutSubjects, Lineup, Performer
+from replaykit.director.visibility import SAMPLES, Visibility
 from replaykit.scene.rotations import normalised
 from replaykit.scene.world import World
 
@@ -20,42 +22,65 @@ _TRIPODS = 3
 
 
 class Offers:
-    """The `judge` narrows down the places for a fixed camera."""
+    """The `visibility` narrows down the places for a fixed camera."""
 
-    def __init__(self, cast: Cast, world: World, aspect: float, judge: Judge) -> None:
-        self._cast, self._world, self._aspect, self._judge = cast, world, aspect, judge
+    def __init__(self, lineup: Lineup, world: World, aspect: float, visibility: Visibility) -> None:
+        self._lineup, self._world, self._aspect, self._visibility = lineup, world, aspect, visibility
 
-    def of(self, billing: Billing) -> Iterator[Offer]:
-        cut, main, rival = billing
+    def of(self, subjects: CutSubjects) -> Iterator[Offer]:
+        cut, main, rival, _ = subjects
         path = main.at(cut.samples(SAMPLES)[1])
         travel = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
         if cut.role == "opening":
-            yield from self._openings(billing)
+            yield from self._openings(subjects)
             return
-        if self._cast.in_arena:
-            yield from self._of_arena(billing)
+        if self._lineup.in_arena:
+            yield from self._of_arena(subjects)
         elif travel > 1.5 * main.size and not self._world.upright:
-            yield from self._riding(billing)
-        yield from self._tripods(billing)
+            yield from self._riding(subjects)
+        yield from self._tripods(subjects)
+        if (place := subjects.far_place) is not None:
+            yield from self._toward(subjects, place)
+        if (ball := self._lineup.ball) and not self._lineup.in_arena:
+            for bearing, pitch in product(self._bearings(subjects, 4), self._pitches(-18, -30)):
+                zoom = max(round(0.5 * ball.size / main.size, 3), 0.01)
+                yield "on the ball", {"overview": {"of": ball.target, "yaw": bearing, "pitch": pitch, "zoom": zoom}}
         turn = (8 if self._world.upright else 9) * round(float(cut.duration))
         zoom = 1.45 if len(main.units) == 1 else 0.8
-        for bearing, pitch in product(self._bearings(billing, 4), self._pitches(-12, -28)):
+        sizes = {"orbit": zoom, "wide orbit": 0.55 * zoom} if self._world.upright else {"orbit": zoom}
+        for (style, zoom), bearing, pitch in product(
+            sizes.items(), self._bearings(subjects, 4), self._pitches(-12, -28)
+        ):
             orbit = {"around": main.target, "start": bearing - turn // 2, "degrees": turn, "pitch": pitch}
-            yield "orbit", {"orbit": orbit | {"zoom": [round(0.9 * zoom, 2), round(1.1 * zoom, 2)]}}
+            yield style, {"orbit": orbit | {"zoom": [round(0.9 * zoom, 2), round(1.1 * zoom, 2)]}}
         if rival:
             both = {"units": [*main.units, *rival.units]}
-            for bearing, pitch in product(self._bearings(billing, 4), self._pitches(-16, -32)):
+            for bearing, pitch in product(self._bearings(subjects, 4), self._pitches(-16, -32)):
                 keys = {"of": both, "yaw": (bearing + 180) % 360, "pitch": pitch, "zoom": [0.95, 1.05]}
                 yield "two shot", {"overview": keys}
 
-    def _of_arena(self, billing: Billing) -> Iterator[Offer]:
+    def _toward(self, subjects: CutSubjects, place: Floats) -> Iterator[Offer]:
+        """Look past a performer at a place that is far from it, or back from beyond the place."""
+        world, main = self._world, subjects.main
+        spot, axes = main.at(subjects.cut.key_time), world.stage.axes
+        along = normalised((place - spot) * (1, 0, 1))
+        aside, scale = np.cross(along, (0, 1, 0)), min(main.size, world.actor_size)
+        stands = {"over the shoulder": (spot, -1, main.size), "reverse angle": (place, 1, 2 * world.actor_size)}
+        for (style, (anchor, way_out, size)), side, back in product(stands.items(), (-1, 1), (2.5, 4.5)):
+            eye = anchor + size * back * (way_out * along + 0.35 * side * aside + np.array([0, 0.3, 0]))
+            eye[1] = max(eye[1], float(world.ground(eye[0], eye[2])) + 0.3 * world.actor_size)
+            between = normalised(normalised(spot - eye) + normalised(place - eye))
+            look = point(eye + between * math.dist(eye, anchor), scale, axes)
+            yield style, {"fixed": {"position": point(eye, scale, axes), "look_at": look}}
+
+    def _of_arena(self, subjects: CutSubjects) -> Iterator[Offer]:
         """Show all of them at once, from cameras that do not chase what goes to and fro."""
-        times, world = billing.cut.samples(SAMPLES)[1], self._world
-        places = np.concatenate([each.at(times) for each in self._cast.performers])
-        size = max(each.size for each in self._cast.performers)
+        times, world = subjects.cut.samples(SAMPLES)[1], self._world
+        places = np.concatenate([each.at(times) for each in self._lineup.performers])
+        size = max(each.size for each in self._lineup.performers)
         low, high = places.min(axis=0), places.max(axis=0)
         middle, radius = point((low + high) / 2, size, world.stage.axes), math.dist(low, high) / 2 + size / 2
-        for bearing, pitch, reach in product(self._bearings(billing, 4), self._pitches(-14, -38), (1.7, 2.2)):
+        for bearing, pitch, reach in product(self._bearings(subjects, 4), self._pitches(-14, -38), (1.7, 2.2)):
             out = metres(radius * reach * math.cos(math.radians(pitch)) / min(self._aspect, 1) ** 0.5, size)
             orbit = {"around": middle, "radius": out, "pitch": pitch, "start": bearing - 30, "degrees": 12}
             yield "low wide" if pitch > -30 else "high wide", {"orbit": orbit}
@@ -64,39 +89,41 @@ class Offers:
             span = metres(1.2 * min(self._aspect, 1) * max(spans[0] / self._aspect, spans[1]), size)
             yield "top down", {"top": {"of": middle, "span": span}}
 
-    def _bearings(self, billing: Billing, count: int) -> list[int]:
+    def _bearings(self, subjects: CutSubjects, count: int) -> list[int]:
         """Return some sides to film from, in degrees, beginning with one ahead of the subject and to its side."""
         if self._world.upright:
             return [round(math.degrees(self._world.front)) + each for each in (-15, 15)]
-        x, _, z = billing.main.at(billing.cut.key_time, billing.main.velocities).tolist()
-        if self._cast.in_arena and billing.rival:
-            x, _, z = (billing.rival.at(billing.cut.key_time) - billing.main.at(billing.cut.key_time)).tolist()
+        x, _, z = subjects.main.at(subjects.cut.key_time, subjects.main.velocities).tolist()
+        if self._lineup.in_arena and subjects.rival:
+            x, _, z = (subjects.rival.at(subjects.cut.key_time) - subjects.main.at(subjects.cut.key_time)).tolist()
         first = round(math.degrees(math.atan2(x, z))) + 50
         return [(first + 360 * step // count) % 360 for step in range(count)]
 
     def _pitches(self, *pitches: int) -> Sequence[int]:
         """A tall picture looks further down, or half of it would be sky."""
-        return [-6] if self._world.upright else [pitch - 12 * (self._aspect < 1) for pitch in pitches]
+        if self._world.upright:
+            return [-6]
+        return [pitch - 12 for pitch in pitches] if self._aspect < 1 else pitches
 
-    def _openings(self, billing: Billing) -> Iterator[Offer]:
-        """Come down from a view of the place to the cast."""
-        cut, main, _ = billing
+    def _openings(self, subjects: CutSubjects) -> Iterator[Offer]:
+        """Come down from a view of the place to the lineup."""
+        cut, main, *_ = subjects
         near = [
             each
-            for each in self._cast.performers
+            for each in self._lineup.performers
             if each.is_there(float(cut.start), float(cut.end))
-            and (self._cast.in_arena or math.dist(each.at(float(cut.end)), main.at(float(cut.end))) < 8 * main.size)
+            and (self._lineup.in_arena or math.dist(each.at(float(cut.end)), main.at(float(cut.end))) < 8 * main.size)
         ]
         units = [unit for each in near or [main] for unit in each.units][:256]
         target, zoom = ({"unit": units[0]}, [0.4, 1.1]) if len(units) == 1 else ({"units": units}, [0.6, 1.15])
         ends = {} if self._world.upright else {"pitch": [*self._pitches(-36, -18)]}
-        for bearing in self._bearings(billing, 8):
+        for bearing in self._bearings(subjects, 8):
             orbit = {"around": target, "start": bearing - 10, "degrees": 20, "zoom": zoom, **ends, "ease": "out"}
             yield "crane", {"orbit": orbit}
 
-    def _riding(self, billing: Billing) -> Iterator[Offer]:
-        _, main, rival = billing
-        for rider in [main, rival] if rival and billing.contested else [main]:
+    def _riding(self, subjects: CutSubjects) -> Iterator[Offer]:
+        _, main, rival, contested = subjects
+        for rider in [main, rival] if rival and contested and rival is not self._lineup.ball else [main]:
             yield "chase", self._chase(rider, 1.1, -13, smoothing=0.5)
             yield "chase", self._chase(rider, 0.85, -22, smoothing=0.5)
             for side in (-1, 1):
@@ -113,9 +140,9 @@ class Offers:
         fitted = {"pitch": self._pitches(pitch)[0], "zoom": max(round(zoom * rider.part_size / rider.size, 2), 0.01)}
         return {"chase": {"target": {"unit": rider.units[0]}, **keys, **fitted}}
 
-    def _tripods(self, billing: Billing) -> Iterator[Offer]:
+    def _tripods(self, subjects: CutSubjects) -> Iterator[Offer]:
         """Of many places round the moment, offer those that see most of the subject's way, ahead of it if they can."""
-        (cut, main, rival), world = billing, self._world
+        (cut, main, rival, _), world = subjects, self._world
         spot, heading = main.at(cut.key_time), normalised(main.at(cut.key_time, main.velocities))
         bearings = np.radians(np.arange(-30, 31, 15)) + world.front if world.upright else np.radians(range(0, 360, 15))
         rounds = [
@@ -128,11 +155,11 @@ class Offers:
         path = main.at(np.append(replay_times, [cut.key_time] * 3))
         sights = normalised(path[:-3] - eyes[:, None])
         swings = np.linalg.norm(np.diff(sights, axis=1), axis=2).max(axis=1) / times[1]
-        passers = np.concatenate([each.at(cut.samples(40)[1]) for each in self._cast.performers])
+        passers = np.concatenate([each.at(cut.samples(40)[1]) for each in self._lineup.performers])
         gaps = np.linalg.norm(passers - eyes[:, None], axis=2).min(axis=1) / main.size
-        scores = 4 * self._judge.free(eyes[:, None], path).mean(axis=1) - 0.5 * swings - 3 * (gaps < 1.3)
+        scores = 4 * self._visibility.free(eyes[:, None], path).mean(axis=1) - 0.5 * swings - 3 * (gaps < 1.3)
         scores += 0.8 * np.minimum(normalised(eyes - spot) @ heading, 0.85) - 0.25 * (eyes - spot)[:, 1] / main.size
-        fill = 0.5 if self._aspect < 1 else 0.26 if rival and billing.contested else 0.4 if cut.slow else 0.32
+        fill = 0.5 if self._aspect < 1 else 0.26 if rival and subjects.contested else 0.4 if cut.slow else 0.32
         for _ in range(min(_TRIPODS, len(eyes))):
             eye = eyes[scores.round(6).argmax()]
             scores -= 2 * (np.linalg.norm(eyes - eye, axis=1) < 2 * main.size)

@@ -15,26 +15,39 @@ from replaykit.camera.steady import SteadyRig
 from replaykit.core.columns import Floats
 from replaykit.core.options import Size
 from replaykit.core.progress import Progress
-from replaykit.director.auditions import SAMPLES, Judge, restlessness
-from replaykit.director.cast import Billing, Cast, billing_of
+from replaykit.director.choices import Choice, clear_area, on_third, staleness
 from replaykit.director.cuts import Cut
 from replaykit.director.events import FINISH, LEAD, LEAP, PASS
 from replaykit.director.outline import Outline
-from replaykit.director.setups import Setup, clear_area, on_third, staleness
+from replaykit.director.performers import CutSubjects, Lineup, cut_subjects
 from replaykit.director.subject_offers import Offers
+from replaykit.director.visibility import SAMPLES, Visibility, restlessness
 from replaykit.sampling.match import Match
 from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
 
 _HEIGHT, _SLOW_HEIGHT, _RIVAL_HEIGHT = 0.13, 0.2, 0.06
 """Shares of the picture's height that a subject should span."""
+_MAIN_WORTH, _RIVAL_WORTH, _BYSTANDER_WORTH, _FAR_PLACE_WORTH = 4, 2.5, 0.6, 6
+_LOST_COST, _CLUTTER_COST, _ENGULFED_COST, _AGAIN_COST = 6, 5, 1.5, 0.8
+_CALM = 0.6
+"""Restlessness that costs nothing."""
 _BLAST_SIZES = 1.6
-_OF_GROUPS = ("two shot", "crane", "low wide", "high wide", "top down")
+_OF_GROUPS = (
+    "two shot",
+    "on the ball",
+    "over the shoulder",
+    "reverse angle",
+    "crane",
+    "low wide",
+    "high wide",
+    "top down",
+)
 _SUITED: dict[str, dict[str, float]] = {
     PASS: {"two shot": 0.5, "head on": 0.5, "onboard": 0.5, "trackside": 0.3, "chase": 0.3},
     LEAP: {"alongside": 0.7, "trackside": 0.6, "head on": 0.3, "aerial": -1, "onboard": -1},
-    FINISH: {"trackside": 3, "head on": 1.5},
-    "any": {"onboard": 0.5, "orbit": -0.5, "low wide": 0.5, "high wide": 0.5},
+    FINISH: {"trackside": 3, "head on": 1.5, "onboard": -3},
+    "any": {"on the ball": 0.8, "wide orbit": 0.5, "onboard": 0.5, "orbit": -0.5, "low wide": 0.5, "high wide": 0.5},
     "long": {"aerial": -0.8, "onboard": -0.3},
     "blast": {"trackside": 0.6, "head on": 0.4, "alongside": 0.3, "onboard": -2, "aerial": -0.3},
     "hook": {"head on": 0.5, "alongside": 0.4, "aerial": -1},
@@ -45,19 +58,19 @@ _SUITED[LEAD] = _SUITED[PASS]
 
 
 class _Trial(NamedTuple):
-    """A setup that has been judged.
+    """A choice that has been judged.
 
     Attributes:
         drift: how far its subject heads to the right of the picture; or in an arena, stands right of its opponent.
     """
 
-    setup: Setup
+    choice: Choice
     score: float
     drift: float
 
 
-class _View(NamedTuple):
-    """A setup's cameras at some replay times, and how much each of those counts."""
+class _Sampled(NamedTuple):
+    """A choice's cameras at some replay times, and how much each of those counts."""
 
     cameras: list[Camera]
     times: Floats
@@ -69,93 +82,100 @@ class _View(NamedTuple):
 
 
 class SubjectShots:
-    def __init__(self, match: Match, outline: Outline, cast: Cast, size: Size, progress: Progress) -> None:
-        self._match, self._outline, self._cast, self._size, self._progress = match, outline, cast, size, progress
+    def __init__(self, match: Match, outline: Outline, lineup: Lineup, size: Size, progress: Progress) -> None:
+        self._match, self._outline, self._lineup, self._size, self._progress = match, outline, lineup, size, progress
         self._world, self._aspect = outline.world, size[0] / size[1]
-        self._judge = Judge(outline, cast.performers, self._aspect)
+        self._visibility = Visibility(outline, lineup.performers, self._aspect)
 
-    def shoot(self, cuts: Sequence[Cut]) -> list[Setup]:
-        offers = Offers(self._cast, self._world, self._aspect, self._judge)
-        billings = [billing_of(cut, self._cast, self._outline.result.winner) for cut in cuts]
-        offered = [[Setup(each.cut, *offer, each.main.name) for offer in offers.of(each)] for each in billings]
-        surveys, chosen, drift = {self._outline.viewer: self._survey(offered)}, list[Setup](), 0.0
-        for billing, setups in zip(billings, offered, strict=True):
-            rehearsal = ShotCameras(self._edit_of(setups), self._world, surveys)
-            rigs = (rehearsal.rig_of(take)[1] for take in rehearsal.edit.timeline.takes)
-            trials = [self._try(billing, setup, rig) for setup, rig in zip(setups, rigs, strict=True)]
-            scores = np.array([each.score - _sameness(each.setup, chosen, billing.main.size) for each in trials])
+    def shoot(self, cuts: Sequence[Cut]) -> list[Choice]:
+        offers = Offers(self._lineup, self._world, self._aspect, self._visibility)
+        all_subjects = [cut_subjects(cut, self._lineup, self._outline.result) for cut in cuts]
+        offered = [[Choice(each.cut, *offer, each.main.name) for offer in offers.of(each)] for each in all_subjects]
+        surveys, chosen, drift = {self._outline.viewer: self._survey(offered)}, list[Choice](), 0.0
+        for subjects, choices in zip(all_subjects, offered, strict=True):
+            cameras = ShotCameras(self._edit_of(choices), self._world, surveys)
+            rigs = (cameras.rig_of(take)[1] for take in cameras.edit.timeline.takes)
+            trials = [self._try(subjects, choice, rig) for choice, rig in zip(choices, rigs, strict=True)]
+            scores = np.array([each.score - _sameness(each.choice, chosen, subjects.main.size) for each in trials])
             # Across a cut, left and right should stay as they were.
             scores += 0.7 * np.clip([each.drift * drift for each in trials], -1.5, 0)
-            setup, _, drift = trials[int(scores.round(3).argmax())]
-            chosen.append(setup)
+            choice, _, drift = trials[int(scores.round(3).argmax())]
+            chosen.append(choice)
             self._progress("shots", len(chosen), len(cuts))
         return chosen
 
-    def _edit_of(self, setups: Sequence[Setup]) -> Edit:
-        """Return a film that shows one cut through each of its setups in turn."""
+    def _edit_of(self, choices: Sequence[Choice]) -> Edit:
+        """Return a film that shows one cut through each of its choices in turn."""
         info, viewer = self._match.info, self._outline.viewer
-        shots = [each.cut.timing(info.tick_rate) | each.keys for each in setups]
+        shots = [each.cut.timing(info.tick_rate) | each.keys for each in choices]
         script = {"video": {"size": list(self._size), "view": "all" if viewer is None else viewer}, "shots": shots}
         return Edit(read_script(script), info, info.named_times)
 
-    def _survey(self, offered: Sequence[Sequence[Setup]]) -> Survey:
-        """Play the match once for the targets of every setup of every cut."""
+    def _survey(self, offered: Sequence[Sequence[Choice]]) -> Survey:
+        """Play the match once for the targets of every choice of every cut."""
         needs = []
-        for setups in offered:
-            edit, cut = self._edit_of(setups), setups[0].cut
+        for choices in offered:
+            edit, cut = self._edit_of(choices), choices[0].cut
             subjects = frozenset().union(*map(edit.subjects, edit.timeline.takes))
             needs.append(Need(float(cut.start), float(cut.end), subjects))
         return run_survey(self._match, self._world, self._outline.viewer, needs, self._progress)
 
-    def _try(self, billing: Billing, setup: Setup, rig: SteadyRig) -> _Trial:
-        cut, main, _ = billing
+    def _try(self, subjects: CutSubjects, choice: Choice, rig: SteadyRig) -> _Trial:
+        cut, main, *_ = subjects
         times, replay_times = cut.samples(SAMPLES)
         cameras = [rig.unsteadied(time) for time in times.tolist()]
         # The whole shot counts for 1, and the time round its moment for half as much again.
         weights = np.exp(-np.square((replay_times - cut.key_time) / 0.6)) * bool(cut.moments)
-        view = _View(cameras, replay_times, weights / max(weights.sum(), 1e-9) / 2 + 1 / SAMPLES)
+        view = _Sampled(cameras, replay_times, weights / max(weights.sum(), 1e-9) / 2 + 1 / SAMPLES)
         area = clear_area(self._aspect, titled=bool(cut.caption))
-        if setup.style not in ("chase", "onboard"):
-            across, down = place = self._place(billing, setup, view, area)
-            setup = setup._replace(keys=setup.keys | {"target_at": place})
+        if choice.style not in ("chase", "onboard"):
+            across, down = place = self._place(subjects, choice, view, area)
+            choice = choice._replace(keys=choice.keys | {"target_at": place})
             view = view._replace(cameras=[with_target_at(each, (across, down), self._aspect) for each in cameras])
-        score = self._sight(billing, setup.style, view, area)
-        score += self._suitability(cut, setup.style, view.cameras[int(view.weights.argmax())])
-        score -= 5 * self._judge.clutter(view.cameras, main.at(replay_times))
-        score -= max(restlessness(view.cameras, times) - 0.6, 0)
-        if not self._cast.in_arena:
-            return _Trial(setup, score, view.rightward(normalised(main.at(replay_times, main.velocities))))
+        score = self._sight(subjects, choice.style, view, area)
+        score += self._suitability(cut, choice.style, view.cameras[int(view.weights.argmax())])
+        score -= _CLUTTER_COST * self._visibility.clutter(view.cameras, main.at(replay_times))
+        score -= max(restlessness(view.cameras, times) - _CALM, 0)
+        if not self._lineup.in_arena:
+            return _Trial(choice, score, view.rightward(normalised(main.at(replay_times, main.velocities))))
         first, second, *_ = (
-            each.at(replay_times) for each in sorted(self._cast.performers, key=lambda each: -each.size)
+            each.at(replay_times) for each in sorted(self._lineup.performers, key=lambda each: -each.size)
         )
-        return _Trial(setup, score, 1.3 * view.rightward(normalised(first - second)))
+        return _Trial(choice, score, 1.3 * view.rightward(normalised(first - second)))
 
-    def _place(self, billing: Billing, setup: Setup, view: _View, area: Area) -> list[float]:
-        """Return where the rig's target should stand: with room for the other subject, or else for where it is going."""
-        _, main, rival = billing
-        if setup.style in _OF_GROUPS:
+    def _place(self, subjects: CutSubjects, choice: Choice, view: _Sampled, area: Area) -> list[float]:
+        """Return where the rig's target stands: with room for the other subject, or else for where it is going."""
+        _, main, rival, _ = subjects
+        if choice.style in _OF_GROUPS:
             return on_third(0, area, self._aspect, 0.5)
         if rival:
             lean = view.rightward(rival.at(view.times) - main.at(view.times)) / main.size
-            lean *= -1 if setup.keys.get("chase", {}).get("target") == rival.target else 1
+            lean *= -1 if choice.keys.get("chase", {}).get("target") == rival.target else 1
         else:
             lean = view.rightward(normalised(main.at(view.times, main.velocities)))
         return on_third(-lean if abs(lean) > 0.15 else 0, area, self._aspect)
 
-    def _sight(self, billing: Billing, style: str, view: _View, area: Area) -> float:
+    def _sight(self, subjects: CutSubjects, style: str, view: _Sampled, area: Area) -> float:
         """Return how well the main subject is seen, and those that should be seen with it."""
-        (cut, main, rival), judge, arena = billing, self._judge, self._cast.in_arena
+        (cut, main, rival, _), visibility, arena = subjects, self._visibility, self._lineup.in_arena
         height = _SLOW_HEIGHT if cut.slow else _HEIGHT * (0.8 if style == "crane" else 1)
-        showing = judge.showing(main, view.cameras, view.times, area)
+        showing = visibility.showing(main, view.cameras, view.times, area)
         if style == "onboard":  # the back of what it rides on is cut off on purpose
             showing = showing._replace(framed=np.ceil(showing.framed))
-        score = 4 * float(view.weights @ showing.quality(height * min(self._aspect, 1) ** 0.3))
-        others = [each for each in self._cast.performers if each is not main and (arena or each is rival)]
+        score = _MAIN_WORTH * float(view.weights @ showing.quality(height * min(self._aspect, 1) ** 0.3))
+        score -= _LOST_COST * float(np.mean((showing.framed < 1) | (showing.seen < 0.7)))
+        others = [each for each in self._lineup.performers if each is not main and (arena or each is rival)]
         for other in others:
-            quality = judge.showing(other, view.cameras, view.times, area).quality(
+            quality = visibility.showing(other, view.cameras, view.times, area).quality(
                 _RIVAL_HEIGHT * other.size / main.size
             )
-            score += (2.5 if billing.contested or arena else 0.6) * float(view.weights @ np.sqrt(quality)) / len(others)
+            score += (
+                (_RIVAL_WORTH if subjects.contested or arena else _BYSTANDER_WORTH)
+                * float(view.weights @ np.sqrt(quality))
+                / len(others)
+            )
+        if (place := subjects.far_place) is not None:
+            score += _FAR_PLACE_WORTH * visibility.shows(view.cameras[int(view.weights.argmax())], place, area)
         return score
 
     def _suitability(self, cut: Cut, style: str, camera: Camera) -> float:
@@ -166,15 +186,19 @@ class SubjectShots:
             blast = moment.spectacular and moment.kind not in _SUITED
             occasions.append("blast" if blast else moment.kind)
             engulfed = blast and math.dist(camera.position, moment.place) < _BLAST_SIZES * self._world.actor_size
-        return sum(_SUITED.get(occasion, {}).get(style, 0) for occasion in occasions) - 1.5 * engulfed
+        return sum(_SUITED.get(occasion, {}).get(style, 0) for occasion in occasions) - (
+            _ENGULFED_COST if engulfed else 0
+        )
 
 
-def _sameness(setup: Setup, earlier: Sequence[Setup], size: float) -> float:
-    """Return how like earlier shots a setup is. The same style at the same place is the same shot again."""
+def _sameness(choice: Choice, earlier: Sequence[Choice], size: float) -> float:
+    """Return how like earlier shots a choice is. The same style at one place, or on board, is the same shot again."""
     again = any(
-        each.style == setup.style and math.dist(moment.place, other.place) < 3 * size
+        choice.style == "onboard"
+        or any(
+            math.dist(a.place, b.place) < 3 * size for a, b in zip(choice.cut.moments, each.cut.moments, strict=False)
+        )
         for each in earlier[-12:]
-        for moment in setup.cut.moments[:1]
-        for other in each.cut.moments[:1]
+        if each.style == choice.style
     )
-    return staleness(setup.style, next(iter(setup.keys)), earlier) + 0.8 * again
+    return staleness(choice.style, next(iter(choice.keys)), earlier) + (_AGAIN_COST if again else 0)

@@ -17,7 +17,7 @@ from replaykit.core.output import atomic_write, check_new
 from replaykit.core.progress import Progress
 from replaykit.core.temporary import scratch_folder
 from replaykit.core.times import format_time, parse_span
-from replaykit.director.direct import Brief, Direction, direct
+from replaykit.director.direct import Direction, DirectorOptions, direct
 from replaykit.director.outline import outline_match
 from replaykit.director.script_text import as_yaml
 from replaykit.encode.sound_files import decode_sound
@@ -47,20 +47,20 @@ def write_script(
     out = out.absolute()
     check_new(out, [replay, *filter(None, [music])], overwrite=overwrite)
     span = parse_span(highlights) if highlights else None
-    brief = Brief(
+    options = DirectorOptions(
         parse_size(size) if size else SIZE_NAMES["1080p"], kind=kind and parse_choice(kind, MATCH_KINDS, "kind")
     )
     match = Match.open(Replay(replay), sim, allow_divergence=allow_divergence)
-    brief = replace(brief, highlights=span.at_rate(match.info.tick_rate) if span else None)
-    brief.check(match.info)
-    length = brief.highlights or match.info.end - match.info.start
-    settings: dict[str, Any] = {"video": {"size": "{}x{}".format(*brief.size)}} if size else {}
+    options = replace(options, highlights=span.at_rate(match.info.tick_rate) if span else None)
+    options.check(match.info)
+    length = options.highlights or match.info.end - match.info.start
+    settings: dict[str, Any] = {"video": {"size": "{}x{}".format(*options.size)}} if size else {}
     if music:
-        brief = replace(brief, beats=_beats(music, length))
+        options = replace(options, beats=_beats(music, length))
         settings["audio"] = {
             "music": {"file": _seen_from(out.parent, music), "fade_out": f"{min(float(length) / 4, 2):.2g}s"}
         }
-    direction = direct(match, outline_match(match, measure_world(match), progress=progress), brief, progress)
+    direction = direct(match, outline_match(match, measure_world(match), progress=progress), options, progress)
     heading = f"{'Highlights' if span else 'The whole'} of {replay.name}, as replaykit's director cut it."
     with atomic_write(out) as draft, disk_errors(out):
         draft.write_text(as_yaml(direction.plan, heading, settings), encoding="utf-8")

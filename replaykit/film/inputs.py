@@ -21,7 +21,7 @@ from replaykit.core.options import parse_video
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import scratch_folder, temporary_file_errors
 from replaykit.core.times import TimeLike, format_time, parse_time
-from replaykit.director.direct import Brief, direct
+from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.outline import outline_match
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
@@ -118,7 +118,7 @@ class FilmInputs:
         info, shots = self.match.info, [dict[str, Any]()]
         if not info.draws_itself:
             outline = outline_match(self.match, world, info.viewer(self.flags.get("view")), self.progress)
-            shots = direct(self.match, outline, Brief(self.video.size), self.progress).shots
+            shots = direct(self.match, outline, DirectorOptions(self.video.size), self.progress).shots
         return Edit(read_script({"shots": shots}).with_flags(self.flags), info, self.names)
 
     def _film_names(self) -> dict[str, Fraction]:

@@ -16,7 +16,7 @@ from replaykit.analysis.survey import Need, Tracks, run_survey
 from replaykit.core.columns import Floats
 from replaykit.core.errors import ReplaykitWarning
 from replaykit.core.options import Size
-from replaykit.director.direct import Brief, direct
+from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.moments import TIME, WEIGHT
 from replaykit.director.outline import outline_match
 from replaykit.replay.reader import Replay
@@ -84,7 +84,9 @@ def profile_action(source: MatchSource, question: ProfileQuestion) -> ActionProf
     start, end = float(match.info.start), float(match.info.end)
     bars = max(min(_BARS, int(end - start)), 1)
     heat = np.histogram(outline.heat[:, TIME], bars, (start, end), weights=outline.heat[:, WEIGHT])[0]
-    return ActionProfile(start, end, heat / (heat.max() or 1), direct(match, outline, Brief(question.size)).shots)
+    return ActionProfile(
+        start, end, heat / (heat.max() or 1), direct(match, outline, DirectorOptions(question.size)).shots
+    )
 
 
 def find_tracks(source: MatchSource, question: TracksQuestion) -> Tracks:

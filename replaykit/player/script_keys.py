@@ -9,10 +9,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 
+from replaykit.camera.spelling import inline
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.core.times import format_time
-from replaykit.director.script_text import inline
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from replaykit.analysis.tracks import measure_actor
 from replaykit.camera.curves import short_way
+from replaykit.camera.spelling import metres, point, unit_of
 from replaykit.core.errors import UsageError
-from replaykit.director.setups import metres, point, unit_of
 from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
 from replaykit.scene.rotations import rotated

@@ -97,7 +97,7 @@ class World:
         floor: the height of the ground where there is no terrain, or None for no floor.
         upright: whether the action lies in an upright plane, so that it is best seen from the front.
         scenery_radius: how far from `centre` the scenery reaches.
-        halves: half the sides of the box round the action, if it has been measured.
+        holds_all: whether the sphere was measured over the whole match, and not only its start.
     """
 
     stage: LoadedStage
@@ -107,7 +107,7 @@ class World:
     floor: float | None
     upright: bool = False
     scenery_radius: float = 0.0
-    halves: Floats | None = None
+    holds_all: bool = False
 
     @property
     def extent(self) -> float:

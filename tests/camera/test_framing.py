@@ -9,7 +9,7 @@ import pytest
 
 import replaykit as rk
 from flying import Flown
-from games import Restorable, record
+from games import Counter, Restorable, record
 from pictures import views
 from racing import WalledRace, on_track
 from replaykit.analysis import obstacles
@@ -192,3 +192,36 @@ def test_too_much_scenery_loses_its_smallest_things_and_glass_blocks_nothing(mon
     scenery = obstacles.scenery_of(Flown(replay, game, [{"top": "map"}]).world.stage)
     shares = scenery.free_shares(np.add(places, (10.0, 0.1, 0.2)), np.add(places, (0.0, 0.1, 0.2)))
     assert shares == pytest.approx([1, 0.85, 0.9, 1])
+
+
+def test_the_map_and_the_hero_are_of_the_whole_match_though_it_cannot_seek():
+    class Late(Counter):
+        tick_rate = 200
+
+        def scene(self):
+            return [rk.Actors("box", [0, 1], [(min(self.tick, 900) / 100, 0, 0), (0, 0, max(self.tick - 2000, 0) / 4)])]
+
+    shots = [
+        {"from": 12.5, "duration": 1, "speed": 0, rig: target} for rig, target in (("top", "map"), ("orbit", "hero"))
+    ]
+    top, orbit, _ = Flown(record("a.rkr", Late, 3000), Late, shots, 1).poses
+    assert top.frames([(9, 0, 0), (0, 0, 250)], 16 / 9).all() and orbit.target == pytest.approx((0, 0, 125))
+
+
+def test_check_sees_that_a_roof_hides_everyone(cli, replay_of):
+    Path("a.yaml").write_text("shots: [{duration: 1, top: map}]")
+    result = cli("camera", "check", "a.yaml", "--replay", replay_of(Roofed, 40), "--sim", f"{__file__}:Roofed")
+    assert "scenery hides every actor" in result.stderr
+
+
+class Roofed(WalledRace):
+    def scenery(self):
+        return [rk.Actors("box", [0], [(0, 5, 0)], scales=[(60, 1, 60)])]
+
+
+def test_a_level_of_large_actors_that_stand_still_does_not_set_the_scale():
+    def scene(t):
+        tiles = rk.Actors("box", range(9), [(10 * n, -5, 0) for n in range(9)], scales=10)
+        return [tiles, rk.Actors("box", [9], [(t, 1, 0)], scales=2)]
+
+    assert Flown(*played(scene), [{"duration": 1}], 1).world.actor_size == 2

@@ -69,6 +69,12 @@ def test_a_chase_stays_behind_a_car_that_backs_up_and_cuts_when_it_teleports(fly
 
     flown = fly({"duration": 4, "chase": {"unit": 0}}, game_of(scene))
     assert flown.yaws == pytest.approx(90) and (flown.speeds > 4).sum() == 1 and flown.speeds.argmax() == 119
+    zooming = fly(
+        {"duration": 4, "fixed": {"position": [0, 9, 30], "look_at": {"unit": 0}, "fill": 0.3}}, game_of(scene)
+    )
+    assert all(
+        pose.frames(scene(t)[0].positions[0], 16 / 9) for pose, t in zip(zooming.poses, zooming.times, strict=True)
+    )
 
 
 def test_a_mount_is_rigid_and_rolls_and_pitches_with_its_actor(replay_of, fly):

@@ -182,7 +182,7 @@ def test_a_shipped_script_has_no_warnings_on_a_sample(path, cli):
 def test_the_references_examples_run(text, cli):
     Image.new("RGB", (8, 8), "red").save("logo.png")
     media.ffmpeg("-f", "lavfi", "-i", "sine=d=1", "theme.mp3")
-    flat = "pan:" in text
+    flat = " pan:" in text
     replay = record("a.rkr", Swatches) if flat else ROOT / "sample_replays/highlands.rkr"
     result = cli(
         "storyboard",

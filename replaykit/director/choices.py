@@ -6,18 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.subjects import Unit
 from replaykit.camera.composition import Area, uncovered_area
 from replaykit.core.columns import Bools, Floats
 from replaykit.director.cuts import Cut
-from replaykit.scene.actors import ActorTable
-from replaykit.scene.axes import Axes
 
 _EDGE, _SCORES, _TITLE = 0.03, 0.08, 0.17
 _MEMORY_SHOTS = 10
 
 
-class Setup(NamedTuple):
+class Choice(NamedTuple):
     """A cut and its camera.
 
     Attributes:
@@ -51,29 +48,12 @@ def on_third(side: float, area: Area, aspect: float, down: float = 0.58) -> list
     return [round(across, 2), round(area.top + down * (area.bottom - area.top), 2)]
 
 
-def staleness(style: str, rig: str, earlier: Sequence[Setup]) -> float:
+def staleness(style: str, rig: str, earlier: Sequence[Choice]) -> float:
     """Return how tired the eye is of a style and of its rig, from 0 for one that it has not seen."""
     recent = earlier[-_MEMORY_SHOTS:][::-1]
     styles = sum(0.45 + 0.9 / age**2 for age, each in enumerate(recent, 1) if each.style == style)
     rigs = sum(0.08 + 0.3 / age**2 for age, each in enumerate(recent, 1) if rig in each.keys)
     return styles + rigs + (0.1 * len(recent) if rigs else 0)
-
-
-def metres(length: float, scale: float) -> float:
-    """Round a length to what matters at a scale."""
-    digits = 2 - math.floor(math.log10(max(scale, 1e-9)))
-    return round(float(length), digits) + 0.0 if digits > 0 else round(length)
-
-
-def point(position: Floats, scale: float, axes: Axes) -> list[float]:
-    return [metres(each, scale) for each in axes.outward(position)]
-
-
-def unit_of(actors: ActorTable, row: int) -> Unit:
-    """Return how a script should name an actor: by its name if that is its alone, and else by its id."""
-    names: list[str] = [] if actors.names is None else actors.names.tolist()
-    name = names[row] if names else ""
-    return name if name[:1].isalpha() and name == name.strip() and names.count(name) == 1 else int(actors.ids[row])
 
 
 def way(bearings: Floats | float) -> Floats:

@@ -13,9 +13,9 @@ from replaykit.analysis.obstacles import Obstacles, scenery_of
 from replaykit.analysis.sight import over_ground
 from replaykit.camera.composition import Area, places_of
 from replaykit.core.columns import Bools, Floats
-from replaykit.director.cast import Performer
+from replaykit.director.choices import inside
 from replaykit.director.outline import Outline
-from replaykit.director.setups import inside
+from replaykit.director.performers import Performer
 from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
 
@@ -49,7 +49,7 @@ class Showing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class Visibility:
     outline: Outline
     performers: Sequence[Performer]
     aspect: float
@@ -81,6 +81,15 @@ class Judge:
                 eyes[:, None], probes, other.at(times)[:, None], 0.8 * other.at(times, other.halves)[:, None]
             )
         return Showing(np.ptp(places[..., 1], axis=1), framed, seen.mean(axis=1))
+
+    def shows(self, camera: Camera, place: Floats, area: Area) -> float:
+        """Return 1 if a place is well inside the picture and nothing hides it, and else 0."""
+        above = place + np.array([0, self.outline.world.actor_size / 2, 0])
+        inner = Area(area.left + 0.08, area.top + 0.08, area.right - 0.08, area.bottom - 0.08)
+        framed = inside(places_of(camera, above, self.aspect), inner)
+        return float(
+            framed * self.free(camera.position, above) * over_ground(self.outline.world, camera.position, above, 0)
+        )
 
     def clutter(self, cameras: Sequence[Camera], subject: Floats) -> float:
         """Return how much of the picture is taken by what stands much nearer than the places of its subject."""
