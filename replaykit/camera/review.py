@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from replaykit.analysis.bounds import world_boxes
 from replaykit.analysis.obstacles import scenery_of
 from replaykit.analysis.sight import free_reach, over_ground
 from replaykit.camera.shot_cameras import ShotCameras
@@ -17,7 +18,6 @@ from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 
 _STEP = Fraction(1, 4)
-_MOST_LOOKED_AT = 64
 _PATIENCE_SECONDS = Fraction(1, 2)
 # Some rays across the picture, as shares of its half sides.
 _RAYS = np.array([(x, y) for x in (-0.7, 0, 0.7) for y in (-0.5, 0, 0.7)])
@@ -55,13 +55,13 @@ def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) 
             yield "the ground hides its target"
         elif target != MAP and free_reach(scenery_of(world.stage), camera.position, centre, radius) < 1:
             yield "scenery hides its target"
-    actors = sampler.frame(edit.timeline.replay_time(take, time), Traces.empty(edit.info.tick_rate)).actors.positions
-    if len(actors) and not take.shot.mount:
-        framed = actors[camera.frames(actors, aspect, 1.1)]
-        heads = framed[:: len(framed) // _MOST_LOOKED_AT + 1] + np.array([0, world.actor_size / 2, 0])
+    actors = sampler.frame(edit.timeline.replay_time(take, time), Traces.empty(edit.info.tick_rate)).actors
+    if len(actors.ids) and not take.shot.mount:
+        middles, _ = world_boxes(actors, np.arange(len(actors.ids)), world.stage, moving=False)
+        framed = middles[camera.frames(middles, aspect, 1.1) | camera.frames(actors.positions, aspect, 1.1)]
         if not len(framed):
             yield "every actor is out of frame"
-        elif (scenery_of(world.stage).free_shares(heads, camera.position) < 1).all():
+        elif (scenery_of(world.stage).free_shares(framed, camera.position) < 1).all():
             yield "scenery hides every actor"
 
 

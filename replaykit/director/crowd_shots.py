@@ -29,6 +29,7 @@ _ROLE_STYLES = {"opening": ("crane",), "result": ("orbit",), "climax": ("orbit",
 _STYLES_TRIED = 3
 _SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 _ONLOOKERS, _GOOD_SHARE = 12, 0.07
+_THRONG = 150
 _MEMORY_SHOTS = 8
 _FIREBALL_SIZES = 3.5
 _LEAST_TURN = math.radians(30)
@@ -204,8 +205,11 @@ class CrowdShots:
         world, layout = self._world, self._outline.layout(cut.key_time)
         earlier = [each.choice for each in chosen[-_MEMORY_SHOTS:]]
         tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
-        if content.onlookers < 0.75 * _ONLOOKERS or cut.duration > 3.5:  # from above, only a throng is worth a look
-            tiredness["top down"] += 3
+        near = np.count_nonzero(np.linalg.norm(layout.positions - content.centre, axis=1) < self._reach)
+        if near * layout.count < _THRONG * len(layout.ids):  # from far above, only a throng is worth a look
+            tiredness |= dict.fromkeys(("crane", "top down"), 3)
+        elif cut.duration > 3.5:
+            tiredness["top down"] = 3
         styles = sorted(
             (each for each in STYLES if STYLES[each].upright or not world.upright), key=tiredness.__getitem__
         )

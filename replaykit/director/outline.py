@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     """The actors at one time. Of a large crowd it keeps a sample, which is much the same from one time to the next.
 
     Attributes:
+        count: of all actors, in the sample or not.
         landmarks: the actors that are big enough to block a view, as rows of x, y, z and size.
         moved, born: since the layout before.
         arrived: whether it has done either, and is not now on its way: it rests, or goes by whole steps.
@@ -38,6 +39,7 @@ class Layout(NamedTuple):
     """
 
     time: float
+    count: int
     everyone: TargetSphere
     landmarks: Floats
     ids: Ints
@@ -52,7 +54,7 @@ class Layout(NamedTuple):
 
     @property
     def crowded(self) -> bool:
-        return len(self.ids) > tracks.CROWD
+        return self.count > tracks.CROWD
 
 
 class Result(NamedTuple):
@@ -184,6 +186,7 @@ class _Census:
         facings = rotated(rows["rotation"], np.array([0, 0, 1], np.float32))
         layout = Layout(
             time=time,
+            count=count,
             everyone=everyone._replace(radius=max(everyone.radius, 2 * world.actor_size)),
             landmarks=np.column_stack([large["position"], large["size"]]),
             ids=actors.ids[kept],

@@ -29,7 +29,7 @@ from replaykit.scene.rotations import normalised
 _HEIGHT, _SLOW_HEIGHT, _RIVAL_HEIGHT = 0.13, 0.2, 0.06
 """Shares of the picture's height that a subject should span."""
 _MAIN_WORTH, _RIVAL_WORTH, _BYSTANDER_WORTH, _FAR_PLACE_WORTH = 4, 2.5, 0.6, 6
-_LOST_COST, _CLUTTER_COST, _ENGULFED_COST, _AGAIN_COST = 6, 5, 1.5, 0.8
+_LOST_COST, _CLUTTER_COST, _ENGULFED_COST, _AGAIN_COST = 6, 5, 1.5, 1.5
 _CALM = 0.6
 """Restlessness that costs nothing."""
 _BLAST_SIZES = 1.6
@@ -51,7 +51,7 @@ _SUITED: dict[str, dict[str, float]] = {
     "long": {"aerial": -0.8, "onboard": -0.3},
     "blast": {"trackside": 0.6, "head on": 0.4, "alongside": 0.3, "onboard": -2, "aerial": -0.3},
     "hook": {"head on": 0.5, "alongside": 0.4, "aerial": -1},
-    "result": {"orbit": 1.5, "head on": 1.2, "onboard": -3, "aerial": -1, "chase": -1},
+    "result": {"orbit": 1.5, "head on": 1.6, "onboard": -3, "aerial": -1, "chase": -1},
 }
 """What a style gains on each occasion."""
 _SUITED[LEAD] = _SUITED[PASS]
@@ -192,13 +192,10 @@ class SubjectShots:
 
 
 def _sameness(choice: Choice, earlier: Sequence[Choice], size: float) -> float:
-    """Return how like earlier shots a choice is. The same style at one place, or on board, is the same shot again."""
-    again = any(
-        choice.style == "onboard"
-        or any(
-            math.dist(a.place, b.place) < 3 * size for a, b in zip(choice.cut.moments, each.cut.moments, strict=False)
-        )
-        for each in earlier[-12:]
-        if each.style == choice.style
-    )
-    return staleness(choice.style, next(iter(choice.keys)), earlier) + (_AGAIN_COST if again else 0)
+    """Return how like earlier shots a choice is. One style at one place is the same shot again, as is any on board."""
+    cost = staleness(choice.style, next(iter(choice.keys)), earlier)
+    for other in (each for each in earlier[-12:] if each.style == choice.style):
+        moments = zip(choice.cut.moments, other.cut.moments, strict=False)
+        if choice.style == "onboard" or any(math.dist(a.place, b.place) < 3 * size for a, b in moments):
+            return cost + _AGAIN_COST
+    return cost

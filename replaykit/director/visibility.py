@@ -25,8 +25,11 @@ SAMPLES = 11
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 _PROBES = np.array([(0.5 * math.sin(2.4 * step), 0.8 - 0.1 * step, 0.5 * math.cos(2.4 * step)) for step in range(15)])
 """Points all over a box, as shares of its half sides."""
-# Rays across the picture, as shares of its half sides. The lowest would only find the road.
-_RAYS = np.array(list(product(np.linspace(-0.85, 0.85, 7), (-0.3, 0.2, 0.7))))
+# Rays across the picture, as shares of its half sides, and how much of the way to the subject each must be free. The
+# low ones would find the road if they went further.
+_ROWS = {-0.7: 0.4, -0.3: 0.55, 0.2: 0.75, 0.7: 0.75}
+_RAYS = np.array(list(product(np.linspace(-0.85, 0.85, 7), _ROWS)))
+_REACHES = np.tile(list(_ROWS.values()), 7)[:, None]
 _WHOLE = Area(0, 0, 1, 1)
 
 
@@ -99,7 +102,7 @@ class Visibility:
             for each in cameras
         ]
         ends = np.array(rays) * np.linalg.norm(subject[:, None] - eyes, axis=2, keepdims=True)
-        blocked = 1 - self.free(eyes, eyes + 0.55 * ends).mean(axis=1)
+        blocked = 1 - self.free(eyes, eyes + _REACHES * ends).mean(axis=1)
         return float(blocked.mean() + blocked.max()) / 2
 
 
