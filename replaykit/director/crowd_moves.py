@@ -139,12 +139,8 @@ def moves_of(
 def soldier_move(cut: Cut, outline: Outline, aspect: float) -> Moves | None:
     """Return the ways of riding behind an actor that runs toward a cut's blast, and lives through the shot."""
     world, layouts = outline.world, outline.layouts_between(float(cut.start) - 0.5, float(cut.end) + 0.5)
-    if (
-        world.upright
-        or not cut.moments
-        or not cut.moments[0].spectacular
-        or np.diff([each.time for each in layouts]).max(initial=0) > 1.1
-    ):
+    seen_often = np.diff([each.time for each in layouts]).max(initial=0) <= 1.1
+    if world.upright or not seen_often or not any(each.spectacular for each in cut.moments[:1]):
         return None
     blast, reach, size = cut.moments[0].place, fight_radius(world), world.actor_size
     ids = layouts[0].ids[np.abs(np.log(np.maximum(layouts[0].sizes, 1e-9) / size)) < 0.3]

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.action import fight_radius, hottest, nearness, travel_together
+from replaykit.analysis.action import fight_radius
 from replaykit.analysis.obstacles import scenery_of
 from replaykit.analysis.sight import over_ground
 from replaykit.assets.looks import look_of
 from replaykit.camera.composition import Area, places_of, with_target_at
 from replaykit.core.columns import Floats
 from replaykit.director.choices import Choice, clear_area, inside, on_third, staleness
+from replaykit.director.crowd_content import ONLOOKERS, Content, content_of, fireballs
 from replaykit.director.crowd_moves import SIZES, STYLES, Move, Moves, move_keys, moves_of, soldier_move
 from replaykit.director.cuts import Cut
-from replaykit.director.moments import AXIS, KIND, MOTION, PEAK, PLACE, WEIGHT
-from replaykit.director.outline import Layout, Outline
+from replaykit.director.outline import Outline
 from replaykit.scene.camera import Camera, framed_from
 
 LARGE_SHARE = 0.035
@@ -27,24 +26,10 @@ LARGE_SHARE = 0.035
 _RHYTHM = ("mid", "close", "wide", "close", "mid", "close")
 _ROLE_STYLES = {"opening": ("crane",), "result": ("orbit",), "climax": ("orbit", "low dolly")}
 _STYLES_TRIED = 3
-_SURROUNDINGS = 0.3 * np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
-_ONLOOKERS, _GOOD_SHARE = 12, 0.07
-_THRONG = 150
+_GOOD_SHARE = 0.07
 _MEMORY_SHOTS = 8
-_FIREBALL_SIZES = 3.5
 _LEAST_TURN = math.radians(30)
 _EVERYONE = ("orbit", "overview", "follow", "orbit", "top")
-
-
-class _Content(NamedTuple):
-    """What a shot is of: weighted points, of which the last are `onlookers`, and the bearing of any line of fire."""
-
-    centre: Floats
-    points: Floats
-    weights: Floats
-    onlookers: int
-    least_radius: float
-    line: float | None
 
 
 class MoveChoice(NamedTuple):
@@ -52,7 +37,7 @@ class MoveChoice(NamedTuple):
 
     choice: Choice
     move: Move | None = None
-    content: _Content | None = None
+    content: Content | None = None
 
 
 class CrowdShots:
@@ -70,7 +55,7 @@ class CrowdShots:
     def choose(self, cuts: Sequence[Cut]) -> list[MoveChoice]:
         chosen: list[MoveChoice] = []
         for cut in cuts:
-            if (content := self._content(cut)) is None:
+            if (content := content_of(cut, self._outline, whole_match=self._whole_match)) is None:
                 chosen.append(MoveChoice(self._of_everyone(cut, len(chosen))))
                 continue
             move = self._best_move(cut, content, chosen)
@@ -99,77 +84,15 @@ class CrowdShots:
         large = world.actor_size > LARGE_SHARE * 2 * radius
         return Choice(cut if large else _at_full_speed(cut, self._outline), f"{rig} of everyone", {rig: keys[rig]})
 
-    def _content(self, cut: Cut) -> _Content | None:
-        """Return None if no one place holds the action."""
-        outline, world, reach = self._outline, self._world, self._reach
-        layout, heat = outline.layout(cut.key_time), outline.between(float(cut.start), float(cut.end))
-        if cut.role == "opening" and self._whole_match:
-            return None
-        spheres = [outline.layout(float(time)).everyone for time in (cut.start, cut.key_time, cut.end + 4)]
-        if cut.role in ("opening", "result") and not cut.moments and layout.crowded:
-            return None if spheres[0].radius < reach else self._troops(layout)
-        only_motion = all(moment.kind == MOTION for moment in cut.moments) and spheres[0].radius < reach / 2
-        if not len(heat) or travel_together(spheres, reach) or (only_motion and not layout.crowded):
-            return None
-        peaks = np.array([moment.place for moment in cut.moments]).reshape(-1, 3)
-        shares = np.array([moment.strength**2 for moment in cut.moments])
-        shares /= shares.sum() or 1
-        anchor = shares @ peaks if cut.moments else hottest(heat[:, PLACE], heat[:, WEIGHT], reach)
-        near = nearness(heat[:, PLACE], anchor, 1.2 * reach) + 1e-12
-        weights = heat[:, WEIGHT] * near
-        centre = self._raised(0.7 * anchor + 0.3 * weights @ heat[:, PLACE] / weights.sum())
-        top, least = np.argsort(-weights, kind="stable")[:6], 2 * world.actor_size
-        if not layout.crowded:  # among a few actors, each matters
-            centre = (centre + layout.everyone.centre) / 2
-            least = max(float(np.linalg.norm(heat[top, PLACE] - centre, axis=1).max()) + world.actor_size, least)
-        onlookers, (cosine, sine) = self._onlookers(layout.positions, centre), near @ heat[:, AXIS]
-        tall = layout.landmarks[np.linalg.norm(layout.landmarks[:, :3] - centre, axis=1) < reach / 2][:2]
-        groups = (
-            (peaks, 0.55 * shares),
-            ((peaks[:, None] + reach * _SURROUNDINGS).reshape(-1, 3), 0.03 * shares.repeat(4)),
-            (heat[top, PLACE], 0.13 * weights[top] / weights[top].sum()),
-            (tall[:, :3] + tall[:, 3:] * (0, 0.9, 0), np.full(len(tall), 0.12)),
-            (onlookers, np.full(len(onlookers), 0.2 / _ONLOOKERS)),
-        )
-        points, worths = (np.concatenate(each) for each in zip(*groups, strict=True))
-        return _Content(
-            centre, points, worths, len(onlookers), least, math.atan2(sine, cosine) / 2 if cosine or sine else None
-        )
-
-    def _troops(self, layout: Layout) -> _Content:
-        """Return where the winner's actors stand thickest. Its line runs from there to the middle of the field."""
-        own = layout.teams == self._outline.result.winner
-        places = layout.positions[own if own.any() else slice(None)].astype(np.float64)
-        centre = self._raised(hottest(places, np.ones(len(places)), self._reach / 3))
-        points, (x, _, z) = self._onlookers(places, centre), self._world.centre - centre
-        return _Content(
-            centre,
-            points,
-            np.full(len(points), 1 / _ONLOOKERS),
-            len(points),
-            2 * self._world.actor_size,
-            math.atan2(x, z),
-        )
-
-    def _raised(self, centre: Floats) -> Floats:
-        lowest = float(self._world.ground(centre[0], centre[2])) + 0.6 * self._world.actor_size
-        return np.array([centre[0], max(centre[1], lowest), centre[2]])
-
-    def _onlookers(self, places: Floats, centre: Floats) -> Floats:
-        """Return some of the actors round a place."""
-        near = places[np.linalg.norm(places - centre, axis=1) < 0.8 * self._reach]
-        return np.asarray(near[np.linspace(0, len(near) - 1, min(len(near), _ONLOOKERS)).astype(int)])
-
-    def _best_move(self, cut: Cut, content: _Content, chosen: Sequence[MoveChoice]) -> Move:
-        blasts = self._fireballs(cut)
+    def _best_move(self, cut: Cut, content: Content, chosen: Sequence[MoveChoice]) -> Move:
+        blasts = fireballs(cut, self._outline)
         best: tuple[float, Move] | None = None
         for moves, tiredness in self._offers(cut, content, chosen):
             scores = moves.preferences - 0.5 * tiredness + self._sight(moves, content)
-            scores -= self._size_cost(cut, moves.size, chosen)
+            scores -= self._size_cost(cut, content, moves.size, chosen)
             scores -= _cramped(self._outline, moves, self._outline.layout(cut.key_time).landmarks)
-            scores -= 2 * (np.linalg.norm(moves.eyes[:, :, None] - blasts[:, :3], axis=3) < blasts[:, 3]).any(
-                axis=(1, 2)
-            )
+            engulfed = np.linalg.norm(moves.eyes[:, :, None] - blasts[:, :3], axis=3) < blasts[:, 3]
+            scores -= 2 * engulfed.any(axis=(1, 2))
             scores += self._continuity(cut, moves, content, chosen)
             number = int(scores.round(6).argmax())
             if best is None or scores[number] > best[0]:
@@ -177,36 +100,23 @@ class CrowdShots:
         assert best
         return best[1]
 
-    def _size_cost(self, cut: Cut, size: str, chosen: Sequence[MoveChoice]) -> float:
-        """Slow motion and the ends of a reel want close shots. Other shots keep to a rhythm of sizes."""
+    def _size_cost(self, cut: Cut, content: Content, size: str, chosen: Sequence[MoveChoice]) -> float:
+        """Slow motion, small fights and the ends of a reel want close shots. Others keep to a rhythm of sizes."""
         cost = 0.3 if size == "wide" and not self._whole_match else 0
         if cut.slow or cut.role in ("hook", "result", "opening"):
             return cost + (0 if size == "close" else 1.2)
+        if not (content.throng or self._whole_match):
+            return {"close": 0, "mid": 0.6, "wide": 2}[size]
         if size != _RHYTHM[len(chosen) % len(_RHYTHM)]:
             cost += 0.3
         return cost + (0.2 if chosen and chosen[-1].move and chosen[-1].move.size == size else 0)
 
-    def _fireballs(self, cut: Cut) -> Floats:
-        """Return where a camera would be engulfed during a cut, as rows of x, y, z and radius."""
-        outline, styles = self._outline, self._world.stage.cue_styles
-        heat = outline.between(float(cut.start) - 1, float(cut.end))
-        interests = np.array(
-            [
-                styles[kind].interest if kind in styles and styles[kind].effect == "explosion" else np.inf
-                for kind in outline.kinds
-            ]
-        )
-        strengths = heat[:, PEAK] / interests[heat[:, KIND].astype(int)]
-        radii = _FIREBALL_SIZES * self._world.actor_size * strengths
-        return np.column_stack([heat[:, PLACE], radii]).compress(radii > 0, axis=0)
-
-    def _offers(self, cut: Cut, content: _Content, chosen: Sequence[MoveChoice]) -> Iterator[tuple[Moves, float]]:
+    def _offers(self, cut: Cut, content: Content, chosen: Sequence[MoveChoice]) -> Iterator[tuple[Moves, float]]:
         """Yield the moves of the freshest styles, and how tired the eye is of each. An orbit can always be had."""
         world, layout = self._world, self._outline.layout(cut.key_time)
         earlier = [each.choice for each in chosen[-_MEMORY_SHOTS:]]
         tiredness = {style: staleness(style, each.rig, earlier) + each.rarity for style, each in STYLES.items()}
-        near = np.count_nonzero(np.linalg.norm(layout.positions - content.centre, axis=1) < self._reach)
-        if near * layout.count < _THRONG * len(layout.ids):  # from far above, only a throng is worth a look
+        if not content.throng:
             tiredness |= dict.fromkeys(("crane", "top down"), 3)
         elif cut.duration > 3.5:
             tiredness["top down"] = 3
@@ -223,12 +133,10 @@ class CrowdShots:
                     radius = max(radius, content.least_radius * (1 + 0.2 * rank))
                     moves = moves_of(style, size, content.centre, radius, cut, len(chosen), world, self._aspect)
                     yield moves, tiredness[style]
-        if cut.role in ("middle", "hook", "turning point") and (
-            moves_in := soldier_move(cut, self._outline, self._aspect)
-        ):
-            yield moves_in, staleness(moves_in.style, "chase", earlier)
+        if cut.role not in _ROLE_STYLES and (behind := soldier_move(cut, self._outline, self._aspect)):
+            yield behind, staleness(behind.style, "chase", earlier)
 
-    def _sight(self, moves: Moves, content: _Content) -> Floats:
+    def _sight(self, moves: Moves, content: Content) -> Floats:
         """Return what each move sees of the content."""
         eyes, world = moves.eyes[:, ::2], self._world
         seen = framed_from(eyes, moves.looks[:, ::2], content.points, moves.fov, self._aspect, margin=0.75)
@@ -238,13 +146,12 @@ class CrowdShots:
         # Actors that are large enough to be people make a shot, the more so in a reel.
         others = len(content.points) - content.onlookers
         spans = 2 * math.tan(moves.fov / 2) * np.linalg.norm(content.points[others:] - eyes[:, :, None], axis=3)
-        presence = (seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)).sum(axis=2) / max(
-            content.onlookers, _ONLOOKERS / 2
-        )
+        sizes = seen[..., others:] * np.minimum(world.actor_size / spans / _GOOD_SHARE, 1)
+        presence = sizes.sum(axis=2) / max(content.onlookers, ONLOOKERS / 2)
         coverage, closeness = (7, 0.3) if self._whole_match else (4, 1.2)
         return np.asarray((coverage * seen @ content.weights + closeness * presence).mean(axis=1))
 
-    def _continuity(self, cut: Cut, moves: Moves, content: _Content, chosen: Sequence[MoveChoice]) -> Floats:
+    def _continuity(self, cut: Cut, moves: Moves, content: Content, chosen: Sequence[MoveChoice]) -> Floats:
         """Reward light from behind and a good slant; punish a jump cut, a crossed line and an angle that was used."""
         bearings, reaches, flat = moves.bearings, moves.reaches, self._world.upright or moves.style == "top down"
         scores: Floats = 0.12 * np.cos(bearings[:, 2] - self._sunward)
@@ -266,7 +173,7 @@ class CrowdShots:
                 scores -= 6 * (np.sin(bearings[:, 0] - line) * math.sin(before.bearings[-1] - line) <= 0.02)
         return scores
 
-    def _composed(self, cut: Cut, move: Move, content: _Content) -> dict[str, Any]:
+    def _composed(self, cut: Cut, move: Move, content: Content) -> dict[str, Any]:
         """Put the centre on a third, with the rest of the content in the open side, unless that would lose some."""
         if move.style == "soldier":
             return {}
@@ -283,7 +190,7 @@ class CrowdShots:
 
 
 def _share_inside(
-    cameras: Sequence[Camera], place: Sequence[float], content: _Content, area: Area, aspect: float
+    cameras: Sequence[Camera], place: Sequence[float], content: Content, area: Area, aspect: float
 ) -> float:
     composed = [with_target_at(camera, (place[0], place[1]), aspect) for camera in cameras]
     return float(
@@ -292,13 +199,8 @@ def _share_inside(
 
 
 def _at_full_speed(cut: Cut, outline: Outline) -> Cut:
-    """Return a cut without its slow motion, which starts earlier so that it ends no later."""
-    first = Fraction(math.ceil(100 * outline.layouts[0].time), 100)
-    start = min(
-        round(Fraction(cut.key_time) - cut.duration / 2, 2),
-        Fraction(math.floor(100 * outline.end - 100 * cut.duration), 100),
-    )
-    return replace(cut, start=max(start, first), ramp=[]) if cut.slow else cut
+    """Return a cut without any slow motion that it has."""
+    return replace(cut, ramp=[]).placed(0.5, outline.start, outline.end) if cut.slow else cut
 
 
 def _cramped(outline: Outline, moves: Moves, landmarks: Floats) -> Floats:

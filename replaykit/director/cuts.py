@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -53,6 +53,12 @@ class Cut:
     def key_time(self) -> float:
         """The replay time that matters most."""
         return self.moments[0].time if self.moments else float(self.start + self.end) / 2
+
+    def placed(self, share: float, first: Fraction, last: Fraction) -> "Cut":
+        """Move it so that its moment comes at a share of it, as far as a match from `first` to `last` allows."""
+        lead = self.clock.at(self.duration * Fraction(share)) - self.start
+        latest = Fraction(math.floor(1000 * (last - (self.end - self.start))), 1000)
+        return replace(self, start=max(min(round(Fraction(self.key_time) - lead, 2), latest), first))
 
     def samples(self, count: int) -> tuple[Floats, Floats]:
         """Return film times spread evenly over it, and the replay time of each."""

@@ -17,12 +17,13 @@ TIME, PLACE, WEIGHT, AXIS, KIND, TEAM, PEAK = 0, slice(1, 4), 4, slice(5, 7), 7,
 
 MOTION = "motion"
 """The kind of moment in a match that has no cues."""
+FIGHTING = "fighting"
 
 _MOMENT_PERIODS = 2
 _APART_PERIODS = 4
 _PLACES_A_PERIOD = 8
 _LEAST_STANDING = 0.5
-_FIGHTING = ("shot", "hit", "death", "throw")
+_SMALL_CUES = ("shot", "hit", "death", "throw")
 
 
 class Moment(NamedTuple):
@@ -113,7 +114,7 @@ def peaks_of(periods: Sequence[Floats], kinds: Sequence[str], reach: float, worl
 
 def crowd_kind(kind: str) -> str:
     """In a crowd, the small built-in cues are all one kind of event."""
-    return "fighting" if kind in _FIGHTING else kind
+    return FIGHTING if kind in _SMALL_CUES else kind
 
 
 def moment_of(row: Floats, kinds: Sequence[str], world: World) -> Moment:

@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     """The actors at one time. Of a large crowd it keeps a sample, which is much the same from one time to the next.
 
     Attributes:
-        count: of all actors, in the sample or not.
+        population: the count of all actors, in the sample or not.
         landmarks: the actors that are big enough to block a view, as rows of x, y, z and size.
         moved, born: since the layout before.
         arrived: whether it has done either, and is not now on its way: it rests, or goes by whole steps.
@@ -39,7 +39,7 @@ class Layout(NamedTuple):
     """
 
     time: float
-    count: int
+    population: int
     everyone: TargetSphere
     landmarks: Floats
     ids: Ints
@@ -54,7 +54,7 @@ class Layout(NamedTuple):
 
     @property
     def crowded(self) -> bool:
-        return self.count > tracks.CROWD
+        return self.population > tracks.CROWD
 
 
 class Result(NamedTuple):
@@ -81,6 +81,7 @@ class Outline:
 
     world: World
     viewer: Viewer
+    start: Fraction
     end: Fraction
     heat: Floats
     kinds: list[str]
@@ -137,6 +138,7 @@ def outline_match(match: Match, world: World, viewer: Viewer = None, progress: P
     return Outline(
         world=world,
         viewer=viewer,
+        start=info.start,
         end=info.end,
         heat=heat,
         kinds=kinds,
@@ -186,7 +188,7 @@ class _Census:
         facings = rotated(rows["rotation"], np.array([0, 0, 1], np.float32))
         layout = Layout(
             time=time,
-            count=count,
+            population=count,
             everyone=everyone._replace(radius=max(everyone.radius, 2 * world.actor_size)),
             landmarks=np.column_stack([large["position"], large["size"]]),
             ids=actors.ids[kept],

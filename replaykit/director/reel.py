@@ -57,11 +57,7 @@ class Reel:
         return list(filter(None, [hook, opening, *self._with_slow_motion(middle), climax, result]))
 
     def placed(self, cut: Cut, share: float) -> Cut:
-        """Move a cut so that its moment comes at a share of it, as far as the match allows."""
-        lead = cut.clock.at(cut.duration * Fraction(share)) - cut.start
-        latest = self.end - (cut.end - cut.start)
-        start = round(Fraction(cut.key_time) - lead, 2)
-        return replace(cut, start=max(min(start, Fraction(math.floor(latest * 1000), 1000)), self.start))
+        return cut.placed(share, self.start, self.end)
 
     def _slowed(self, cut: Cut, style: str) -> Cut:
         keys, share = _RAMPS[style]

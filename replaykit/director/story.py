@@ -90,7 +90,7 @@ def _quiet_peaks(outline: Outline) -> Iterator[Moment]:
     """Yield the busiest place of every few seconds that is away from the peaks, which may be all of one kind."""
     reach = fight_radius(outline.world)
     times, places = (np.array([getattr(each, name) for each in outline.moments]) for name in ("time", "place"))
-    for start in np.arange(outline.layouts[0].time, float(outline.end), _QUIET_SECONDS).tolist():
+    for start in np.arange(float(outline.start), float(outline.end), _QUIET_SECONDS).tolist():
         heat = outline.between(start, start + _QUIET_SECONDS)
         if len(heat) and len(times):
             busy = np.abs(times - start - _QUIET_SECONDS / 2) < _QUIET_SECONDS
