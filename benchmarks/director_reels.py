@@ -61,13 +61,14 @@ def record_halite(replay: Path, sim: str, seed: int) -> None:
             recorder.step([rk.Command(team, "orders", {"to": each}) for team, each in enumerate(letters)])
 
 
-def measure(name: str, game: Game, seed: int, folder: Path) -> str:
+def measure(name: str, game: Game, seed: int, size: str, folder: Path) -> str:
     replay, script, music = folder / "a.rkr", folder / "a.yaml", folder / "clicks.wav"
     game.record(replay=replay, sim=game.sim, seed=seed)
     dice = random.Random(seed)
     clicks = click_track(music, dice.uniform(70, 160), dice.random(), 50)
     began = time.monotonic()
-    said = run(replaykit("direct", replay, "--sim", game.sim, "--highlights", "45s", "--music", music, "-o", script))
+    flags = "--sim", game.sim, "--highlights", "45s", "--music", music, "--size", size
+    said = run(replaykit("direct", replay, "-o", script, *flags))
     seconds, cutting = time.monotonic() - began, cutting_of(replay, game.sim, script)
     kind = said.split(" as ")[-1].strip()
     seen = f"{subject_share(replay, game.sim, script, game.subjects, level=game.level):.0%}" if game.subjects else ""
@@ -82,6 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs=2, default=(40, 45), metavar=("FIRST", "STOP"))
     parser.add_argument("--karts", metavar="SIM", help="a race of four karts, of ids 0 to 3, as FILE:CLASS")
+    parser.add_argument("--size", default="1080p")
     given = parser.parse_args()
     games = {
         "skirmish": Game("skirmish", record_skirmish),
@@ -94,7 +96,7 @@ def main() -> None:
     for name, game in games.items():
         for seed in range(*given.seeds):
             with tempfile.TemporaryDirectory() as folder:
-                print(measure(name, game, seed, Path(folder)), flush=True)
+                print(measure(name, game, seed, given.size, Path(folder)), flush=True)
 
 
 if __name__ == "__main__":

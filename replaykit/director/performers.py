@@ -68,6 +68,13 @@ class Performer:
     def travels(self) -> bool:
         return bool(np.ptp(self.centres, axis=0).max() > _ARENA_SIZES * self.size)
 
+    def way_at(self, time: float) -> Floats:
+        """Return the unit vector along which it goes, or last went, or will first go."""
+        moving = np.flatnonzero(np.linalg.norm(self.velocities, axis=1) > 0.2 * self.size)
+        if not len(moving):
+            return np.zeros(3)
+        return normalised(self.velocities[moving[max(np.searchsorted(self.times[moving], time) - 1, 0)]])
+
     def distance_by(self, time: float) -> float:
         return float(np.linalg.norm(np.diff(self.centres[self.times <= time], axis=0), axis=1).sum())
 

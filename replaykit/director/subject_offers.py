@@ -26,6 +26,7 @@ class Offers:
 
     def __init__(self, lineup: Lineup, world: World, aspect: float, visibility: Visibility) -> None:
         self._lineup, self._world, self._aspect, self._visibility = lineup, world, aspect, visibility
+        self._closer = 1.5 if aspect < 1 else 1  # in a tall picture, a subject spans less of the height
 
     def of(self, subjects: CutSubjects) -> Iterator[Offer]:
         cut, main, rival, _ = subjects
@@ -46,7 +47,7 @@ class Offers:
                 zoom = max(round(0.5 * ball.size / main.size, 3), 0.01)
                 yield "on the ball", {"overview": {"of": ball.target, "yaw": bearing, "pitch": pitch, "zoom": zoom}}
         turn = (8 if self._world.upright else 9) * round(float(cut.duration))
-        zoom = 1.45 if len(main.units) == 1 else 0.8
+        zoom = 1.45 * self._closer if len(main.units) == 1 else 0.8
         sizes = {"orbit": zoom, "wide orbit": 0.55 * zoom} if self._world.upright else {"orbit": zoom}
         for (style, zoom), bearing, pitch in product(
             sizes.items(), self._bearings(subjects, 4), self._pitches(-12, -28)
@@ -93,7 +94,7 @@ class Offers:
         """Return some sides to film from, in degrees, beginning with one ahead of the subject and to its side."""
         if self._world.upright:
             return [round(math.degrees(self._world.front)) + each for each in (-15, 15)]
-        x, _, z = subjects.main.at(subjects.cut.key_time, subjects.main.velocities).tolist()
+        x, _, z = subjects.main.way_at(subjects.cut.key_time).tolist()
         if self._lineup.in_arena and subjects.rival:
             x, _, z = (subjects.rival.at(subjects.cut.key_time) - subjects.main.at(subjects.cut.key_time)).tolist()
         first = round(math.degrees(math.atan2(x, z))) + 50
@@ -115,7 +116,11 @@ class Offers:
             and (self._lineup.in_arena or math.dist(each.at(float(cut.end)), main.at(float(cut.end))) < 8 * main.size)
         ]
         units = [unit for each in near or [main] for unit in each.units][:256]
-        target, zoom = ({"unit": units[0]}, [0.4, 1.1]) if len(units) == 1 else ({"units": units}, [0.6, 1.15])
+        target, zoom = (
+            ({"unit": units[0]}, [round(each * self._closer, 2) for each in (0.4, 1.1)])
+            if len(units) == 1
+            else ({"units": units}, [0.6, 1.15])
+        )
         ends = {} if self._world.upright else {"pitch": [*self._pitches(-36, -18)]}
         for bearing in self._bearings(subjects, 8):
             orbit = {"around": target, "start": bearing - 10, "degrees": 20, "zoom": zoom, **ends, "ease": "out"}
@@ -137,13 +142,16 @@ class Offers:
 
     def _chase(self, rider: Performer, zoom: float, pitch: int, **keys: object) -> dict[str, Any]:
         """It rides with a body's largest part, and stands back for the whole."""
-        fitted = {"pitch": self._pitches(pitch)[0], "zoom": max(round(zoom * rider.part_size / rider.size, 2), 0.01)}
+        fitted = {
+            "pitch": self._pitches(pitch)[0],
+            "zoom": max(round(zoom * self._closer**0.7 * rider.part_size / rider.size, 2), 0.01),
+        }
         return {"chase": {"target": {"unit": rider.units[0]}, **keys, **fitted}}
 
     def _tripods(self, subjects: CutSubjects) -> Iterator[Offer]:
         """Of many places round the moment, offer those that see most of the subject's way, ahead of it if they can."""
         (cut, main, rival, _), world = subjects, self._world
-        spot, heading = main.at(cut.key_time), normalised(main.at(cut.key_time, main.velocities))
+        spot, heading = main.at(cut.key_time), main.way_at(cut.key_time)
         bearings = np.radians(np.arange(-30, 31, 15)) + world.front if world.upright else np.radians(range(0, 360, 15))
         rounds = [
             way(bearings) * reach + np.array([0, height, 0])

@@ -134,6 +134,8 @@ class SubjectShots:
             view = view._replace(cameras=[with_target_at(each, (across, down), self._aspect) for each in cameras])
         score = self._sight(subjects, choice.style, view, area)
         score += self._suitability(cut, choice.style, view.cameras[int(view.weights.argmax())])
+        if cut.role == "result":  # the winner is seen from the front
+            score -= float(np.mean([each.axes[2] for each in cameras], axis=0) @ main.way_at(cut.key_time))
         score -= _CLUTTER_COST * self._visibility.clutter(view.cameras, main.at(replay_times))
         score -= max(restlessness(view.cameras, times) - _CALM, 0)
         if not self._lineup.in_arena:
