@@ -73,7 +73,8 @@ class Performer:
         moving = np.flatnonzero(np.linalg.norm(self.velocities, axis=1) > 0.2 * self.size)
         if not len(moving):
             return np.zeros(3)
-        return normalised(self.velocities[moving[max(np.searchsorted(self.times[moving], time) - 1, 0)]])
+        latest = int(np.searchsorted(self.times[moving], time)) - 1
+        return normalised(self.velocities[moving[max(latest, 0)]])
 
     def distance_by(self, time: float) -> float:
         return float(np.linalg.norm(np.diff(self.centres[self.times <= time], axis=0), axis=1).sum())
