@@ -1,79 +1,69 @@
-"""Choosing a font for a text, and breaking the text into lines."""
+"""Finding a font for each character: a script's own, the kit's, or one of the system's."""
 
-import unicodedata
+import io
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
 
+import uharfbuzz as hb
 from PIL import ImageFont
-from PIL.ImageFont import FreeTypeFont
 
 from replaykit.assets.files import FileContent
-from replaykit.core.errors import UsageError, warn
+from replaykit.core.errors import UsageError
 
-Typeface = FileContent | str | None
-"""A script's font, the file name of one of the system's, or None for Pillow's own."""
+REGULAR, STRONG = 460, 620
+"""Weights, as CSS counts them. They apply to the kit's own font."""
 
-# Pillow's own font has little beyond English. For other text, the first of these that the machine has and that
-# covers it is used.
-_WIDER_FONTS = (
-    "DejaVuSans.ttf",
-    "NotoSans-Regular.ttf",
-    "segoeui.ttf",
+_NOTO_SCRIPTS = ("Hebrew", "Arabic", "Devanagari", "Bengali", "Tamil", "Thai", "Armenian", "Georgian", "Symbols2")
+_SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSans-Regular.ttf", "NotoSansCJK-Regular.ttc"),
+    *(f"NotoSans{script}-Regular.ttf" for script in _NOTO_SCRIPTS),
+    *("segoeui.ttf", "seguisym.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "LeelawUI.ttf"),
     "Arial Unicode.ttf",
-    "NotoSansCJK-Regular.ttc",
-    "msyh.ttc",
 )
 
 
-@lru_cache(maxsize=64)
-def font_at(source: Typeface, pixels: int) -> FreeTypeFont:
-    file = source.open() if isinstance(source, FileContent) else source
-    font = ImageFont.truetype(file, pixels) if file else ImageFont.load_default(pixels)
-    assert isinstance(font, FreeTypeFont)
+@cache
+def own_font(weight: int) -> hb.Font:
+    """Return Inter, which covers Latin, Greek and Cyrillic."""
+    font = hb.Font(hb.Face((files("fontpkg_inter") / "files" / "Inter[opsz,wght].ttf").read_bytes()))
+    font.set_variations({"wght": weight})
     return font
 
 
-@lru_cache(maxsize=256)
-def typeface(text: str, chosen: FileContent | None = None) -> Typeface:
-    """Return what `font_at` takes to set a text, with a warning if glyphs are missing."""
-    lacks: dict[Typeface, list[str]] = {}
-    for source in [chosen] if chosen else [None, *_WIDER_FONTS]:
-        with suppress(OSError):
-            lacks[source] = _lacking(font_at(source, 24), text)
-            if not lacks[source]:
-                return source
-    if chosen and not lacks:
-        raise UsageError(f"{chosen.path} is not a font; give a .ttf or .otf file")
-    best = min(lacks, key=lambda source: len(lacks[source]))
-    glyphs = ", ".join(f"{each} (U+{ord(each):04X})" for each in lacks[best][:8])
-    warn(f"the font has no glyph for {glyphs} in {text[:60]!r}; give the title a `font` that has")
-    return best
+@lru_cache(maxsize=16)
+def script_font(file: FileContent) -> hb.Font:
+    face = hb.Face(_unpacked(file) if file.data.startswith((b"wOFF", b"wOF2")) else file.data)
+    if not face.glyph_count:
+        raise UsageError(f"{file.path} is not a font; give a .ttf or .otf file")
+    return hb.Font(face)
 
 
-def _lacking(font: FreeTypeFont, text: str) -> list[str]:
-    def drawn(character: str) -> tuple[bytes, float]:
-        return bytes(font.getmask(character)), font.getlength(character)
+def fonts_to_try(chosen: FileContent | None, weight: int) -> Iterator[hb.Font]:
+    """Yield fonts from the most wanted on. The system's are looked for only when they are reached."""
+    if chosen:
+        yield script_font(chosen)
+    yield own_font(weight)
+    yield from filter(None, map(_system_font, _SYSTEM_FONTS))
 
-    box = drawn("\uffff")
-    visible = (each for each in dict.fromkeys(text) if unicodedata.category(each) not in ("Cc", "Cf", "Zs"))
-    return [each for each in visible if drawn(each) == box]
+
+@cache
+def _system_font(name: str) -> hb.Font | None:
+    """Pillow knows where each system keeps its fonts."""
+    with suppress(OSError):
+        return hb.Font(hb.Face(Path(str(ImageFont.truetype(name).path)).read_bytes()))
+    return None
 
 
-def wrapped(text: str, font: FreeTypeFont, width: float) -> Iterator[str]:
-    """Break at spaces, or within a word that is too long for a line."""
-    for paragraph in text.expandtabs(4).splitlines():
-        line = ""
-        for word in paragraph.split(" "):
-            if font.getlength(longer := f"{line} {word}" if line else word) <= width:
-                line = longer
-                continue
-            if line:
-                yield line
-            line = ""
-            for character in word:
-                if line and font.getlength(line + character) > width:
-                    yield line
-                    line = ""
-                line += character
-        yield line
+def _unpacked(file: FileContent) -> bytes:
+    """Return a web font as a plain one, or nothing if it is damaged."""
+    from fontTools.ttLib import TTFont
+
+    plain = io.BytesIO()
+    with suppress(Exception):  # fontTools raises whatever its parsers do
+        font = TTFont(file.open())
+        font.flavor = None
+        font.save(plain)
+    return plain.getvalue()
