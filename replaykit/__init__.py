@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from replaykit.check.verify import Verdict, verify
     from replaykit.core.errors import ReplaykitError, ReplaykitWarning, SetupError
     from replaykit.core.match import Command, Gesture, Setup
-    from replaykit.film.render import render, still
+    from replaykit.film.render import image, render, still
     from replaykit.live.connection import Connection, join
     from replaykit.live.server import Server, host
     from replaykit.replay.playback import Playback
     from replaykit.replay.recorder import Recorder
     from replaykit.scene.batches import Actors, Cues, Loops
+    from replaykit.scene.drawings import Grid, Labels, Lines
     from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
     from replaykit.scene.view import View
     from replaykit.simulation.contract import Simulation
@@ -27,6 +28,9 @@ __all__ = [
     "CueStyle",
     "Cues",
     "Gesture",
+    "Grid",
+    "Labels",
+    "Lines",
     "Loops",
     "Model",
     "Playback",
@@ -44,6 +48,7 @@ __all__ = [
     "Verdict",
     "View",
     "host",
+    "image",
     "join",
     "render",
     "still",
@@ -57,10 +62,11 @@ _HOMES = {
     "core.errors": ("ReplaykitError", "ReplaykitWarning", "SetupError"),
     "core.match": ("Command", "Gesture", "Setup"),
     "scene.batches": ("Actors", "Cues", "Loops"),
+    "scene.drawings": ("Grid", "Labels", "Lines"),
     "simulation.contract": ("Simulation",),
     "scene.stage": ("CueStyle", "Model", "Stage", "Team", "Terrain"),
     "scene.view": ("View",),
-    "film.render": ("render", "still"),
+    "film.render": ("image", "render", "still"),
     "live.connection": ("Connection", "join"),
     "live.server": ("Server", "host"),
     "replay.playback": ("Playback",),

@@ -9,7 +9,7 @@ from PIL import Image
 from replaykit.assets.models import commonest, ground_color
 from replaykit.assets.textures import decoded
 from replaykit.core.columns import Floats
-from replaykit.scene.color import linear, srgb
+from replaykit.scene.color import Color, linear, luminance, srgb
 from replaykit.scene.material import Texture
 from replaykit.scene.world import PANORAMA, LoadedStage
 
@@ -188,13 +188,22 @@ PALETTES["space"] = replace(
 )
 
 
-def look_of(stage: LoadedStage, name: str) -> Look:
+def look_of(stage: LoadedStage, name: str, background: Color | None = None) -> Look:
+    """With a `background`, the sky and the floor are just that colour, and the light stays the look's."""
     look = _panorama_look(stage.panorama) if name == PANORAMA and stage.panorama else PALETTES[name]
     if stage.terrain and stage.terrain.heights.size > MOST_FACETED_HEIGHTS:
         look = replace(look, grid_lines=False)
     if stage.scenery and not stage.terrain:  # the floor carries the level's own ground on to the horizon
         look = replace(look, grid_lines=False, floor=_level_color(stage, look.floor))
+    if background:
+        plain = from_display(np.array(background) / 255)
+        look = replace(look, backdrop=True, panoramic=False, grid_lines=False, haze=0.0, horizon=plain, glare=plain)
     return look if stage.sun is None else replace(look, sun=stage.sun / np.linalg.norm(stage.sun))
+
+
+def is_light(stage: LoadedStage, name: str | None, background: Color | None) -> bool:
+    """Whether a picture is mostly light, so that text on it should be dark."""
+    return bool(luminance(background) > 140) if background else (name or stage.look) == "studio"
 
 
 def _level_color(stage: LoadedStage, usual: Floats) -> Floats:

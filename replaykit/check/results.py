@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from replaykit.assets.colormaps import color_table
 from replaykit.assets.stage import load_stage
 from replaykit.core.errors import ContractError
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors, Loops
 from replaykit.scene.cues import cue_rows
+from replaykit.scene.drawings import Grid
 from replaykit.scene.loops import loop_rows
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.game import Game, sim_errors
@@ -46,7 +48,11 @@ class ResultChecker:
     def _check(self, method: str, stage: LoadedStage | None) -> None:
         game = self._game
         if method == "scene":
-            self._check_actors(method, *game.scene(), stage)
+            scene = game.scene()
+            self._check_actors(method, scene.actors, scene.loops, stage)
+            with sim_errors(method, game.tick):
+                for grid in (each for each in scene.drawings if isinstance(each, Grid) and each.values.ndim == 2):
+                    color_table(grid.colormap)
         elif method == "cues":
             batches = game.cues()
             if stage:

@@ -1,4 +1,4 @@
-"""Text from files and games, made safe to show."""
+"""Text and numbers from files and games, made fit to show."""
 
 import re
 
@@ -13,3 +13,13 @@ def escape_controls(text: object, *, lines: bool = False) -> str:
     if not lines:
         spelled = spelled.replace("\n", "\\n")
     return _LOG_COMMANDS.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", spelled)
+
+
+def format_number(number: float, *, separated: bool = True) -> str:
+    """Write a whole number in full, and any other to at least four figures. `separated` puts commas in thousands."""
+    comma, size = "," if separated else "", abs(number)
+    if size < 1e15 and number == int(number):
+        return f"{int(number):{comma}}"
+    if 100 <= size < 1e9:
+        return f"{number:{comma}.1f}"
+    return f"{number:#.4g}" if 1e-3 <= size < 100 else f"{number:.4g}"

@@ -33,6 +33,9 @@ class Span:
         return self.seconds + self.ticks / tick_rate
 
 
+NO_TIME = Span()
+
+
 def parse_span(time: TimeLike) -> Span:
     """Read a time that needs no replay to be understood."""
     if isinstance(time, Fraction) and time >= 0:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from replaykit.core.columns import Floats, Vector
 from replaykit.core.match import Gesture
 from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.drawings import Drawing, Labels, Lines
 from replaykit.scene.stage import Terrain
 from replaykit.scene.view import View
 
@@ -48,6 +49,18 @@ class Axes:
         turned = list(map(copy, batches))
         for batch in turned:
             batch.positions, batch.ends = self.inward(batch.positions), self.inward(batch.ends)
+        return turned
+
+    def drawing(self, drawing: Drawing) -> Drawing:
+        if self.up == "y":
+            return drawing
+        turned = copy(drawing)
+        if isinstance(turned, Labels):
+            turned.positions = self.inward(turned.positions)
+        elif isinstance(turned, Lines):
+            turned.points = self.inward(turned.points)
+        else:
+            turned.values, turned.center = turned.values.swapaxes(0, 1), self.inward(turned.center)
         return turned
 
     def view(self, view: View) -> View:

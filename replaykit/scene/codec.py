@@ -6,17 +6,18 @@ The keys listed here are the format. An attribute that is added to a class trave
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from replaykit.core.errors import ContractError, warn
 from replaykit.core.match import Gesture
 from replaykit.scene.batches import Actors, Cues, Loops
+from replaykit.scene.drawings import Drawing, Grid, Labels, Lines
 from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
 from replaykit.scene.view import View
 
-Value = TypeVar("Value", Actors, Loops, Cues, View, Terrain, Model, Team, CueStyle, Stage, Gesture)
+Value = TypeVar("Value", Actors, Loops, Labels, Lines, Grid, Cues, View, Terrain, Model, Team, CueStyle, Stage, Gesture)
 
 KEYS: Mapping[type, Sequence[str]] = {
     Actors: (
@@ -25,6 +26,9 @@ KEYS: Mapping[type, Sequence[str]] = {
         *("names", "clips", "clip_times", "opacities"),
     ),
     Loops: ("sound", "ids", "volumes", "pitches"),
+    Labels: ("texts", "positions", "ids", "teams", "colors", "sizes", "offsets", "pinned", "on_top", "layer"),
+    Lines: ("paths", "ids", "teams", "colors", "widths", "opacities", "arrows", "on_top", "layer"),
+    Grid: ("values", "cell_size", "center", "colormap", "limits", "legend", "on_top", "layer"),
     Cues: ("kind", "positions", "ends", "strengths", "teams", "offsets", "durations"),
     View: ("cell_size", "visible", "own", "others", "paths", "readouts"),
     Terrain: ("heights", "cell_size", "colors"),
@@ -47,7 +51,9 @@ _LEFT_OUT: Mapping[str, object] = {
 }
 """Keys that format 1 lacks are left out while they have these values, so that its readers meet nothing new."""
 
-_DRAWABLES: Mapping[str, type[Actors | Loops]] = {"actors": Actors, "loops": Loops}
+Drawable = Actors | Loops | Drawing
+
+_DRAWABLES: Mapping[str, type[Drawable]] = {kind.__name__.lower(): kind for kind in get_args(Drawable)}
 
 
 def encode_value(value: object) -> Any:
@@ -80,10 +86,11 @@ def decode_value(kind: type[Value], data: Mapping[str, Any]) -> Value:
 
 def encode_drawable(value: object) -> Any:
     """Encode one item of a scene. Any but a batch of actors says its `type`."""
-    return encode_value(value) | {"type": "loops"} if isinstance(value, Loops) else encode_value(value)
+    name = next((name for name, kind in _DRAWABLES.items() if isinstance(value, kind)), "actors")
+    return encode_value(value) if name == "actors" else encode_value(value) | {"type": name}
 
 
-def decode_drawable(data: Mapping[str, Any]) -> Actors | Loops:
+def decode_drawable(data: Mapping[str, Any]) -> Drawable:
     if (kind := _DRAWABLES.get(data.get("type", "actors"))) is None:
         raise ContractError(f"a scene has the type {data['type']!r:.40}; choose from {', '.join(_DRAWABLES)}")
     return decode_value(kind, {key: item for key, item in data.items() if key != "type"})  # type: ignore[type-var]

@@ -1,11 +1,13 @@
 """All that there is to draw at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from replaykit.core.columns import Pixels
+from replaykit.core.readouts import Readouts
 from replaykit.scene.actors import NO_ACTORS, ActorTable
 from replaykit.scene.cues import CueRows
+from replaykit.scene.drawing_tables import Drawings
 from replaykit.scene.fog import Fog
 from replaykit.scene.world import World
 
@@ -22,6 +24,8 @@ class Frame:
         effects: frames that are close in time should share one object, which a renderer then sorts only once.
         picture: ready-made pixels, such as a game's own. They take the place of the world and all in it.
         readouts: the scores.
+        tick: the last that `time` has reached.
+        ghosts: the actors of other replays. They are drawn all in their own colour, and cast no shadows.
     """
 
     time: float
@@ -30,4 +34,7 @@ class Frame:
     effects: Effects = field(default_factory=dict)
     fog: Fog | None = None
     picture: Pixels | None = None
-    readouts: Mapping[str, float] = field(default_factory=dict)
+    readouts: Readouts = field(default_factory=dict)
+    tick: int = 0
+    drawings: Drawings = field(default_factory=Drawings)
+    ghosts: Sequence[ActorTable] = ()

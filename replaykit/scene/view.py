@@ -33,7 +33,7 @@ class View:
         others: Iterable[Actors] = (),
         *,
         paths: ArrayLike = (),
-        readouts: Mapping[str, float] | None = None,
+        readouts: Mapping[str, float | str] | None = None,
     ) -> None:
         self.cell_size = float(floats("View.cell_size", cell_size))
         flags = isinstance(visible, np.ndarray) and visible.dtype == np.bool_ and visible.ndim == 2

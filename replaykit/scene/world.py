@@ -1,9 +1,9 @@
 """What stays the same in every frame of a match: its stage, and the scale of its action."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,6 +87,18 @@ class LoadedStage:
             )
 
 
+GridKey = tuple[str, int]
+"""A grid's layer, and its place among the grids of that layer."""
+
+
+class GridFacts(NamedTuple):
+    """The shape that a grid had at a tick, and the least and the greatest number that it was seen to hold."""
+
+    shape: tuple[int, ...]
+    tick: int
+    span: tuple[float, float]
+
+
 @dataclass(frozen=True, eq=False)
 class World:
     """A stage, and the measures that floors, effects, cameras and sound are fitted to.
@@ -98,6 +110,8 @@ class World:
         upright: whether the action lies in an upright plane, so that it is best seen from the front.
         scenery_radius: how far from `centre` the scenery reaches.
         holds_all: whether the sphere was measured over the whole match, and not only its start.
+        has_names, has_drawings: whether any actor was seen to have a name, and the game to draw anything.
+        grid_box: the lowest and the highest corner of its grids.
     """
 
     stage: LoadedStage
@@ -108,6 +122,10 @@ class World:
     upright: bool = False
     scenery_radius: float = 0.0
     holds_all: bool = False
+    has_names: bool = False
+    has_drawings: bool = False
+    grids: Mapping[GridKey, GridFacts] = field(default_factory=dict)
+    grid_box: Floats | None = None
 
     @property
     def extent(self) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 
 from replaykit.assets.stage import load_stage
 from replaykit.core.columns import Bools, Ints
-from replaykit.core.errors import ContractError
+from replaykit.core.errors import ContractError, warn
 from replaykit.core.match import Command, Gesture, Setup
+from replaykit.core.readouts import numbers_among
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
 from replaykit.scene.view import View, cues_seen
@@ -51,6 +52,7 @@ class SightingsEncoder:
         self._settled: Columns = {}  # the last tick's truth, if all its changes were sent
         self._room, self._pace = 0, USUAL_PACE
         self._readouts: dict[str, float] = {}
+        self._texts: set[str] = set()
         self._known_ground = np.zeros(header.shape, np.bool_)
         # By id: the game's own id, the last true place and move, and the tick from which it may have a new path.
         self._actors, self._path_due = np.zeros(0, np.int64), np.zeros(0, np.int64)
@@ -89,7 +91,10 @@ class SightingsEncoder:
         for name, run in quantise.cue_runs(cues, view, header, self._stage).items() if cues else ():
             self._send(name, run)
         message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}
-        if (readouts := game.readouts(view)) != self._readouts:
+        if left_out := (known := game.readouts(view)).keys() - (readouts := numbers_among(known)).keys() - self._texts:
+            warn(f"sightings hold only numbers, so the readout {min(left_out)!r} is left out")
+            self._texts |= left_out
+        if readouts != self._readouts:
             self._readouts, message["readouts"] = readouts, [list(each) for each in readouts.items()]
         if game.finished and game.winner is not None:
             message["winner"] = game.winner

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from replaykit.core.errors import ContractError
 from replaykit.core.match import Command, Gesture, Setup
 from replaykit.scene.batches import Actors, Cues, Loops
+from replaykit.scene.drawings import Drawing
 from replaykit.scene.stage import Stage
 from replaykit.scene.view import View
 
@@ -40,7 +41,7 @@ class Simulation(Protocol):
 class OptionalMethods(Protocol):
     """The methods that a simulation may have. It may also have `finished`, `winner` and `controls`."""
 
-    def scene(self) -> Iterable[Actors | Loops]: ...
+    def scene(self) -> Iterable[Actors | Loops | Drawing]: ...
 
     def cues(self) -> Iterable[Cues]: ...
 
@@ -48,7 +49,7 @@ class OptionalMethods(Protocol):
 
     def view(self, player: int, /) -> View: ...
 
-    def readouts(self) -> Mapping[str, float]: ...
+    def readouts(self) -> Mapping[str, float | str]: ...
 
     def lead_actor(self) -> int | None: ...
 

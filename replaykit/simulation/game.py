@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -14,7 +14,9 @@ from replaykit.core.checksum import Fingerprint, fingerprint
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import ContractError, CrashedError, MachineError, ReplaykitError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
+from replaykit.core.readouts import Readout, as_readout
 from replaykit.scene.batches import Actors, Cues, Loops
+from replaykit.scene.drawings import Drawing
 from replaykit.scene.stage import Stage
 from replaykit.scene.view import View
 from replaykit.simulation.contract import (
@@ -28,16 +30,16 @@ from replaykit.simulation.contract import (
 
 Item = TypeVar("Item", Actors, Cues, Command)
 
-_LARGEST_READOUT = 1e300
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LIST_METHODS = frozenset({"scene", "cues", "bot", "control"})
 
 
 class Scene(NamedTuple):
-    """What `scene()` returned, by kind, less the batches that are empty."""
+    """What `scene()` returned, by kind, less empty actors and loops. An empty drawing still names its layer."""
 
     actors: list[Actors]
     loops: list[Loops]
+    drawings: list[Drawing]
 
 
 class Game:
@@ -136,8 +138,12 @@ class Game:
     def scene(self) -> Scene:
         given = self.call_sim("scene") if self.has_method("scene") else []
         items = list(given) if isinstance(given, Iterable) else [given]
-        actors = self._checked(Actors, "scene", [item for item in items if not isinstance(item, Loops)])
-        return Scene(list(filter(len, actors)), [item for item in items if isinstance(item, Loops) and len(item)])
+        actors = self._checked(Actors, "scene", [item for item in items if not isinstance(item, Loops | Drawing)])
+        return Scene(
+            list(filter(len, actors)),
+            [item for item in items if isinstance(item, Loops) and len(item)],
+            [item for item in items if isinstance(item, Drawing)],
+        )
 
     def cues(self) -> list[Cues]:
         """Return the batches of the last step that are not empty."""
@@ -149,20 +155,25 @@ class Game:
             raise ContractError(f"view() at tick {self.tick} gave a {type(view).__name__}; return an rk.View")
         return view
 
-    def readouts(self, view: View | None = None) -> dict[str, float]:
+    def readouts(self, view: View | None = None) -> dict[str, Readout]:
         """Return the scores; given a view, those that its player may know."""
         readouts: object = {}
         if view:
             readouts = view.readouts
         elif self.has_method("readouts"):
             readouts = self.call_sim("readouts")
-        if not isinstance(readouts, Mapping) or not all(isinstance(value, Real) for value in readouts.values()):
+        if not isinstance(readouts, Mapping):
             raise ContractError(
-                f"readouts() at tick {self.tick} gave {readouts!r:.80}; return a mapping from names to numbers"
+                f"readouts() at tick {self.tick} gave {readouts!r:.80}; return a mapping from names to numbers or texts"
             )
-        return {
-            str(name): float(max(min(value, _LARGEST_READOUT), -_LARGEST_READOUT)) for name, value in readouts.items()
-        }
+        checked = {}
+        for name, given in readouts.items():
+            if (value := as_readout(given)) is None:
+                raise ContractError(
+                    f"readouts() at tick {self.tick} gave {given!r:.80} for {name!r}; give a number or a text"
+                )
+            checked[str(name)] = value
+        return checked
 
     def lead_actor(self) -> int | None:
         lead = self.call_sim("lead_actor") if self.has_method("lead_actor") else None
