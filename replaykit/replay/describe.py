@@ -8,7 +8,7 @@ from typing import Any
 from replaykit.replay.container import FORMAT_VERSION, PREAMBLE, TYPE_MASK
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.records import SIGHTINGS, Checksums, Index, Keyframe, Letters
+from replaykit.replay.records import SIGHTINGS, Checksums, Index, Keyframe, Letters, Logs
 
 
 def summarise(replay: Replay) -> dict[str, Any]:
@@ -34,6 +34,7 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "commands": summary.commands,
         "keyframes": len(summary.index),
         "markers": [marker.encode() for marker in summary.index.markers],
+        "logged": list(summary.index.logged),
         "bytes": replay.path.stat().st_size,
         "metadata": header.metadata,
         "platform": header.platform,
@@ -59,6 +60,9 @@ def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]
             case Keyframe():
                 facts = {"tick": record.tick, "checksum": f"{record.checksum:016x}", "bytes": frame.length}
                 yield line | facts | ({"state": record.state} if states else {})
+            case Logs():
+                for logged_tick, values in record.rows:
+                    yield line | {"type": "log", "tick": logged_tick, "values": values}
             case Index():
                 places = [place._asdict() for place in record]
                 yield line | record.encode() | {"keyframes": places}

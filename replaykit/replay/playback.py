@@ -1,7 +1,7 @@
 """Plays a replay again, checking every tick."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,9 +15,13 @@ from replaykit.core.errors import (
     UsageError,
     warn,
 )
+from replaykit.core.match import Command, Setup
+from replaykit.core.readouts import Readout
 from replaykit.core.times import format_time
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
+from replaykit.replay.commands import CommandReader
 from replaykit.replay.growing import GrowingReplay
+from replaykit.replay.logs import LogReader
 from replaykit.replay.platforms import compare_with_here
 from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import FilePosition
@@ -153,6 +157,7 @@ class Playback:
         self._run = Run(self._replay, self._factory)
         history.trusts_keyframes &= self._run.game.has_method("restore")
         self._broken = False
+        self._logs, self._commands = LogReader(replay), CommandReader(replay)
         try:
             self._advance(0, begin=True)
         except BaseException:
@@ -174,6 +179,31 @@ class Playback:
         """The simulation at `tick`. Stepping or seeking may replace it with another instance."""
         return self._run.game.sim
 
+    @property
+    def setup(self) -> Setup:
+        """The seed, the count of players and the options that the match was recorded with."""
+        return self._replay.header.setup
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        return self._replay.header.metadata
+
+    @property
+    def commands(self) -> list[Command]:
+        """Those of the step that led to `tick`."""
+        return self._commands.at(self.tick)
+
+    @property
+    def readouts(self) -> dict[str, Readout]:
+        """The game's at `tick`, and the numbers and texts that were logged."""
+        return self._run.game.readouts() | self._logs.readouts(self.tick)
+
+    def __iter__(self) -> Iterator[int]:
+        """Yield the present tick, and then step to each later one and yield that."""
+        yield self.tick
+        while self.step():
+            yield self.tick
+
     def step(self) -> bool:
         """Play one tick. At the end, do nothing and return False."""
         if self.tick >= self.ticks:
@@ -188,6 +218,7 @@ class Playback:
         self._go(tick, self._replay.summary.index.before(tick) if self._history.trusts_keyframes else None)
 
     def close(self) -> None:
+        self._commands.close()
         self._run.close()
 
     def __enter__(self) -> Self:
@@ -269,6 +300,10 @@ class Seeker(Playback):
     def game(self) -> Game:
         """The game at `tick`. Stepping or seeking may replace it."""
         return self._run.game
+
+    @property
+    def logs(self) -> LogReader:
+        return self._logs
 
     def nearest_start(self, tick: int) -> int:
         """Return the last tick, up to this one, that can be reached without playing those before it."""

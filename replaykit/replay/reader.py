@@ -27,12 +27,23 @@ from replaykit.core.packing import unpack
 from replaykit.replay import container
 from replaykit.replay.container import COMPRESSED, REQUIRED, TYPE_MASK, RecordHead
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.records import Checksums, End, FilePosition, Header, Index, Keyframe, Letters, Marker, Record
+from replaykit.replay.records import (
+    Checksums,
+    End,
+    FilePosition,
+    Header,
+    Index,
+    Keyframe,
+    Letters,
+    Logs,
+    Marker,
+    Record,
+)
 
-R = TypeVar("R", Header, Keyframe, Index, End)
+R = TypeVar("R", Header, Keyframe, Logs, Index, End)
 
 _KINDS: dict[int, type[Record]] = {
-    kind.TAG & TYPE_MASK: kind for kind in (Header, Letters, Checksums, Keyframe, Marker, Index, End)
+    kind.TAG & TYPE_MASK: kind for kind in (Header, Letters, Checksums, Keyframe, Marker, Logs, Index, End)
 }
 
 
@@ -115,6 +126,16 @@ class Replay:
             if keyframe.tick != place.tick:
                 raise CorruptError(f"the index is wrong about the keyframe at byte {place.offset}")
             return keyframe
+
+    def logs_from(self, offset: int) -> tuple[RecordHead, Logs] | None:
+        """Return the first whole record of logs from a record's offset on, if there is one."""
+        with self._open() as file, suppress(TruncatedError):
+            file.seek(offset)
+            while (frame := container.read_head(file, offset)) and frame.tag & TYPE_MASK != Logs.TAG:
+                offset = file.seek(frame.end)
+            if frame:
+                return frame, _read_one(file, offset, Logs)
+        return None
 
     def records(
         self,
@@ -260,8 +281,10 @@ def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool
                 raise ValueError("its state does not have the checksum of its tick")
         case Marker():
             order.add_marker(record)
+        case Logs():
+            order.add_logs(record)
         case Index() if thorough and record != order.index:
-            raise ValueError("it does not list the file's keyframes and markers")
+            raise ValueError("it does not list the file's keyframes, markers and logs")
         case End():
             order.add_end(record)
         case Header():

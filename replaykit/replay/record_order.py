@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from replaykit.core.checksum import DIGEST_BYTES
 from replaykit.replay.records import (
     CHECKSUM_BYTES,
+    MAX_LOGGED_NAMES,
     MAX_UNCHECKED_BYTES,
     MAX_UNCHECKED_TICKS,
     Checksums,
@@ -13,6 +14,7 @@ from replaykit.replay.records import (
     Index,
     Keyframe,
     Letters,
+    Logs,
     Marker,
 )
 
@@ -31,6 +33,9 @@ class RecordOrder:
     fields: tuple[str, ...] | None = None
     places: bytearray = field(default_factory=bytearray)
     markers: list[Marker] = field(default_factory=list)
+    logged: dict[str, None] = field(default_factory=dict)
+    """The names that have been logged, in order."""
+    logged_tick: int = 0
 
     @classmethod
     def resume(cls, place: FilePosition) -> "RecordOrder":
@@ -39,7 +44,7 @@ class RecordOrder:
 
     @property
     def index(self) -> Index:
-        return Index(bytes(self.places), self.markers)
+        return Index(bytes(self.places), self.markers, tuple(self.logged))
 
     def add_letters(self, record: Letters, size: int) -> None:
         if record.letters[0].number != self.letters:
@@ -83,6 +88,15 @@ class RecordOrder:
         if marker.tick > self.ticks:
             raise ValueError(f"it marks tick {marker.tick}, which is yet to come")
         self.markers.append(marker)
+
+    def add_logs(self, logs: Logs) -> None:
+        for tick, values in logs.rows:
+            if not self.logged_tick <= tick <= self.ticks:
+                raise ValueError(f"it holds tick {tick}, out of turn")
+            self.logged_tick = tick
+            self.logged |= dict.fromkeys(values)
+        if len(self.logged) > MAX_LOGGED_NAMES:
+            raise ValueError(f"it brings the logged names to more than {MAX_LOGGED_NAMES:,}")
 
     def add_end(self, end: End) -> None:
         if (end.ticks, end.letters) != (self.ticks, self.letters):

@@ -14,6 +14,7 @@ from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
 from replaykit.replay.journal import Journal
+from replaykit.replay.logs import LogValue, LogWriter
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
 from replaykit.simulation.bots import WatchedBots
@@ -104,6 +105,7 @@ class Recorder:
         if overwrite and not self._wraps_errors and (earlier := _recorders.get(place)):
             earlier.close()  # as when a notebook's cell is run again
         self._writer = Writer(path, header, overwrite=overwrite)
+        self._logs = LogWriter(self._writer, header.tick_rate)
         _recorders[place] = self
         self._journal = Journal(self._game, self._writer, keyframes=keyframes, opening=opening)
 
@@ -144,6 +146,14 @@ class Recorder:
         self._check_open()
         self._writer.marker(Marker(self.ticks, plain(name, "the marker's name")))
 
+    def log(self, name: str, value: LogValue) -> None:
+        """Keep a number, a text, a drawing or a list of drawings at the present tick, outside the checksum.
+
+        It stands until the name is logged again; None ends it. Numbers and texts count as readouts.
+        """
+        self._check_open()
+        self._logs.add(self.ticks, name, value)
+
     def close(self) -> None:
         """End the file. Leaving the `with` block does this."""
         if self._closed:
@@ -152,6 +162,8 @@ class Recorder:
         self._game.sim = self.sim
         try:
             ordinary = "finished" if self._game.finished else "stopped"
+            if not (self._writer.failure or self._writer.unfinished_calls):
+                self._logs.flush()
             self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary))
         finally:
             if self._owns_sim:
@@ -174,6 +186,7 @@ class Recorder:
         self._check_open()
         if self._mid_tick:
             raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
+        self._logs.flush_if_due(self.ticks)
         return [stored_command(command, self._players) for command in commands]
 
     def _abandon(self, error: BaseException) -> None:

@@ -20,6 +20,7 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 MAX_LETTER_TICKS = 65_535
 MAX_PLAYERS = 65_535
 MAX_TICK = 2**53
+MAX_LOGGED_NAMES = 4096
 CHECKSUM_BYTES = 8
 # How far checksums may trail letters, so that a reader needs little memory to pair them.
 MAX_UNCHECKED_BYTES, MAX_UNCHECKED_TICKS = 4 * MIB, 2**17
@@ -220,6 +221,30 @@ class Marker:
         return cls(_whole(get("tick"), "tick"), _typed(get("name"), str, "name"))
 
 
+@dataclass(frozen=True)
+class Logs:
+    """What `Recorder.log` was given: for each of some rising ticks, values by name. None ends a name's value."""
+
+    TAG: ClassVar = 8
+    LIMIT: ClassVar = 256 * MIB
+
+    rows: Sequence[tuple[int, Mapping[str, Any]]]
+
+    def encode(self) -> list[Any]:
+        return [list(map(list, self.rows))]
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        (stored,) = _items(body, 1, "body")
+        rows = []
+        for tick, values in (_items(row, 2, "row") for row in _typed(stored, list, "list of rows")):
+            for name, value in _typed(values, dict, "values").items():
+                if type(name) is not str or not isinstance(value, int | float | str | list | None):
+                    raise ValueError("it holds what is no named number, text or list of drawings")
+            rows.append((_whole(tick, "tick"), values))
+        return cls(rows)
+
+
 class FilePosition(NamedTuple):
     """A point between records: the ticks and letters before it, and its byte offset."""
 
@@ -238,6 +263,7 @@ class Index:
 
     places: bytes = b""
     markers: Sequence[Marker] = ()
+    logged: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.places) // self.PLACE.size
@@ -258,14 +284,16 @@ class Index:
         return self[count - 1] if count else None
 
     def encode(self) -> dict[str, Any]:
-        return {"keyframes": self.places, "markers": [marker.encode() for marker in self.markers]}
+        body = {"keyframes": self.places, "markers": [marker.encode() for marker in self.markers]}
+        return body | {"logged": list(self.logged)} if self.logged else body
 
     @classmethod
     def decode(cls, body: Any) -> Self:
         get = _typed(body, dict, "body").get
         if len(places := _typed(get("keyframes"), bytes, "keyframes")) % cls.PLACE.size:
             raise ValueError("its keyframe entries are not 24 bytes each")
-        return cls(places, [Marker.decode(each) for each in _typed(get("markers"), list, "markers")])
+        logged = tuple(_typed(name, str, "logged name") for name in _typed(get("logged", []), list, "logged names"))
+        return cls(places, [Marker.decode(each) for each in _typed(get("markers"), list, "markers")], logged)
 
 
 @dataclass(frozen=True)
@@ -293,4 +321,4 @@ class End:
         return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index)
 
 
-Record = Header | Letters | Checksums | Keyframe | Marker | Index | End
+Record = Header | Letters | Checksums | Keyframe | Marker | Logs | Index | End

@@ -14,7 +14,7 @@ from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.recorder import GameRecorder
-from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Marker, Record
+from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Logs, Marker, Record
 from replaykit.replay.writer import Writer, encode, encode_body
 from replaykit.simulation.contract import SimLike
 
@@ -95,7 +95,9 @@ def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None
 
         def records() -> Iterator[Record | None]:
             for record in _whole(blessed):
-                yield from summary.index.markers if isinstance(record, End) else ()
+                if isinstance(record, End):
+                    yield from summary.index.markers
+                    yield from (each for each in _whole(replay, thorough=False) if isinstance(each, Logs))
                 yield record
 
         keep = records() if digested else _stripped(records(), keyframes=True)
@@ -121,6 +123,9 @@ def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
                 yield record.up_to(end) if record.first_tick <= end else None
             case Keyframe() | Marker():
                 yield None if record.tick > end else record
+            case Logs():
+                rows = [row for row in record.rows if row[0] <= end]
+                yield Logs(rows) if rows else None
             case End():
                 yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
 
@@ -142,7 +147,7 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
             ending = "repaired"
             for record in records:
                 match record:
-                    case Letters() | Checksums() | Marker():
+                    case Letters() | Checksums() | Marker() | Logs():
                         batch.add(record)
                     case Keyframe():
                         batch.write()
@@ -164,13 +169,20 @@ class _RecordPacker:
         self._letters: list[Letter] = []
         self._checksums: list[Checksums] = []
         self._markers: list[Marker] = []
-        self._bytes = self._covered = 0
+        self._logs: list[Logs] = []
+        self._bytes = self._covered = self._logged_bytes = 0
 
-    def add(self, record: Letters | Checksums | Marker) -> None:
+    def add(self, record: Letters | Checksums | Marker | Logs) -> None:
         if isinstance(record, Marker):
             self._markers.append(record)
             return
         size = len(encode_body(record))
+        if isinstance(record, Logs):
+            self._logs.append(record)
+            self._logged_bytes += size
+            if self._logged_bytes > _BATCH_BYTES:
+                self.write()
+            return
         if isinstance(record, Letters):
             if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.record_order.checked:
                 self.write()
@@ -199,4 +211,7 @@ class _RecordPacker:
             self._writer.checksums(checksums)
         for marker in self._markers:
             self._writer.marker(marker)
-        self._letters, self._checksums, self._markers, self._bytes = [], [], [], 0
+        for logs in self._logs:
+            self._writer.logs(logs)
+        self._letters, self._checksums, self._markers, self._logs = [], [], [], []
+        self._bytes = self._logged_bytes = 0

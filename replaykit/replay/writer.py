@@ -26,6 +26,7 @@ from replaykit.replay.records import (
     Header,
     Index,
     Letters,
+    Logs,
     Marker,
     Record,
 )
@@ -143,6 +144,14 @@ class Writer:
     def _append_marker(self, marker: Marker, frame: bytes) -> None:
         self._append(frame)
         self.record_order.add_marker(marker)
+
+    def logs(self, record: Logs) -> None:
+        self._append_logs(record, encode(record))
+
+    @_all_or_nothing
+    def _append_logs(self, record: Logs, frame: bytes) -> None:
+        self._append(frame)
+        self.record_order.add_logs(record)
 
     def sync(self) -> None:
         self.flush()
