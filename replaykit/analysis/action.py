@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.bounds import absence, fallen
-from replaykit.analysis.subjects import Subject
+from replaykit.analysis.strays import absence, fallen
 from replaykit.analysis.tracks import (
     CENTRE,
     GROUP_SMOOTHING_SECONDS,
@@ -22,6 +21,7 @@ from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.sampling.cue_store import CueStore
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import CUE, CueRows
+from replaykit.scene.subjects import Subject
 from replaykit.scene.world import World
 
 MOTION = ""

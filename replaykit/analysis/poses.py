@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.bounds import own_boxes
 from replaykit.analysis.filters import greatest, smooth, spline_weights
 from replaykit.core.columns import Floats, Ints
 from replaykit.scene.actors import ActorTable
+from replaykit.scene.boxes import own_boxes
 from replaykit.scene.rotations import normalised, rotated
 from replaykit.scene.world import LoadedStage
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from replaykit.analysis.action import in_play
-from replaykit.analysis.bounds import world_boxes
+from replaykit.analysis.drawn import box_round, drawn_box
 from replaykit.analysis.scale import uneven_ticks
 from replaykit.analysis.tracks import TargetSphere
 from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import walk
 from replaykit.scene.actors import NO_ACTORS
+from replaykit.scene.boxes import world_boxes
 from replaykit.scene.world import World
 
 _SAMPLES = 150
@@ -42,6 +43,8 @@ def measure_roaming(match: Match, world: World, viewer: Viewer) -> Roaming:
             if len(rows):
                 middles, halves = world_boxes(now, rows, world.stage)
                 corners += [(middles - halves).min(axis=0), (middles + halves).max(axis=0)]
+            if (box := drawn_box(reader.drawings(), grids_only=bool(len(rows)))) is not None:
+                corners += list(box)
             earlier, found = now.rows_in(before)
             moved = 1e-6 * now.sizes.astype(np.float64)  # where nothing moves, the largest is the hero
             moved[found] += np.linalg.norm(now.positions[found] - before.positions[earlier[found]], axis=1)
@@ -53,7 +56,5 @@ def measure_roaming(match: Match, world: World, viewer: Viewer) -> Roaming:
             before = now
     if not corners:
         return Roaming(TargetSphere.flat(world.centre, world.radius), None)
-    low, high = np.min(corners, axis=0), np.max(corners, axis=0)
-    radius = float(np.linalg.norm(high - low)) / 2
-    hero = max(totals, key=lambda actor: totals[actor][0] * totals[actor][1])
-    return Roaming(TargetSphere((low + high) / 2, radius, (high - low) / 2, radius), hero)
+    hero = max(totals, key=lambda actor: totals[actor][0] * totals[actor][1], default=None)
+    return Roaming(TargetSphere.round_box(box_round([np.array(corners)])), hero)

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from replaykit.analysis.bounds import strayed
+from replaykit.analysis.drawn import DrawingMeter
 from replaykit.analysis.floor import ExtentMeter, falling, under_scenery
+from replaykit.analysis.strays import strayed
 from replaykit.core.columns import Bools
 from replaykit.core.errors import warn
 from replaykit.sampling.match import Match
@@ -21,6 +22,7 @@ _MOST_SLOW_TICKS = 2000
 """A game that cannot seek is sampled only this far."""
 _MOST_ACTORS = 2000
 _LEVEL_SIZES = 2.5
+_GAP_RADII = 1e-4
 _FARTHEST_SIZES = 300_000
 
 
@@ -29,20 +31,48 @@ def uneven_ticks(last: int, count: int) -> list[int]:
     return sorted({round(last * share**1.5) for share in np.linspace(0, 1, count)})
 
 
-def measure_world(match: Match) -> World:
-    """Play to some ticks across the match. They do not depend on what is filmed, so every film has the same floor."""
-    info, seen = match.info, list[ActorTable]()
-    if info.draws_itself:
-        return fit_world(info.stage, seen)
-    last = info.ticks if match.seeks_quickly else min(info.ticks, _MOST_SLOW_TICKS)
-    with match.playback() as playback:
-        for reader in walk(playback, info, None, uneven_ticks(last, _SAMPLES)):
-            reader.loops()  # so that a wrong one is named even in a film that will not ask for it
-            if batches := list(filter(len, map(_thinned, reader.batches()))):
-                seen.append(reader.table_of(batches))
-            if seen and info.stage.terrain:  # the terrain tells all but the size of an actor
-                break
-    return replace(fit_world(info.stage, seen), holds_all=last == info.ticks)
+def measure_world(*matches: Match) -> World:
+    """Play to some ticks across a match. They do not depend on what is filmed, so every film has the same floor.
+
+    Matches that have one stage may be measured together, so that they are seen alike.
+    """
+    stage, seen, meter, holds_all = matches[0].info.stage, list[ActorTable](), DrawingMeter(), True
+    if matches[0].info.draws_itself:
+        return fit_world(stage, seen)
+    for match in matches:
+        last = match.info.ticks if match.seeks_quickly else min(match.info.ticks, _MOST_SLOW_TICKS)
+        holds_all &= last == match.info.ticks
+        with match.playback() as playback:
+            for reader in walk(playback, match.info, None, uneven_ticks(last, _SAMPLES)):
+                reader.loops()  # so that a wrong one is named even in a film that will not ask for it
+                meter.add(reader)
+                if batches := list(filter(len, map(_thinned, reader.batches()))):
+                    seen.append(reader.table_of(batches))
+                if seen and stage.terrain and not meter.grids:  # the terrain tells all but the size of an actor
+                    break
+    world = _with_drawings(fit_world(stage, seen), meter, alone=not seen)
+    return replace(world, holds_all=holds_all, has_names=any(each.names is not None for each in seen))
+
+
+def _with_drawings(world: World, meter: DrawingMeter, *, alone: bool) -> World:
+    """Widen a world to hold its grids, or all its drawings if they are `alone`. A fitted floor goes under those."""
+    if meter.box is None:
+        return world
+    stage, box = world.stage, meter.box if alone else meter.grid_box
+    world = replace(world, has_drawings=True, grids=meter.grids, grid_box=meter.grid_box)
+    if stage.terrain:
+        return world
+    if box is not None:
+        centre, radius = box.mean(axis=0), math.dist(*box) / 2 or 1.0
+        if alone:
+            size = stage.actor_size or float(np.clip(meter.cell_size, radius / 200, radius / 20))
+            world = replace(world, actor_size=size, floor=np.inf if stage.floor is None else world.floor)
+        elif (apart := math.dist(centre, world.centre)) + world.radius > 1.2 * radius:
+            centre, radius = world.centre, max(world.radius, apart + radius)
+        world = replace(world, centre=centre, radius=radius, upright=False)
+    if stage.floor is None and world.floor is not None and box is not None:
+        world = replace(world, floor=min(world.floor, float(box[0, 1]) - _GAP_RADII * world.radius))
+    return world
 
 
 def fit_world(stage: LoadedStage, samples: Sequence[ActorTable]) -> World:

@@ -10,9 +10,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from replaykit.analysis import action
+from replaykit.analysis.drawn import box_round, drawn_box
 from replaykit.analysis.poses import POSE_REACH_SECONDS, POSES_PER_SECOND, Pose, PoseTrack, sample_pose
 from replaykit.analysis.roaming import Roaming, measure_roaming, terrain_area
-from replaykit.analysis.subjects import EVERYONE, MAP, ONE_ACTOR, Subject, TargetError, names_in, rows_of
 from replaykit.analysis.tracks import (
     GROUP_SMOOTHING_SECONDS,
     REACH_SECONDS,
@@ -32,6 +32,7 @@ from replaykit.sampling.ticks import TickReader, walk
 from replaykit.sampling.traces import Traces
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.cues import LINGER_SECONDS
+from replaykit.scene.subjects import EVERYONE, MAP, ONE_ACTOR, Subject, TargetError, names_in, rows_of
 from replaykit.scene.world import World
 
 _SAMPLES_PER_SECOND, _LOOP_SAMPLES_PER_SECOND = 10, 20
@@ -230,13 +231,21 @@ class _Surveyor:
         lead = None
         if subject.kind in ("leader", "hero"):
             lead = reader.game.lead_actor() if self._match.info.has_leader else self._roaming.hero
-        if not len(rows := rows_of(subject, actors, lead)):
+        rows = rows_of(subject, actors, lead)
+        if subject == EVERYONE and (box := self._drawn_box(reader, alone=not len(rows))) is not None:
+            crowd = [measure_group(actors, rows, self._world).box] if len(rows) else []
+            return TargetSphere.round_box(box_round([box, *crowd])).sample
+        if not len(rows):
             return None
         if subject.posed:
             return sample_pose(actors, rows, self._world.stage)
         if subject.kind in ONE_ACTOR:
             return measure_actor(actors, rows, self._world).sample
         return measure_group(actors, rows, self._world, drop_strays=not subject.units).sample
+
+    def _drawn_box(self, reader: TickReader, *, alone: bool) -> Floats | None:
+        """Grids are part of `all`. So are the other drawings, where there are no actors."""
+        return drawn_box(reader.drawings(), grids_only=not alone) if self._world.has_drawings else None
 
     @cached_property
     def _roaming(self) -> Roaming:

@@ -5,16 +5,17 @@ not depend on how much of the match was surveyed.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.bounds import absence, own_boxes, world_boxes
 from replaykit.analysis.filters import envelope, smooth, spline_weights
+from replaykit.analysis.strays import absence
 from replaykit.core.columns import Floats, Ints
 from replaykit.scene.actors import ActorTable
+from replaykit.scene.boxes import own_boxes, world_boxes
 from replaykit.scene.world import World
 
 UNIT_SMOOTHING_SECONDS = 0.8
@@ -61,6 +62,16 @@ class TargetSphere(NamedTuple):
     def of(cls, sample: Floats) -> "TargetSphere":
         return cls(sample[CENTRE], float(sample[RADIUS]), sample[HALVES], *sample[LEAST:].tolist())
 
+    @classmethod
+    def round_box(cls, box: Floats) -> "TargetSphere":
+        """Take the lowest and the highest corner of something that must all be seen."""
+        halves = (box[1] - box[0]) / 2
+        return cls(box.mean(axis=0), radius := float(np.linalg.norm(halves)), halves, radius)
+
+    @property
+    def box(self) -> Floats:
+        return np.array([self.centre - self.halves, self.centre + self.halves])
+
     @property
     def sample(self) -> Floats:
         return np.array([*self.centre, self.radius, *self.halves, self.least, self.heading, self.rise])
@@ -69,6 +80,15 @@ class TargetSphere(NamedTuple):
     def size(self) -> float:
         """The longest side of the target."""
         return max(2 * float(self.halves.max()), 1e-6)
+
+
+def united(spheres: Sequence[TargetSphere]) -> TargetSphere:
+    """Return the sphere that frames several targets."""
+    corners, centres = np.concatenate([each.box for each in spheres]), np.array([each.centre for each in spheres])
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    apart = np.linalg.norm(centres - (low + high) / 2, axis=1)
+    radius, least = (np.array([(each.radius, each.least) for each in spheres]) + apart[:, None]).max(axis=0).tolist()
+    return spheres[0]._replace(centre=(low + high) / 2, radius=radius, halves=(high - low) / 2, least=least)
 
 
 def measure_actor(actors: ActorTable, rows: Ints, world: World) -> TargetSphere:

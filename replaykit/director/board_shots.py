@@ -85,6 +85,7 @@ def _board_box(outline: Outline) -> tuple[Floats, Floats]:
             )
             low, high = (places - halves).min(axis=0), (places + halves).max(axis=0)
             ends += [(low[0], max(low[1], middle - height), low[2]), (high[0], min(high[1], middle + height), high[2])]
+    ends += [] if world.grid_box is None else list(world.grid_box)
     ends = ends or [world.centre - world.radius, world.centre + world.radius]
     low, high = np.array(ends).min(axis=0), np.array(ends).max(axis=0)
     if world.stage.scenery:

@@ -9,7 +9,7 @@ import numpy as np
 from replaykit.analysis.action import fight_radius
 from replaykit.camera.riding import CHASE_FILL
 from replaykit.camera.rigs import fitting_distance
-from replaykit.camera.script import USUAL_FOV
+from replaykit.camera.script_rigs import USUAL_FOV
 from replaykit.camera.spelling import metres, point
 from replaykit.core.columns import Floats
 from replaykit.director.choices import way

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from replaykit.analysis.action import in_play
-from replaykit.analysis.bounds import fallen
+from replaykit.analysis.strays import fallen
 from replaykit.analysis.tracks import CROWD
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.director.outline import Layout, Outline
@@ -54,6 +54,8 @@ def bodies_of(outline: Outline) -> list[Body]:
 def _is_board(outline: Outline) -> bool:
     """On a board, whatever moves or appears comes to the crossings of a few evenly spaced lines."""
     world, layouts = outline.world, outline.layouts
+    if world.grid_box is not None and not any(each.population for each in layouts):
+        return True
     places = np.concatenate([each.positions[each.arrived] for each in layouts])
     sizes = np.concatenate([each.sizes[each.arrived] for each in layouts])
     if not any(each.moved.any() or each.born.any() for each in layouts):

@@ -12,6 +12,7 @@ from replaykit.analysis import action, tracks
 from replaykit.analysis.tracks import TargetSphere
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress, no_progress
+from replaykit.core.readouts import numbers_among
 from replaykit.director.moments import MOTION, TIME, Moment, WeighedCues, condensed, peaks_of
 from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import TickReader, walk
@@ -199,7 +200,7 @@ class _Census:
             moved=moved[kept],
             born=~known[kept],
             arrived=((moved | ~known) & ~_on_its_way(actors, self._previous))[kept],
-            scores=reader.readouts(),
+            scores=numbers_among(reader.readouts()),
         )
         self.layouts.append(layout)
 

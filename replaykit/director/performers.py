@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from replaykit.analysis.bounds import world_boxes
 from replaykit.analysis.filters import smooth
-from replaykit.analysis.subjects import Unit
 from replaykit.camera.spelling import unit_of
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.progress import Progress
@@ -21,7 +19,9 @@ from replaykit.director.outline import Outline, Result
 from replaykit.sampling.match import Match
 from replaykit.sampling.ticks import walk
 from replaykit.scene.actors import ActorTable
+from replaykit.scene.boxes import world_boxes
 from replaykit.scene.rotations import normalised
+from replaykit.scene.subjects import Unit
 from replaykit.scene.world import World
 
 NEAR_SIZES = 2.5

@@ -10,6 +10,7 @@ from replaykit.analysis.survey import Need, Survey, run_survey
 from replaykit.camera.composition import Area, with_target_at
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import read_script
+from replaykit.camera.replays import ScriptReplays
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.camera.steady import SteadyRig
 from replaykit.core.columns import Floats
@@ -22,7 +23,7 @@ from replaykit.director.outline import Outline
 from replaykit.director.performers import CutSubjects, Lineup, cut_subjects
 from replaykit.director.subject_offers import Offers
 from replaykit.director.visibility import SAMPLES, Visibility, restlessness
-from replaykit.sampling.match import Match
+from replaykit.sampling.match import Match, Source
 from replaykit.scene.camera import Camera
 from replaykit.scene.rotations import normalised
 
@@ -91,9 +92,9 @@ class SubjectShots:
         offers = Offers(self._lineup, self._world, self._aspect, self._visibility)
         all_subjects = [cut_subjects(cut, self._lineup, self._outline.result) for cut in cuts]
         offered = [[Choice(each.cut, *offer, each.main.name) for offer in offers.of(each)] for each in all_subjects]
-        surveys, chosen, drift = {self._outline.viewer: self._survey(offered)}, list[Choice](), 0.0
+        surveys, chosen, drift = {Source(0, self._outline.viewer): self._survey(offered)}, list[Choice](), 0.0
         for subjects, choices in zip(all_subjects, offered, strict=True):
-            cameras = ShotCameras(self._edit_of(choices), self._world, surveys)
+            cameras = ShotCameras(self._edit_of(choices), [self._world], surveys)
             rigs = (cameras.rig_of(take)[1] for take in cameras.edit.timeline.takes)
             trials = [self._try(subjects, choice, rig) for choice, rig in zip(choices, rigs, strict=True)]
             scores = np.array([each.score - _sameness(each.choice, chosen, subjects.main.size) for each in trials])
@@ -109,14 +110,14 @@ class SubjectShots:
         info, viewer = self._match.info, self._outline.viewer
         shots = [each.cut.timing(info.tick_rate) | each.keys for each in choices]
         script = {"video": {"size": list(self._size), "view": "all" if viewer is None else viewer}, "shots": shots}
-        return Edit(read_script(script), info, info.named_times)
+        return Edit(read_script(script), ScriptReplays.of(info))
 
     def _survey(self, offered: Sequence[Sequence[Choice]]) -> Survey:
         """Play the match once for the targets of every choice of every cut."""
         needs = []
         for choices in offered:
             edit, cut = self._edit_of(choices), choices[0].cut
-            subjects = frozenset().union(*map(edit.subjects, edit.timeline.takes))
+            subjects = frozenset().union(*(pane.subjects[pane.source] for pane in edit.panes))
             needs.append(Need(float(cut.start), float(cut.end), subjects))
         return run_survey(self._match, self._world, self._outline.viewer, needs, self._progress)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from replaykit.assets.stage import load_stage
 from replaykit.core.errors import ContractError, UsageError
@@ -18,6 +18,13 @@ Viewer = int | None
 """The player through whose fog of war a match is seen, or None to see all that the replay holds."""
 
 
+class Source(NamedTuple):
+    """One of a film's replays by its number, where 0 is the one that is filmed, as one viewer sees it."""
+
+    replay: int = 0
+    viewer: Viewer = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class MatchInfo:
     """What is known of a match without playing it. It holds no game, so it can be sent to another process.
@@ -30,6 +37,7 @@ class MatchInfo:
         draws_itself: whether the game has a `picture` and no `scene`.
         sighted_by: for a replay of sightings, whose they are.
         controls: as `Game.controls`.
+        logged: the names that were logged.
     """
 
     name: str
@@ -46,6 +54,7 @@ class MatchInfo:
     has_leader: bool
     sighted_by: int | None
     controls: Mapping[str, str] | None
+    logged: Sequence[str]
 
     @property
     def start(self) -> Fraction:
@@ -134,6 +143,7 @@ class _Length(TypedDict):
     ticks: int
     named_times: Mapping[str, Fraction]
     markers: Sequence[tuple[str, Fraction]]
+    logged: Sequence[str]
 
 
 def _length_of(replay: Replay) -> _Length:
@@ -143,4 +153,5 @@ def _length_of(replay: Replay) -> _Length:
         "ticks": ticks,
         "named_times": replay.named_times | {"end": ticks / rate},
         "markers": [(marker.name, marker.tick / rate) for marker in summary.index.markers],
+        "logged": summary.index.logged,
     }

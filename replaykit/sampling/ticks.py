@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 from replaykit.core.columns import Bools, Pixels
 from replaykit.core.errors import ContractError
+from replaykit.core.readouts import Readout
 from replaykit.replay.playback import Seeker
 from replaykit.sampling.match import MatchInfo, Viewer
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors
 from replaykit.scene.cues import CueRows, cue_rows
+from replaykit.scene.drawings import Drawing
 from replaykit.scene.loops import LoopRows, loop_rows
 from replaykit.scene.view import View, cues_seen
 from replaykit.sightings.simulation import Sightings
-from replaykit.simulation.game import Game, Scene, wrap_sim_error
+from replaykit.simulation.game import Scene, wrap_sim_error
 
 
 class Vision(NamedTuple):
@@ -29,14 +31,14 @@ class Vision(NamedTuple):
 class TickReader:
     """A game at one tick, as a viewer sees it. Each method asks the game only when it is called."""
 
-    def __init__(self, game: Game, info: MatchInfo, viewer: Viewer) -> None:
-        self.game, self.tick = game, game.tick
+    def __init__(self, playback: Seeker, info: MatchInfo, viewer: Viewer) -> None:
+        self.game, self.tick, self._logs = playback.game, playback.tick, playback.logs
         self._info, self._viewer = info, viewer
 
     def batches(self) -> list[Actors]:
         view = self._view
         batches = [*view.own, *view.others] if view else self._info.stage.axes.actors(self._scene.actors)
-        with self._errors_of("scene"):
+        with self.errors_of("scene"):
             for batch in batches:
                 self._info.stage.check_model(batch.model)
         return batches
@@ -45,7 +47,7 @@ class TickReader:
         return self.table_of(self.batches())
 
     def table_of(self, batches: list[Actors]) -> ActorTable:
-        with self._errors_of("scene"):
+        with self.errors_of("scene"):
             return ActorTable.of(batches, self._info.stage, float(self.tick / self._info.tick_rate))
 
     def cues(self) -> list[tuple[str, CueRows]]:
@@ -56,7 +58,7 @@ class TickReader:
             return []
         if self._view and self._viewer is not None:
             batches = cues_seen(batches, self._view, self._viewer, stage.cue_styles)
-        with self._errors_of("cues"):
+        with self.errors_of("cues"):
             return cue_rows(batches, stage, self.tick, float(self._info.tick_rate))
 
     def loops(self) -> list[tuple[str, LoopRows]]:
@@ -64,11 +66,18 @@ class TickReader:
         if not self._scene.loops:
             return []
         actors, time = self.actors(), float(self.tick / self._info.tick_rate)
-        with self._errors_of("scene"):
+        with self.errors_of("scene"):
             return loop_rows(self._scene.loops, actors, self._info.stage, time, under_fog=self._viewer is not None)
 
-    def readouts(self) -> dict[str, float]:
-        return self.game.readouts(self._view)
+    def drawings(self) -> list[Drawing]:
+        """Return the game's and those that were logged. Under fog there are none, since they may tell what it hides."""
+        if self._viewer is not None or self._info.draws_itself:
+            return []
+        return list(map(self._info.stage.axes.drawing, [*self._scene.drawings, *self._logs.drawings(self.tick)]))
+
+    def readouts(self) -> dict[str, Readout]:
+        """Return the game's, and but for fog those that were logged."""
+        return self.game.readouts(self._view) | (self._logs.readouts(self.tick) if self._viewer is None else {})
 
     def picture(self) -> Pixels | None:
         return self.game.picture() if self._info.draws_itself else None
@@ -88,7 +97,8 @@ class TickReader:
         return self.game.scene()
 
     @contextmanager
-    def _errors_of(self, method: str) -> Iterator[None]:
+    def errors_of(self, method: str) -> Iterator[None]:
+        """Put the method and the tick on an error about what the game gave."""
         try:
             yield
         except ContractError as error:
@@ -101,4 +111,4 @@ def walk(playback: Seeker, info: MatchInfo, viewer: Viewer, ticks: Iterable[int]
         playback.seek(max(tick - 1, 0))
         if tick:
             playback.step()
-        yield TickReader(playback.game, info, viewer)
+        yield TickReader(playback, info, viewer)

@@ -1,42 +1,14 @@
-"""The room that actors take up, and which of them have strayed from the rest."""
-
-from typing import NamedTuple
+"""Which actors have strayed from the rest, or fallen out of the world."""
 
 import numpy as np
 
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.scene.actors import ActorTable
-from replaykit.scene.rotations import placements
-from replaykit.scene.world import LoadedStage, World
+from replaykit.scene.world import World
 
 _FEW = 10
 _STRAY_RADII, _STRAY_RADII_AMONG_FEW = 3.5, 10.0
 _FALLEN_SIZES = 2.0
-
-
-class Boxes(NamedTuple):
-    """The middle and the half sides of the box round each of some actors."""
-
-    middles: Floats
-    halves: Floats
-
-
-def own_boxes(actors: ActorTable, rows: Ints, stage: LoadedStage, *, moving: bool = False) -> Boxes:
-    """Return boxes in the actors' own axes, in metres from their positions. `moving` leaves room for every clip."""
-    models = [(stage.moving_bounds(model) if moving else stage.bounds[model]) for model in actors.spans]
-    which = np.searchsorted([span.stop for span in actors.spans.values()], rows, side="right")
-    low, high = np.array(models, np.float64).reshape(-1, 2, 3)[which].transpose(1, 0, 2)
-    scales = actors.rows["scale"][rows]
-    return Boxes((low + high) / 2 * scales, (high - low) / 2 * np.abs(scales))
-
-
-def world_boxes(actors: ActorTable, rows: Ints, stage: LoadedStage, *, moving: bool = True) -> Boxes:
-    """Return boxes along the world's axes, which hold the actors as they are turned."""
-    middles, halves = own_boxes(actors, rows, stage, moving=moving)
-    turns = placements(middles, actors.rows["rotation"][rows], np.ones(3))[:, :3, :3]
-    return Boxes(
-        actors.positions[rows] + np.einsum("nij,nj->ni", turns, middles), np.einsum("nij,nj->ni", np.abs(turns), halves)
-    )
 
 
 def strayed(positions: Floats, sizes: Floats) -> Floats:
