@@ -88,7 +88,7 @@ class ActorPass:
         still = ActorTable.of([each for each in stage.scenery if each not in self._posed_scenery], stage)
         self.scenery = list(self._whole(still))
         self.windows: ShadowWindows | None = None
-        self.firelit = False
+        self.firelit = self._hides_drawings = False
 
     @property
     def casters(self) -> list[Instances]:
@@ -111,6 +111,9 @@ class ActorPass:
         """Choose what a view needs."""
         self._chosen = chosen = _Chosen(view.eye)
         self._load_actors(frame.actors, view)
+        for ghosts in frame.ghosts:
+            self._load_actors(ghosts, view, ghostly=True)
+        self._hides_drawings = bool(frame.drawings.labels or frame.drawings.lines)
         posed = (
             self._whole(ActorTable.of(self._posed_scenery, self._world.stage, frame.time))
             if self._posed_scenery
@@ -143,11 +146,11 @@ class ActorPass:
     def draw_sprites(self, *, with_depth: bool) -> None:
         """Sprites are sorted only within a model, and only by their middles. Where that will not do, they write depth.
 
-        Call this both ways. It draws in the call that suits the frame.
+        They do so too where they must hide drawings. Call this both ways. It draws in the call that suits the frame.
         """
         sprites = self._chosen.sprites
         large = [each.batch.sketch.shape for each in sprites if each.pixels[1] > SPECK_PIXELS]
-        if with_depth == (len(large) > 1 or "BOX" in large):
+        if with_depth == (len(large) > 1 or "BOX" in large or self._hides_drawings):
             switches = self._shadowing + ("WRITES_DEPTH",) * with_depth
             for batch, rows, pixels in sprites:
                 batch.draw_flat("sprite", rows, *switches, handover=pixels)
@@ -167,7 +170,7 @@ class ActorPass:
             instances = Instances.of(self._batch(model), scenery.rows[span], switches=("SCENERY",))
             yield self._posed(instances, None if scenery.playing is None else scenery.playing[span])
 
-    def _load_actors(self, actors: ActorTable, view: TileView) -> None:
+    def _load_actors(self, actors: ActorTable, view: TileView, *, ghostly: bool = False) -> None:
         batches, sizes = [self._batch(model) for model in actors.spans], np.ascontiguousarray(actors.sizes)
         reaches = sizes * max((batch.reach for batch in batches), default=0)
         # An actor out of view may still cast its shadow into it.
@@ -185,7 +188,18 @@ class ActorPass:
         starts = seen.searchsorted([span.start for span in actors.spans.values()]).tolist()
         for model, (start, end) in zip(actors.spans, pairwise([*starts, len(seen)]), strict=True):
             order = start + keys[start:end].argsort(kind="stable")
-            self._load_model(actors, model, seen[order], pixels[order], view)
+            (self._load_ghosts if ghostly else self._load_model)(actors, model, seen[order], pixels[order], view)
+
+    def _load_ghosts(self, actors: ActorTable, model: str, rows: Ints, pixels: Floats, view: TileView) -> None:
+        batch, span = self._batch(model), actors.spans[model]
+        sprite, _ = self._limits(batch, span.stop - span.start, view, raised=True)
+        if len(small := rows[pixels <= sprite]):
+            self._chosen.sprites.append(_Flat(batch, actors.rows.take(small), (sprite, 1.001 * sprite)))
+        if len(large := rows[pixels > sprite]):
+            instances = Instances.of(batch, actors.rows.take(large), switches=("GHOST",))
+            self._show(
+                self._posed(instances, None if actors.playing is None else actors.playing[large]), view, math.inf
+            )
 
     def _load_model(self, actors: ActorTable, model: str, rows: Ints, pixels: Floats, view: TileView) -> None:
         """Sort some of a model's actors into sprites, meshes and shadows, by their sizes on screen."""

@@ -4,16 +4,22 @@ import numpy as np
 from PIL import Image
 
 from replaykit.core.columns import Pixels
-from replaykit.core.options import Size
+from replaykit.rendering.layers import BLACK, PaneView
 from replaykit.scene.camera import Crop
 
 _CRISP_FROM = 3
 
 
-def letterboxed(picture: Pixels, size: Size, crop: Crop) -> Pixels:
-    """Fit a picture within the frame, or zoom in on it. A pan stops at the picture's edges."""
+def letterboxed(view: PaneView) -> Pixels:
+    """Fit a picture within the frame, or zoom in on it. A pan stops at the picture's edges.
+
+    One that fits as it is comes back itself, and must not be changed.
+    """
+    (shown_frame, crop), size = view.exposures[0], view.box.size
+    picture = shown_frame.picture
+    assert picture is not None and isinstance(crop, Crop)
     if picture.shape == (size[1], size[0], 4) and crop == Crop():
-        return picture.copy()
+        return picture
     image = Image.fromarray(picture)
     scale = crop.zoom * min(size[0] / image.width, size[1] / image.height)
     if (whole := min(int(scale), 8192 // max(image.size))) >= _CRISP_FROM:  # pixel art keeps its edges
@@ -28,7 +34,7 @@ def letterboxed(picture: Pixels, size: Size, crop: Crop) -> Pixels:
         for centre, side, span in zip(crop[:2], image.size, spans, strict=True)
     )
     box = (x, y, min(x + spans[0], image.width), min(y + spans[1], image.height))
-    frame = Image.new("RGBA", size, "black")
+    frame = Image.new("RGBA", size, view.background or BLACK)
     frame.paste(
         image.resize((shown[0], shown[1]), Image.Resampling.BICUBIC, box),
         ((size[0] - shown[0]) // 2, (size[1] - shown[1]) // 2),

@@ -17,6 +17,7 @@ class Blend(NamedTuple):
 
 
 KEEP = Blend((ZERO, ONE, ZERO, ONE))
+ADD = Blend((ONE, ONE, ONE, ONE))
 DARKEN = Blend((ONE, ONE, ONE, ONE), (MIN, MIN))
 MULTIPLY = Blend((ZERO, SRC_COLOR, ZERO, ONE))
 COVER = Blend((ONE, ONE_MINUS_SRC_ALPHA, ZERO, ONE_MINUS_SRC_ALPHA))
@@ -33,11 +34,12 @@ class Pass(NamedTuple):
     culls: bool = False
 
 
-def run_passes(passes: Iterable[Pass], target: moderngl.Framebuffer) -> None:
+def run_passes(passes: Iterable[Pass], target: moderngl.Framebuffer, *, clear: bool = True) -> None:
     """Clear a framebuffer, and draw each pass into what it says that it writes. The shadow map is its own target."""
     context: Any = target.ctx
     context.depth_func = "<="
-    cleared = False
+    cleared = not clear
+    target.use()
     for each in passes:
         if "shadow_map" not in each.writes:
             if not cleared:

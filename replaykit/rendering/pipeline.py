@@ -14,20 +14,25 @@ from typing import Any, NamedTuple
 import moderngl
 import numpy as np
 
-from replaykit.assets.looks import Look, look_of
+from replaykit.assets.looks import Look, is_light, look_of
 from replaykit.assets.terrain_mesh import TerrainMesh, build_terrain_mesh
 from replaykit.rendering.actor_pass import ActorPass
 from replaykit.rendering.canvas import Canvas
 from replaykit.rendering.effect_pass import EffectPass
+from replaykit.rendering.glyph_atlas import GlyphAtlas
+from replaykit.rendering.grid_pass import GridPass
 from replaykit.rendering.ground_pass import GroundPass
+from replaykit.rendering.label_pass import LabelPass
+from replaykit.rendering.line_pass import LinePass
 from replaykit.rendering.part_buffers import ALPHA_MODES
 from replaykit.rendering.passes import COVER, DARKEN, GLOW, MULTIPLY, Pass, run_passes
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, set_uniforms, upload, vertex_array
 from replaykit.rendering.quality import QualityPreset
 from replaykit.rendering.shadow_map import ShadowMap
 from replaykit.rendering.shadow_windows import ShadowWindows, sun_axes
-from replaykit.rendering.textures import TABLE_WIDTH, ImageCache
+from replaykit.rendering.textures import TABLE_WIDTH, ImageCache, RecentTextures
 from replaykit.rendering.tile_view import FRAME_FLOATS, MAX_LIGHTS, TileView
+from replaykit.scene.color import Color
 from replaykit.scene.fog import Fog
 from replaykit.scene.frame import Frame
 from replaykit.scene.world import World
@@ -35,12 +40,16 @@ from replaykit.scene.world import World
 OCCLUSION_SHARE = 0.04
 """Ambient occlusion looks at most this far, as a share of the picture's shorter side."""
 
+_LIGHT_INK, _DARK_INK = (1.0, 1.0, 1.0), (0.1, 0.11, 0.15)
+
 
 class Device(NamedTuple):
     """What the pipelines of one renderer share. `shadow_texels` is the side of a window of the shadow map."""
 
     context: moderngl.Context
     images: ImageCache
+    recent: RecentTextures
+    glyphs: GlyphAtlas
     on_gpu: bool
     largest_point: float
     shadow_texels: int
@@ -49,15 +58,20 @@ class Device(NamedTuple):
 class Pipeline:
     """Its shaders have the world's measures, the look and the fog's grid compiled in."""
 
-    def __init__(self, device: Device, world: World, fog: Fog | None, look: str, quality: QualityPreset) -> None:
+    def __init__(
+        self, device: Device, world: World, fog: Fog | None, look: str, background: Color | None, quality: QualityPreset
+    ) -> None:
         self._context = context = device.context
-        self.world, self.look, self._quality = world, look_of(world.stage, look), quality
+        self.world, self.look, self._quality = world, look_of(world.stage, look, background), quality
         mesh = build_terrain_mesh(world, self.look)
         world = world if mesh else replace(world, floor=None)
         programs = Programs(context, _constants(device, world, mesh, fog, self.look, quality))
         self._ground = GroundPass(programs, mesh, world.stage.sea_level, on_gpu=device.on_gpu)
         self._actors = ActorPass(programs, device.images, world, quality, self.look.sun, device.largest_point)
         self._effects = EffectPass(programs, world.actor_size)
+        ink = _DARK_INK if is_light(world.stage, look, background) else _LIGHT_INK
+        self._grids, self._lines = GridPass(programs, device.recent, on_gpu=device.on_gpu), LinePass(programs, ink)
+        self._labels = LabelPass(programs, device.glyphs, ink)
         self._shadows = None
         if quality.finish:
             self._shadows = ShadowMap(programs, world, device.shadow_texels, self._actors.scenery)
@@ -96,6 +110,7 @@ class Pipeline:
         stippled = any(each.translucent for each in casters)
         actors.windows = ShadowWindows.of(view, self.world, self.look.sun, stippled=stippled) if casters else None
         actors.firelit = len(lights) > 0
+        self._grids.load(frame.drawings.grids, actors.windows)
         self._ground.load(view, actors.windows, np.concatenate([np.zeros((0, 4)), *(each.spheres for each in casters)]))
         upload(self._uniforms, view.block(frame.time, lights))
         self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
@@ -108,17 +123,31 @@ class Pipeline:
             set_uniforms(self._occlusion.program, most_pixels=OCCLUSION_SHARE * min(view.size))
 
     def draw(self, canvas: Canvas) -> None:
-        """Draw what was last loaded."""
+        """Draw the world that was last loaded."""
         run_passes(self._passes(canvas), canvas.drawn)
-        canvas.resolve()
+
+    def annotate(self, canvas: Canvas, frame: Frame, view: TileView) -> None:
+        """Draw a frame's lines and labels over its world. They come after all exposures, so that no lens blurs them."""
+        drawings = frame.drawings
+        if not (drawings.lines or drawings.labels):
+            return
+        upload(self._uniforms, view.block(frame.time, np.zeros((0, 8))))
+        self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
+        passes = [
+            Pass("lines", partial(self._lines.draw, drawings.lines, view), {"color"}, COVER),
+            Pass("labels", partial(self._labels.draw, frame, view), {"color"}, COVER),
+        ]
+        run_passes(passes, canvas.drawn, clear=False)
 
     def _passes(self, canvas: Canvas) -> Iterator[Pass]:
         ground, actors, effects = self._ground, self._actors, self._effects
         if self._shadows and actors.windows:
             yield Pass("shadows", partial(self._shadows.draw, actors.windows, actors.casters), {"shadow_map"})
         yield Pass("meshes", actors.draw_meshes, {"color", "depth"})
+        yield Pass("grids", self._grids.draw_opaque, {"color", "depth"})
         yield Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True)
         yield Pass("sky", ground.draw_sky, {"color", "depth"})
+        yield Pass("translucent grids", self._grids.draw_translucent, {"color"}, COVER)
         if actors.touches or self._occlusion:
             yield Pass("copy", partial(canvas.copy, depths=True), set())
             yield Pass("contact shadows", actors.draw_contacts, {"color"}, DARKEN)
@@ -140,6 +169,7 @@ class Pipeline:
             yield translucent
         yield Pass("smoke", partial(effects.draw, "smoke"), {"color"}, COVER)
         yield Pass("streaks", partial(effects.draw, "glow"), {"color"}, GLOW)
+        yield Pass("grids on top", self._grids.draw_on_top, {"color"}, COVER)
 
 
 def _constants(

@@ -26,6 +26,7 @@ TEXTURE_UNITS = {
     "normal_map": 10,
     "occlusion_map": 11,
     "emissive_map": 12,
+    "image": 8,
     "land_heights": 8,
     "land_colors": 9,
     "land_light": 10,

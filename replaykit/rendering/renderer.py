@@ -1,24 +1,16 @@
 """The renderer's one entrance: draw this frame from this camera."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle, islice
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 from replaykit.core.columns import Pixels
-from replaykit.core.options import Size
+from replaykit.core.options import Box, Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.rendering.gl_renderer import GlRenderer
+from replaykit.rendering.image_mixer import mix_images
+from replaykit.rendering.layers import Exposure, Layer, PaneView
 from replaykit.rendering.letterbox import letterboxed
 from replaykit.rendering.quality import QUALITY_PRESETS
-from replaykit.scene.camera import Camera, Crop
-from replaykit.scene.frame import Frame
-
-
-class Exposure(NamedTuple):
-    """A frame and how it is seen: through a `Camera`, or through a `Crop` if the frame is a ready-made picture."""
-
-    frame: Frame
-    camera: Camera | Crop
 
 
 class Outputs(NamedTuple):
@@ -32,11 +24,12 @@ Pending = Callable[[], Outputs]
 
 
 class Renderer:
-    """Use it in a `with` block. It opens OpenGL for its first 3D frame, so ready-made pictures need none.
+    """Use it in a `with` block. It opens OpenGL for its first picture.
 
     Args:
         growing_ground: whether each new `World` is only the last one with other heights, as in a live match under
             fog. The ground then changes a moment late, and no frame waits for it.
+        flat: whether every view is a ready-made picture. It then needs no OpenGL.
 
     Attributes:
         size: may be changed between pictures.
@@ -44,32 +37,32 @@ class Renderer:
     """
 
     def __init__(
-        self, size: Size, quality: str, stopwatch: Stopwatch | None = None, *, growing_ground: bool = False
+        self,
+        size: Size,
+        quality: str,
+        stopwatch: Stopwatch | None = None,
+        *,
+        growing_ground: bool = False,
+        flat: bool = False,
     ) -> None:
         self.size = size
         self._quality, self._stopwatch = QUALITY_PRESETS[quality], stopwatch or Stopwatch()
-        self._growing_ground = growing_ground
+        self._growing_ground, self._flat = growing_ground, flat
         self._gl: GlRenderer | None = None
         count = self._quality.exposures
         self.moments = [(number + 0.5) / count - 0.5 for number in range(count)]
 
     def draw(self, exposures: Sequence[Exposure], look: str | None = None, aperture: float = 1.0) -> Pending:
-        """Begin a picture from an exposure for each of `moments`, or from one that stands for all.
+        """Begin a picture of one view. The arguments are as in `PaneView`."""
+        return self.draw_layers([Layer([PaneView(Box(0, 0, *self.size), exposures, look, aperture=aperture)])])
 
-        Args:
-            look: by default, the stage's own.
-            aperture: how much that is out of focus is blurred, at `high` quality.
-        """
-        frame, camera = exposures[0]
-        if frame.picture is not None:
-            assert isinstance(camera, Crop)
-            picture, size = frame.picture, self.size
-            return lambda: Outputs(letterboxed(picture, size, camera))
+    def draw_layers(self, layers: Sequence[Layer]) -> Pending:
+        size = self.size
+        if self._flat:
+            return lambda: Outputs(mix_images(layers, size, _own_copy))
         if self._gl is None:
-            self._gl = GlRenderer(self.size, self._quality, self._stopwatch, growing_ground=self._growing_ground)
-        self._gl.resize(self.size)
-        views = cast(list[tuple[Frame, Camera]], list(islice(cycle(exposures), len(self.moments))))
-        collect = self._gl.draw(views, look or frame.world.stage.look, aperture)
+            self._gl = GlRenderer(size, self._quality, self._stopwatch, growing_ground=self._growing_ground)
+        collect = self._gl.draw(layers, size)
         return lambda: Outputs(collect())
 
     def __enter__(self) -> Self:
@@ -78,3 +71,8 @@ class Renderer:
     def __exit__(self, *_: object) -> None:
         if self._gl:
             self._gl.close()
+
+
+def _own_copy(view: PaneView) -> Pixels:
+    pixels = letterboxed(view)
+    return pixels.copy() if pixels is view.exposures[0].frame.picture else pixels

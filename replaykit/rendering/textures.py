@@ -1,15 +1,22 @@
 """Textures on the device: images, and tables of numbers that vertex shaders read."""
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import moderngl
 import numpy as np
 
 from replaykit.assets.textures import decoded
 from replaykit.core.columns import Floats, Pixels
+from replaykit.rendering.programs import TEXTURE_UNITS
 from replaykit.scene.material import CLAMP, LINEAR, MIRROR, TRILINEAR, Texture
 
 TABLE_WIDTH = 2048
+
+Image = TypeVar("Image")
+
+_MOST_RECENT, _LEAST_RECENT, _RECENT_BYTES = 512, 4, 40_000_000
 
 
 class ImageCache:
@@ -46,6 +53,30 @@ def mipmapped(context: moderngl.Context, pixels: Pixels, *, on_gpu: bool) -> mod
     if on_gpu:
         texture.anisotropy = min(8, context.max_anisotropy)
     return texture
+
+
+class RecentTextures:
+    """Textures of images that last for some frames, such as a grid or a caption. An image is known by its identity."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        self._context, self._bytes = context, 0
+        self._kept: dict[int, tuple[object, moderngl.Texture]] = {}
+
+    def use(self, image: Image, upload: Callable[[Image], moderngl.Texture]) -> None:
+        """Let shaders read it as `image`."""
+        if (entry := self._kept.pop(id(image), None)) is None:
+            entry = image, upload(image)
+            self._bytes += _bytes_of(entry[1])
+        self._kept[id(image)] = entry
+        while len(self._kept) > _MOST_RECENT or (self._bytes > _RECENT_BYTES and len(self._kept) > _LEAST_RECENT):
+            _, oldest = self._kept.pop(next(iter(self._kept)))
+            self._bytes -= _bytes_of(oldest)
+            oldest.release()
+        entry[1].use(TEXTURE_UNITS["image"])
+
+
+def _bytes_of(texture: moderngl.Texture) -> int:
+    return 4 * texture.width * texture.height
 
 
 class Table:

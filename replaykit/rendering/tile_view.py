@@ -47,6 +47,11 @@ class TileView:
     def focal(self) -> float:
         return self.camera.focal_length(self.size)
 
+    @property
+    def pixel_scale(self) -> float:
+        """The pixels here that one is at 1080p."""
+        return min(self.size) / 1080
+
     @cached_property
     def eye(self) -> Floats:
         return np.asarray(self.camera.position + self.lens @ self.camera.axes[:2])

@@ -36,6 +36,9 @@ const int PIXEL_LIGHTS = 0;
 #if ALPHA != OPAQUE || defined(TRANSLUCENT)
 VARYING vec2 cover;  // its own alpha, and its actor's opacity
 #endif
+#ifdef GHOST
+flat VARYING vec3 ghost_color;
+#endif
 #ifdef HAS_TANGENT
 VARYING vec4 smooth_tangent;
 #endif
@@ -117,6 +120,9 @@ void main() {
 #if ALPHA != OPAQUE || defined(TRANSLUCENT)
     cover = vec2(paint.a, opacity);
 #endif
+#ifdef GHOST
+    ghost_color = color;
+#endif
 #ifdef HAS_TANGENT
     smooth_tangent = side * vec4(it.tangent, tangent.w * sign(scale.x * scale.y * scale.z));
 #endif
@@ -135,7 +141,12 @@ void main() {
 #ifdef EMISSIVE_UVS
     emissive_at = EMISSIVE_UVS;
 #endif
+#ifdef GHOST
+    // Where a ghost and an actor stand as one, the actor shows.
+    gl_Position = project_nearer(world, -0.01 * size - 2e-6 * dot(offset, offset) / near);
+#else
     gl_Position = project(world);
+#endif
 }
 #else
 
@@ -236,6 +247,9 @@ void main() {
 #endif
 #if ALPHA == MASK
     if (alpha * cover.x < emission.a) discard;
+#endif
+#ifdef GHOST
+    pixel.rgb = ghost_color * (0.55 + 0.75 * dot(min(pixel.rgb, 1.0), vec3(0.3, 0.59, 0.11)));
 #endif
 #ifdef TRANSLUCENT
     pixel = vec4(min(pixel.rgb, 1.0), 1.0) * cover.y * (ALPHA == BLEND ? alpha * cover.x : 1.0);

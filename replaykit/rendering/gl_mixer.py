@@ -1,0 +1,76 @@
+"""Puts a picture together on the GL device, so that Python makes no pass over its pixels."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import moderngl
+import numpy as np
+from PIL import Image
+
+from replaykit.core.columns import Pixels
+from replaykit.core.options import Box, Size
+from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
+from replaykit.rendering.layers import Layer, PaneView
+from replaykit.rendering.passes import ADD, COVER, Blend, set_blend
+from replaykit.rendering.programs import Programs, set_uniforms, vertex_array
+from replaykit.rendering.textures import RecentTextures
+
+Drawn = moderngl.Framebuffer | Pixels
+"""A view's picture. A framebuffer is good until the next view of its size is drawn."""
+
+
+class GlMixer:
+    def __init__(self, programs: Programs, textures: RecentTextures, size: Size) -> None:
+        self.size = size
+        self._context, self._programs, self._textures = programs.context, programs, textures
+        self._arrays: dict[str, moderngl.VertexArray] = {}
+
+    def mix(self, layers: Sequence[Layer], draw: Callable[[PaneView], Drawn]) -> moderngl.Framebuffer:
+        if len(layers) == 1 and layers[0].weight == 1:
+            return self._picture(layers[0], draw)
+        self._sum.clear()
+        for layer in layers:
+            bind_color(self._picture(layer, draw), "image")
+            self._paste("PICTURE", self._sum, Box(0, 0, *self.size), ADD, layer.weight)
+        return self._sum
+
+    @cached_property
+    def _sheet(self) -> moderngl.Framebuffer:
+        return texture_framebuffer(self._context, self.size)
+
+    @cached_property
+    def _sum(self) -> moderngl.Framebuffer:
+        return texture_framebuffer(self._context, self.size)
+
+    def _picture(self, layer: Layer, draw: Callable[[PaneView], Drawn]) -> moderngl.Framebuffer:
+        """A first view that fills the picture serves as the sheet for the rest."""
+        views = list(layer.views)
+        if views[0].is_3d and views[0].box.size == self.size and all(view.box.size != self.size for view in views[1:]):
+            sheet = draw(views.pop(0))
+            assert isinstance(sheet, moderngl.Framebuffer)
+        else:
+            sheet = self._sheet
+            sheet.clear(color=tuple(np.array([*layer.color, 255]) / 255))
+        for view in views:
+            if isinstance(drawn := draw(view), moderngl.Framebuffer):
+                bind_color(drawn, "image")
+            else:
+                self._textures.use(drawn, self._upload)
+            self._paste("PICTURE", sheet, view.box, COVER)
+        for sprite in layer.sprites:
+            self._textures.use(sprite.image, self._upload)
+            self._paste("SPRITE", sheet, sprite.box, COVER, sprite.opacity)
+        return sheet
+
+    def _upload(self, image: Image.Image | Pixels) -> moderngl.Texture:
+        pixels = np.ascontiguousarray(image)
+        return self._context.texture(pixels.shape[1::-1], 4, pixels)
+
+    def _paste(self, kind: str, target: moderngl.Framebuffer, box: Box, blend: Blend, opacity: float = 1.0) -> None:
+        if kind not in self._arrays:
+            self._arrays[kind] = vertex_array(self._programs.get("paste", kind))
+        target.use()
+        self._context.enable_only(moderngl.BLEND)
+        set_blend(self._context, blend)
+        set_uniforms(self._arrays[kind].program, box=box, picture_size=self.size, opacity=opacity)
+        self._arrays[kind].render(moderngl.TRIANGLE_STRIP, vertices=4)
