@@ -31,13 +31,14 @@ class ScriptError(UsageError):
 
 @dataclass
 class Document:
-    """The data of a script, and the problems found in it so far."""
+    """The data of a script, and the problems found in it so far. One that no person wrote names no keys."""
 
     name: str
     data: Any = None
     path: Path | None = None
     lines: dict[Key, int] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
+    names_keys: bool = True
 
     @staticmethod
     def source_of(path: Path, name: str) -> bytes:
@@ -68,7 +69,7 @@ class Document:
     def describe(self, key: Key, message: str, line: int | None = None) -> str:
         place = f"{self.name}:{line or self.line(key)}" if self.lines else self.name
         steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in key).lstrip(".")
-        return f"{place}: {steps}: {message}" if steps else f"{place}: {message}"
+        return f"{place}: {steps}: {message}" if steps and self.names_keys else f"{place}: {message}"
 
     def fault(self, key: Key, message: str, line: int | None = None) -> None:
         self.problems.append((line or self.line(key), self.describe(key, message, line)))

@@ -1,18 +1,19 @@
 """The edit: what is on screen at each film time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 
-from replaykit.analysis.subjects import Subject
 from replaykit.analysis.survey import Need
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.loading import ParsedScript
+from replaykit.camera.panes import PaneError, PanePlan, ShotPlan, ShotPlanner
+from replaykit.camera.replays import ScriptReplays
+from replaykit.camera.script import Video
 from replaykit.camera.steady import LOOK_AHEAD_SECONDS
-from replaykit.camera.targets import subjects_of
 from replaykit.camera.timeline import Take, Timeline
-from replaykit.core.errors import UsageError
-from replaykit.sampling.match import MatchInfo, Viewer
+from replaykit.sampling.match import MatchInfo, Source
 
 FilmSpan = tuple[Fraction, Fraction]
 
@@ -31,45 +32,56 @@ class ShotLayer:
 
 
 class Edit:
-    """A script, checked against a match. It never changes, and holds no game. `names` is as for `Timeline`."""
+    """A script, checked against its replays. It never changes, and holds no game.
 
-    def __init__(self, parsed: ParsedScript, info: MatchInfo, names: Mapping[str, Fraction]) -> None:
-        self.info, self.document = info, parsed.document
-        self.timeline = timeline = Timeline(parsed, info.tick_rate, names)
-        self._dissolves = any(take.transition == "dissolve" for take in timeline.takes)
-        self._viewers: dict[int, Viewer] = {}
-        self._subjects: dict[int, frozenset[Subject]] = {}
-        usual_view = parsed.script.video.view if parsed.script else None
+    Whatever is asked of a take that is split is answered for its first pane.
+    """
+
+    def __init__(self, parsed: ParsedScript, replays: ScriptReplays) -> None:
+        self.replays, self.document = replays, parsed.document
+        self.timeline = timeline = Timeline(parsed, self.info.tick_rate, replays)
+        planner = ShotPlanner(parsed.script.video if parsed.script else Video(), timeline, replays)
+        self._shots: list[ShotPlan] = []
         for take in timeline.takes:
-            if take.shot.pan and not info.draws_itself:
-                self.document.fault((*take.key, "pan"), "pan is for games that draw their own picture; use another rig")
             try:
-                self._subjects[take.number] = subjects_of(take, timeline, info) if self.is_3d(take) else frozenset()
-                self._viewers[take.number] = info.viewer(usual_view if take.shot.view is None else take.shot.view)
-            except UsageError as error:
-                self.document.fault(take.key, str(error))
+                self._shots.append(planner.plan(take))
+            except PaneError as error:
+                self.document.fault(*error.args)
         self.script = parsed.whole()
-        self._endings = [self._ending(take) for take in timeline.takes]
+        self._panes = {pane.take.key: pane for shot in self._shots for pane in shot.all_panes}
+        self._dissolves = any(
+            take.transition in ("dissolve", "glide") and not self.glides(take) for take in timeline.takes
+        )
         timeline.give_warnings()
+
+    @property
+    def info(self) -> MatchInfo:
+        """Of the replay that is filmed."""
+        return self.replays.infos[0]
 
     @property
     def aspect(self) -> float:
         width, height = self.script.video.size
         return width / height
 
+    @property
+    def panes(self) -> Iterable[PanePlan]:
+        """Of every shot, second cameras among them."""
+        return self._panes.values()
+
+    def shot(self, take: Take) -> ShotPlan:
+        return self._shots[take.number]
+
+    def pane(self, take: Take) -> PanePlan:
+        return self._panes.get(take.key) or self.shot(take).panes[0]
+
     def is_3d(self, take: Take) -> bool:
         """Whether a take shows the world through a camera, and not a card or a game's own picture."""
-        return not (take.shot.card or self.info.draws_itself)
+        return self.pane(take).is_3d
 
-    def subjects(self, take: Take) -> frozenset[Subject]:
-        return self._subjects[take.number]
-
-    def viewer(self, take: Take) -> Viewer:
-        return self._viewers[take.number]
-
-    def lane(self, take: Take) -> int:
-        """Under a dissolve two shots run at once, each with a playback of its own."""
-        return take.number % 2 if self._dissolves else 0
+    def lane(self, pane: PanePlan) -> int:
+        """Shots under a dissolve, and panes with their own times, run at once. Each needs a playback of its own."""
+        return 2 * pane.lane + (pane.take.number % 2 if self._dissolves else 0)
 
     def layers(self, time: Fraction) -> list[ShotLayer]:
         take = self.timeline.take_at(time)
@@ -93,7 +105,7 @@ class Edit:
     def sound_share(self, take: Take, time: Fraction) -> float:
         """Return a take's share of the sound at a film time. A fade to black is applied to the whole mix."""
         layers = self.layers(time)
-        share = sum(layer.weight for layer in layers if layer.take is take)
+        share = sum(layer.weight for layer in layers if layer.take.number == take.number)
         return 1.0 if share and len(layers) == 1 else share
 
     def outgoing(self, take: Take, time: Fraction) -> Take | None:
@@ -101,9 +113,13 @@ class Edit:
         return self.timeline.takes[take.number - 1] if take.number and time < take.blend else None
 
     def glides(self, take: Take) -> bool:
-        """A glide needs a camera at both ends, and is otherwise a dissolve."""
+        """A glide needs one camera at each end, on one replay. Otherwise it is a dissolve."""
         before = self.outgoing(take, Fraction(0))
-        return take.transition == "glide" and before is not None and not (before.shot.card or take.shot.card)
+        if take.transition != "glide" or before is None or take.part:
+            return False
+        ends = [self.shot(each).panes for each in (before, take)]
+        alone = all(len(panes) == 1 and not (panes[0].take.part or panes[0].take.shot.card) for panes in ends)
+        return alone and ends[0][0].source.replay == ends[1][0].source.replay
 
     def scene_time(self, layer: ShotLayer, offset: Fraction = Fraction(0)) -> Fraction:
         """Return the replay time that a layer shows, or an exposure some film time away from it.
@@ -112,26 +128,33 @@ class Edit:
         ends. The last frame of a take that plays to the end shows that tick instead. The camera keeps its own time.
         """
         take, ending = layer.take, self.ending(layer.take)
-        if ending and take.shown - layer.time <= ending:
-            return self.info.end
+        if ending and take.last is not None and take.shown - layer.time <= ending:
+            return take.last
         return self.timeline.replay_time(take, max(layer.time + offset, Fraction(0)))
 
     def ending(self, take: Take) -> Fraction:
         """Return for how long before it leaves the screen a take shows the last tick in place of its own time."""
-        return self._endings[take.number]
+        if take.last is None or take.clock.at(take.shown) < take.last - _TIME_SLACK:
+            return Fraction(0)
+        return (_LAST_FRAME if take.end == self.timeline.length else 1) / self.script.video.fps
 
-    def needs(self, spans: Iterable[FilmSpan]) -> dict[Viewer, list[Need]]:
+    def needs(self, spans: Iterable[FilmSpan]) -> dict[Source, list[Need]]:
         """Return what must be surveyed to show some spans of film time."""
         frame = 1 / self.script.video.fps
         margin = Fraction(LOOK_AHEAD_SECONDS) + frame  # a shutter is open for up to a frame
-        needs: dict[Viewer, list[Need]] = {}
+        needs: dict[Source, list[Need]] = {}
         for start, end in spans:
             for take in self.timeline.takes_between(start, end):
                 parts = [take.within(start - margin, end + margin)]
                 parts += [take.within(time - margin, time + margin) for time in self._glide_middles(take, start, end)]
-                for part in () if take.shot.card else filter(None, parts):
-                    first, last = (float(self.timeline.held(time)) for time in take.clock.span(*part))
-                    needs.setdefault(self.viewer(take), []).append(Need(first, last, self.subjects(take)))
+                for pane, part in product(self.shot(take).all_panes, filter(None, parts)):
+                    for source, subjects in pane.subjects.items():
+                        # Each replay holds its own last tick.
+                        last_time = self.replays.infos[source.replay].end
+                        first, last = (
+                            float(min(pane.take.held(time), last_time)) for time in pane.take.clock.span(*part)
+                        )
+                        needs.setdefault(source, []).append(Need(first, last, subjects))
         return needs
 
     def _glide_middles(self, take: Take, start: Fraction, end: Fraction) -> list[Fraction]:
@@ -141,11 +164,6 @@ class Edit:
             for each in self.timeline.takes[take.number : take.number + 2]
             if self.glides(each) and start <= each.start + each.blend and each.start <= end
         ]
-
-    def _ending(self, take: Take) -> Fraction:
-        if take.clock.at(take.shown) < self.info.end - _TIME_SLACK:
-            return Fraction(0)
-        return (_LAST_FRAME if take.end == self.timeline.length else 1) / self.script.video.fps
 
     def _fade(self, take: Take, time: Fraction) -> float:
         rising, falling = (self.timeline.seconds(span) for span in (take.shot.fade_in, take.shot.fade_out))

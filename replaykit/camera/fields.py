@@ -12,14 +12,16 @@ from PIL import ImageColor
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
 from replaykit.analysis.poses import MAX_SMOOTHING_SECONDS
-from replaykit.analysis.subjects import ONE_ACTOR, Unit
 from replaykit.assets.files import FileContent
+from replaykit.camera.captions import CaptionFile, read_captions
 from replaykit.camera.curves import EASES
+from replaykit.camera.templates import Template
 from replaykit.core.columns import Vector
 from replaykit.core.errors import UsageError, suggest
 from replaykit.core.options import LOOKS, QUALITIES, Size, parse_choice, parse_fps, parse_size
 from replaykit.core.paths import shortest
 from replaykit.core.times import Span, parse_span
+from replaykit.scene.subjects import ONE_ACTOR, Unit
 
 _LARGEST = 1e9
 _NUMBER = {"type": "number"}
@@ -27,6 +29,7 @@ _NUMBER_OR_TEXT = {"type": ["number", "string"]}
 _POINT = {"type": "array", "items": _NUMBER, "minItems": 3, "maxItems": 3}
 _UNIT = {"type": ["integer", "string"]}
 _WORDS = ("all", "action", "leader", "hero", "map")
+_SWITCHES = ("true", "false", "yes", "no", "on", "off")
 _MOST_UNITS = 256
 
 TARGET_KEYS = ("unit", "units", "team")
@@ -177,7 +180,7 @@ def _color(value: Any) -> tuple[int, ...]:
 
 
 def _switch(value: Any) -> bool:
-    return parse_choice(_text(value), ("true", "false", "yes", "no", "on", "off"), "setting") in ("true", "yes", "on")
+    return parse_choice(_text(value), _SWITCHES, "setting") in ("true", "yes", "on")
 
 
 def _file(value: Any, info: ValidationInfo) -> Path:
@@ -193,6 +196,46 @@ def _content(value: Any, info: ValidationInfo) -> FileContent:
     if path not in known:
         known[path] = FileContent.read(path)
     return cast(FileContent, known[path])
+
+
+def _captions(value: Any, info: ValidationInfo) -> CaptionFile:
+    return read_captions(_content(value, info))
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_text(_given(each)) for each in (value if isinstance(value, list) else [value])))
+
+
+def _group(value: Any) -> Named:
+    target = _target(value)
+    if not isinstance(target, Named) or target.kind in ("action", "map", "hero"):
+        raise UsageError("say which actors: all, leader, {team: name}, {unit: id or name} or {units: [...]}")
+    return target
+
+
+def _or_switch(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: _switch(value) if str(value).strip().lower() in _SWITCHES else read(value)
+
+
+def _readouts(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise UsageError(f"give true, false, or a list of readouts, as in [{_text(value)}]")
+    return _names(value)
+
+
+def _limits(value: Any) -> tuple[float, float]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise UsageError("give two numbers, as in [0, 100]")
+    low, high = (number(each, -1e300, 1e300) for each in value)
+    if low >= high:
+        raise UsageError("give the lower number first")
+    return low, high
+
+
+def _template(value: Any) -> Template:
+    if isinstance(value, dict):
+        raise UsageError('put a text that begins with a brace in quotes, as in "{lap}"')
+    return Template.parse(_text(value))
 
 
 DEGREES, METRES, TIMES, SHARE = "\u00b0|deg|degrees?", "m|metres?|meters?", "x|\u00d7|(?=%)", "(?=%)"
@@ -225,6 +268,17 @@ OneActor = Annotated[Named, *_kind(_one_actor, {"anyOf": [{"enum": ["leader", "h
 Color = Annotated[tuple[int, int, int], *_kind(_color, {"anyOf": [{"type": "string"}, _POINT]})]
 File = Annotated[Path, PlainValidator(_file), WithJsonSchema({"type": "string"})]
 Content = Annotated[FileContent, PlainValidator(_content), WithJsonSchema({"type": "string"})]
+Captions = Annotated[CaptionFile, PlainValidator(_captions), WithJsonSchema({"type": "string"})]
+TemplateText = Annotated[Template, *_kind(_template, _NUMBER_OR_TEXT)]
+_TEXTS = {"type": "array", "items": _NUMBER_OR_TEXT}
+Names = Annotated[tuple[str, ...], *_kind(_names, {"anyOf": [_NUMBER_OR_TEXT, _TEXTS]})]
+NamesOrSwitch = Annotated[
+    bool | tuple[str, ...], *_kind(_or_switch(_readouts), {"anyOf": [{"type": "boolean"}, _TEXTS]})
+]
+_ACTORS = [{"enum": ["all", "leader"]}, _GROUP]
+Group = Annotated[Named, *_kind(_group, {"anyOf": _ACTORS})]
+GroupOrSwitch = Annotated[bool | Named, *_kind(_or_switch(_group), {"anyOf": [{"type": "boolean"}, *_ACTORS]})]
+Limits = Annotated[tuple[float, float], *_kind(_limits, _POINT | {"minItems": 2, "maxItems": 2})]
 Ease = Annotated[str, *choice("ease", EASES)]
 LookName = Annotated[str, *choice("look", LOOKS)]
 QualityName = Annotated[str, *choice("quality", QUALITIES)]

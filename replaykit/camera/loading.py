@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from replaykit.camera.document import Document, Key, ScriptError
-from replaykit.camera.script import Script, ScriptPart, Shot
+from replaykit.camera.script import Script, Shot
+from replaykit.camera.script_marks import Hud
+from replaykit.camera.script_part import Part, ScriptPart, parts_of
 from replaykit.core.errors import suggest
 from replaykit.core.paths import shortest
 
-CameraLike = str | os.PathLike[str] | Mapping[str, Any]
-
-_SPELLINGS = {"colour": "color", "centre": "center", "lookat": "look_at", "titles": "title"}
+_SPELLINGS = {"colour": "color", "centre": "center", "lookat": "look_at", "titles": "title", "subtitles": "captions"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,19 @@ class ParsedScript:
         """Return this with flags in place of the same keys of `video`, and of each shot."""
         if self.script is None:
             return self
-        of_shots = {name: value for name, value in flags.items() if name in Shot.model_fields}
-        shots = [shot.model_copy(update=of_shots) for shot in self.script.shots]
-        script = self.script.model_copy(update={"video": self.script.video.model_copy(update=flags), "shots": shots})
-        return ParsedScript(self.document, script, list(shots))
+        video = _flagged(self.script.video, flags)
+        return self.changed(video=video, shots=[_flagged(shot, flags) for shot in self.script.shots])
+
+    def changed(self, **keys: Any) -> "ParsedScript":
+        """Return a whole script with other values for some of its keys."""
+        assert self.script
+        script = self.script.model_copy(update=keys)
+        return ParsedScript(self.document, script, list(script.shots))
+
+    def parts(self, kind: type[Part]) -> Iterator[tuple[Key, Part]]:
+        """Yield every mapping of one kind that could be read, with the way to it."""
+        yield from parts_of(self.script and self.script.video, kind, ("video",))
+        yield from parts_of(self.shots, kind, ("shots",))
 
     def whole(self) -> Script:
         self.document.raise_problems()
@@ -43,13 +52,27 @@ class ParsedScript:
         return self.script
 
 
+CameraLike = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def _flagged(part: Part, flags: Mapping[str, object]) -> Part:
+    keys = {name: value for name, value in flags.items() if name in type(part).model_fields}
+    if keys.pop("hud", None) is not None and (hud := getattr(part, "hud", None)):
+        keys["hud"] = Hud(show=bool(flags["hud"])).over(hud)
+    if panes := getattr(part, "split", None):
+        keys["split"] = [_flagged(pane, flags) for pane in panes]
+    return part.model_copy(update=keys)
+
+
 def ready_made() -> dict[str, Path]:
     folder = Path(str(files("replaykit_cameras")))
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
-def read_script(camera: CameraLike) -> ParsedScript:
+def read_script(camera: CameraLike | ParsedScript) -> ParsedScript:
     """Read a file, a ready-made script by its name, or a script's data."""
+    if isinstance(camera, ParsedScript):
+        return camera
     if isinstance(camera, Mapping):
         return parse_script(Document("the camera script", dict(camera)))
     path = find_script(os.fspath(camera))
@@ -115,6 +138,10 @@ def _explain(detail: ErrorDetails) -> str:
             return "give a list here, with a dash before each item"
         case "too_short":
             return "the list is empty"
+        case "too_long":
+            return (
+                f"the list has {detail['ctx']['actual_length']} items, and the limit is {detail['ctx']['max_length']}"
+            )
     return detail["msg"]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from replaykit.camera.curves import EASES, Curve, eased, segment, short_way
 from replaykit.camera.fields import Named, Target
 from replaykit.camera.rigs import RigOutput
-from replaykit.camera.script import USUAL_FOV, Aim, PanKey, PathRig
+from replaykit.camera.script_rigs import USUAL_FOV, Aim, PanKey, PathRig
 from replaykit.camera.targets import ALL, TargetLocator
 from replaykit.camera.timeline import Timeline
 from replaykit.core.columns import Floats

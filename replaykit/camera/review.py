@@ -1,11 +1,10 @@
 """Warnings about shots that would disappoint, found without drawing them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from replaykit.analysis.bounds import world_boxes
 from replaykit.analysis.obstacles import scenery_of
 from replaykit.analysis.sight import free_reach, over_ground
 from replaykit.camera.shot_cameras import ShotCameras
@@ -14,6 +13,7 @@ from replaykit.camera.timeline import Take
 from replaykit.core.errors import warn
 from replaykit.sampling.sampler import Sampler
 from replaykit.sampling.traces import Traces
+from replaykit.scene.boxes import world_boxes
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
 
@@ -23,10 +23,10 @@ _PATIENCE_SECONDS = Fraction(1, 2)
 _RAYS = np.array([(x, y) for x in (-0.7, 0, 0.7) for y in (-0.5, 0, 0.7)])
 
 
-def review(cameras: ShotCameras, sampler: Sampler) -> None:
-    """A camera that has to be moved from where it was placed gives its own warning."""
+def review(cameras: ShotCameras, samplers: Sequence[Sampler]) -> None:
+    """A camera that has to be moved from where it was placed gives its own warning. Each replay has a sampler."""
     edit = cameras.edit
-    for take in filter(edit.is_3d, edit.timeline.takes):
+    for take, sampler in ((pane.take, samplers[pane.source.replay]) for pane in edit.panes if pane.is_3d):
         times = [take.blend * edit.glides(take) + _STEP * step for step in range(int(take.duration / _STEP) + 1)]
         faults: dict[str, list[Fraction]] = {}
         # In order of replay time, which is the quick way through a reversed shot.
@@ -40,7 +40,7 @@ def review(cameras: ShotCameras, sampler: Sampler) -> None:
 
 
 def _faults(cameras: ShotCameras, sampler: Sampler, take: Take, time: Fraction) -> Iterator[str]:
-    edit, aspect, world = cameras.edit, cameras.edit.aspect, cameras.world
+    edit, aspect, world = cameras.edit, cameras.edit.pane(take).aspect, cameras.world(take)
     camera = cameras.at(take, time, shake=False)
     if take.shot.mount and camera.position[1] < world.ground(*camera.position[::2]):
         yield "the mounted camera is underground"

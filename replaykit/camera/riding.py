@@ -7,7 +7,7 @@ import numpy as np
 
 from replaykit.camera.curves import EASES, short_way
 from replaykit.camera.rigs import RigOutput, Tether, swept, zoom_at
-from replaykit.camera.script import Chase, Mount
+from replaykit.camera.script_rigs import Chase, Mount
 from replaykit.camera.targets import TargetLocator
 from replaykit.core.columns import Floats
 from replaykit.scene.camera import Camera, view_extents

@@ -8,7 +8,7 @@ import numpy as np
 
 from replaykit.analysis.tracks import TargetSphere
 from replaykit.camera.curves import EASES
-from replaykit.camera.script import Follow, Framing, Orbit, Overview, Top
+from replaykit.camera.script_rigs import Follow, Framing, Orbit, Overview, Top
 from replaykit.camera.targets import TargetLocator
 from replaykit.core.columns import Floats
 from replaykit.scene.camera import PARALLEL_FOV, Camera, view_extents

@@ -1,13 +1,10 @@
 """The camera language. docs/cameras.md is its reference."""
 
 from fractions import Fraction
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     GetJsonSchemaHandler,
     ValidatorFunctionWrapHandler,
@@ -19,249 +16,54 @@ from pydantic_core.core_schema import CoreSchema, WithDefaultSchema
 from replaykit.camera.fields import (
     DEGREES,
     SHARE,
-    TARGET_KEYS,
-    TIMES,
     Amount,
-    Angles,
+    Captions,
     Color,
     Content,
     Degrees,
-    Distances,
-    Ease,
     File,
-    Fov,
     FrameRate,
     FrameSize,
-    Heights,
+    GroupOrSwitch,
     Length,
+    Limits,
     LookName,
-    Named,
-    OneActor,
-    Pitch,
-    Pitches,
+    Names,
     Place,
-    Point,
-    Point2,
     QualityName,
-    Smoothing,
-    Spans,
     Speed,
     Switch,
     Target,
+    TemplateText,
     Text,
     TimeText,
-    Zooms,
     choice,
     ranged,
 )
+from replaykit.camera.script_marks import Ghost, Hud, PlaceName, Title, Trails
+from replaykit.camera.script_part import ScriptPart, listed
+from replaykit.camera.script_rigs import RIGS, Aim, Card, Chase, Follow, Mount, Orbit, Overview, PanKey, PathRig, Top
 from replaykit.core.errors import UsageError
 from replaykit.core.options import parse_choice
-from replaykit.core.times import Span
+from replaykit.core.times import NO_TIME, Span
 
-RIGS = ("fixed", "path", "orbit", "follow", "overview", "top", "chase", "mount", "pan", "card")
 TRANSITIONS = ("cut", "dissolve", "fade", "glide")
-PLACES = ("center", "top", "bottom", "top_left", "top_right", "bottom_left", "bottom_right")
-USUAL_FOV = 45.0
+MAX_PANES = 16
 
-_NO_TIME = Span()
-_BARE_RIGS = ("orbit", "follow", "overview", "top", "chase", "mount")
-
-
-class ScriptPart(BaseModel):
-    """A mapping in a script. One with a `SHORT` key may be written as that key's value alone."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-    SHORT: ClassVar[str | None] = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _lengthen(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return {cls.SHORT: data} if cls.SHORT else data
-        return (
-            {cls.SHORT: data}
-            if cls.SHORT in ("around", "of", "target") and data.keys() & set(TARGET_KEYS) and len(data) == 1
-            else data
-        )
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
-        schema = handler(core_schema)
-        long = handler.resolve_ref_schema(schema)
-        if cls.SHORT and "properties" in long:
-            forms = [dict(long), long["properties"][cls.SHORT]]
-            long.clear()
-            long["anyOf"] = forms
-        return schema
-
-    def _either(self, *groups: tuple[str, ...]) -> None:
-        given = [names[0] for group in groups if (names := [name for name in group if name in self.model_fields_set])]
-        if len(given) > 1:
-            raise UsageError(f"give either {given[0]} or {given[1]}, not both")
-
-
-class Aim(ScriptPart):
-    """Where a camera stands and looks. With `fill`, it zooms until its target spans that share of the shorter side."""
-
-    position: Point
-    look_at: Target | None = None
-    yaw: Degrees | None = None
-    pitch: Pitch | None = None
-    fov: Fov | None = None
-    fill: Annotated[float, *ranged(0.01, 4, SHARE)] | None = None
-    roll: Degrees | None = None
-
-    @model_validator(mode="after")
-    def _one_aim(self) -> Self:
-        self._either(("fov",), ("fill",))
-        self._either(("fill",), ("yaw", "pitch"))
-        self._either(("look_at",), ("yaw", "pitch"))
-        return self
-
-
-class PathKey(Aim):
-    """What a key leaves out, it keeps from the key before. `turns` and `ease` shape the way to it."""
-
-    at: Length
-    turns: Annotated[float, *ranged(-1000, 1000)] = 0
-    ease: Ease = "linear"
-
-
-class PathRig(ScriptPart):
-    """A curve through keys. With `within`, positions count that target's radii from its centre.
-
-    `up` is that of the keys' positions, for a path that serves any game. By default it is the game's own.
-    """
-
-    SHORT = "keys"
-    keys: list[PathKey] = Field(min_length=1)
-    constant_speed: Switch = False
-    ease: Ease = "linear"
-    within: Target | None = None
-    up: Annotated[str, *choice("axis", ("y", "z"))] | None = None
-
-
-class Framing(ScriptPart):
-    """What the rigs that fit themselves to a target share."""
-
-    zoom: Zooms = (1, 1)
-    pitch: Pitches | None = None
-    fov: Fov = USUAL_FOV
-    ease: Ease = "linear"
-
-
-class Raised(Framing):
-    """A rig that may be given a `height` above its target, in place of a pitch."""
-
-    height: Heights | None = None
-
-    @model_validator(mode="after")
-    def _one_height(self) -> Self:
-        self._either(("height",), ("pitch",))
-        return self
-
-
-class Orbit(Raised):
-    """Circles a target. At a `start` of 0 the camera is on its +z side, or with z up, on its +x side."""
-
-    SHORT = "around"
-    around: Target = Named("action")
-    radius: Distances | None = None
-    start: Degrees | None = None
-    degrees: Degrees | None = None
-
-
-class Follow(Raised):
-    """Rides with a target. At an `angle` of 0 the camera is behind it."""
-
-    SHORT = "target"
-    target: Target = Named("action")
-    distance: Distances | None = None
-    angle: Degrees = 20
-
-
-class Overview(Framing):
-    """Holds the whole of a target in view."""
-
-    SHORT = "of"
-    of: Target = Named("all")
-    yaw: Degrees | None = None
-
-
-class Top(ScriptPart):
-    """Looks straight down, with no perspective and the map upright. `span` is metres across the shorter side."""
-
-    SHORT = "of"
-    of: Target = Named("all")
-    span: Spans | None = None
-    zoom: Zooms = (1, 1)
-    yaw: Degrees | None = None
-    ease: Ease = "linear"
-
-
-class Chase(Raised):
-    """Stays behind one actor, or at an `angle` from there. It looks `look_ahead` times its distance past the actor."""
-
-    SHORT = "target"
-    target: OneActor = Named("hero")
-    distance: Distances | None = None
-    angle: Angles = (0, 0)
-    look_ahead: Annotated[float, *ranged(0, 5, SHARE)] = 0.5
-    smoothing: Smoothing = 0.3
-    fov: Fov = 55
-
-
-class Mount(ScriptPart):
-    """Is fixed to one actor. `offset`, `yaw` and `pitch` are in the actor's own axes."""
-
-    SHORT = "target"
-    target: OneActor = Named("hero")
-    offset: Point | None = None
-    look_at: Target | None = None
-    yaw: Degrees | None = None
-    pitch: Pitch | None = None
-    fov: Fov = 65
-    smoothing: Smoothing = 0
-
-    @model_validator(mode="after")
-    def _one_aim(self) -> Self:
-        self._either(("look_at",), ("yaw", "pitch"))
-        return self
-
-
-class PanKey(ScriptPart):
-    """A view of a game's own picture. `center` runs from [0, 0] at the top left to [1, 1]."""
-
-    at: Length = _NO_TIME
-    center: Point2 | None = None
-    zoom: Annotated[float, *ranged(1, 1000, TIMES)] | None = None
-    ease: Ease = "linear"
-
-
-class Card(ScriptPart):
-    """A plain colour or an image, in place of the match."""
-
-    SHORT = "color"
-    color: Color = (0, 0, 0)
-    image: Content | None = None
+_BARE_KEYS = ("orbit", "follow", "overview", "top", "chase", "mount")
+_OVERLAY_KEYS = {
+    "plot": ("title", "limits", "span", "beside", "font"),
+    "camera": (),
+    "image": (),
+    "text": ("color", "font"),
+    "captions": ("color", "font"),
+}
+"""The kinds of overlay, and the keys that each takes beside `place` and `size`."""
 
 
 class SpeedKey(ScriptPart):
-    at: Length = _NO_TIME
+    at: Length = NO_TIME
     speed: Speed
-
-
-class Title(ScriptPart):
-    """Text over a shot. `size` is its height as a share of the picture's shorter side."""
-
-    SHORT = "text"
-    text: Text
-    at: Length = _NO_TIME
-    duration: Length | None = None
-    place: Annotated[str, *choice("place", PLACES)] | None = None
-    size: Annotated[float, *ranged(0.005, 0.5, SHARE)] | None = None
-    color: Color = (255, 255, 255)
-    font: Content | None = None
 
 
 class Shake(ScriptPart):
@@ -299,32 +101,43 @@ class Transition(ScriptPart):
 
     @property
     def length(self) -> Span:
-        return self.dissolve or self.fade or self.glide or _NO_TIME
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+        return self.dissolve or self.fade or self.glide or NO_TIME
 
 
 def _ramp(value: Any) -> Any:
     return value if isinstance(value, list) else [{"speed": value}]
 
 
-class Shot(ScriptPart):
-    """A span of the match, seen through one rig."""
+def _trails(value: Any) -> Any:
+    """`trails: true` is a trail behind everyone."""
+    word = str(value).strip().lower()
+    return [{}] if word in ("true", "yes", "on") else [] if word in ("false", "no", "off") else listed(value)
 
-    name: Text = ""
-    start: TimeText | None = Field(None, alias="from")
-    to: TimeText | None = None
-    duration: Length | None = None
-    speed: Annotated[
-        list[SpeedKey] | None,
-        BeforeValidator(_ramp, json_schema_input_type=list[SpeedKey] | float),
-        Field(min_length=1),
+
+class Appearance(ScriptPart):
+    """What may stand under `video`, on a shot, or on a part of one."""
+
+    look: LookName | None = None
+    view: Text | None = None
+    background: Color | None = None
+    names: GroupOrSwitch | None = None
+    trails: Annotated[
+        list[Trails] | None,
+        BeforeValidator(_trails, json_schema_input_type=list[Trails] | Trails | bool),
+        Field(max_length=8),
     ] = None
-    transition: Transition | None = None
-    fade_in: Length = _NO_TIME
-    fade_out: Length = _NO_TIME
+    hide: Names | None = None
+
+
+class Inset(Appearance):
+    """A replay, seen through one rig."""
+
+    replay: File | None = None
+    ghosts: Annotated[
+        list[Ghost],
+        BeforeValidator(listed, json_schema_input_type=list[Ghost] | Ghost),
+        Field(max_length=MAX_PANES - 1),
+    ] = Field(default_factory=list)
 
     fixed: Aim | None = None
     path: PathRig | None = None
@@ -335,7 +148,7 @@ class Shot(ScriptPart):
     chase: Chase | None = None
     mount: Mount | None = None
     pan: Annotated[
-        list[PanKey] | None, BeforeValidator(_listed, json_schema_input_type=list[PanKey] | PanKey), Field(min_length=1)
+        list[PanKey] | None, BeforeValidator(listed, json_schema_input_type=list[PanKey] | PanKey), Field(min_length=1)
     ] = None
     card: Card | None = None
 
@@ -343,19 +156,13 @@ class Shot(ScriptPart):
     target_at: Place | None = None
     shake: Shake | None = None
     focus: Target | None = None
-    title: Annotated[list[Title], BeforeValidator(_listed, json_schema_input_type=list[Title] | Title)] = []
-    look: LookName | None = None
-    hud: Switch | None = None
-    view: Text | None = None
-    volume: Amount = 1
-    sound: Annotated[str, *choice("sound", ("natural", "stretched"))] = "natural"
 
     @model_validator(mode="before")
     @classmethod
     def _bare_rigs(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {key: {} if key in _BARE_RIGS and value is None else value for key, value in data.items()}
+        return {key: {} if key in _BARE_KEYS and value is None else value for key, value in data.items()}
 
     @model_validator(mode="after")
     def _one_rig(self) -> Self:
@@ -363,24 +170,87 @@ class Shot(ScriptPart):
         return self
 
     @property
-    def files(self) -> list[Path]:
-        contents = [self.card.image if self.card else None, *(each.font for each in self.title)]
-        return [content.path for content in contents if content]
-
-    @property
     def rig(self) -> str:
         return next((rig for rig in RIGS if getattr(self, rig)), "overview")
 
 
-class Video(ScriptPart):
+class Overlay(ScriptPart):
+    """Something laid over a shot. `size` is its height, or its text's, as a share of the picture's shorter side."""
+
+    plot: Names | None = None
+    camera: Inset | None = None
+    image: Content | None = None
+    text: TemplateText | None = None
+    captions: Captions | None = None
+
+    place: PlaceName | None = None
+    size: Annotated[float, *ranged(0.005, 1, SHARE)] | None = None
+    color: Color | None = None
+    font: Content | None = None
+    title: Text | None = None
+    limits: Limits | None = None
+    span: Annotated[str, *choice("span", ("match", "shot"))] = "match"
+    beside: Switch | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        self._either(*((kind,) for kind in _OVERLAY_KEYS))
+        if not any(getattr(self, kind) for kind in _OVERLAY_KEYS):
+            raise UsageError(f"an overlay needs one of {', '.join(_OVERLAY_KEYS)}")
+        if strays := self.model_fields_set - {self.kind, "place", "size", *_OVERLAY_KEYS[self.kind]}:
+            raise UsageError(f"`{min(strays)}` does not go with `{self.kind}`")
+        if self.beside and (self.place not in (None, "top", "bottom") or (self.size or 0) > 0.45):
+            raise UsageError("a plot `beside` the picture is at its top or bottom, with a size of at most 0.45")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in _OVERLAY_KEYS if getattr(self, kind))
+
+
+Overlays = Annotated[
+    list[Overlay] | None, BeforeValidator(listed, json_schema_input_type=list[Overlay] | Overlay), Field(max_length=32)
+]
+
+
+class Pane(Inset):
+    """One part of a split screen. It takes its shot's keys, unless it has its own."""
+
+    start: TimeText | None = Field(default=None, alias="from")
+    speed: Annotated[
+        list[SpeedKey] | None,
+        BeforeValidator(_ramp, json_schema_input_type=list[SpeedKey] | float),
+        Field(min_length=1),
+    ] = None
+    title: Annotated[list[Title], BeforeValidator(listed, json_schema_input_type=list[Title] | Title)] = Field(
+        default_factory=list
+    )
+    hud: Hud | None = None
+    overlays: Overlays = None
+
+
+class Shot(Pane):
+    """A span of the match, seen through one rig."""
+
+    name: Text = ""
+    to: TimeText | None = None
+    duration: Length | None = None
+    transition: Transition | None = None
+    fade_in: Length = NO_TIME
+    fade_out: Length = NO_TIME
+    split: list[Pane] | None = Field(default=None, min_length=1, max_length=MAX_PANES)
+    volume: Amount = 1
+    sound: Annotated[str, *choice("sound", ("natural", "stretched"))] = "natural"
+
+
+class Video(Appearance):
     """The film's settings. Flags win over these."""
 
     size: FrameSize = (1920, 1080)
     fps: FrameRate = Field(default_factory=lambda: Fraction(30))
     quality: QualityName = "standard"
-    look: LookName | None = None
-    hud: Switch = True
-    view: Text | None = None
+    hud: Hud = Field(default_factory=Hud)
+    overlays: Overlays = None
     shutter: Annotated[float, *ranged(0, 360, DEGREES)] = 180
     aperture: Amount = 1
 
@@ -391,10 +261,10 @@ class Music(ScriptPart):
     SHORT = "file"
     file: File
     volume: Amount = 1
-    start: Length = Field(_NO_TIME, alias="from")
-    at: Length = _NO_TIME
-    fade_in: Length = _NO_TIME
-    fade_out: Length = _NO_TIME
+    start: Length = Field(NO_TIME, alias="from")
+    at: Length = NO_TIME
+    fade_in: Length = NO_TIME
+    fade_out: Length = NO_TIME
     loop: Switch = False
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from replaykit.analysis.subjects import Unit
 from replaykit.core.columns import Floats
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.axes import Axes
+from replaykit.scene.subjects import Unit
 
 
 def metres(length: float, scale: float) -> float:

@@ -1,19 +1,21 @@
 """What a take's targets are in one match, and where."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from replaykit.analysis.action import fight_radius
 from replaykit.analysis.poses import Pose
-from replaykit.analysis.subjects import ONE_ACTOR, Subject
 from replaykit.analysis.survey import Survey
-from replaykit.analysis.tracks import ACTOR_RADIUS_SIZES, TargetSphere
+from replaykit.analysis.tracks import ACTOR_RADIUS_SIZES, TargetSphere, united
 from replaykit.camera.fields import Named, Target
-from replaykit.camera.script import Aim, Overview, Shot
+from replaykit.camera.script import Shot
+from replaykit.camera.script_rigs import Aim, Overview
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.errors import UsageError
 from replaykit.sampling.match import MatchInfo
+from replaykit.scene.subjects import EVERYONE, ONE_ACTOR, Subject
 from replaykit.scene.world import LoadedStage, World
 
 ALL, MAP = Named("all"), Named("map")
@@ -26,11 +28,12 @@ def main_target(shot: Shot) -> Target | None:
     return next(iter(targets)) if len(targets := {shot.focus} - {None} or set(_aims(shot))) == 1 else None
 
 
-def subjects_of(take: Take, timeline: Timeline, info: MatchInfo) -> frozenset[Subject]:
+def subjects_of(take: Take, info: MatchInfo) -> frozenset[Subject]:
     """Return all that has to be tracked for a take."""
     shot = take.shot
     targets = [shot.focus, *_aims(shot), shot.path.within if shot.path else None, shot.mount and shot.mount.target]
-    subjects = {_subject(each, take, timeline, info.stage) for each in targets if isinstance(each, Named)}
+    subjects = {_subject(each, take, info.stage) for each in targets if isinstance(each, Named)}
+    subjects |= {subject for each in annotated(shot) if (subject := group_of(each, info.stage)) != EVERYONE}
     if not info.has_leader and any(subject.kind == "leader" for subject in subjects):
         raise UsageError(
             f"{info.simulation} has no leader; give it a method lead_actor() that returns an actor's id, "
@@ -39,6 +42,21 @@ def subjects_of(take: Take, timeline: Timeline, info: MatchInfo) -> frozenset[Su
     # Each of some units is looked for alone too, so that a wrong one is not passed over.
     members = {Subject("unit", units=(unit,)) for each in subjects if each.kind == "units" for unit in each.units}
     return frozenset(subjects | members)
+
+
+def annotated(shot: Shot) -> list[Named]:
+    """Return the groups that have trails or names. They are tracked too, so that a wrong one is named."""
+    return [*(each.of for each in shot.trails or ()), *([shot.names] if isinstance(shot.names, Named) else [])]
+
+
+def group_of(target: Named, stage: LoadedStage) -> Subject:
+    return Subject(target.kind, stage.team_number(target.team) if target.kind == "team" else 0, units=target.units)
+
+
+def follows_actors(shot: Shot) -> bool:
+    """Whether its camera goes with certain actors, and so differs from one replay to another."""
+    targets = [shot.focus, *_aims(shot), shot.mount and shot.mount.target]
+    return any(isinstance(each, Named) and each.kind in (*ONE_ACTOR, "units") for each in targets)
 
 
 def _keys(shot: Shot) -> list[Aim]:
@@ -61,9 +79,9 @@ def _aims(shot: Shot) -> list[Target | None]:
     return [(shot.top or shot.overview or Overview()).of]
 
 
-def _subject(target: Named, take: Take, timeline: Timeline, stage: LoadedStage) -> Subject:
+def _subject(target: Named, take: Take, stage: LoadedStage) -> Subject:
     if target.kind == "action":
-        start, end = (float(timeline.held(time)) for time in take.clock.span(Fraction(0), take.duration))
+        start, end = (float(take.held(time)) for time in take.clock.span(Fraction(0), take.duration))
         return Subject("action", start=start, end=end)
     if target.kind == "team":
         return Subject("team", stage.team_number(target.team))
@@ -73,11 +91,13 @@ def _subject(target: Named, take: Take, timeline: Timeline, stage: LoadedStage) 
 
 
 class TargetLocator:
-    """Where a take's targets are at its own film times."""
+    """Where a take's targets are at its own film times. `all` and `map` hold those of the `others` too."""
 
-    def __init__(self, take: Take, timeline: Timeline, world: World, survey: Survey) -> None:
+    def __init__(
+        self, take: Take, timeline: Timeline, world: World, survey: Survey, others: Sequence[Survey] = ()
+    ) -> None:
         self.take, self.timeline, self.world = take, timeline, world
-        self._survey = survey
+        self._survey, self._others = survey, others
         self._subjects: dict[Named, Subject] = {}
 
     def replay_time(self, time: float) -> float:
@@ -91,6 +111,8 @@ class TargetLocator:
             pose = self.pose(target, time, _AIM_SMOOTHING_SECONDS)
             return TargetSphere(pose.centre, ACTOR_RADIUS_SIZES * pose.size, pose.sides / 2, heading=pose.heading)
         sphere = self._survey.locate(subject, self.replay_time(time))
+        if self._others and target in (ALL, MAP):
+            sphere = united([sphere, *(each.locate(subject, self.replay_time(time)) for each in self._others)])
         if target.kind in (*ONE_ACTOR, "units"):
             return sphere._replace(radius=sphere.radius or world.actor_size)
         return sphere._replace(radius=max(sphere.radius, 2 * world.actor_size))
@@ -101,5 +123,5 @@ class TargetLocator:
 
     def _subject(self, target: Named) -> Subject:
         if target not in self._subjects:
-            self._subjects[target] = _subject(target, self.take, self.timeline, self.world.stage)
+            self._subjects[target] = _subject(target, self.take, self.world.stage)
         return self._subjects[target]
