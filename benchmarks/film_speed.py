@@ -55,7 +55,7 @@ def frames_a_second(replay: Path, start: int, frames: int, *, encoder_alone: boo
         frame_range = FrameRange(start, frames, plan.video.fps)
         encoding = Encoding.choose(out, plan.video.size, frame_range.fps, None, "veryfast", 18).tried()
         surveys = inputs.survey(plan, [frame_range.span])
-        with FilmDrawer(plan, inputs.match) as drawer:
+        with FilmDrawer(plan, inputs.matches) as drawer:
             list(drawer.draw([frame_range._replace(frames=2)], surveys))
             pictures = drawer.draw([frame_range], surveys)
             if encoder_alone:

@@ -16,7 +16,8 @@ import replaykit as rk
 from replaykit.analysis.scale import fit_world
 from replaykit.assets.models import load_mesh
 from replaykit.assets.stage import load_stage
-from replaykit.rendering.renderer import Exposure, Renderer
+from replaykit.rendering.layers import Exposure
+from replaykit.rendering.renderer import Renderer
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera

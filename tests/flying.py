@@ -19,7 +19,7 @@ class Flown:
             times = [Fraction(frame, fps) for frame in range(int(fps * timeline.length) + 1)]
             moments = [(timeline.take_at(time), time - timeline.take_at(time).start) for time in times]
             self.poses = [cameras.at(*moment) for moment in moments]
-        self.world, self.times = cameras.world, np.array([timeline.replay_time(*each) for each in moments], float)
+        self.world, self.times = cameras.worlds[0], np.array([timeline.replay_time(*each) for each in moments], float)
         self.positions = np.array([pose.position for pose in self.poses])
         self.ups, self.forwards = (np.array([pose.axes[row] for pose in self.poses]) for row in (1, 2))
         self.velocities = np.diff(self.positions, axis=0) * fps

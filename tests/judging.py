@@ -57,7 +57,7 @@ def judge(replay, camera, moments):
     """Count moments seen, frames underground and empty shots, in a film that runs in real time."""
     with open_film(replay, camera=camera) as inputs:
         cameras = whole_film_cameras(inputs)
-        timeline, ground = cameras.edit.timeline, cameras.world.ground
+        timeline, ground = cameras.edit.timeline, cameras.worlds[0].ground
 
         def pose_at(time):
             take = timeline.take_at(Fraction(time))
@@ -73,8 +73,8 @@ def judge(replay, camera, moments):
         poses = [pose_at(Fraction(frame, 30)) for frame in range(round(30 * timeline.length))]
         x, y, z = np.transpose([pose.position for pose in poses])
         middles = [take.start + take.duration / 2 for take in timeline.takes]
-        with Sampler(inputs.match, cameras.world) as sampler:
-            crowds = {time: sampler.frame(time, cameras.surveys[None].traces).actors.positions for time in middles}
+        with Sampler(inputs.match, cameras.worlds[0]) as sampler:
+            crowds = {time: sampler.frame(time, cameras.surveys[0, None].traces).actors.positions for time in middles}
         return Judgement(
             seen=sum(shows(pose_at(time), point) for time, point in moments),
             underground=int((y < ground(x, z)).sum()),

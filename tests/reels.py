@@ -71,8 +71,8 @@ def subject_share(replay, sim, script, ids, fps=10, level=()):
     """
     with open_film(replay, sim=sim, camera=script) as inputs:
         cameras, size, timeline = whole_film_cameras(inputs), inputs.video.size, inputs.edit.timeline
-        stage, traces, seen = cameras.world.stage, Traces.empty(timeline.tick_rate), []
-        with Sampler(inputs.match, cameras.world) as sampler:
+        stage, traces, seen = cameras.worlds[0].stage, Traces.empty(timeline.tick_rate), []
+        with Sampler(inputs.match, cameras.worlds[0]) as sampler:
             opening = sampler.frame(0, traces).actors
             obstacles = scenery_of(stage), Obstacles(opening, stage, np.isin(opening.ids, level))
             for time in (Fraction(frame, fps) for frame in range(int(fps * timeline.length))):

@@ -1,9 +1,10 @@
 """The commands that make pictures and sound."""
 
 import time
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,13 +16,17 @@ from replaykit.core.output import check_output
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import format_time
 
+if TYPE_CHECKING:
+    from replaykit.workers.pool import Pool
+
 _SECTIONS = {
     "simulation": "stepping the game and checking it",
     "scene": "reading the scene and interpolating it",
     "camera": "the edit and the rigs",
     "culling": "choosing and uploading actors and cues",
     "drawing": "OpenGL, with read-back",
-    "overlays": "scores, titles and transitions",
+    "drawings": "lines and labels",
+    "overlays": "laying out scores, overlays and titles",
     "encoder": "waiting for ffmpeg",
     "survey": "the first pass",
     "sound": "synthesis and mixing",
@@ -31,6 +36,27 @@ _part = flags.together(
     click.option("--from", "start", metavar="T", help="The film time to start at."),
     click.option("--to", "end", metavar="T", help="The film time to stop at."),
 )
+_delivery = flags.together(
+    click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]"),
+    click.option(
+        "--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]"
+    ),
+    click.option(
+        "--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]"
+    ),
+    click.option("--hardware", is_flag=True, help="Encode on a GPU or a media chip."),
+    click.option(
+        "--jobs", type=int, metavar="N", help="How many processes draw.  [default: one a GPU, or one for 4 cores]"
+    ),
+    flags.scheduler,
+    click.option(
+        "--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 6s, or 2s at high quality]"
+    ),
+    click.option(
+        "--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed."
+    ),
+    click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job."),
+)
 
 
 @click.command()
@@ -38,18 +64,8 @@ _part = flags.together(
 @flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png. For several, a folder.")
 @flags.picture
 @_part
-@click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]")
-@click.option("--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]")
-@click.option("--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]")
-@click.option("--hardware", is_flag=True, help="Encode on a GPU or a media chip.")
+@_delivery
 @click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4]")
-@click.option(
-    "--jobs", type=int, metavar="N", help="How many processes draw.  [default: one a GPU, or one for 4 cores]"
-)
-@flags.scheduler
-@click.option("--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 6s, or 2s at high quality]")
-@click.option("--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed.")
-@click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job.")
 def render(
     files: tuple[Path, ...], out: Path, ending: str | None, jobs: int | None, scheduler: str | None, **options: Any
 ) -> None:
@@ -60,14 +76,10 @@ def render(
       replaykit render match.rkr --camera orbit --from 1:00 --to 1:20 -o match.mp4
       replaykit render replays/ --camera orbit --jobs 4 -o films/
     """
-    from replaykit.film.pools import open_pool
-
     several = len(files) > 1 or files[0].is_dir()
     if ending and not several:
         raise UsageError("--format is for several replays; for one, the ending of -o picks the format")
-    if options["profile"] and (scheduler or (jobs or 1) > 1):
-        raise UsageError("--profile times one process; leave out --jobs and --scheduler")
-    with open_pool(1 if options["profile"] else jobs, scheduler) as pool:
+    with _pool(jobs, scheduler, profile=options["profile"]) as pool:
         if not several:
             _film(files[0], out, pool=pool, **options)
             return
@@ -82,6 +94,56 @@ def render(
                 out,
                 lambda file, name: _film(file, name.with_suffix(suffix), pool=pool, receipts=receipts, **options),
             )
+
+
+@click.command()
+@click.argument("files", metavar="A B...", type=flags.PATH, nargs=-1, required=True)
+@flags.output("The film, as for render; or with --at, a PNG.")
+@click.option("--ghost", is_flag=True, help="Show the others as ghosts in the first, and not side by side.")
+@click.option("--plot", "plots", metavar="NAME", multiple=True, help="Plot a readout of them all, under the picture.")
+@click.option("--at", metavar="T", help="Save only the frame at this film time.")
+@flags.camera("A camera script, or one of `replaykit camera list`.  [default: one that sees them all]")
+@flags.picture_but_camera
+@_part
+@_delivery
+def compare(
+    files: tuple[Path, ...],
+    out: Path,
+    ghost: bool,
+    plots: tuple[str, ...],
+    at: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    """Film up to 16 replays on one camera and one clock. One that ends early holds its last tick.
+
+    \b
+    Example:
+      replaykit compare before.rkr after.rkr --plot return -o out.mp4
+    """
+    from replaykit.film.comparing import comparison
+    from replaykit.film.options import Options
+    from replaykit.film.render import still
+
+    replays = [each for file in files for each in (sorted(file.glob("*.rkr")) if file.is_dir() else [file])]
+    options["camera"] = comparison(replays, plots, options["camera"], options["sim"], ghost=ghost)
+    if at is None:
+        with _pool(jobs, scheduler, profile=options["profile"]) as pool:
+            _film(replays[0], out, pool=pool, **options)
+        return
+    with progress_bar() as progress:
+        picture = {name: value for name, value in options.items() if name in Options.__optional_keys__}
+        still(replays[0], out, at=at, progress=progress, **picture)
+    print_result(str(out))
+
+
+def _pool(jobs: int | None, scheduler: str | None, *, profile: bool) -> "AbstractContextManager[Pool | None]":
+    from replaykit.film.pools import open_pool
+
+    if profile and (scheduler or (jobs or 1) > 1):
+        raise UsageError("--profile times one process; leave out --jobs and --scheduler")
+    return open_pool(1 if profile else jobs, scheduler)
 
 
 def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
@@ -179,4 +241,4 @@ def _print_profile(stopwatch: Stopwatch, frames: int) -> None:
     print_table([["", "ms a frame", "own CPU ms", ""], *rows, total])
 
 
-COMMANDS = [render, still, storyboard, demo]
+COMMANDS = [render, compare, still, storyboard, demo]

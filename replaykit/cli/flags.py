@@ -165,12 +165,14 @@ _finish = together(
     click.option("--hud/--no-hud", default=None, help="Show the scores and the clock, or not.  [default: show]"),
 )
 window = together(click.option("--size", metavar="WxH", help="The window's, at first.  [default: 720p]"), _finish)
-picture = together(
-    camera("A camera script, or one of `replaykit camera list`.  [default: directed]"),
+picture_but_camera = together(
     size,
     fps,
     _finish,
     click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
     sim,
     allow_divergence,
+)
+picture = together(
+    camera("A camera script, or one of `replaykit camera list`.  [default: directed]"), picture_but_camera
 )

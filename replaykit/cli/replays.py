@@ -90,6 +90,7 @@ def info(file: Path, as_json: bool) -> None:
         "commands": f"{facts['commands']:,} in {counted(facts['letters'], 'letter')}" if viewer is None else "",
         "keyframes": f"{facts['keyframes']:,}",
         "markers": ", ".join(f"{each['name']} at {format_time(each['tick'] / rate)}" for each in facts["markers"]),
+        "logged": ", ".join(facts["logged"]),
         "ending": facts["end_reason"] or "none: the file is truncated",
         "size": kilobytes(facts["bytes"]),
         "metadata": pairs(facts["metadata"]),
@@ -123,4 +124,25 @@ def dump(file: Path, states: bool) -> None:
         warn(str(error))
 
 
-COMMANDS = [record, info, dump]
+@click.command()
+@flags.replay
+@flags.output("The .csv or .jsonl file to write.")
+@click.option("--field", "fields", metavar="NAME", multiple=True, help="Add a field of the state. It may be repeated.")
+@flags.sim
+@flags.allow_divergence
+def table(file: Path, out: Path, fields: tuple[str, ...], **options: Any) -> None:
+    """Write a row for each tick: its time, the readouts, and any fields of the state.
+
+    \b
+    Example:
+      replaykit table match.rkr -o match.csv --field score
+    """
+    from replaykit.replay.table import write_table
+
+    flags.check_spares_sim(out, options["sim"])
+    with progress_bar() as progress:
+        rows = write_table(file, out, fields, progress=progress, **options)
+    print_result(f"{out}: {counted(rows, 'row')}")
+
+
+COMMANDS = [record, info, dump, table]

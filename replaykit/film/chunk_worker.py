@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,6 +21,7 @@ from replaykit.film.chunk_cache import ChunkCache
 from replaykit.film.chunks import Chunk
 from replaykit.film.drawer import FilmDrawer
 from replaykit.film.plan import FilmPlan
+from replaykit.film.replays import sim_for
 from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
@@ -27,14 +29,12 @@ from replaykit.simulation.contract import SimLike
 from replaykit.workers.code import CodeGuard, GameCode, facts_of
 from replaykit.workers.pool import Facts, Shipment, Work
 
-_REPLAY = "replay"
-
 
 class LocalFiles(NamedTuple):
     """For workers that share this machine's disk: where chunks go, and the code that they must find there."""
 
     chunks: Path
-    code: GameCode
+    codes: Sequence[GameCode]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class ChunkTask(NamedTuple):
     @classmethod
     def of(cls, chunk: Chunk, edit: Edit, surveys: Surveys) -> Self:
         needs = edit.needs([chunk.frame_range.span])
-        return cls(chunk, {viewer: surveys[viewer].excerpt(needs[viewer]) for viewer in needs})
+        return cls(chunk, {source: surveys[source].excerpt(needs[source]) for source in needs})
 
 
 class DrawnChunk(NamedTuple):
@@ -72,13 +72,15 @@ class DrawnChunk(NamedTuple):
     warnings: list[str]
 
 
-def chunk_work(job: ChunkJob, sim: SimLike, replay: Replay) -> Work[ChunkTask, DrawnChunk]:
-    return Work(_draw_chunk, Shipment(sim, {_REPLAY: replay.path}), job, partial(_facts, replay.header.simulation))
+def chunk_work(job: ChunkJob, sim: SimLike, replays: Sequence[Replay]) -> Work[ChunkTask, DrawnChunk]:
+    shipment = Shipment(sim, {str(number): replay.path for number, replay in enumerate(replays)})
+    return Work(_draw_chunk, shipment, job, partial(_facts, [replay.header.simulation for replay in replays]))
 
 
-def _facts(simulation: str, shipment: Shipment) -> Facts:
+def _facts(simulations: Sequence[str], shipment: Shipment) -> Facts:
     """Chunks from two versions of an encoder may not join."""
-    return {**facts_of([simulation], shipment), "ffmpeg": ffmpeg.version()}
+    others = facts_of(sorted(set(simulations) - {simulations[0]}), shipment._replace(sim=None))
+    return {**others, **facts_of(simulations[:1], shipment), "ffmpeg": ffmpeg.version()}
 
 
 class _OpenFilm:
@@ -86,11 +88,15 @@ class _OpenFilm:
 
     def __init__(self, shipment: Shipment, job: ChunkJob) -> None:
         self.token, self._job = job.token, job
-        plan, info = job.plan, job.plan.edit.info
-        replay = Replay(shipment.files[_REPLAY], info.name)
-        match = Match(replay, factory_for(replay, shipment.sim), info, plan.allow_divergence)
-        self._guard = CodeGuard(job.local.code if job.local else GameCode.of(match.factory), match.factory)
-        self.drawer = FilmDrawer(plan, match)
+        plan, infos = job.plan, job.plan.edit.replays.infos
+        replays = [Replay(shipment.files[str(number)], info.name) for number, info in enumerate(infos)]
+        matches = [
+            Match(replay, factory_for(replay, sim_for(replay, replays[0], shipment.sim)), info, plan.allow_divergence)
+            for replay, info in zip(replays, infos, strict=True)
+        ]
+        codes = job.local.codes if job.local else [GameCode.of(match.factory) for match in matches]
+        self._guards = [CodeGuard(code, match.factory) for code, match in zip(codes, matches, strict=True)]
+        self.drawer = FilmDrawer(plan, matches)
 
     def draw(self, task: ChunkTask) -> Path | bytes:
         if self._job.local:
@@ -101,7 +107,8 @@ class _OpenFilm:
 
     def _encode(self, task: ChunkTask, path: Path) -> Path:
         encode_chunk(path, self._job.encoding, self.drawer.draw([task.chunk.frame_range], task.surveys))
-        self._guard.check()
+        for guard in self._guards:
+            guard.check()
         return path
 
 

@@ -1,27 +1,32 @@
-"""The compositor: from a film time to a finished picture, with its transitions, scores and titles."""
+"""The compositor: from a film time to a finished picture, with its panes, overlays and transitions."""
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
-import numpy as np
-from PIL import Image
-
 from replaykit.camera.edit import ShotLayer
+from replaykit.camera.panes import PanePlan
 from replaykit.camera.shot_cameras import ShotCameras
-from replaykit.camera.timeline import Take
 from replaykit.core.columns import Pixels
-from replaykit.core.options import Size
+from replaykit.core.options import Box
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.film.hud import Hud
+from replaykit.film.ghosts import with_ghosts
 from replaykit.film.images import card_pixels
-from replaykit.film.titles import draw_titles
-from replaykit.rendering.renderer import Exposure, Pending, Renderer
-from replaykit.sampling.match import Viewer
+from replaykit.film.overlays import Overlayer, ShownPane
+from replaykit.film.placing import box_of
+from replaykit.film.readouts import FilmSeries
+from replaykit.rendering.layers import Exposure, Layer, PaneView
+from replaykit.rendering.renderer import Pending, Renderer
+from replaykit.sampling.annotations import Annotations
+from replaykit.sampling.match import Source
 from replaykit.sampling.sampler import Sampler
+from replaykit.scene.camera import Crop
 from replaykit.scene.frame import Frame
 
-Samplers = Callable[[Viewer, int], Sampler]
-"""Gives the sampler for a viewer and one of `Edit.lane`'s lanes; the same one each time."""
+Samplers = Callable[[Source, int], Sampler]
+"""Gives the sampler for a source and one of `Edit.lane`'s lanes; the same one each time."""
+
+_GAP_SHARE = 0.002
+"""Of the picture's shorter side, on each side of a pane."""
 
 
 class Compositor:
@@ -31,69 +36,79 @@ class Compositor:
         shutter: for how much film time a frame is exposed. It is 0 where the renderer takes only one exposure.
     """
 
-    def __init__(self, cameras: ShotCameras, samplers: Samplers, renderer: Renderer, stopwatch: Stopwatch) -> None:
+    def __init__(
+        self, cameras: ShotCameras, series: FilmSeries, samplers: Samplers, renderer: Renderer, stopwatch: Stopwatch
+    ) -> None:
         self._edit, self._cameras, self._samplers = cameras.edit, cameras, samplers
         self._renderer, self._stopwatch = renderer, stopwatch
         self._video = video = cameras.edit.script.video
-        self._hud = Hud(renderer.size, cameras.world.stage)
+        self._overlayer = Overlayer(self._edit, series, renderer.size)
         self.shutter = Fraction(video.shutter) / 360 / video.fps if len(renderer.moments) > 1 else Fraction(0)
 
     def draw(self, times: Iterable[Fraction]) -> Iterator[Pixels]:
         """Begin each picture before collecting the one before, so that a GPU always has work."""
-        waiting = None
+        waiting: Pending | None = None
         for time in times:
             with self._stopwatch("camera"):
-                begun = [(layer, *self._begin(layer)) for layer in self._edit.layers(time)]
-            if waiting is not None:
-                yield self._finish(waiting)
+                begun = self._renderer.draw_layers([self._layer(layer) for layer in self._edit.layers(time)])
+            if waiting:
+                yield self._collect(waiting)
             waiting = begun
-        if waiting is not None:
-            yield self._finish(waiting)
+        if waiting:
+            yield self._collect(waiting)
 
-    def sampler(self, take: Take) -> Sampler:
-        return self._samplers(self._edit.viewer(take), self._edit.lane(take))
-
-    def _begin(self, layer: ShotLayer) -> tuple[Frame, Pending]:
-        """Return the frame that the scores and the clock are read from, and the picture that is on its way."""
-        take = layer.take
-        if self.shutter and self._edit.is_3d(take):
-            # Frames come quickest in order, so the scores are those of when the shutter opens.
-            scored = self._sample(layer, -self.shutter / 2)
-            exposures = [self._expose(layer, Fraction(moment) * self.shutter) for moment in self._renderer.moments]
-        else:
-            exposures = [self._expose(layer, Fraction(0))]
-            scored = exposures[0].frame
-        return scored, self._renderer.draw(exposures, take.shot.look or self._video.look, self._video.aperture)
-
-    def _expose(self, layer: ShotLayer, offset: Fraction) -> Exposure:
-        camera = self._cameras.framing(layer.take, max(layer.time + offset, Fraction(0)))
-        return Exposure(self._sample(layer, offset), camera)
-
-    def _sample(self, layer: ShotLayer, offset: Fraction) -> Frame:
-        take = layer.take
-        with self._stopwatch("scene"):
-            if take.shot.card:
-                return Frame(0, self._cameras.world, picture=card_pixels(take.shot.card, self._renderer.size))
-            return self.sampler(take).frame(self._edit.scene_time(layer, offset), self._cameras.survey(take).traces)
-
-    def _finish(self, begun: list[tuple[ShotLayer, Frame, Pending]]) -> Pixels:
+    def _collect(self, pending: Pending) -> Pixels:
         with self._stopwatch("overlays"):
-            pictures = []
-            for layer, scored, pending in begun:
-                shot, pixels = layer.take.shot, pending().color
-                if self._video.hud if shot.hud is None else shot.hud:
-                    self._hud.draw(pixels, scored)
-                draw_titles(pixels, layer.take, layer.time, self._edit.timeline)
-                pictures.append((layer.weight, pixels))
-            return _mixed(pictures, self._renderer.size)
+            return pending().color
 
+    def _layer(self, layer: ShotLayer) -> Layer:
+        panes = self._edit.shot(layer.take).panes
+        shown, views = zip(
+            *(self._view(pane, self._box(pane, panes[0], len(panes)), layer.time) for pane in panes), strict=True
+        )
+        with self._stopwatch("overlays"):
+            sprites, insets = self._overlayer.lay_out(layer.take, layer.time, shown)
+        more = [self._view(inset, box, layer.time)[1] for inset, box in insets]
+        paper = panes[0].take.shot.background or shown[0].theme.paper
+        return Layer([*views, *more], sprites, layer.weight, paper)
 
-def _mixed(layers: list[tuple[float, Pixels]], size: Size) -> Pixels:
-    """Return the weighted sum of pictures. What weight is missing is black."""
-    if len(layers) == 1 and layers[0][0] == 1:
-        return layers[0][1]
-    mixed, total = Image.new("RGBA", size), 1 - sum(weight for weight, _ in layers)
-    for weight, pixels in layers:
-        total += weight
-        mixed = Image.blend(mixed, Image.fromarray(pixels), weight / total)
-    return np.array(mixed)
+    def _box(self, pane: PanePlan, first: PanePlan, count: int) -> Box:
+        """All of a shot's panes have one size, and so share their framebuffers."""
+        size = self._renderer.size
+        box, gap = box_of(pane.area, size), max(round(_GAP_SHARE * min(size)), 1)
+        if count == 1:
+            return box
+        width = int((first.area.right - first.area.left) * size[0] + 1e-6) - 2 * gap
+        height = int((first.area.bottom - first.area.top) * size[1] + 1e-6) - 2 * gap
+        return Box(min(box.left + gap, size[0] - 1), min(box.top + gap, size[1] - 1), max(width, 1), max(height, 1))
+
+    def _view(self, pane: PanePlan, box: Box, time: Fraction) -> tuple[ShownPane, PaneView]:
+        """Return what the scores and the clock are read from, and what the renderer draws."""
+        shot, layer = pane.take.shot, ShotLayer(pane.take, time, 1)
+        if shot.card:
+            frame = Frame(0, self._cameras.world(pane.take), picture=card_pixels(shot.card, box.size))
+            return ShownPane(pane, box, frame), PaneView(box, [Exposure(frame, Crop())])
+        blurred = self.shutter and pane.is_3d
+        # Frames come quickest in order, so the scores are those of when the shutter opens.
+        frame, ghosts = self._sample(pane, layer, -self.shutter / 2 if blurred else Fraction(0))
+        exposures = []
+        for offset in (
+            [Fraction(moment) * self.shutter for moment in self._renderer.moments] if blurred else [Fraction(0)]
+        ):
+            camera = self._cameras.framing(pane.take, max(time + offset, Fraction(0)))
+            exposures.append(Exposure(self._sample(pane, layer, offset)[0] if blurred else frame, camera))
+        return ShownPane(pane, box, frame, ghosts), PaneView(
+            box, exposures, shot.look, shot.background, self._video.aperture
+        )
+
+    def _sample(self, pane: PanePlan, layer: ShotLayer, offset: Fraction) -> tuple[Frame, list[Frame]]:
+        """Return a pane's frame with its ghosts in it, and the ghosts' own frames."""
+        time, lane = self._edit.scene_time(layer, offset), self._edit.lane(pane)
+
+        def frame_of(source: Source, annotations: Annotations) -> Frame:
+            return self._samplers(source, lane).frame(time, self._cameras.surveys[source].traces, annotations)
+
+        with self._stopwatch("scene"):
+            frame = frame_of(pane.source, pane.annotations)
+            ghosts = [frame_of(ghost.source, Annotations(trails=pane.annotations.trails)) for ghost in pane.ghosts]
+            return with_ghosts(frame, ghosts, pane) if ghosts else frame, ghosts

@@ -15,9 +15,9 @@ from replaykit.film.compositor import Compositor
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.plan import FilmPlan
 from replaykit.rendering.renderer import Renderer
-from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.match import Match, Source
 from replaykit.sampling.sampler import Sampler
-from replaykit.sampling.traces import Traces
+from replaykit.sampling.trails import trail_ticks
 
 
 class FilmDrawer:
@@ -28,21 +28,26 @@ class FilmDrawer:
     """
 
     def __init__(
-        self, plan: FilmPlan, match: Match, stopwatch: Stopwatch | None = None, size: Size | None = None
+        self, plan: FilmPlan, matches: Sequence[Match], stopwatch: Stopwatch | None = None, size: Size | None = None
     ) -> None:
-        self._plan, self._match, self._stopwatch = plan, match, stopwatch or Stopwatch()
+        self._plan, self._matches, self._stopwatch = plan, matches, stopwatch or Stopwatch()
         self._resources = ExitStack()
         self._renderer = self._resources.enter_context(
-            Renderer(size or plan.video.size, plan.video.quality, self._stopwatch)
+            Renderer(
+                size or plan.video.size,
+                plan.video.quality,
+                self._stopwatch,
+                flat=all(match.info.draws_itself for match in matches),
+            )
         )
-        self._samplers: dict[tuple[Viewer, int], Sampler] = {}
+        self._samplers: dict[tuple[Source, int], Sampler] = {}
 
     def draw(self, ranges: Sequence[FrameRange], surveys: Surveys) -> Iterator[Pixels]:
         """Yield the frames of some ranges, which the surveys cover, in order."""
-        cameras = ShotCameras(self._plan.edit, self._plan.world, surveys)
-        compositor = Compositor(cameras, self._sampler, self._renderer, self._stopwatch)
+        cameras = ShotCameras(self._plan.edit, self._plan.worlds, surveys)
+        compositor = Compositor(cameras, self._plan.series, self._sampler, self._renderer, self._stopwatch)
         with self._stopwatch("survey"):
-            self._spool((time for each in ranges for time in each.times()), compositor, cameras)
+            self._spool((time for each in ranges for time in each.times()), compositor.shutter / 2, surveys)
         for each in ranges:
             yield from compositor.draw(each.times())
 
@@ -55,28 +60,32 @@ class FilmDrawer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _sampler(self, viewer: Viewer, lane: int) -> Sampler:
-        if (viewer, lane) not in self._samplers:
-            sampler = Sampler(self._match, self._plan.world, viewer, self._stopwatch)
-            self._samplers[viewer, lane] = self._resources.enter_context(sampler)
-        return self._samplers[viewer, lane]
+    def _sampler(self, source: Source, lane: int) -> Sampler:
+        if (source, lane) not in self._samplers:
+            number, viewer = source
+            sampler = Sampler(self._matches[number], self._plan.worlds[number], viewer, self._stopwatch)
+            self._samplers[source, lane] = self._resources.enter_context(sampler)
+        return self._samplers[source, lane]
 
-    def _spool(self, times: Iterable[Fraction], compositor: Compositor, cameras: ShotCameras) -> None:
+    def _spool(self, times: Iterable[Fraction], half_shutter: Fraction, surveys: Surveys) -> None:
         """Put on disk, in one forward run, the ticks that would otherwise mean a slow step back in time."""
-        edit, info, half_shutter = self._plan.edit, self._match.info, compositor.shutter / 2
-        takes, quick = edit.timeline.takes, self._match.seeks_quickly
-        goes_backward = any(segment.direction < 0 for take in takes for segment in take.clock.segments)
-        if not goes_backward and (quick or len(takes) == 1):
+        edit, quick = self._plan.edit, [match.seeks_quickly for match in self._matches]
+        goes_backward = any(segment.direction < 0 for pane in edit.panes for segment in pane.take.clock.segments)
+        if not goes_backward and (all(quick) or len(edit.timeline.takes) == 1):
             return
-        behind: dict[tuple[Sampler, Traces], set[int]] = defaultdict(set)
-        reached: dict[tuple[Sampler, int], int] = {}
-        for layer in (layer for time in times for layer in edit.layers(time) if not layer.take.shot.card):
-            take, sampler = layer.take, compositor.sampler(layer.take)
-            span = take.clock.span(max(layer.time - half_shutter, Fraction(0)), layer.time + half_shutter)
-            first, last = (math.floor(edit.timeline.held(time) * info.tick_rate) for time in span)
-            run = sampler, take.number if quick else 0  # with keyframes, a jump back between shots is cheap
-            if first < reached.get(run, 0):
-                behind[sampler, cameras.survey(take).traces].update(range(first, min(last + 1, info.ticks) + 1))
-            reached[run] = max(reached.get(run, 0), first)
-        for (sampler, traces), ticks in behind.items():
-            sampler.spool(ticks, traces)
+        behind: dict[tuple[Source, int], set[int]] = defaultdict(set)
+        reached: dict[tuple[Source, int, int], int] = {}
+        for layer in (layer for time in times for layer in edit.layers(time)):
+            for pane in edit.shot(layer.take).all_panes:
+                span = pane.take.clock.span(max(layer.time - half_shutter, Fraction(0)), layer.time + half_shutter)
+                for source in pane.shown:
+                    info, lane = self._matches[source.replay].info, edit.lane(pane)
+                    first, last = (min(math.floor(pane.take.held(time) * info.tick_rate), info.ticks) for time in span)
+                    # With keyframes, a jump back between shots is cheap.
+                    run = source, lane, layer.take.number if quick[source.replay] else 0
+                    if first < reached.get(run, 0):
+                        starts = [trail_ticks(each, info.tick_rate, first).start for each in pane.annotations.trails]
+                        behind[source, lane].update(range(min(starts, default=first), min(last + 1, info.ticks) + 1))
+                    reached[run] = max(reached.get(run, 0), first)
+        for (source, lane), ticks in behind.items():
+            self._sampler(source, lane).spool(ticks, surveys[source].traces)

@@ -1,4 +1,4 @@
-"""Images: cards, and laying one over a frame."""
+"""Images from files: cards, and those that are laid over a shot."""
 
 from functools import lru_cache
 
@@ -6,10 +6,12 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from replaykit.assets.files import FileContent
-from replaykit.camera.script import Card
+from replaykit.camera.script_rigs import Card
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import UsageError
-from replaykit.core.options import Size
+from replaykit.core.options import Box, Size
+from replaykit.rendering.layers import Sprite
+from replaykit.scene.color import Color
 
 _LOGO_SHARE = 0.6
 
@@ -23,10 +25,7 @@ def card_pixels(card: Card, size: Size) -> Pixels:
         if abs(image.width * size[1] / (image.height * size[0]) - 1) < 0.01:
             image = image.resize(size, Image.Resampling.LANCZOS)
         else:
-            scale = _LOGO_SHARE * min(size[0] / image.width, size[1] / image.height)
-            image = image.resize(
-                (max(round(image.width * scale), 1), max(round(image.height * scale), 1)), Image.Resampling.LANCZOS
-            )
+            image = _scaled(image, _LOGO_SHARE * min(size[0] / image.width, size[1] / image.height))
         frame.alpha_composite(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
     return np.array(frame)
 
@@ -42,16 +41,34 @@ def open_image(file: FileContent) -> Image.Image:
         raise UsageError(f"cannot read the image {file.path} ({_cause(error)}); give a PNG or a JPEG") from None
 
 
-def stamp(pixels: Pixels, sprite: Image.Image, left: int, top: int, opacity: float = 1.0) -> None:
-    """Lay an RGBA image over a frame, cropping what falls outside."""
-    region = pixels[max(top, 0) : max(top + sprite.height, 0), max(left, 0) : max(left + sprite.width, 0)]
-    if region.size:
-        mask = (
-            sprite if opacity >= 1 else sprite.getchannel("A").point([round(level * opacity) for level in range(256)])
-        )
-        under = Image.frombytes("RGBA", region.shape[1::-1], region.tobytes())
-        under.paste(sprite, (min(left, 0), min(top, 0)), mask)
-        region[:] = np.asarray(under)
+@lru_cache(maxsize=32)
+def scaled_image(file: FileContent, height: int, room: Size) -> Image.Image:
+    """Return an image at a height, or smaller if it would not fit."""
+    image = open_image(file)
+    return _scaled(image, min(height / image.height, room[0] / image.width, room[1] / image.height))
+
+
+def frame_sprites(box: Box, thickness: int, color: Color) -> list[Sprite]:
+    """Return the four sides of a frame, just inside a box."""
+    level, upright = _bar((box.width, thickness), color), _bar((thickness, box.height), color)
+    corners = (
+        (box.left, box.top),
+        (box.left, box.bottom - thickness),
+        (box.left, box.top),
+        (box.right - thickness, box.top),
+    )
+    return [Sprite(bar, *corner) for bar, corner in zip((level, level, upright, upright), corners, strict=True)]
+
+
+@lru_cache(maxsize=16)
+def _bar(size: Size, color: Color) -> Image.Image:
+    return Image.new("RGBA", size, color)
+
+
+def _scaled(image: Image.Image, scale: float) -> Image.Image:
+    return image.resize(
+        (max(round(image.width * scale), 1), max(round(image.height * scale), 1)), Image.Resampling.LANCZOS
+    )
 
 
 def _cause(error: Exception) -> object:

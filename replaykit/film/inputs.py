@@ -10,14 +10,19 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any, Unpack
 
-from replaykit.analysis.scale import measure_world
+from replaykit.assets.files import FileContent
+from replaykit.camera.captions import CaptionFile
 from replaykit.camera.edit import Edit, FilmSpan
-from replaykit.camera.loading import read_script
+from replaykit.camera.loading import ParsedScript, read_script
+from replaykit.camera.replays import ScriptReplays
 from replaykit.camera.script import Video
+from replaykit.camera.script_part import ScriptPart
 from replaykit.camera.shot_cameras import Surveys, survey_film
-from replaykit.core.digest import digest_of_files
+from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, warn
+from replaykit.core.log import logger_for
 from replaykit.core.options import parse_video
+from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import scratch_folder, temporary_file_errors
 from replaykit.core.times import TimeLike, format_time, parse_time
@@ -26,7 +31,9 @@ from replaykit.director.outline import outline_match
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
-from replaykit.film.scripts import check_assets, name_times
+from replaykit.film.readouts import gather_series
+from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for
+from replaykit.film.scripts import check_assets
 from replaykit.rendering.context import probe_device
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
@@ -41,18 +48,18 @@ class FilmInputs:
     """Opening these plays nothing of the match, so that bad input is found at once. `plan` does play it.
 
     Attributes:
+        matches: the one that is filmed, and then any others that the script names.
         sim: what was given for the game, by which workers find it too.
-        code, guard: the game's code as it was when these were opened, and what keeps this process to it.
+        guards: for each match, its game's code as it was when these were opened, and what keeps this process to it.
         edit: None for a film with no script, which the director will cut.
         names: the replay times that the script and `--from` may name.
         flags: the `video` keys that arguments gave.
         files: every file that is read, which an output must not replace.
     """
 
-    match: Match
+    matches: Sequence[Match]
     sim: SimLike
-    code: GameCode
-    guard: CodeGuard
+    guards: Sequence[CodeGuard]
     edit: Edit | None
     names: Mapping[str, Fraction]
     flags: Mapping[str, Any]
@@ -60,8 +67,14 @@ class FilmInputs:
     progress: Progress
 
     @property
+    def match(self) -> Match:
+        return self.matches[0]
+
+    @property
     def video(self) -> Video:
-        return self.edit.script.video if self.edit else Video().model_copy(update=self.flags)
+        return (
+            self.edit.script.video if self.edit else read_script({"shots": [{}]}).with_flags(self.flags).whole().video
+        )
 
     @property
     def length(self) -> Fraction:
@@ -100,26 +113,29 @@ class FilmInputs:
 
     def check_gl(self) -> str:
         """Return the name of the GL device, or "" for a game that needs none. Raises if there is none."""
-        return "" if self.match.info.draws_itself else probe_device()
+        return "" if all(match.info.draws_itself for match in self.matches) else probe_device()
 
     def plan(self) -> FilmPlan:
-        """Measure the world, and let the director cut a film that has no script."""
-        match = self.match
-        world = measure_world(match)
+        """Measure the worlds, read what plots show, and let the director cut a film that has no script."""
+        worlds = measure_worlds(self.matches, self.edit.replays.stages if self.edit else [0])
+        edit = self.edit or self._direct(worlds[0])
+        series = gather_series(edit, self.matches, self.progress)
+        _note_left_out(edit, worlds)
         # If the files may not hold the code that is running, nothing names that code, and no chunk may be shared.
-        code_digest = token_hex(8) if self.code.outdated or self.code.doubtful else self.code.digest
-        edit = self.edit or self._direct(world)
-        return FilmPlan(edit, world, digest_of_files([match.replay.path]), code_digest, match.allow_divergence)
+        codes = [guard.code for guard in self.guards]
+        code_digest = digest([token_hex(8) if code.outdated or code.doubtful else code.digest for code in codes])
+        replay_digest = digest_of_files(match.replay.path for match in self.matches)
+        return FilmPlan(edit, worlds, series, replay_digest, code_digest, self.match.allow_divergence)
 
     def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False) -> Surveys:
-        return survey_film(plan.edit, self.match, plan.world, spans, self.progress, loops=loops)
+        return survey_film(plan.edit, self.matches, plan.worlds, spans, self.progress, loops=loops)
 
     def _direct(self, world: World) -> Edit:
         info, shots = self.match.info, [dict[str, Any]()]
         if not info.draws_itself:
             outline = outline_match(self.match, world, info.viewer(self.flags.get("view")), self.progress)
             shots = direct(self.match, outline, DirectorOptions(self.video.size), self.progress).shots
-        return Edit(read_script({"shots": shots}).with_flags(self.flags), info, self.names)
+        return Edit(read_script({"shots": shots}).with_flags(self.flags), ScriptReplays.of(info))
 
     def _film_names(self) -> dict[str, Fraction]:
         passed = [
@@ -145,27 +161,41 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     flags, progress = parse_video(options), options.get("progress") or no_progress
     parsed = None if (camera := options.get("camera")) is None else read_script(camera)
-    original = Replay(replay)
-    sim = anchored(options.get("sim"))
+    files, numbers = other_files(parsed, Path(replay)) if parsed else ([], {})
+    originals = [Replay(replay), *(Replay(file, str(shortest(file))) for file in files)]
+    sim, allow_divergence = anchored(options.get("sim")), bool(options.get("allow_divergence"))
     with scratch_folder() as folder:
-        # The film is made from a copy, so that it cannot change while it is played several times over.
-        with temporary_file_errors():
-            copy = shutil.copyfile(original.path, folder / "replay.rkr")
-        allow_divergence = bool(options.get("allow_divergence"))
-        match = Match.open(Replay(copy, original.name), sim, allow_divergence=allow_divergence)
-        code = GameCode.of(match.factory, match.sim_class)
-        guard = CodeGuard(code, match.factory)
-        viewer = match.info.viewer(flags.get("view"))
-        edit, names, files = None, match.info.named_times, [original.path]
+        matches = []
+        for number, original in enumerate(originals):
+            # The film is made from a copy, so that it cannot change while it is played several times over.
+            with temporary_file_errors():
+                copy = Replay(shutil.copyfile(original.path, folder / f"replay-{number}.rkr"), original.name)
+            matches.append(Match.open(copy, sim_for(copy, originals[0], sim), allow_divergence=allow_divergence))
+        guards = [CodeGuard(GameCode.of(match.factory, match.sim_class), match.factory) for match in matches]
+        matches[0].info.viewer(flags.get("view"))
+        edit, names, files = None, matches[0].info.named_times, [original.path for original in originals]
         if parsed:
             check_assets(parsed)
-            names = name_times(parsed, match, viewer, progress)
-            edit = Edit(parsed.with_flags(flags), match.info, names)
-            files += _files_of(edit)
-        yield FilmInputs(match, sim, code, guard, edit, names, flags, files, progress)
+            edit = Edit(parsed.with_flags(flags), script_replays(parsed, matches, numbers, flags.get("view"), progress))
+            names = edit.replays.names[0]
+            files += _files_of(parsed)
+        yield FilmInputs(matches, sim, guards, edit, names, flags, files, progress)
 
 
-def _files_of(edit: Edit) -> list[Path]:
-    music = edit.script.audio.music
-    files = [edit.document.path, music.file if music else None]
-    return [*filter(None, files), *(path for shot in edit.script.shots for path in shot.files)]
+def _files_of(parsed: ParsedScript) -> list[Path]:
+    music = parsed.whole().audio.music
+    values = [value for _, part in parsed.parts(ScriptPart) for value in vars(part).values()]
+    contents = [value.file if isinstance(value, CaptionFile) else value for value in values]
+    files = [
+        parsed.document.path,
+        music and music.file,
+        *(each.path for each in contents if isinstance(each, FileContent)),
+    ]
+    return [file for file in files if file]
+
+
+def _note_left_out(edit: Edit, worlds: Sequence[World]) -> None:
+    for source in dict.fromkeys(pane.source for pane in edit.panes if pane.subjects):
+        info = edit.replays.infos[source.replay]
+        if source.viewer is not None and (info.logged or worlds[source.replay].has_drawings):
+            logger_for(__name__).info("%s: under fog, the game's drawings and its logs are left out", info.name)

@@ -73,7 +73,9 @@ def make_film(
             resources.enter_context(ChunkCache.beside(out, keep=delivery.keep_chunks)) if chunk_seconds else None
         )
         sounds = (
-            resources.enter_context(load_sounds(inputs.match.info.stage, inputs.edit)) if encoding.has_sound else None
+            resources.enter_context(load_sounds([match.info.stage for match in inputs.matches], inputs.edit))
+            if encoding.has_sound
+            else None
         )
         pool = delivery.pool if chunk_cache else None
         tools = _tools(encoding, pool, inputs)
@@ -186,12 +188,14 @@ class _Job:
     def _draw_on_workers(
         self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, meanwhile: Iterable[object]
     ) -> None:
-        self.inputs.code.check_current()
-        local = LocalFiles(cache.folder, self.inputs.code) if pool.shares_disk else None
+        codes = [guard.code for guard in self.inputs.guards]
+        for code in codes:
+            code.check_current()
+        local = LocalFiles(cache.folder, codes) if pool.shares_disk else None
         job = ChunkJob(self.plan, self.encoding, local)
         tasks = (ChunkTask.of(chunk, self.plan.edit, self.surveys) for chunk in chunks)
         done, total = 0, sum(chunk.frame_range.frames for chunk in chunks)
-        work = chunk_work(job, self.inputs.sim, self.inputs.match.replay)
+        work = chunk_work(job, self.inputs.sim, [match.replay for match in self.inputs.matches])
         with closing(pool.results(work, tasks, meanwhile)) as results:
             for drawn in results:
                 cache.take(drawn.chunk.key, drawn.content)
@@ -204,17 +208,18 @@ class _Job:
         ends = set(accumulate(each.frames for each in ranges))
         total = max(ends, default=0)
         self.inputs.progress("picture", 0, total)
-        with FilmDrawer(self.plan, self.inputs.match, self.stopwatch) as drawer:
+        with FilmDrawer(self.plan, self.inputs.matches, self.stopwatch) as drawer:
             for done, pixels in enumerate(drawer.draw(ranges, self.surveys), 1):
                 if done in ends:  # before a chunk or a film is kept
-                    self.inputs.guard.check()
+                    for guard in self.inputs.guards:
+                        guard.check()
                 self.inputs.progress("picture", done, total)
                 yield pixels
 
     def _sound(self) -> Iterator[Floats]:
         assert self.sounds
         total, done = round(self.frame_range.seconds * RATE), 0
-        cameras = ShotCameras(self.plan.edit, self.plan.world, self.surveys)
+        cameras = ShotCameras(self.plan.edit, self.plan.worlds, self.surveys)
         with self.stopwatch("sound"):
             for block in Soundtrack(cameras, self.sounds).blocks(self.frame_range.start, total):
                 yield block

@@ -17,6 +17,7 @@ from replaykit.audio.placing import heard_at
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
+from replaykit.film.music import instrument_of
 from replaykit.scene.loops import LOOP, LoopRows
 
 _STEPS = 25
@@ -39,14 +40,14 @@ class LoopMixer:
 
     def __init__(self, cameras: ShotCameras, instruments: Mapping[str, Instrument]) -> None:
         self._cameras, self._edit, self._instruments = cameras, cameras.edit, instruments
-        self._sound_speed = _SOUND_SPEED * max(cameras.world.actor_size / _LARGEST_TRUE_SIZE, 1)
         # For each take: the next block, and how many samples each loop has played by then.
         self._reached: dict[int, tuple[int, dict[_Key, float]]] = {}
 
     def block(self, number: int) -> Floats:
         """Return what is near and what is far, each for the left and the right."""
         buses = np.zeros((2, 2, BLOCK), np.float32)
-        for take in filter(self._edit.is_3d, self._edit.timeline.takes_between(Fraction(number), Fraction(number + 1))):
+        takes = filter(self._edit.is_3d, self._edit.timeline.takes_between(Fraction(number), Fraction(number + 1)))
+        for take in (self._edit.pane(each).take for each in takes):
             if not self._cameras.survey(take).traces.loops.kinds:
                 continue
             first, played = self._reached.get(take.number, (math.floor(take.start), {}))
@@ -79,7 +80,7 @@ class LoopMixer:
             if share := self._edit.sound_share(take, time):
                 for sound in self._cameras.survey(take).traces.loops.kinds:
                     for actor, row in zip(*self._hear(take, sound, time - take.start, share), strict=True):
-                        heard[sound, actor][step] = row
+                        heard[instrument_of(self._edit, take, sound), actor][step] = row
         for steps in heard.values():  # one that starts or stops does so at its own pitch
             known = np.flatnonzero(steps["gain"] > 0)
             for name in ("rate", "pan", "far") if len(known) else ():
@@ -99,9 +100,9 @@ class LoopMixer:
         if not len(ids):
             return [], steps
         opening, closing = (self._cameras.at(take, each, shake=False) for each in times)
-        size, speed = self._cameras.world.actor_size, abs(last - first) / seconds
+        size, speed = self._cameras.world(take).actor_size, abs(last - first) / seconds
         steps["gain"], steps["pan"], steps["far"] = heard_at(
-            after["position"], closing, size, self._instruments[sound].carry
+            after["position"], closing, size, self._instruments[instrument_of(self._edit, take, sound)].carry
         )
         steps["gain"] *= (
             _LEVEL * math.sqrt(share) * min(speed / _STILL_SPEED, 1) * (before["volume"] + after["volume"]) / 2
@@ -109,14 +110,15 @@ class LoopMixer:
         near, far = (
             np.linalg.norm(rows["position"] - at.position, axis=1) for rows, at in ((before, opening), (after, closing))
         )
-        receding = np.where(before["jumped"] | after["jumped"], 0, (far - near) / seconds / self._sound_speed)
+        sound_speed = _SOUND_SPEED * max(size / _LARGEST_TRUE_SIZE, 1)
+        receding = np.where(before["jumped"] | after["jumped"], 0, (far - near) / seconds / sound_speed)
         steps["rate"] = (before["pitch"] + after["pitch"]) / 2 / (1 + receding.clip(-0.5, 0.5))
         steps["rate"] *= np.clip(speed, 0.25, 4) if take.shot.sound == "stretched" else 1
         return ids.tolist(), steps
 
     def _sample(self, take: Take, sound: str, replay_time: float) -> LoopRows:
         """Return a sound's rows between two of the survey's samples. One that only the later has fades in."""
-        info = self._edit.info
+        info = self._edit.replays.infos[self._edit.pane(take).source.replay]
         stride, place = loop_stride(info.tick_rate), replay_time * float(info.tick_rate)
         ticks = math.floor(place / stride) * stride + np.array([0, stride])
         loops, fraction = self._cameras.survey(take).traces.loops, (place - ticks[0]) / stride

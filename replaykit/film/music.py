@@ -1,6 +1,6 @@
 """Sound from files: a script's music, and a game's own cues."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -14,6 +14,7 @@ from replaykit.audio.mixer import BLOCK, MAX_SOUND_SECONDS, Instrument, load_ins
 from replaykit.audio.signals import RATE
 from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
+from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import ContractError, UsageError
@@ -35,12 +36,28 @@ class Sounds(NamedTuple):
 
 
 @contextmanager
-def load_sounds(stage: LoadedStage, edit: Edit | None) -> Iterator[Sounds]:
+def load_sounds(stages: Sequence[LoadedStage], edit: Edit | None) -> Iterator[Sounds]:
     with scratch_folder() as folder:
         music = edit and edit.script.audio.music
         track = MusicTrack(music, edit, folder) if edit and music else None
-        styles = with_samples(stage.cue_styles)
-        yield Sounds(load_instruments(styles), track, digest(styles, digest_of_files(folder.iterdir())))
+        styles = {
+            number: with_samples(stages[number].cue_styles) for number in set(edit.replays.stages if edit else [0])
+        }
+        instruments = {
+            instrument_name(number, kind): instrument
+            for number, own in styles.items()
+            for kind, instrument in load_instruments(own).items()
+        }
+        yield Sounds(instruments, track, digest(styles, digest_of_files(folder.iterdir())))
+
+
+def instrument_name(stage: int, kind: str) -> str:
+    """Two stages may each have their own sound for one kind of cue."""
+    return f"{kind}\0{stage}" if stage else kind
+
+
+def instrument_of(edit: Edit, take: Take, kind: str) -> str:
+    return instrument_name(edit.replays.stages[edit.pane(take).source.replay], kind)
 
 
 class MusicTrack:

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import TypedDict
 
-from replaykit.camera.loading import CameraLike
+from replaykit.camera.loading import CameraLike, ParsedScript
 from replaykit.core.options import Size
 from replaykit.core.progress import Progress
 from replaykit.simulation.contract import SimLike
@@ -26,7 +26,7 @@ class Options(TypedDict, total=False):
     """
 
     sim: SimLike
-    camera: CameraLike | None
+    camera: CameraLike | ParsedScript | None
     size: str | Size | None
     fps: str | float | Fraction | None
     quality: str | None

@@ -1,15 +1,18 @@
 """The plan of a film: all that decides its frames, fixed before any is drawn."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 from replaykit.camera.edit import Edit
+from replaykit.camera.panes import OverlayPlan
 from replaykit.camera.script import Video
 from replaykit.camera.timeline import Take
 from replaykit.core.digest import digest
 from replaykit.film.frame_range import FrameRange
+from replaykit.film.readouts import FilmSeries
 from replaykit.scene.world import World
 from replaykit.workers.code import kit_version
 
@@ -23,12 +26,14 @@ class FilmPlan:
 
     Attributes:
         edit: the script with the flags applied, laid out against the match. It holds the script's images and fonts.
-        world: the stage as it was loaded, and its scale.
-        replay_digest, code_digest: of the replay's bytes, and of the game's code.
+        worlds: for each replay, the stage as it was loaded, and its scale.
+        series: for the script's plots.
+        replay_digest, code_digest: of the replays' bytes, and of their games' code.
     """
 
     edit: Edit
-    world: World
+    worlds: Sequence[World]
+    series: FilmSeries
     replay_digest: str
     code_digest: str
     allow_divergence: bool
@@ -39,8 +44,11 @@ class FilmPlan:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that every frame depends on. Shots are left to `digest_of`, so that an edit spares the others."""
-        shared = [getattr(self, each.name) for each in dataclasses.fields(self) if each.name != "edit"]
+        """Of all that every frame depends on. Shots are left to `digest_of`, so that an edit spares the others.
+
+        The series follow from the replays and the code.
+        """
+        shared = [getattr(self, each.name) for each in dataclasses.fields(self) if each.name not in ("edit", "series")]
         return digest(kit_version(), self.video, *shared)
 
     def digest_of(self, frame_range: FrameRange) -> str:
@@ -51,5 +59,25 @@ class FilmPlan:
         return digest(self.digest, start, frame_range.frames, [self._describe(each) for each in takes])
 
     def _describe(self, take: Take) -> list[object]:
-        placeless = replace(take, number=0, start=Fraction(0), shot=take.shot.model_copy(update=_UNSEEN_KEYS))
-        return [placeless, self.edit.glides(take), self.edit.ending(take)]
+        shot = self.edit.shot(take)
+        panes = [
+            [
+                _placeless(pane.take),
+                self.edit.ending(pane.take),
+                pane.source,
+                pane.name,
+                pane.ghosts,
+                _captions(pane.overlays),
+            ]
+            for pane in shot.all_panes
+        ]
+        return [_placeless(take), self.edit.glides(take), _captions(shot.overlays), panes]
+
+
+def _placeless(take: Take) -> Take:
+    return replace(take, number=0, start=Fraction(0), shot=take.shot.model_copy(update=_UNSEEN_KEYS))
+
+
+def _captions(overlays: Sequence[OverlayPlan]) -> list[object]:
+    """Which of the film's captions a take shows depends on where it stands."""
+    return [each.captions for each in overlays]

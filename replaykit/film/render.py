@@ -6,6 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Unpack
 
+from PIL import Image
+
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import UsageError
 from replaykit.core.options import Size
@@ -76,17 +78,27 @@ def still(
     check_png(out, [Path(replay)])
     with open_film(replay, **options) as inputs:
         check_output(out, inputs.files)
-        time = inputs.time("--at", at)
-        inputs.check_gl()
-        (pixels,) = draw_stills(inputs, inputs.plan(), [time])
-        save_png(out, pixels)
+        save_png(out, _still_at(inputs, at))
+
+
+def image(replay: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]) -> Image.Image:
+    """Return the frame at a film time, as an RGB image. `options` are as for `render`."""
+    with open_film(replay, **options) as inputs:
+        return Image.fromarray(_still_at(inputs, at)).convert("RGB")
+
+
+def _still_at(inputs: FilmInputs, at: TimeLike) -> Pixels:
+    time = inputs.time("--at", at)
+    inputs.check_gl()
+    (pixels,) = draw_stills(inputs, inputs.plan(), [time])
+    return pixels
 
 
 def draw_stills(
     inputs: FilmInputs, plan: FilmPlan, times: Sequence[Fraction], size: Size | None = None
 ) -> Iterator[Pixels]:
     surveys = inputs.survey(plan, [(time, time) for time in times])
-    with FilmDrawer(plan, inputs.match, size=size) as drawer:
+    with FilmDrawer(plan, inputs.matches, size=size) as drawer:
         yield from drawer.draw([FrameRange(time, 1, plan.video.fps) for time in times], surveys)
 
 

@@ -1,6 +1,7 @@
 """What can be done with a film's cameras without drawing anything: check them, and export them."""
 
 import json
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import Unpack
@@ -40,8 +41,9 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
             with scratch_folder() as folder:
                 MusicTrack(music, inputs.edit, folder)
         cameras = whole_film_cameras(inputs)
-        with Sampler(inputs.match, cameras.world) as sampler:
-            review(cameras, sampler)
+        with ExitStack() as resources:
+            samplers = map(Sampler, inputs.matches, cameras.worlds)
+            review(cameras, list(map(resources.enter_context, samplers)))
         return len(cameras.edit.timeline.takes), inputs.length
 
 
@@ -54,11 +56,17 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
         check_output(out, inputs.files)
         frame_range = inputs.frame_range()
         cameras = whole_film_cameras(inputs)
-        frames, axes = export.cameras_at(cameras, frame_range.times()), cameras.world.stage.axes
+        frames, axes = export.cameras_at(cameras, frame_range.times()), cameras.worlds[0].stage.axes
         with atomic_write(out) as draft, disk_errors(out), draft.open("w", encoding="utf-8") as file:
             if ending == ".gltf":
                 json.dump(
-                    export.as_gltf([camera for _, camera in frames], frame_range.fps, cameras.edit.aspect, axes), file
+                    export.as_gltf(
+                        [camera for _, camera in frames],
+                        frame_range.fps,
+                        cameras.edit.pane(cameras.edit.timeline.takes[0]).aspect,
+                        axes,
+                    ),
+                    file,
                 )
             else:
                 file.writelines(
@@ -71,4 +79,4 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
 
 def whole_film_cameras(inputs: FilmInputs) -> ShotCameras:
     plan = inputs.plan()
-    return ShotCameras(plan.edit, plan.world, inputs.survey(plan, [(Fraction(0), inputs.length)]))
+    return ShotCameras(plan.edit, plan.worlds, inputs.survey(plan, [(Fraction(0), inputs.length)]))

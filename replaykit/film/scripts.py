@@ -3,12 +3,17 @@
 from fractions import Fraction
 
 from replaykit.analysis.scale import measure_world
+from replaykit.assets.fonts import STRONG, script_font
+from replaykit.assets.shaping import shape
 from replaykit.camera.loading import ParsedScript
+from replaykit.camera.script import Overlay, Pane
+from replaykit.camera.script_marks import Hud, Title
+from replaykit.camera.script_part import ScriptPart
+from replaykit.camera.script_rigs import Card
 from replaykit.core.errors import UsageError
 from replaykit.core.progress import Progress
 from replaykit.director.outline import outline_match
 from replaykit.film.images import open_image
-from replaykit.film.titles import title_typeface
 from replaykit.sampling.match import Match, Viewer
 
 PEAK = "peak"
@@ -27,16 +32,18 @@ def name_times(parsed: ParsedScript, match: Match, viewer: Viewer, progress: Pro
 
 def check_assets(parsed: ParsedScript) -> None:
     """Open each font and image, and note faults in the script's document."""
-    for number, shot in enumerate(parsed.shots):
+    for key, part in parsed.parts(ScriptPart):
         try:
-            for title in shot.title if shot else ():
-                title_typeface(title)
-            if shot and shot.card and shot.card.image:
-                open_image(shot.card.image)
+            if isinstance(part, Title | Hud | Overlay) and part.font:
+                script_font(part.font)
+            if isinstance(part, Title):
+                shape(part.text, part.font, STRONG)
+            if isinstance(part, Card | Overlay) and part.image:
+                open_image(part.image)
         except UsageError as error:
-            parsed.document.fault(("shots", number), str(error))
+            parsed.document.fault(key if isinstance(part, Hud | Overlay) else key[:2], str(error))
 
 
 def _mentions_peak(parsed: ParsedScript) -> bool:
-    times = [time for shot in parsed.shots if shot for time in (shot.start, shot.to) if time]
+    times = [time for _, part in parsed.parts(Pane) for time in (part.start, getattr(part, "to", None)) if time]
     return any(time.strip().casefold().startswith(PEAK) for time in times)

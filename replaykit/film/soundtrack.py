@@ -1,4 +1,7 @@
-"""A film's sound: each cue is heard when film time passes it, from where the camera then is."""
+"""A film's sound: each cue is heard when film time passes it, from where the camera then is.
+
+Of a split screen, the first pane is heard.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +21,7 @@ from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
 from replaykit.film.inputs import FilmInputs
 from replaykit.film.loop_mixer import LoopMixer
-from replaykit.film.music import Sounds
+from replaykit.film.music import Sounds, instrument_name, instrument_of
 from replaykit.film.plan import FilmPlan
 
 _MASTER_BLOCKS = 3
@@ -42,11 +45,14 @@ def survey_for_sound(inputs: FilmInputs, plan: FilmPlan, span: FilmSpan) -> Surv
 class Soundtrack:
     def __init__(self, cameras: ShotCameras, sounds: Sounds) -> None:
         self._edit, self._cameras, self._music = cameras.edit, cameras, sounds.music
-        kinds = {kind for survey in cameras.surveys.values() for kind in survey.traces.cues.kinds}
+        stages = self._edit.replays.stages
+        kinds = {
+            instrument_name(stages[source.replay], kind)
+            for source, survey in cameras.surveys.items()
+            for kind in survey.traces.cues.kinds
+        }
         self._instruments = {kind: sounds.instruments[kind] for kind in sorted(kinds & sounds.instruments.keys())}
-        self._all_instruments, stage = sounds.instruments, cameras.world.stage
-        outdoors = stage.terrain is not None or stage.sea_level is not None
-        self._ambience = self._edit.script.audio.ambience if outdoors and self._edit.info.has_cues else 0
+        self._all_instruments = sounds.instruments
 
     def blocks(self, start: Fraction, samples: int) -> Iterator[Floats]:
         """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
@@ -66,22 +72,35 @@ class Soundtrack:
 
     def _finish(self, block: Floats, number: int) -> Floats:
         """Add ambience, follow the shots' fades and volumes, and add music."""
-        levels = np.zeros((2, _LEVELS_PER_BLOCK + 1))
+        levels = np.zeros((3, _LEVELS_PER_BLOCK + 1))  # of the match, of the wind alone, and of wind and sea
         for step in range(_LEVELS_PER_BLOCK + 1):
             for layer in self._edit.layers(number + Fraction(step, _LEVELS_PER_BLOCK)):
-                level = layer.weight * layer.take.shot.volume
-                levels[:, step] += level, 0 if layer.take.shot.card else level
-        block = block * mixer.ramp(levels[0]) * self._edit.script.audio.volume
-        if self._ambience:
-            wind = synth.ambience(self._cameras.world.stage.sea_level is not None)
-            block += mixer.looped(wind, number) * mixer.ramp(levels[1]) * (_AMBIENCE_LEVEL * self._ambience)
+                levels[0, step] += (level := layer.weight * layer.take.shot.volume)
+                if self._is_outdoors(layer.take):
+                    levels[1 + (self._cameras.world(layer.take).stage.sea_level is not None), step] += level
+        audio = self._edit.script.audio
+        block = block * mixer.ramp(levels[0]) * audio.volume
+        for sea, shares in zip((False, True), levels[1:], strict=True):
+            if audio.ambience and shares.any():
+                block += (
+                    mixer.looped(synth.ambience(sea), number) * mixer.ramp(shares) * (_AMBIENCE_LEVEL * audio.ambience)
+                )
         return block + self._music.block(number) if self._music else block
+
+    def _is_outdoors(self, take: Take) -> bool:
+        pane = self._edit.pane(take)
+        info = self._edit.replays.infos[pane.source.replay]
+        return (
+            info.has_cues
+            and not pane.take.shot.card
+            and (info.stage.terrain is not None or info.stage.sea_level is not None)
+        )
 
     def _hear(self, block: int) -> dict[str, Voices]:
         heard: dict[str, list[Voices]] = {}
         for part in range(_CAMERAS_PER_BLOCK if self._instruments else 0):
             start, end = (block + Fraction(step, _CAMERAS_PER_BLOCK) for step in (part, part + 1))
-            for take in self._edit.timeline.takes_between(start, end):
+            for take in (self._edit.pane(each).take for each in self._edit.timeline.takes_between(start, end)):
                 if not take.shot.card and (span := take.within(start, end)) and span[0] < span[1]:
                     for kind, voices in self._voices(take, *span):
                         heard.setdefault(kind, []).append(voices)
@@ -91,17 +110,19 @@ class Soundtrack:
         middle = (start + end) / 2
         share = self._edit.sound_share(take, take.start + middle)
         camera = self._cameras.at(take, middle, shake=False) if self._edit.is_3d(take) else None
+        store, size = self._cameras.survey(take).traces.cues, self._cameras.world(take).actor_size
         for segment, entry, leaving in take.clock.between(start, end):
-            for kind, instrument in self._instruments.items():
-                cues = self._cameras.survey(take).traces.cues.between(kind, *_passed(segment, entry, leaving))
-                if len(cues) and share:
-                    voices = placing.voices(cues, camera, self._cameras.world.actor_size, instrument.carry)
+            for kind in store.kinds if share else ():
+                if (name := instrument_of(self._edit, take, kind)) not in self._instruments:
+                    continue
+                if len(cues := store.between(kind, *_passed(segment, entry, leaving))):
+                    voices = placing.voices(cues, camera, size, self._instruments[name].carry)
                     times, speeds = segment.passing(cues["time"])
                     voices["time"] = float(take.start) + times
                     voices["gain"] *= math.sqrt(share)
                     if take.shot.sound == "stretched":
                         voices["pitch"] = np.clip(speeds, 0.25, 4)
-                    yield kind, voices
+                    yield name, voices
 
 
 def _passed(segment: Segment, entry: Fraction, leaving: Fraction) -> tuple[float, float]:

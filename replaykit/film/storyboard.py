@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from replaykit.assets.fonts import font_at, typeface, wrapped
+from replaykit.assets.text import TextStyle
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike, format_time
@@ -51,10 +51,8 @@ def storyboard(
             left, top = _GAP + number % columns * across, _GAP + number // columns * down
             sheet.paste(Image.fromarray(pixels).convert("RGB"), (left, top))
             for line, (text, color) in enumerate(zip(_caption(take, timeline), (_INK, _FAINT), strict=True)):
-                font = font_at(typeface(text), 15 - 2 * line)
-                ImageDraw.Draw(sheet).text(
-                    (left, top + height + 5 + 20 * line), next(wrapped(text, font, width)), color, font
-                )
+                style = TextStyle(15 - 2 * line)
+                style.draw(sheet, style.shortened(text, width), left, top + height + 14 + 19 * line, color)
             inputs.progress("shots", number + 1, len(takes))
         save_png(out, np.asarray(sheet))
 

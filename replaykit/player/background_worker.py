@@ -44,8 +44,9 @@ class ProfileQuestion(NamedTuple):
 
 
 class TracksQuestion(NamedTuple):
-    """`ticks` is as in `ProfileQuestion`, and the rest are for `run_survey`."""
+    """`path` and `ticks` tell one replay, at one length, from others. The rest are for `run_survey`."""
 
+    path: Path
     ticks: int
     world: World
     viewer: Viewer

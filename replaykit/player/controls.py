@@ -36,6 +36,7 @@ HELP = (
     ("Ctrl T", "Start a shot from straight above"),
     ("Ctrl Z", "Undo"),
     ("Ctrl S", "Save the script"),
+    ("Ctrl D", "Add names and trails, hide all drawings, or show the game's again"),
     ("P", "Save a still"),
     ("T", "With --take-over, play on from here"),
     ("M", "Mute"),
@@ -120,7 +121,13 @@ class Drag(NamedTuple):
 
 @dataclass(frozen=True)
 class PlayerState:
-    """`seated` is whether the person plays, and `circle` the centre and radius of what they have drawn."""
+    """What the person has chosen.
+
+    Attributes:
+        seated: whether they play.
+        circle: the centre and the radius of what they have drawn.
+        marks: whether the game's own drawings show, or those with names and trails, or none.
+    """
 
     playhead: Playhead
     viewpoint: Viewpoint
@@ -129,6 +136,7 @@ class PlayerState:
     following: int | None = None
     seated: bool = False
     circle: tuple[Vector, float] | None = None
+    marks: Literal["own", "more", "none"] = "own"
     help: bool = False
     muted: bool = False
     held: frozenset[str] = frozenset()
@@ -182,6 +190,8 @@ def _pressed(state: PlayerState, name: str) -> PlayerState | None:
             return replace(state, mode="free" if state.mode == "script" else "script", following=None)
         case "escape":
             return replace(state, following=None, circle=None, help=False)
+        case "ctrl d":
+            return replace(state, marks="more" if state.marks == "own" else "none" if state.marks == "more" else "own")
         case "h":
             return replace(state, help=not state.help)
         case "m":

@@ -8,9 +8,9 @@ from itertools import islice, pairwise
 
 import numpy as np
 import pygame
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from replaykit.assets.fonts import font_at, wrapped
+from replaykit.assets.text import TextStyle
 from replaykit.core.columns import Floats
 from replaykit.core.options import Size
 from replaykit.core.times import format_time
@@ -24,7 +24,7 @@ _PANEL = (8, 11, 20, 200)
 _WHITE, _GREY, _DIM = (240, 243, 250), (165, 176, 196), (70, 78, 96)
 _FIRE, _GOLD, _RED = (255, 128, 56), (255, 214, 92), (255, 132, 120)
 _SHOT_COLORS = ((72, 160, 255), (128, 220, 200))
-_TEXT_PIXELS, _LINE_PIXELS = 14, 20
+_STYLE, _LINE_PIXELS = TextStyle(13), 20
 _TRACK_TOP, _TRACK_HEIGHT = 24, 20
 
 
@@ -32,8 +32,8 @@ def draw_overlay(surface: pygame.Surface, session: Session) -> None:
     state, view = session.state, session.view
     if view.viewport.camera and state.mode != "script":
         _draw_in_world(surface, session, view.viewport)
-    if state.mode != "script" and (hud := view.screen.hud(view.viewport)):
-        surface.blit(pygame.image.frombytes(hud[0].tobytes(), hud[0].size, "RGBA"), hud[1:])
+    for image, left, top, *_ in view.screen.sprites(view.viewport, TIMELINE_HEIGHT) if state.mode != "script" else ():
+        surface.blit(pygame.image.frombytes(image.tobytes(), image.size, "RGBA"), (left, top))
     _draw_timeline(surface, session)
     lines = [(text, _WHITE) for text in session.notices.current() if text != session.editor.fault]
     lines += [(text, _RED) for text in session.editor.fault.splitlines()[:6]]
@@ -179,12 +179,12 @@ def _panel(size: Size) -> pygame.Surface:
 
 @lru_cache(maxsize=64)
 def _wrapped(text: str, width: int) -> list[str]:
-    return list(islice(wrapped(text[:1000], font_at(None, _TEXT_PIXELS), width), 4))
+    return list(islice(_STYLE.wrapped(text[:1000], width), 4))
 
 
 @lru_cache(maxsize=256)
 def _text(text: str, color: Color, paper: tuple[int, ...] | None = None) -> pygame.Surface:
-    font, text = font_at(None, _TEXT_PIXELS), "".join(filter(str.isprintable, text[:300]))
-    image = Image.new("RGBA", (math.ceil(font.getlength(text)) + 12, _LINE_PIXELS), paper or (*color, 0))
-    ImageDraw.Draw(image).text((6, _LINE_PIXELS / 2), text, color, font, "lm")
+    text = "".join(filter(str.isprintable, text[:300]))
+    image = Image.new("RGBA", (math.ceil(_STYLE.width(text)) + 12, _LINE_PIXELS), paper or (*color, 0))
+    _STYLE.draw(image, text, 6, _LINE_PIXELS / 2, color)
     return pygame.image.frombytes(image.tobytes(), image.size, "RGBA")

@@ -1,7 +1,8 @@
 """A script as the window plays it: the film's own edit, with tracks that are fetched as they are needed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from replaykit.analysis.survey import Need, Survey
 from replaykit.camera.edit import Edit
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
+from replaykit.film.readouts import FilmSeries
 from replaykit.player.background_worker import BackgroundWorker, MatchSource, TracksQuestion, find_tracks
-from replaykit.sampling.match import Viewer
+from replaykit.sampling.match import Match, Source
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
 from replaykit.scene.world import World
@@ -19,24 +21,32 @@ _PERIOD_SECONDS = 15
 _PATH_POINTS = 40
 
 
+class OpenReplay(NamedTuple):
+    """A replay that a script shows, and what a background worker opens it by."""
+
+    match: Match
+    world: World
+    source: MatchSource
+
+
 class Preview:
-    """`ticks` is the length of the replay, as far as it has been written."""
+    """`replays` has one for each of the edit's. The first is at the length to which it has been written."""
 
     def __init__(
         self,
         edit: Edit,
-        world: World,
-        traces: Callable[[Viewer], Traces],
+        replays: Sequence[OpenReplay],
+        series: FilmSeries,
+        traces: Callable[[Source], Traces],
         worker: BackgroundWorker,
-        source: MatchSource,
-        ticks: int,
     ) -> None:
-        self.edit, self.timeline, self.ticks = edit, edit.timeline, ticks
-        viewers = set(map(edit.viewer, edit.timeline.takes))
-        self.cameras = ShotCameras(edit, world, {viewer: Survey(traces(viewer), {}) for viewer in viewers})
-        self._worker, self._source = worker, source
+        self.edit, self.timeline, self.replays = edit, edit.timeline, replays
+        self.series = series
+        surveys = {source: Survey(traces(source), {}) for pane in edit.panes for source in pane.subjects}
+        self.cameras = ShotCameras(edit, [each.world for each in replays], surveys)
+        self._worker = worker
         self._paths: dict[int, tuple[Floats, Floats]] = {}
-        self._needs: dict[int, dict[Viewer, tuple[Need, ...]]] = {}
+        self._needs: dict[int, dict[Source, tuple[Need, ...]]] = {}
 
     def ready(self, time: Fraction) -> bool:
         """Whether the camera at a film time is known. If not, it will be."""
@@ -75,15 +85,16 @@ class Preview:
         if period not in self._needs:
             span = Fraction(period * _PERIOD_SECONDS), Fraction((period + 1) * _PERIOD_SECONDS)
             needs = {
-                viewer: tuple(each for each in some if each.subjects)
-                for viewer, some in self.edit.needs([span]).items()
+                source: tuple(each for each in some if each.subjects)
+                for source, some in self.edit.needs([span]).items()
             }
-            self._needs[period] = {viewer: some for viewer, some in needs.items() if some}
-        for viewer, some in list(self._needs[period].items()):
-            question = TracksQuestion(self.ticks, self.cameras.world, viewer, some)
-            found = self._worker.answer(find_tracks, self._source, question)
+            self._needs[period] = {source: some for source, some in needs.items() if some}
+        for source, some in list(self._needs[period].items()):
+            match, world, opened_by = self.replays[source.replay]
+            question = TracksQuestion(opened_by.path, match.info.ticks, world, source.viewer, some)
+            found = self._worker.answer(find_tracks, opened_by, question)
             if found is not None:
-                del self._needs[period][viewer]
+                del self._needs[period][source]
                 for subject, parts in found.items():
-                    self.cameras.surveys[viewer].tracks.setdefault(subject, []).extend(parts)
+                    self.cameras.surveys[source].tracks.setdefault(subject, []).extend(parts)
         return not self._needs[period]

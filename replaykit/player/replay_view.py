@@ -2,23 +2,27 @@
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from replaykit.analysis import action
 from replaykit.analysis.scale import measure_world
-from replaykit.camera.edit import Edit
+from replaykit.camera.edit import Edit, ShotLayer
 from replaykit.camera.loading import ParsedScript, read_script
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
+from replaykit.core.paths import shortest
 from replaykit.core.progress import no_progress
-from replaykit.film.scripts import check_assets, name_times
+from replaykit.film.readouts import FilmSeries, gather_series
+from replaykit.film.replays import other_files, script_replays, sim_for
+from replaykit.film.scripts import check_assets
 from replaykit.player.background_worker import (
     ActionProfile,
     BackgroundWorker,
@@ -28,23 +32,32 @@ from replaykit.player.background_worker import (
 )
 from replaykit.player.controls import PlayerState
 from replaykit.player.playhead import Playhead
-from replaykit.player.preview import Preview
+from replaykit.player.preview import OpenReplay, Preview
 from replaykit.player.screen import QualityLevel, Screen
 from replaykit.player.scrub_cache import ScrubSampler, ScrubTraces
 from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.playback import PlayHistory
-from replaykit.sampling.match import Match, Viewer
+from replaykit.replay.reader import Replay
+from replaykit.sampling.annotations import NO_ANNOTATIONS, Annotations, Trail
+from replaykit.sampling.match import Match, Source, Viewer
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
 from replaykit.scene.cues import LINGER_SECONDS
+from replaykit.scene.drawing_tables import Drawings
 from replaykit.scene.frame import Frame
+from replaykit.scene.subjects import EVERYONE
 from replaykit.simulation.contract import SimLike
 
 _SEEKING_SECONDS = 0.1
 _LEAD_SECONDS = 3.5
 """Of cues before a moving picture. Few show for longer, and a picture at rest gets those too."""
 _FAST_SPEED, _FAST_LEAD_SECONDS = 4, 0.3
+_FILMED = Source()
+_MARKED = Annotations(EVERYONE, (Trail(EVERYONE, 3),))
+
+_Seen = tuple[Path, Viewer]
+"""A replay, as one viewer sees it."""
 
 
 class ReplayView:
@@ -75,17 +88,21 @@ class ReplayView:
         self.viewport = Viewport(Frame(0, self.world), None, (16, 16))
         self.screen = Screen(resources, flags)
         self._replay, self._flags, self._source = replay, flags, MatchSource(replay.path, sim)
-        self._gathered: dict[Viewer, ScrubTraces] = defaultdict(
-            lambda: ScrubTraces(Traces.empty(replay.header.tick_rate), set())
-        )
-        self._samplers: dict[tuple[Viewer, int], ScrubSampler] = {}
+        self._series: WeakKeyDictionary[Edit, FilmSeries] = WeakKeyDictionary()
+        self._others: dict[Path, OpenReplay] = {}
+        self._gathered: dict[_Seen, ScrubTraces] = {}
+        self._samplers: dict[tuple[_Seen, int], ScrubSampler] = {}
         resources.callback(self._close_samplers)
         self._director: Preview | None = None
         self._question: ProfileQuestion | None = None
         self._ground_tick = self.match.info.ticks
 
+    @property
+    def _own(self) -> OpenReplay:
+        return OpenReplay(self.match, self.world, self._source)
+
     def traces(self, viewer: Viewer) -> Traces:
-        return self._gathered[viewer].traces
+        return self._traces_of(self._own, viewer).traces
 
     def opening(self, size: Size, player: int | None) -> PlayerState:
         """Begin over the whole scene, or over a player's own side of it."""
@@ -107,11 +124,19 @@ class ReplayView:
         """Check a script. After taking over, it may still name any moment of the `original` match."""
         check_assets(parsed)
         match = original if original and original.info.end > self.match.info.end else self.match
-        return Edit(parsed.with_flags(self._flags), match.info, name_times(parsed, match, None, no_progress))
+        files, numbers = other_files(parsed, self._replay.path)
+        matches = [match, *(self._other(file).match for file in files)]
+        edit = Edit(parsed.with_flags(self._flags), script_replays(parsed, matches, numbers, None, no_progress))
+        self._series[edit] = gather_series(edit, matches)
+        return edit
 
     def show_script(self, edit: Edit | None) -> None:
         """Preview a script. Its targets are found afresh if the replay has grown."""
-        if not (self.script and self.script.edit is edit and self.script.ticks == self.match.info.ticks):
+        if not (
+            self.script
+            and self.script.edit is edit
+            and self.script.replays[0].match.info.ticks == self.match.info.ticks
+        ):
             self.script = self._preview(edit) if edit else None
 
     def refresh(self, size: Size) -> None:
@@ -140,7 +165,10 @@ class ReplayView:
         self.viewer = None
         if not self._sampler().play_toward(_exact(head.time), lead, deadline, backward=head.velocity < 0):
             return None
-        frame = replace(self._sampler().frame(_exact(head.time), self.traces(None)), world=self.world)
+        frame = self._sampler().frame(
+            _exact(head.time), self.traces(None), _MARKED if state.marks == "more" else NO_ANNOTATIONS
+        )
+        frame = replace(frame, world=self.world, drawings=Drawings() if state.marks == "none" else frame.drawings)
         if frame.picture is not None:
             self.viewport = Viewport(frame, None, state.size)
             return state
@@ -158,7 +186,7 @@ class ReplayView:
         """Draw the state that was last prepared."""
         if state.mode == "script" and self.script:
             moment, size = _exact(state.playhead.time), self.picture_size(state)
-            return self.screen.draw_film(self.script.cameras, self._sampler, moment, size, level)
+            return self.screen.draw_film(self.script, self._sampler, moment, size, level)
         return self.screen.draw_viewport(self.viewport, level)
 
     def picture_size(self, state: PlayerState) -> Size:
@@ -169,17 +197,44 @@ class ReplayView:
         scale = min(state.size[0] / width, state.size[1] / height)
         return round(width * scale), round(height * scale)
 
-    def _sampler(self, viewer: Viewer = None, lane: int = 0) -> ScrubSampler:
-        if (viewer, lane) not in self._samplers:
-            self._samplers[viewer, lane] = ScrubSampler(self.match, self.world, viewer, self._gathered[viewer])
-        return self._samplers[viewer, lane]
+    def _replays_of(self, edit: Edit) -> list[OpenReplay]:
+        files = {number: path.resolve() for path, number in edit.replays.numbers.items() if number}
+        return [self._own, *(self._others[files[each]] for each in sorted(files))]
+
+    def _other(self, path: Path) -> OpenReplay:
+        """Open a replay that a script names. It stays as it is now for as long as the window is open."""
+        if (place := path.resolve()) not in self._others:
+            replay = Replay(path, str(shortest(path)))
+            sim = sim_for(replay, self._replay, self._source.sim)
+            match = Match.open(replay, sim, allow_divergence=self.match.allow_divergence)
+            self._others[place] = OpenReplay(match, measure_world(match), MatchSource(place, sim))
+        return self._others[place]
+
+    def _traces_of(self, replay: OpenReplay, viewer: Viewer) -> ScrubTraces:
+        if (seen := (replay.source.path, viewer)) not in self._gathered:
+            self._gathered[seen] = ScrubTraces(Traces.empty(replay.match.info.tick_rate), set())
+        return self._gathered[seen]
+
+    def _sampler(self, source: Source = _FILMED, lane: int = 0) -> ScrubSampler:
+        """Any replay but the first is one of the present script's."""
+        replay = self.script.replays[source.replay] if self.script and source.replay else self._own
+        if (key := ((replay.source.path, source.viewer), lane)) not in self._samplers:
+            self._samplers[key] = ScrubSampler(
+                replay.match, replay.world, source.viewer, self._traces_of(replay, source.viewer)
+            )
+        return self._samplers[key]
 
     def _close_samplers(self) -> None:
         while self._samplers:
             self._samplers.popitem()[1].close()
 
     def _preview(self, edit: Edit) -> Preview:
-        return Preview(edit, self.world, self.traces, self._tracker, self._source, self.match.info.ticks)
+        replays = self._replays_of(edit)
+
+        def traces(source: Source) -> Traces:
+            return self._traces_of(replays[source.replay], source.viewer).traces
+
+        return Preview(edit, replays, self._series.get(edit, {}), traces, self._tracker)
 
     def _follow_replay(self) -> None:
         before = self._replay.summary
@@ -188,8 +243,9 @@ class ReplayView:
             self.match = replace(self.match, history=PlayHistory())
         if self._replay.summary is not before:
             self.match = self.match.grown()
-            for sampler in self._samplers.values():
-                sampler.follow(self.match)
+            for ((path, _), _), sampler in self._samplers.items():
+                if path == self._source.path:
+                    sampler.follow(self.match)
         if self.match.info.sighted_by is not None:
             self._follow_ground()
 
@@ -205,16 +261,23 @@ class ReplayView:
         edit, moment, frame = script.edit, _exact(state.playhead.time), self.viewport.frame
         if not script.ready(moment):
             return None
-        for layer in (layer for layer in edit.layers(moment) if not layer.take.shot.card):
-            take, self.viewer = layer.take, edit.viewer(layer.take)
-            sampler, shown = self._sampler(self.viewer, edit.lane(take)), edit.scene_time(layer)
-            going = take.clock.at(layer.time + Fraction(1, 100)) - take.clock.at(layer.time)
+        panes = [(layer, pane) for layer in edit.layers(moment) for pane in edit.shot(layer.take).all_panes]
+        for layer, pane in panes:
+            own = ShotLayer(pane.take, layer.time, layer.weight)
+            shown, clock = edit.scene_time(own), pane.take.clock
+            backward = (clock.at(layer.time + Fraction(1, 100)) - clock.at(layer.time)) * state.playhead.velocity < 0
             shutter = 1 / edit.script.video.fps  # the longest that it can be
-            if not sampler.explore(max(shown, *(edit.scene_time(layer, way * shutter) for way in (-1, 1))), deadline):
-                return None
-            if not sampler.play_toward(shown, lead, deadline, backward=going * state.playhead.velocity < 0):
-                return None
-            frame = sampler.frame(shown, self.traces(self.viewer))
+            latest = max(shown, *(edit.scene_time(own, way * shutter) for way in (-1, 1)))
+            for sampler in (self._sampler(source, edit.lane(pane)) for source in pane.shown):
+                if not (
+                    sampler.explore(latest, deadline) and sampler.play_toward(shown, lead, deadline, backward=backward)
+                ):
+                    return None
+            if pane is edit.pane(layer.take) and pane.shown and not pane.source.replay:
+                self.viewer = pane.source.viewer
+                frame = self._sampler(pane.source, edit.lane(pane)).frame(
+                    shown, self.traces(self.viewer), pane.annotations
+                )
         camera = script.shown(moment)[1]
         self.viewport = Viewport(frame, camera, state.size)
         return replace(state, viewpoint=Viewpoint.of(camera)) if camera else state

@@ -8,22 +8,27 @@ from functools import lru_cache
 from statistics import median
 from typing import Any, NamedTuple
 
-from PIL import Image
-
-from replaykit.camera.shot_cameras import ShotCameras
+from replaykit.assets.looks import is_light
+from replaykit.camera.script_marks import Hud
 from replaykit.core.columns import Pixels
-from replaykit.core.options import Size
+from replaykit.core.options import Box, Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.compositor import Compositor, Samplers
-from replaykit.film.hud import Hud
+from replaykit.film.hud import score_sprites
+from replaykit.film.legends import legend_sprites
+from replaykit.film.placing import Placer
+from replaykit.film.theme import DARK, LIGHT
+from replaykit.player.preview import Preview
 from replaykit.player.viewpoint import Viewport
-from replaykit.rendering.renderer import Exposure, Renderer
+from replaykit.rendering.layers import Exposure, Sprite
+from replaykit.rendering.renderer import Renderer
 from replaykit.scene.camera import Crop
 
 FRAME_SECONDS = 1 / 30
 
 _SCALES = (1, 0.85, 0.7, 0.6, 0.5, 0.4, 0.3)
 _JUDGED_FRAMES = 5
+_HUD = Hud()
 
 
 class QualityLevel(NamedTuple):
@@ -68,38 +73,41 @@ class Screen:
 
     def __init__(self, resources: ExitStack, flags: Mapping[str, Any]) -> None:
         self._resources, self._flags = resources, flags
-        self._renderers: dict[str, Renderer] = {}
-        self._hud = lru_cache(maxsize=2)(Hud)
+        self._renderers: dict[tuple[str, bool], Renderer] = {}
         self._compositor = lru_cache(maxsize=2)(self._make_compositor)
 
     def draw_viewport(self, viewport: Viewport, level: QualityLevel) -> Pixels:
         """Draw from a camera that no script gave."""
         exposure = Exposure(viewport.frame, viewport.camera or Crop())
-        return self._renderer(viewport.size, level).draw([exposure], self._flags.get("look"))().color
+        renderer = self._renderer(viewport.size, level, flat=viewport.frame.picture is not None)
+        return renderer.draw([exposure], self._flags.get("look"))().color
 
-    def hud(self, viewport: Viewport) -> tuple[Image.Image, int, int] | None:
-        """Return the scores to lay over a viewport. They come apart from it, to stay sharp when it is drawn small."""
-        if not self._flags.get("hud", True):
-            return None
-        return self._hud(viewport.size, viewport.world.stage).placed(viewport.frame)
+    def sprites(self, viewport: Viewport, covered: int = 0) -> list[Sprite]:
+        """Return the scores and the legends of a viewport, of which some rows at the bottom are `covered`.
 
-    def draw_film(
-        self, cameras: ShotCameras, samplers: Samplers, time: Fraction, size: Size, level: QualityLevel
-    ) -> Pixels:
+        They come apart from it, to stay sharp when it is drawn small.
+        """
+        frame, placer, short = viewport.frame, Placer(viewport.size), min(viewport.size)
+        box = Box(0, 0, viewport.size[0], max(viewport.size[1] - covered, 1))
+        theme = LIGHT if viewport.camera and is_light(frame.world.stage, self._flags.get("look"), None) else DARK
+        scores = score_sprites(_HUD, frame, short, placer.room(box).size, theme) if self._flags.get("hud", True) else []
+        return [*placer.placed(scores, _HUD.place, box), *legend_sprites(frame, box, placer, theme)]
+
+    def draw_film(self, script: Preview, samplers: Samplers, time: Fraction, size: Size, level: QualityLevel) -> Pixels:
         """Draw a frame of a script's film, as `render` would at this size."""
-        renderer = self._renderer(size, level)
-        (pixels,) = self._compositor(cameras, samplers, renderer, renderer.size).draw([time])
+        renderer = self._renderer(size, level, flat=all(info.draws_itself for info in script.edit.replays.infos))
+        (pixels,) = self._compositor(script, samplers, renderer, renderer.size).draw([time])
         return pixels
 
-    def _make_compositor(self, cameras: ShotCameras, samplers: Samplers, renderer: Renderer, _size: Size) -> Compositor:
-        return Compositor(cameras, samplers, renderer, Stopwatch())
+    def _make_compositor(self, script: Preview, samplers: Samplers, renderer: Renderer, _size: Size) -> Compositor:
+        return Compositor(script.cameras, script.series, samplers, renderer, Stopwatch())
 
-    def _renderer(self, size: Size, level: QualityLevel) -> Renderer:
-        if level.quality not in self._renderers:
-            renderer = Renderer(size, level.quality, growing_ground=True)
-            self._renderers[level.quality] = self._resources.enter_context(renderer)
-        self._renderers[level.quality].size = _scaled(size, level)
-        return self._renderers[level.quality]
+    def _renderer(self, size: Size, level: QualityLevel, *, flat: bool) -> Renderer:
+        if (key := (level.quality, flat)) not in self._renderers:
+            renderer = Renderer(size, level.quality, growing_ground=True, flat=flat)
+            self._renderers[key] = self._resources.enter_context(renderer)
+        self._renderers[key].size = _scaled(size, level)
+        return self._renderers[key]
 
 
 def _scaled(size: Size, level: QualityLevel) -> Size:

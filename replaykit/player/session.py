@@ -9,7 +9,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from replaykit.analysis.subjects import TargetError
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript
 from replaykit.core.columns import Floats, Pixels
@@ -21,7 +20,6 @@ from replaykit.core.output import unused_name
 from replaykit.core.paths import shortest
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.encode.encoder import save_png
-from replaykit.film.images import stamp
 from replaykit.player.controls import Event, Picked, PlayerState, Request, handle
 from replaykit.player.drivers import MatchDriver
 from replaykit.player.replay_view import ReplayView
@@ -29,9 +27,11 @@ from replaykit.player.screen import AdaptiveQuality, QualityLevel
 from replaykit.player.script_editor import ScriptEditor
 from replaykit.player.view_rigs import rig_from_view
 from replaykit.player.viewpoint import Viewport
+from replaykit.rendering.image_mixer import stamp
 from replaykit.replay.growing import GrowingReplay
 from replaykit.sampling.match import Match
 from replaykit.scene.axes import Axes
+from replaykit.scene.subjects import TargetError
 from replaykit.simulation.contract import SimLike
 
 _NOTICE_SECONDS = 6
@@ -271,8 +271,8 @@ class Session:
         moment = format_time(self.replay_time).replace(":", "m")
         path = unused_name(self.options.folder / f"{self.options.name}-{moment}s.png")
         pixels = self.view.draw(self.state, QualityLevel(self.options.quality))
-        if self.state.mode != "script" and (hud := self.view.screen.hud(viewport)):
-            stamp(pixels, *hud)
+        for sprite in self.view.screen.sprites(viewport) if self.state.mode != "script" else ():
+            stamp(pixels, sprite)
         save_png(path, pixels)
         self.notices.say(f"saved {shortest(path)}")
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from replaykit.camera.rigs import fitting_distance
-from replaykit.camera.script import USUAL_FOV
+from replaykit.camera.script_rigs import USUAL_FOV
 from replaykit.camera.steady import above_ground
 from replaykit.core.columns import Vector
 from replaykit.core.options import Size

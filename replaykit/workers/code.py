@@ -67,6 +67,7 @@ class CodeGuard:
     """
 
     def __init__(self, code: GameCode, factory: Factory) -> None:
+        self.code = code
         self._unchecked, self._is_program = dict(code.files), isinstance(factory, Program)
         self.check()
 

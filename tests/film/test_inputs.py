@@ -82,7 +82,7 @@ def test_a_plan_draws_the_same_after_pickling_and_cannot_be_changed(replay_of):
         assert np.array_equal(*(list(draw_stills(inputs, each, [Fraction(2)])) for each in (plan, copy)))
     assert copy.digest == plan.digest
     with pytest.raises(dataclasses.FrozenInstanceError):
-        plan.world = None
+        plan.worlds = None
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

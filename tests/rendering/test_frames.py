@@ -9,7 +9,8 @@ import pytest
 import replaykit as rk
 from replaykit.assets.stage import load_stage
 from replaykit.rendering.effect_pass import LAYERS
-from replaykit.rendering.renderer import Exposure, Renderer
+from replaykit.rendering.layers import Exposure
+from replaykit.rendering.renderer import Renderer
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.camera import Camera, Crop
 from replaykit.scene.cues import EFFECT_SECONDS, cue_rows
@@ -88,7 +89,7 @@ def test_a_ready_made_picture_is_cropped_and_opens_no_gl(monkeypatch):
     monkeypatch.delattr("replaykit.rendering.renderer.GlRenderer")
     picture = np.zeros((80, 120, 3), np.uint8)
     picture[:40, :60] = 200
-    with Renderer(SIZE, "high") as renderer:
+    with Renderer(SIZE, "high", flat=True) as renderer:
         pixels = renderer.draw([Exposure(Frame(0, WORLD, picture=picture), Crop(0.2, 0.2, 4))])().color
     assert pixels.shape[:2] == SIZE[::-1] and (pixels[..., :3] == 200).all()
 
