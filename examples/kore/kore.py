@@ -14,6 +14,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
+import kore_look as look
+
 import replaykit as rk
 
 MOVES = {"N": (0, -1), "E": (1, 0), "S": (0, 1), "W": (-1, 0)}
@@ -314,6 +316,15 @@ class Kore:
 
     def readouts(self) -> dict[str, float]:
         return {name: player.bank for name, player in zip(self.names, self.players, strict=True)}
+
+    def stage(self) -> rk.Stage:
+        return look.stage(self)
+
+    def scene(self) -> list[Any]:
+        return look.scene(self)
+
+    def cues(self) -> list[rk.Cues]:
+        return look.cues(self)
 
 
 def by_cell(fleets: Iterable[Fleet]) -> dict[int, list[Fleet]]:
