@@ -163,9 +163,9 @@ class Halite:
         return {name: player.bank for name, player in zip(self.names, self.players, strict=True)}
 
     def stage(self) -> rk.Stage:
-        return look.stage(self.names, self.size)
+        return look.stage(self.names)
 
-    def scene(self) -> list[rk.Actors]:
+    def scene(self) -> list[Any]:
         return look.scene(self)
 
     def cues(self) -> list[rk.Cues]:

@@ -1,4 +1,4 @@
-"""How a game of Halite looks: salt as columns, and ships that fly over them."""
+"""How a game of Halite looks: the halite as a grid, and ships that fly over it with their cargo written on them."""
 
 import math
 from collections.abc import Sequence
@@ -11,8 +11,9 @@ import replaykit as rk
 if TYPE_CHECKING:
     from halite import Halite
 
-CELL_METRES, TALLEST_METRES, FLYING_METRES = 8.0, 7.0, 9.0
+CELL_METRES, FLYING_METRES = 8.0, 3.0
 HEADINGS = {"S": 0.0, "E": math.pi / 2, "N": math.pi, "W": -math.pi / 2}
+SALT = ("#10122c", "#3b3780", "#8f7fc8", "#e8e0ff")
 STYLES = {
     "mining": rk.CueStyle(sound="hit", effect="hit", interest=0.3),
     "deposit": rk.CueStyle(sound="order", effect="death", interest=8),
@@ -42,11 +43,8 @@ def _lathe(sides: int, profile: Sequence[tuple[float, float]], **bands: Sequence
     )
 
 
-def stage(names: Sequence[str], size: int) -> rk.Stage:
+def stage(names: Sequence[str]) -> rk.Stage:
     dark = (0.1, 0.1, 0.16)
-    column = _lathe(
-        6, [(0.5, 0), (0.5, 0.88), (0.42, 1), (0, 1)], tints=(0.75, 1, 1), glows=(0, 0.5, 0), colors=[dark] * 3
-    )
     yard = _lathe(
         8,
         [(3.8, 0), (3.4, 1), (3.2, 1.5), (1.1, 2), (0.7, 5.5), (2.6, 6.5), (2.6, 7), (0, 7)],
@@ -59,9 +57,7 @@ def stage(names: Sequence[str], size: int) -> rk.Stage:
         [(0, 4, 1), (0, 3, 4), (1, 4, 2), (2, 4, 3), (0, 1, 5), (0, 5, 3), (1, 2, 5), (2, 3, 5)],
         glows=(0.25, 0.25, 1, 1, 0, 0, 1, 1),
     )
-    board = rk.Terrain(np.pad(np.zeros((size + 1, size + 1)), 1, constant_values=-14), CELL_METRES)
-    models = {"column": column, "yard": yard, "ship": ship}
-    return rk.Stage(terrain=board, sea_level=-4, teams=names, sky="night", models=models, cues=STYLES)
+    return rk.Stage(teams=names, sky="night", models={"yard": yard, "ship": ship}, cues=STYLES)
 
 
 def _places(game: "Halite", cells: Sequence[int], y: object) -> np.ndarray:
@@ -75,27 +71,28 @@ def _id(name: str) -> int:
     return 10**6 + 1000 * turn + number
 
 
-def scene(game: "Halite") -> list[rk.Actors]:
-    cells, share = range(len(game.cells)), np.array(game.cells) / game.rules["maxCellHalite"]
-    widths = 3.6 + 3 * np.sqrt(share)
-    scales = np.column_stack([widths, 0.15 + TALLEST_METRES * share**0.7, widths])
-    colors = (0.13, 0.13, 0.3) + np.sqrt(share)[:, None] * (0.7, 0.55, 0.7)
-    batches = [rk.Actors("column", cells, _places(game, cells, 0), scales=scales, colors=colors.clip(0, 1))]
+def scene(game: "Halite") -> list[rk.Actors | rk.Labels | rk.Grid]:
+    amounts, limits = np.reshape(game.cells, (game.size, game.size)), (0, game.rules["maxCellHalite"])
+    batches = [rk.Grid(amounts, cell_size=CELL_METRES, colormap=SALT, limits=limits, layer="halite")]
     for team, player in enumerate(game.players):
-        yards, ships = player.yards.values(), player.ships.values()
+        yards, ships, ids = player.yards.values(), player.ships.values(), list(map(_id, player.ships))
+        places = _places(game, [ship.cell for ship in ships], FLYING_METRES)
         batches += [
             rk.Actors(
                 "yard", list(map(_id, player.yards)), _places(game, [yard.cell for yard in yards], 0), teams=team
             ),
             rk.Actors(
                 "ship",
-                list(map(_id, player.ships)),
-                _places(game, [ship.cell for ship in ships], FLYING_METRES),
+                ids,
+                places,
                 # A ship that is mining turns on the spot, and one with cargo is larger.
                 headings=[HEADINGS.get(ship.order, 0.8 * game.turn) for ship in ships],
                 scales=[[0.8 + min(ship.cargo, 800) / 1600] for ship in ships],
                 teams=team,
                 jumped=[name in game.wrapped for name in player.ships],
+            ),
+            rk.Labels(
+                [int(ship.cargo) or "" for ship in ships], places, ids=ids, sizes=18, offsets=(0, 18), layer="cargo"
             ),
         ]
     return batches

@@ -1,4 +1,4 @@
-# The whole board, with the scores beside it and both players' kore plotted.
+# The whole board from above, with the scores beside it.
 video: {hud: {place: top_left}}
 shots:
   - top: {of: map, zoom: 1.06}

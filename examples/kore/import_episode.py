@@ -1,7 +1,7 @@
 """Turns a Kaggle Kore 2022 episode into a replay, checking every step against the episode's own record.
 
 python import_episode.py EPISODE.json[.gz] match.rkr
-replaykit render match.rkr --sim kore.py:Kore -o match.mp4
+replaykit render match.rkr --sim kore.py:Kore --camera board.yaml -o match.mp4
 """
 
 import gzip

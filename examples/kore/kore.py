@@ -321,10 +321,10 @@ class Kore:
         return look.stage(self)
 
     def scene(self) -> list[Any]:
-        return look.scene(self)
+        return list(look.scene(self))
 
     def cues(self) -> list[rk.Cues]:
-        return look.cues(self)
+        return list(look.cues(self))
 
 
 def by_cell(fleets: Iterable[Fleet]) -> dict[int, list[Fleet]]:

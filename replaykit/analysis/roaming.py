@@ -25,9 +25,11 @@ class Roaming(NamedTuple):
     hero: int | None
 
 
-def terrain_area(world: World) -> TargetSphere | None:
+def mapped_area(world: World) -> TargetSphere | None:
+    """Return the terrain, or else the grids if they hold the action."""
     if not (terrain := world.stage.terrain):
-        return None
+        grids = None if world.grid_box is None else TargetSphere.round_box(world.grid_box)
+        return grids if grids and grids.radius > 0.99 * world.radius else None
     rows, columns = terrain.heights.shape
     return TargetSphere(world.centre, world.radius, terrain.cell_size * np.array([columns - 1, 0, rows - 1]) / 2)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from replaykit.analysis import action
 from replaykit.analysis.drawn import box_round, drawn_box
 from replaykit.analysis.poses import POSE_REACH_SECONDS, POSES_PER_SECOND, Pose, PoseTrack, sample_pose
-from replaykit.analysis.roaming import Roaming, measure_roaming, terrain_area
+from replaykit.analysis.roaming import Roaming, mapped_area, measure_roaming
 from replaykit.analysis.tracks import (
     GROUP_SMOOTHING_SECONDS,
     REACH_SECONDS,
@@ -149,12 +149,14 @@ class _Surveyor:
         windows = _merged([*shown, *(watch.ticks for watch in watches)])
         if windows and self._viewer is not None:
             self._explore(windows[-1][-1])
-        self._gather(windows, watches)
+        has_events = self._match.info.has_cues or self._loop_stride
+        if watches or has_events or (windows and windows[-1][-1] > self._match.history.played_to):
+            self._gather(windows, watches)  # otherwise these ticks hold nothing, and have been checked already
         tracks = self._smooth(watches)
         survey = Survey(self._traces, tracks)
         for start, end, subjects in needs:
             if MAP in subjects:
-                area = terrain_area(self._world) or self._roaming.area
+                area = mapped_area(self._world) or self._roaming.area
                 tracks[MAP] = [TrackPart(-math.inf, math.inf, Track(0, 1, 0, area.sample[None]))]
             for subject in (each for each in subjects if each.kind == "action"):
                 track = action.action_track(

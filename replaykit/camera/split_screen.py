@@ -54,7 +54,7 @@ def pane_areas(count: int, room: Area, aspect: float) -> list[Area]:
     def merit(columns: int) -> float:
         rows = math.ceil(count / columns)
         filled = count / (columns * rows)
-        return min(aspect * width / columns / _PANE_ASPECT, height / rows) * math.sqrt(filled)
+        return min(aspect * width / columns / _PANE_ASPECT, height / rows) * filled**2
 
     columns = max(range(1, count + 1), key=merit)
     across, down = width / columns, height / math.ceil(count / columns)

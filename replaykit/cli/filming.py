@@ -25,7 +25,7 @@ _SECTIONS = {
     "camera": "the edit and the rigs",
     "culling": "choosing and uploading actors and cues",
     "drawing": "OpenGL, with read-back",
-    "drawings": "lines and labels",
+    "drawings": "choosing and uploading lines and labels",
     "overlays": "laying out scores, overlays and titles",
     "encoder": "waiting for ffmpeg",
     "survey": "the first pass",

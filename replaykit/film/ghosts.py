@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from replaykit.camera.panes import PanePlan
+from replaykit.core.columns import Bools
 from replaykit.core.errors import UsageError
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.frame import Frame
 
 
@@ -14,16 +16,23 @@ def with_ghosts(frame: Frame, others: Sequence[Frame], pane: PanePlan) -> Frame:
     """A ghost keeps its trails, and leaves its effects and drawings behind. Ready-made pictures are blended."""
     if frame.picture is not None:
         return _blended(frame, others, pane)
-    tables, lines = [], list(frame.drawings.lines)
+    tables, trails = [], []
     for other, ghost in zip(others, pane.ghosts, strict=True):
         rows, color = other.actors.rows.copy(), np.array(ghost.color) / 255
-        rows["color"], rows["opacity"] = color, rows["opacity"] * ghost.opacity
+        rows["color"], rows["opacity"] = color, rows["opacity"] * ghost.opacity * ~_as_one(other.actors, frame.actors)
         tables.append(replace(other.actors, rows=rows))
-        for trail in other.drawings.lines[: len(pane.annotations.trails)]:
-            points = trail.points.copy()
-            points["color"] = color
-            lines.insert(0, replace(trail, points=points))
-    return replace(frame, ghosts=tables, drawings=replace(frame.drawings, lines=lines))
+        trails += [replace(trail, color=tuple(color)) for trail in other.drawings.trails]
+    return replace(frame, ghosts=tables, drawings=replace(frame.drawings, trails=[*trails, *frame.drawings.trails]))
+
+
+def _as_one(ghosts: ActorTable, actors: ActorTable) -> Bools:
+    """Return which ghosts stand just as their own actors do, such as the parts of a level. They would not show."""
+    rows, same = ghosts.rows_in(actors)
+    for name in ("position", "rotation", "scale") if same.any() else ():
+        same &= (ghosts.rows[name] == actors.rows[name][rows]).all(axis=1)
+    if same.any() and ghosts.playing is not None and actors.playing is not None:
+        same &= ghosts.playing == actors.playing[rows]
+    return same
 
 
 def _blended(frame: Frame, others: Sequence[Frame], pane: PanePlan) -> Frame:

@@ -65,6 +65,8 @@ class Plot:
         faint = self._strong.copy()
         faint.putalpha(faint.getchannel("A").point([round(level * _FUTURE_OPACITY) for level in range(256)]))
         self._base.alpha_composite(faint)
+        self._strong_corner = (box := self._strong.getbbox() or (0, 0, 1, 1))[:2]
+        self._strong = self._strong.crop(box)
         self._cursor = Image.new("RGBA", (max(round(em / 14), 1), self._area.height), theme.faint)
         side = max(round(0.55 * self._style.pixels), 3)
         self._dots = [rounded((side, side), side / 2, curve.color) for curve in curves]
@@ -72,7 +74,10 @@ class Plot:
     def sprites(self, time: float, now: Sequence[tuple[float, Readout]]) -> list[Sprite]:
         """Return it at a replay time. `now` has each curve's own time and value."""
         area, x = self._area, round(self._x(np.clip(time, *self._span)).item())
-        sprites = [Sprite(self._base, 0, 0), Sprite(self._strong, 0, 0, columns=x), Sprite(self._cursor, x, area.top)]
+        past = Sprite(
+            self._strong, *self._strong_corner, columns=min(max(x - self._strong_corner[0], 0), self._strong.width)
+        )
+        sprites = [Sprite(self._base, 0, 0), past, Sprite(self._cursor, x, area.top)]
         for number, (own_time, value) in enumerate(now):
             if (
                 not isinstance(value, str)

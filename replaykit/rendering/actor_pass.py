@@ -113,7 +113,7 @@ class ActorPass:
         self._load_actors(frame.actors, view)
         for ghosts in frame.ghosts:
             self._load_actors(ghosts, view, ghostly=True)
-        self._hides_drawings = bool(frame.drawings.labels or frame.drawings.lines)
+        self._hides_drawings = frame.drawings.has_marks
         posed = (
             self._whole(ActorTable.of(self._posed_scenery, self._world.stage, frame.time))
             if self._posed_scenery

@@ -52,25 +52,33 @@ class GlMixer:
             sheet = self._sheet
             sheet.clear(color=tuple(np.array([*layer.color, 255]) / 255))
         for view in views:
-            if isinstance(drawn := draw(view), moderngl.Framebuffer):
-                bind_color(drawn, "image")
-            else:
-                self._textures.use(drawn, self._upload)
-            self._paste("PICTURE", sheet, view.box, COVER)
+            self._put(draw(view), sheet, view.box)
         for sprite in layer.sprites:
             self._textures.use(sprite.image, self._upload)
             self._paste("SPRITE", sheet, sprite.box, COVER, sprite.opacity)
         return sheet
 
+    def _put(self, drawn: Drawn, sheet: moderngl.Framebuffer, box: Box) -> None:
+        if not isinstance(drawn, moderngl.Framebuffer):
+            self._textures.use(drawn, self._upload)
+        elif box.left or box.top:
+            bind_color(drawn, "image")
+        else:  # a plain copy is several times as quick on a software driver, and moderngl's has no offset
+            self._context.copy_framebuffer(sheet, drawn)
+            return
+        self._paste("PICTURE", sheet, box, None)
+
     def _upload(self, image: Image.Image | Pixels) -> moderngl.Texture:
         pixels = np.ascontiguousarray(image)
         return self._context.texture(pixels.shape[1::-1], 4, pixels)
 
-    def _paste(self, kind: str, target: moderngl.Framebuffer, box: Box, blend: Blend, opacity: float = 1.0) -> None:
+    def _paste(
+        self, kind: str, target: moderngl.Framebuffer, box: Box, blend: Blend | None, opacity: float = 1.0
+    ) -> None:
         if kind not in self._arrays:
             self._arrays[kind] = vertex_array(self._programs.get("paste", kind))
         target.use()
-        self._context.enable_only(moderngl.BLEND)
-        set_blend(self._context, blend)
+        self._context.enable_only(moderngl.BLEND if blend else moderngl.NOTHING)
+        set_blend(self._context, blend or ADD)
         set_uniforms(self._arrays[kind].program, box=box, picture_size=self.size, opacity=opacity)
         self._arrays[kind].render(moderngl.TRIANGLE_STRIP, vertices=4)

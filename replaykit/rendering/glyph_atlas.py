@@ -8,7 +8,7 @@ import moderngl
 import numpy as np
 import uharfbuzz as hb
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from replaykit.assets.fonts import STRONG, own_font
 from replaykit.assets.shaping import Glyph, shape
@@ -119,8 +119,6 @@ class GlyphAtlas:
             raise MachineError(
                 "the labels of one frame have more glyphs and sizes than a texture holds; use fewer sizes"
             )
-        if self._texture:
-            self._texture.release()
         self._texture = self._context.texture((side, side), 2)
         self._slots, self._pen, self._shelf = {}, (0, 0), 0
 
@@ -136,6 +134,8 @@ class GlyphAtlas:
         halo = ink.filter(ImageFilter.GaussianBlur(spread)).point(
             [min(max(6 * level - 24, 0), 255) for level in range(256)]
         )
+        first_x, first_y, last_x, last_y = ImageChops.lighter(ink, halo).getbbox() or (margin,) * 4
+        ink, halo = (each.crop((first_x - 1, first_y - 1, last_x + 1, last_y + 1)) for each in (ink, halo))
         (x, y), side = self._pen, self._texture.width
         if x + ink.width > side:
             x, y, self._shelf = 0, y + self._shelf, 0
@@ -144,6 +144,9 @@ class GlyphAtlas:
         self._texture.write(Image.merge("LA", (ink, halo)).tobytes(), (x, y, *ink.size))
         self._pen, self._shelf = (x + ink.width, y), max(self._shelf, ink.height)
         # The picture is taken from the middles of its outer texels, so that no neighbour bleeds into it.
-        corner, size = (np.array([left, top]) - margin + 0.5) / density, (np.array(ink.size) - 1) / density
+        corner, size = (
+            (np.array([left + first_x, top + first_y]) - margin - 0.5) / density,
+            (np.array(ink.size) - 1) / density,
+        )
         self._slots[key] = corner, size, (x + 0.5, y + 0.5), density, np.array([left, left + mask.width]) / density
         return True

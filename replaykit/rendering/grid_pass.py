@@ -23,6 +23,8 @@ class GridPass:
 
     def load(self, grids: Sequence[GridSheet], windows: ShadowWindows | None) -> None:
         self._grids, self._shadowing = grids, windows.switches(ANY_WINDOW) if windows else ()
+        for grid in grids:  # an upload in the middle of the picture would make the driver finish what came before
+            self._textures.use(grid.pixels, self._upload)
 
     def draw_opaque(self) -> None:
         self._draw([grid for grid in self._grids if grid.opaque and not grid.on_top], self._shadowing)

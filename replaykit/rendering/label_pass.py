@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.columns import Floats, Vector
 from replaykit.rendering.glyph_atlas import GlyphAtlas, SetTexts
 from replaykit.rendering.label_layout import shifts_of
-from replaykit.rendering.programs import Programs, Stream, set_uniforms, upload, vertex_array
+from replaykit.rendering.programs import Programs
+from replaykit.rendering.quads import Quads
 from replaykit.rendering.tile_view import TileView
 from replaykit.scene.color import luminance
 from replaykit.scene.frame import Frame
@@ -24,9 +24,9 @@ _BODY_SIZES = 0.9
 
 class LabelPass:
     def __init__(self, programs: Programs, atlas: GlyphAtlas, ink: Vector) -> None:
-        self._programs, self._atlas, self._ink = programs, atlas, ink
-        self._rows = programs.context.buffer(reserve=64, dynamic=True)
-        self._array: moderngl.VertexArray | None = None
+        self._quads, self._atlas, self._ink = Quads(programs, "label", _QUAD), atlas, ink
+        # A colour that is neither light nor dark takes the halo that the look's own ink has.
+        self._light_halo_below = 0.3 if luminance(ink) > 0.5 else 0.65
         self._last: tuple[Sequence[NDArray[np.str_]], SetTexts] | None = None
 
     def draw(self, frame: Frame, view: TileView) -> None:
@@ -38,7 +38,7 @@ class LabelPass:
         middles, scales = view.camera.project(labels["position"], view.size)
         middles += labels["offset"] * (pixels / labels["size"])[:, None]
         over = labels["radius"] > 0
-        middles[:, 1] -= over * (1.2 * halves[:, 1] + labels["radius"] * scales * abs(view.camera.axes[2, 1]))
+        middles[:, 1] -= over * (1.2 * halves[:, 1] + labels["radius"] * scales * view.camera.axes[2, 1] ** 2)
         beyond = np.abs(middles - np.divide(view.size, 2)) - halves - np.divide(view.size, 2)
         near = (scales > 0) & (beyond < _OUTSIDE * min(view.size)).all(axis=1) & (halves[:, 0] > 0)
         moving = near & ~labels["pinned"]
@@ -50,7 +50,8 @@ class LabelPass:
         chosen = chosen[np.argsort(-ranks[texts.rows[chosen]], kind="stable")]
         if len(chosen):
             paints = np.column_stack([self._colors(labels), depths])
-            self._draw(self._quads(texts, chosen, middles - view.tile[:2], pixels, paints))
+            rows = self._glyph_rows(texts, chosen, middles - view.tile[:2], pixels, paints)
+            self._quads.draw(rows, light_halo_below=self._light_halo_below)
 
     def _set(self, texts: Sequence[NDArray[np.str_]]) -> SetTexts:
         """The frames of one tick share their texts."""
@@ -61,7 +62,7 @@ class LabelPass:
     def _colors(self, labels: NDArray[np.void]) -> Floats:
         return np.where(labels["color"] < 0, self._ink, labels["color"])
 
-    def _quads(
+    def _glyph_rows(
         self, texts: SetTexts, chosen: NDArray[np.intp], middles: Floats, pixels: Floats, paints: Floats
     ) -> Floats:
         rows = texts.rows[chosen]
@@ -73,14 +74,6 @@ class LabelPass:
         cuts[1:] = np.maximum(limits, 0) * ((rows[1:] == rows[:-1]) & (origins[1:, 0] >= origins[:-1, 0]))
         columns = [origins + slots["corner"], slots["size"], slots["texel"], slots["density"], cuts, paints[rows]]
         return np.column_stack(columns).astype(np.float32)
-
-    def _draw(self, quads: Floats) -> None:
-        if self._array is None:
-            self._array = vertex_array(self._programs.get("label"), Stream(self._rows, _QUAD, per_instance=True))
-            # A colour that is neither light nor dark takes the halo that the look's own ink has.
-            set_uniforms(self._array.program, light_halo_below=0.3 if luminance(self._ink) > 0.5 else 0.65)
-        upload(self._rows, quads)
-        self._array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(quads))
 
 
 def _depths(labels: NDArray[np.void], bottoms: Floats, heights: Floats, frame: Frame, view: TileView) -> Floats:

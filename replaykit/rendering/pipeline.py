@@ -129,12 +129,12 @@ class Pipeline:
     def annotate(self, canvas: Canvas, frame: Frame, view: TileView) -> None:
         """Draw a frame's lines and labels over its world. They come after all exposures, so that no lens blurs them."""
         drawings = frame.drawings
-        if not (drawings.lines or drawings.labels):
+        if not drawings.has_marks:
             return
         upload(self._uniforms, view.block(frame.time, np.zeros((0, 8))))
         self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
         passes = [
-            Pass("lines", partial(self._lines.draw, drawings.lines, view), {"color"}, COVER),
+            Pass("lines", partial(self._lines.draw, drawings, view), {"color"}, COVER),
             Pass("labels", partial(self._labels.draw, frame, view), {"color"}, COVER),
         ]
         run_passes(passes, canvas.drawn, clear=False)
@@ -144,8 +144,12 @@ class Pipeline:
         if self._shadows and actors.windows:
             yield Pass("shadows", partial(self._shadows.draw, actors.windows, actors.casters), {"shadow_map"})
         yield Pass("meshes", actors.draw_meshes, {"color", "depth"})
-        yield Pass("grids", self._grids.draw_opaque, {"color", "depth"})
-        yield Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True)
+        # A grid covers a floor, and hills cover a grid. The one in front goes first, so that less is shaded in vain.
+        level = [
+            Pass("grids", self._grids.draw_opaque, {"color", "depth"}),
+            Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True),
+        ]
+        yield from reversed(level) if self.world.stage.terrain else level
         yield Pass("sky", ground.draw_sky, {"color", "depth"})
         yield Pass("translucent grids", self._grids.draw_translucent, {"color"}, COVER)
         if actors.touches or self._occlusion:

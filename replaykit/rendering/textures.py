@@ -69,9 +69,7 @@ class RecentTextures:
             self._bytes += _bytes_of(entry[1])
         self._kept[id(image)] = entry
         while len(self._kept) > _MOST_RECENT or (self._bytes > _RECENT_BYTES and len(self._kept) > _LEAST_RECENT):
-            _, oldest = self._kept.pop(next(iter(self._kept)))
-            self._bytes -= _bytes_of(oldest)
-            oldest.release()
+            self._bytes -= _bytes_of(self._kept.pop(next(iter(self._kept)))[1])
         entry[1].use(TEXTURE_UNITS["image"])
 
 
@@ -90,8 +88,6 @@ class Table:
         lines = np.zeros((rows.size // (4 * TABLE_WIDTH) + 1, TABLE_WIDTH, 4), np.float32)
         lines.ravel()[: rows.size] = rows.ravel()
         if self._texture is None or self._texture.height < len(lines):
-            if self._texture:
-                self._texture.release()
             self._texture = self._context.texture((TABLE_WIDTH, len(lines)), 4, dtype="f4")
             self._texture.filter = moderngl.NEAREST, moderngl.NEAREST
         self._texture.write(lines, (0, 0, TABLE_WIDTH, len(lines)))

@@ -97,9 +97,10 @@ class Sampler:
         if annotations.names:
             names = name_labels(actors, rows_of(annotations.names, actors, now.lead), self._world)
             drawings = replace(drawings, labels=[*drawings.labels, names])
-        for trail, history in zip(annotations.trails, histories, strict=True):
-            lines = history.lines(float(place), actors, rows_of(trail.subject, actors, now.lead))
-            drawings = replace(drawings, lines=[lines, *drawings.lines])
+        trails = [
+            history.table(float(place), actors, rows_of(trail.subject, actors, now.lead))
+            for trail, history in zip(annotations.trails, histories, strict=True)
+        ]
         return Frame(
             seconds,
             self._world,
@@ -108,7 +109,7 @@ class Sampler:
             fog=now.fog and following.fog and now.fog.toward(following.fog, fraction),
             readouts=now.readouts,
             tick=tick,
-            drawings=drawings,
+            drawings=replace(drawings, trails=trails),
         )
 
     def spool(self, ticks: Iterable[int], traces: Traces) -> None:
@@ -170,7 +171,7 @@ class Sampler:
     def _reach(self, trails: Sequence[Trail], tick: int, traces: Traces) -> list[TrailHistory]:
         """Return each trail's history up to a tick. One forward run serves them all."""
         histories = [self._history(trail) for trail in trails]
-        lacking = [set(history.move_to(tick)) for history in histories]
+        lacking = [set(history.lacks(tick)) for history in histories]
         shown = earlier_ticks(self._match.info, tick).start
         for each in sorted(set().union(*lacking)):
             if each >= shown or each in self._snapshots or each in self._spooled:
@@ -181,6 +182,8 @@ class Sampler:
             for trail, history, ticks in zip(trails, histories, lacking, strict=True):
                 if each in ticks:
                     history.add(each, actors, rows_of(trail.subject, actors, lead))
+        for history in histories:
+            history.move_to(tick)
         return histories
 
 

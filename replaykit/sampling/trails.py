@@ -1,38 +1,42 @@
 """Trails: where actors have been. They look back a fixed time, so a frame does not depend on those before it."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from replaykit.core.columns import Ints
+from replaykit.core.columns import Floats, Ints
 from replaykit.core.errors import UsageError
 from replaykit.sampling.annotations import Trail
 from replaykit.scene.actors import ActorTable
-from replaykit.scene.drawing_tables import NO_ID, POINT, LineTable
 from replaykit.scene.drawings import MAX_LINE_POINTS
+from replaykit.scene.trails import STRETCH_STEPS, TrailStretch, TrailTable
 
 _MOST_STEPS, _MOST_STEPS_A_SECOND = 1200, 60
 _REWIND_SECONDS = 3
-_TAIL_WIDTH = 0.45
-
-_FOOTPRINT = np.dtype([("id", "<i8"), ("tick", "<f8"), ("point", POINT)])
 
 
-class _Paths(NamedTuple):
-    """Footprints by actor and then by tick, and the rows at which a new path begins."""
+class _Footprints(NamedTuple):
+    """Where some actors are at a count of ticks, in order of id, as `TrailStretch` has its points."""
 
-    rows: NDArray[np.void]
-    starts: NDArray[np.bool_]
+    tick: float
+    ids: Ints
+    points: Floats
+
+    @classmethod
+    def of(cls, tick: float, actors: ActorTable, rows: Ints) -> "_Footprints":
+        rows = rows[np.argsort(actors.ids[rows], kind="stable")]
+        chosen, points = actors.rows.take(rows), np.ones((len(rows), 8), np.float32)
+        points[:, :3], points[:, 4:7], points[:, 7] = chosen["position"], chosen["color"], chosen["opacity"]
+        return cls(tick, actors.ids[rows], points)
 
 
 def trail_ticks(trail: Trail, tick_rate: Fraction, tick: int) -> range:
-    """Return the ticks that a trail at one tick, and until the next, is made from."""
-    stride = _stride(trail, tick_rate)
+    """Return the ticks that a trail at one tick, and until the next, is made from. They begin with a stretch."""
     first = max(tick - math.ceil(trail.seconds * tick_rate), 0)
-    return range(first - first % stride, tick + 1)
+    return range(first - first % (_stride(trail, tick_rate) * STRETCH_STEPS), tick + 1)
 
 
 def _stride(trail: Trail, tick_rate: Fraction) -> int:
@@ -45,76 +49,73 @@ class TrailHistory:
     def __init__(self, trail: Trail, tick_rate: Fraction) -> None:
         self._trail, self._tick_rate = trail, tick_rate
         self._stride = _stride(trail, tick_rate)
-        self._added: set[int] = set()
-        self._footprints: dict[int, NDArray[np.void]] = {}
+        self._added = range(0)
+        self._footprints: dict[int, _Footprints] = {}
         self._jumps: dict[int, Ints] = {}
-        self._paths: tuple[int, _Paths] | None = None
+        self._stretches: dict[int, TrailStretch] = {}
 
-    def move_to(self, tick: int) -> list[int]:
-        """Forget what is far from a tick, and return the ticks that must be added for it."""
-        wanted, spare = trail_ticks(self._trail, self._tick_rate, tick), math.ceil(_REWIND_SECONDS * self._tick_rate)
-        if self._paths and self._paths[0] == tick:
-            return []
-        self._paths = None
-        for each in [each for each in self._added if not wanted.start - spare <= each <= tick + 1]:
-            self._added.remove(each)
-            self._footprints.pop(each, None)
-            self._jumps.pop(each, None)
-        # A step back costs a seek, so it reads on ahead for the frames that follow.
-        going_back = wanted.start not in self._added and tick in self._added
-        first = max(wanted.start - spare, 0) if going_back else wanted.start
-        return [each for each in range(first, tick + 1) if each not in self._added]
-
-    def lines(self, place: float, actors: ActorTable, rows: Ints) -> LineTable:
-        """Return the trails at a count of ticks that it has been moved to. They end at the `actors` there."""
-        tick = math.floor(place)
-        if self._paths is None or self._paths[0] != tick:
-            self._paths = tick, self._join(tick, self._footprints_of(actors, rows, math.inf))
-        footprints, starts = self._paths[1]
-        heads = footprints["tick"] == math.inf
-        points = footprints["point"].copy()
-        points[heads] = self._footprints_of(actors, rows, place)["point"]
-        ages = np.where(heads, 0, place - footprints["tick"]) / (self._trail.seconds * float(self._tick_rate))
-        youths = np.clip(1 - ages, 0, 1).astype(np.float32)
-        points["opacity"] *= youths * (2 - youths)
-        points["width"] *= _TAIL_WIDTH + (1 - _TAIL_WIDTH) * youths
-        counts = np.diff(np.flatnonzero(np.append(starts, True)))
-        return LineTable("", False, points, counts, np.zeros(len(counts), np.bool_), np.full(len(counts), NO_ID))
+    def lacks(self, tick: int) -> list[int]:
+        """Return the ticks that must be added before `move_to` a tick."""
+        wanted, added = trail_ticks(self._trail, self._tick_rate, tick), self._added
+        span = self._span_for(wanted)
+        return [*range(span.start, min(added.start, span.stop)), *range(max(added.stop, span.start), span.stop)]
 
     def add(self, tick: int, actors: ActorTable, rows: Ints) -> None:
         """Take a tick's actors, of which the trail is of some rows."""
-        if len(rows) * (steps := math.ceil(self._trail.seconds * self._tick_rate / self._stride)) > MAX_LINE_POINTS:
+        steps = min(math.ceil(self._trail.seconds * self._tick_rate), tick) // self._stride
+        if len(rows) * steps > MAX_LINE_POINTS:
             raise UsageError(
                 f"at tick {tick}, trails of {len(rows):,} actors would take {len(rows) * steps:,} points, and the "
                 f"limit is {MAX_LINE_POINTS:,}; choose fewer actors, or a shorter length"
             )
         if tick % self._stride == 0:
-            self._footprints[tick] = self._footprints_of(actors, rows, tick)
+            self._footprints[tick] = _Footprints.of(tick, actors, rows)
         if actors.jumped[rows].any():
             self._jumps[tick] = actors.ids[rows[actors.jumped[rows]]]
-        self._added.add(tick)
 
-    def _footprints_of(self, actors: ActorTable, rows: Ints, tick: float) -> NDArray[np.void]:
-        """Return them in order of id."""
-        rows, trail = rows[np.argsort(actors.ids[rows], kind="stable")], self._trail
-        footprints, chosen = np.zeros(len(rows), _FOOTPRINT), actors.rows.take(rows)
-        footprints["id"], footprints["tick"], points = actors.ids[rows], tick, footprints["point"]
-        points["position"], points["width"], points["opacity"] = chosen["position"], trail.width, chosen["opacity"]
-        points["color"] = trail.color or chosen["color"]
-        return footprints
+    def move_to(self, tick: int) -> None:
+        """Forget what is far from a tick."""
+        span = self._span_for(trail_ticks(self._trail, self._tick_rate, tick))
+        if span != self._added:
+            self._added = span
+            for kept in (self._footprints, self._jumps, self._stretches):
+                for each in [each for each in kept if each not in span]:
+                    del kept[each]
 
-    def _join(self, tick: int, heads: NDArray[np.void]) -> _Paths:
+    def table(self, place: float, actors: ActorTable, rows: Ints) -> TrailTable:
+        """Return the trails at a count of ticks that it has been moved to. They end at the `actors` there."""
+        trail, tick, reach = self._trail, math.floor(place), self._stride * STRETCH_STEPS
+        *whole, last = trail_ticks(trail, self._tick_rate, tick)[::reach]
+        for first in (first for first in whole if first not in self._stretches):
+            self._stretches[first] = self._stretch(self._between(first, first + reach), first + reach)
+        head = self._stretch([*self._between(last, tick), _Footprints.of(place, actors, rows)], tick)
+        stretches = [*(self._stretches[first] for first in whole), head]
+        return TrailTable(stretches, place, trail.seconds * float(self._tick_rate), trail.width, trail.color)
+
+    def _span_for(self, wanted: range) -> range:
+        """A step back costs a seek, so it reads some seconds more, for the frames that follow."""
+        added, spare = self._added, math.ceil(_REWIND_SECONDS * self._tick_rate)
+        if wanted.start >= added.stop or wanted.stop <= added.start:
+            return wanted
+        earliest = max(wanted.start - spare, 0)
+        first = earliest if wanted.start < added.start else max(added.start, earliest)
+        return range(first, max(wanted.stop, min(added.stop, wanted.stop + spare)))
+
+    def _between(self, first: int, last: int) -> list[_Footprints]:
+        return [self._footprints[tick] for tick in range(first, last + 1, self._stride)]
+
+    def _stretch(self, steps: Sequence[_Footprints], last_tick: int) -> TrailStretch:
         """A path breaks where its actor jumped, or was not seen."""
-        ticks = trail_ticks(self._trail, self._tick_rate, tick)[:: self._stride]
-        parts = [*(self._footprints[each] for each in ticks), heads]
-        rows, steps = np.concatenate(parts), np.arange(len(parts)).repeat(list(map(len, parts)))
-        arrived = np.zeros(len(rows), np.bool_)
-        for jump, ids in self._jumps.items():
-            if ticks.start < jump <= tick:
-                first, last = steps.searchsorted(math.ceil((jump - ticks.start) / self._stride) + np.arange(2))
-                arrived[first:last] |= np.isin(rows["id"][first:last], ids)
-        order = np.argsort(rows["id"], kind="stable")
-        rows, starts = rows.take(order), arrived[order]
-        starts[1:] |= (np.diff(rows["id"]) != 0) | (np.diff(steps[order]) != 1)
-        starts[:1] = True
-        return _Paths(rows, starts)
+        ids = steps[0].ids
+        if all(np.array_equal(each.ids, ids) for each in steps):
+            points, seen = np.stack([each.points for each in steps]), np.ones((len(steps), len(ids)), np.bool_)
+        else:
+            ids = np.unique(np.concatenate([each.ids for each in steps]))
+            points, seen = np.zeros((len(steps), len(ids), 8), np.float32), np.zeros((len(steps), len(ids)), np.bool_)
+            for number, each in enumerate(steps):
+                columns = ids.searchsorted(each.ids)
+                points[number, columns], seen[number, columns] = each.points, True
+        joined, first = seen[:-1] & seen[1:], int(steps[0].tick)
+        for tick in self._jumps.keys() & range(first + 1, last_tick + 1):
+            joined[(tick - first - 1) // self._stride] &= ~np.isin(ids, self._jumps[tick])
+        return TrailStretch.of([each.tick for each in steps], points, joined)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from replaykit.core.columns import Bools, Floats, Ints, Pixels
 from replaykit.scene.drawings import Labels, Lines
+from replaykit.scene.trails import TrailTable
 from replaykit.scene.world import LoadedStage
 
 LABEL = np.dtype(
@@ -121,6 +122,12 @@ class Drawings:
     lines: Sequence[LineTable] = ()
     grids: Sequence[GridSheet] = ()
     legends: Sequence[Legend] = ()
+    trails: Sequence[TrailTable] = ()
+
+    @property
+    def has_marks(self) -> bool:
+        """Whether there is any but a grid."""
+        return bool(self.labels or self.lines or self.trails)
 
     @property
     def nbytes(self) -> int:

@@ -1,6 +1,8 @@
 // One point for each patch of the picture. Patches with no contrast are dropped whole; in the rest, a pixel on a
 // stepped edge finds how far along its step it is, and takes that much of its neighbour across the edge.
 
+#include "grid_mark.glsl"
+
 uniform sampler2D source;
 
 const float CONTRAST = 0.07;
@@ -12,15 +14,15 @@ float most(vec3 v) { return max(v.r, max(v.g, v.b)); }
 #ifdef VERTEX
 void main() {
     vec2 corner = vec2(gl_VertexID % ACROSS, gl_VertexID / ACROSS) * PATCH;
-    vec3 low = look(corner + 0.5 * PATCH), high = low;
+    vec4 low = textureLod(source, (corner + 0.5 * PATCH) * TEXEL, 0.0), high = low;
     for (int i = 0; i < 4; i++) {
-        vec3 seen = look(corner + vec2(i & 1, i >> 1) * PATCH);
+        vec4 seen = textureLod(source, (corner + vec2(i & 1, i >> 1) * PATCH) * TEXEL, 0.0);
         low = min(low, seen);
         high = max(high, seen);
     }
     gl_PointSize = PATCH;
     vec2 centre = min((corner + 0.5 * PATCH) * TEXEL, 0.99999);
-    gl_Position = vec4(2.0 * centre - 1.0, most(high - low) > CONTRAST ? 0.0 : 2.0, 1.0);
+    gl_Position = vec4(2.0 * centre - 1.0, most(high.rgb - low.rgb) > CONTRAST && !all_grid(vec4(low.aa, high.aa)) ? 0.0 : 2.0, 1.0);
 }
 #else
 out vec4 pixel;
@@ -48,13 +50,14 @@ vec4 runs(vec2 from, vec2 way, vec3 between, vec3 toward_self, bool on_edge) {
 void main() {
     outward = 4.0 * fract(0.5 * gl_FragCoord.xy) - 2.0;
     vec4 self = beside(vec2(0.0));
-    vec3 out_x = beside(vec2(outward.x, 0.0)).rgb, out_y = beside(vec2(0.0, outward.y)).rgb;
-    vec3 in_x = across(self.rgb), in_y = down(self.rgb);
+    vec4 next_x = beside(vec2(outward.x, 0.0)), next_y = beside(vec2(0.0, outward.y));
+    vec3 out_x = next_x.rgb, out_y = next_y.rgb, in_x = across(self.rgb), in_y = down(self.rgb);
+    bool in_grid = all_grid(vec4(next_x.a, next_y.a, self.a, self.a + fwidth(self.a)));
     // The means at its four corners.
     vec3 a = 0.25 * (self.rgb + in_x + in_y + down(in_x)), b = 0.25 * (self.rgb + out_x + in_y + down(out_x));
     vec3 c = 0.25 * (self.rgb + in_x + out_y + across(out_y)), d = 0.25 * (self.rgb + out_x + out_y + beside(outward).rgb);
     float sideways = most(abs(a + c - b - d)), upward = most(abs(a + b - c - d));
-    bool on_edge = max(sideways, upward) >= CONTRAST;
+    bool on_edge = max(sideways, upward) >= CONTRAST && !in_grid;
 
     vec2 normal = outward * (sideways > upward ? vec2(1.0, 0.0) : vec2(0.0, 1.0));
     vec3 before = (a + (sideways > upward ? c : b)) - 2.0 * self.rgb, after = (d + (sideways > upward ? b : c)) - 2.0 * self.rgb;

@@ -1,6 +1,7 @@
 // A grid. Its colours are data, so it is not lit. A shadow only dims it a little.
 
 #include "frame.glsl"
+#include "grid_mark.glsl"
 #include "shadow.glsl"
 
 VARYING vec2 cell;
@@ -24,19 +25,17 @@ void main() {
 #else
 uniform sampler2D image;
 
-const float SHADE = 0.25;
-
 void main() {
     // A cell is flat, and blends with the next only in the pixel that their edge crosses.
     vec2 footprint = max(fwidth(cell), 1e-6), edge = floor(cell + 0.5);
     vec2 at = edge + clamp((cell - edge) / min(footprint, 1.0), -0.5, 0.5);
-    vec4 color = textureGrad(image, at * texel, dFdx(cell) * texel, dFdy(cell) * texel);
+    vec4 color = texture(image, at * texel, -0.5);
     float sun = unshadowed(vec3(0.0));
-    color.rgb *= 1.0 - SHADE + SHADE * sun;
+    color.rgb *= 1.0 - GRID_SHADE + GRID_SHADE * sun;
 #ifdef TRANSLUCENT
     pixel = color;
 #else
-    pixel = vec4(color.rgb, SHADE * sun);
+    pixel = vec4(color.rgb, GRID_SHADE * sun);
 #endif
 }
 #endif

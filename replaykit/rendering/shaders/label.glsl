@@ -14,7 +14,7 @@ in vec4 color_depth;
 uniform float light_halo_below;
 
 void main() {
-    vec2 offset = max(vec2(gl_VertexID & 1, gl_VertexID >> 1) * box.zw, vec2(source.w, 0.0));
+    vec2 offset = max(vec2(gl_VertexID & 1, gl_VertexID >> 1 & 1) * box.zw, vec2(source.w, 0.0));
     within = offset * source.z;
     corner_texel = vec4(source.xy, 1.0 / vec2(textureSize(image, 0)));
     paint = vec4(color_depth.rgb, dot(color_depth.rgb, vec3(0.3, 0.59, 0.11)) < light_halo_below ? 1.0 : 0.03);

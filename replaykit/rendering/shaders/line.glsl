@@ -34,14 +34,14 @@ void main() {
     float span = length(way);
     way = span > 1e-5 ? way / span : vec2(1.0, 0.0);
 
-    float end = float(gl_VertexID >> 1), side = float(2 * (gl_VertexID & 1) - 1), share = mix(part.x, part.y, end);
+    float end = float(gl_VertexID >> 1 & 1), side = float(2 * (gl_VertexID & 1) - 1), share = mix(part.x, part.y, end);
     vec4 here = mix(start_width, end_width, share);
     float width = here.w * pixel_scale, half_width = 0.5 * max(width, 1.0);
     paint = mix(start_color, end_color, share);
     if (paint.r < 0.0) paint.rgb = ink;
     // Round ends overlap at a joint, where a translucent line would show beads.
     shape = vec4(span, step(2.0, start_color.a + end_color.a), 0.0, 0.0);
-    paint.a *= sqrt(min(width, 1.0));
+    paint.a *= sqrt(saturate(width));
 #ifdef ARROW
     shape.z = min(6.0 * half_width + 7.0 * pixel_scale, max(0.7 * span, 4.5 * half_width));
     shape.w = 0.45 * shape.z;
@@ -68,6 +68,6 @@ void main() {
 #else
     float inside = spot.z - length(vec2(spot.x - clamp(spot.x, 0.0, shape.x), spot.y));
 #endif
-    pixel = vec4(paint.rgb, 1.0) * (paint.a * saturate(inside + 0.5));
+    pixel = vec4(paint.rgb, 1.0) * (saturate(paint.a) * saturate(inside + 0.5));
 }
 #endif
