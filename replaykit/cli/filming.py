@@ -120,7 +120,7 @@ def compare(
 
     \b
     Example:
-      replaykit compare before.rkr after.rkr --plot return -o out.mp4
+      replaykit compare before.rkr after.rkr --plot Red -o out.mp4
     """
     from replaykit.film.comparing import comparison
     from replaykit.film.options import Options

@@ -135,7 +135,7 @@ def table(file: Path, out: Path, fields: tuple[str, ...], **options: Any) -> Non
 
     \b
     Example:
-      replaykit table match.rkr -o match.csv --field score
+      replaykit table match.rkr -o match.csv
     """
     from replaykit.replay.table import write_table
 

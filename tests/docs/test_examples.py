@@ -22,6 +22,7 @@ PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README
 SMALL = {
     "record": "--force",
     "render": "--size 32x18 --fps 1 --quality draft --chunk 0",
+    "compare": "--size 64x36 --fps 1 --quality draft --chunk 0",
     "still": "--size 32x18",
     "storyboard": "--quality draft",
     "play": "--size 320x180 --quality draft",
@@ -67,12 +68,13 @@ def small_match(tmp_path_factory):
 @pytest.fixture
 def desk(small_match):
     """Lay out the files that the examples speak of."""
-    for name in ("match", "crash", "host", "client", "replays/one", "sample_replays/one"):
+    for name in ("match", "crash", "host", "client", "before", "after", "replays/one", "sample_replays/one"):
         Path(name).parent.mkdir(exist_ok=True)
         shutil.copy(small_match, f"{name}.rkr")
     Path("game.py").write_text("from replaykit_sim import Skirmish\n\nclass Game(Skirmish):\n    pass\n")
     Path("trailer.yaml").write_text("shots: [{from: 5, duration: 2s, orbit: all}]")
-    shutil.copy(ROOT / "examples/pong.py", ".")
+    for name in ("pong.py", "wolf_sheep.py", "wolf_sheep.yaml"):
+        shutil.copy(ROOT / "examples" / name, ".")
 
 
 @pytest.mark.parametrize("source", [source for source, commands in EXAMPLES.items() if commands])
@@ -97,10 +99,10 @@ def test_every_command_parses_and_runs(source, desk, cli, monkeypatch):
             assert result.exit_code == 0, (words, result.stderr)
 
 
-@pytest.mark.parametrize("page", ["live.md", "rendering.md"])
+@pytest.mark.parametrize("page", ["explaining.md", "live.md", "rendering.md"])
 def test_the_python_runs(page, desk, monkeypatch):
     monkeypatch.syspath_prepend(".")
-    for name in ("render", "still"):
+    for name in ("render", "still", "image"):
         real, small = getattr(rk, name), {"size": "32x18", "fps": 1}
         monkeypatch.setattr(rk, name, lambda *given, real=real, small=small, **named: real(*given, **named | small))
     [actor] = Maze(rk.Setup()).batches()[0]
@@ -110,7 +112,7 @@ def test_the_python_runs(page, desk, monkeypatch):
     if "view" in names:
         game = type("Game", (), {"sight": [np.ones((4, 4), bool)]})()
         assert names["view"](game, 0).own == [actor]
-    assert list(Path().glob("m*.mp4")) or Path("mine.rkr").exists()
+    assert list(Path().glob("m*.mp4")) or Path("mine.rkr").exists() or names["picture"].size == (32, 18)
 
 
 def test_the_live_commands_run(spawn, cli, monkeypatch):

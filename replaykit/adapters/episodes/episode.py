@@ -1,5 +1,6 @@
 """A Gymnasium episode as a simulation. docs/gymnasium.md says what its setup and its commands hold."""
 
+import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -80,11 +81,25 @@ class Remade(Episode):
         except BaseException:
             env.close()
             raise
-        self._has_drawn = False
+        self._has_drawn, self._return = False, 0.0
         self.picture = self._picture if env.unwrapped.spec.kwargs.get("render_mode") == "rgb_array" else None
+
+    def step(self, commands: Sequence[Command]) -> None:
+        super().step(commands)
+        if any(command.kind != "set" for command in commands):
+            self._return += self._reward
+
+    def readouts(self) -> dict[str, float]:
+        return {"reward": self._reward, "return": self._return}
 
     def close(self) -> None:
         self.env.close()
+
+    @property
+    def _reward(self) -> float:
+        """A reward with several parts counts as their sum, and one that is no number as NaN."""
+        reward = typed.as_array(self.outcome[1])
+        return float(np.sum(reward)) if np.asarray(reward).dtype.kind in "biuf" else math.nan
 
     def _new_environment(self, options: Mapping[str, Any]) -> Any:
         return make(options)
