@@ -135,7 +135,7 @@ class Plot:
         low, high = limits or round_limits(*self._bounds(), 2 * most + 4)
         step = round_step(high - low, most)
         while len(marks := marks_between(low, high, step)) < 2:
-            step = round_step(step, 2)
+            step = round_step(0.4 * step, 1)
         texts = [format_mark(mark, step) for mark in marks]
         left = round(max(map(style.width, texts)) + 1.2 * em)
         area = Box(left, top, max(self._base.width - left - round(1.2 * em), 2), height)
