@@ -1,6 +1,7 @@
-"""Draws the gallery from the sample replays and from examples/courier. `make gallery` runs it."""
+"""Draws the gallery from the sample replays and from the examples. `make gallery` runs it."""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,9 @@ from replaykit.player.window import Window
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parents[1] / "sample_replays"
-COURIER = HERE.parents[1] / "examples/courier"
+EXAMPLES = HERE.parents[1] / "examples"
+COURIER = EXAMPLES / "courier"
+KORE_SIM = f"{EXAMPLES / 'kore/kore.py'}:Kore"
 COURIER_SIM = f"{COURIER / 'courier.py'}:Courier"
 STRIKE = {"around": [-76, 9, -158], "radius": 50, "height": 10, "start": 243}
 STILLS = {
@@ -150,6 +153,52 @@ def draw_reels() -> None:
         draw_reel("reel-courier", run, "--sim", COURIER_SIM)
 
 
+def save_frame(name: str, *command: object) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run_command(*command, "--size", "1440x810", "-o", still := Path(folder, "still.png"))
+        Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
+
+
+def record_kore(path: Path) -> None:
+    """Record two players who build ships, and send them round random loops."""
+    rng, size = random.Random(3), 21
+    half = [rng.choice([0, 0, rng.uniform(5, 260)]) for _ in range(size * size // 2)]
+    options = {
+        "rules": {
+            "size": size,
+            "episodeSteps": 400,
+            "spawnCost": 10,
+            "convertCost": 50,
+            "regenRate": 0.02,
+            "maxRegenCellKore": 500,
+        },
+        "names": ["North", "South"],
+        "cells": [*half, 0, *reversed(half)],
+        "starts": [(2500, "0-1", 5 * size + 5), (2500, "0-2", 15 * size + 15)],
+    }
+    with rk.Recorder(path, KORE_SIM, players=2, options=options) as recorder:
+        while recorder.ticks < 150:
+            commands = []
+            for yard in (yard for player in recorder.sim.players for yard in player.yards.values()):
+                (out, back), (aside, home) = rng.sample([rng.choice(["NS", "SN"]), rng.choice(["EW", "WE"])], 2)
+                far, wide = rng.randint(2, 7), rng.randint(2, 7)
+                order = {"ships": yard.ships, "plan": f"{out}{far}{aside}{wide}{back}{far}{home}"}
+                kind, order = ("launch", order) if yard.ships >= 21 else ("spawn", {"ships": yard.spawn_limit})
+                commands.append(rk.Command(yard.team, kind, {"yard": yard.name, **order}))
+            recorder.step(commands)
+
+
+def draw_explanations() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        record_kore(kore := Path(folder, "kore.rkr"))
+        save_frame("kore", "still", kore, "--sim", KORE_SIM, "--camera", EXAMPLES / "kore/board.yaml", "--at", 40)
+        sim, runs = f"{EXAMPLES / 'wolf_sheep.py'}:Meadow", [Path(folder, f"{count} wolves.rkr") for count in (10, 60)]
+        for run in runs:
+            settings = ("width=40", "height=40", "initial_sheep=300", f"initial_wolves={run.stem.split()[0]}")
+            run_command("record", "-o", run, "--sim", sim, "--duration", 20, *(f"--set={each}" for each in settings))
+        save_frame("compare", "compare", *runs, "--sim", sim, "--plot", "Sheep", "--plot", "Wolves", "--at", 12)
+
+
 def draw_player() -> None:
     os.environ |= {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy"}
     player_options = PlayerOptions(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
@@ -168,4 +217,5 @@ def draw_player() -> None:
 if __name__ == "__main__":
     draw_stills()
     draw_reels()
+    draw_explanations()
     draw_player()

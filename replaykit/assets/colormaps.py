@@ -17,11 +17,9 @@ def color_table(colormap: str | tuple[Hashable, ...]) -> Pixels:
     """Return `LEVELS` rows of RGBA from low to high, and then a clear one."""
     import cmap
 
+    name = _full_name(colormap) if isinstance(colormap, str) else None
     try:
-        if isinstance(colormap, str):
-            colors = cmap.Colormap(_full_name(colormap))
-        else:
-            colors = cmap.Colormap([cmap.Color(_as_shares(each)) for each in colormap])  # type: ignore[arg-type]
+        colors = cmap.Colormap(name or [cmap.Color(_as_shares(each)) for each in colormap])  # type: ignore[arg-type]
         table = np.round(255 * colors(np.linspace(0, 1, LEVELS), N=LEVELS))
     except (ValueError, TypeError, IndexError) as error:
         raise ContractError(f"the colormap {colormap!r:.80} is no list of colours: {error}") from None

@@ -18,7 +18,6 @@ from replaykit.camera.split_screen import (
     inset_shape,
     pane_areas,
     place_of,
-    plot_size,
     room_beside,
     under_heading,
 )
@@ -127,7 +126,7 @@ class ShotPlanner:
         beside = [each.overlay for each in overlays if _is_beside(each.overlay, shot)]
         for_panes = [each for each in overlays if _is_for_panes(each.overlay)]
         whole = [each for each in overlays if each.overlay not in beside and each not in for_panes]
-        room = room_beside(beside, self._aspect)
+        room = room_beside(beside, self._video.size)
         if not shot.split:
             return ShotPlan([self._pane(replace(take, shot=shot), room, self._aspect, for_panes)], whole, beside, room)
         panes, headed = [], any(map(_heading_of, shot.split))
@@ -274,4 +273,4 @@ def _is_for_panes(overlay: Overlay) -> bool:
 def _is_beside(overlay: Overlay, shot: Shot) -> bool:
     if overlay.beside is not None:
         return overlay.beside
-    return bool(overlay.plot and shot.split) and place_of(overlay) in ("top", "bottom") and plot_size(overlay) <= 0.45
+    return bool(overlay.plot and shot.split) and place_of(overlay) in ("top", "bottom") and (overlay.size or 0) <= 0.45

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 
 from replaykit.camera.composition import Area, uncovered_area
 from replaykit.camera.script import Overlay
+from replaykit.core.options import Size
 
 _PANE_ASPECT = 1.2
 """Panes are laid out so that a picture of this shape would be as large as it can be."""
+_LEAST_PLOT_PIXELS, _LARGEST_PLOT_SIZE = 200, 0.36
 _HEADING_SHARE, _LEAST_HEADING_SHARE = 0.075, 0.04
 """Of the shorter side of a pane, and of the whole picture."""
 _USUAL_PLOT_SIZE, _USUAL_INSET_SIZE = 0.25, 0.3
@@ -24,8 +26,9 @@ def place_of(overlay: Overlay) -> str:
     return overlay.place or _USUAL_PLACES[overlay.kind]
 
 
-def plot_size(overlay: Overlay) -> float:
-    return overlay.size or _USUAL_PLOT_SIZE
+def plot_size(overlay: Overlay, short_side: int) -> float:
+    """A plot's text stops shrinking in a small picture, so the plot takes more of that."""
+    return overlay.size or min(max(_USUAL_PLOT_SIZE, _LEAST_PLOT_PIXELS / short_side), _LARGEST_PLOT_SIZE)
 
 
 def inset_shape(overlay: Overlay, aspect: float) -> tuple[float, float]:
@@ -35,11 +38,11 @@ def inset_shape(overlay: Overlay, aspect: float) -> tuple[float, float]:
     return height if square else height * aspect, height
 
 
-def room_beside(plots: Iterable[Overlay], aspect: float) -> Area:
+def room_beside(plots: Iterable[Overlay], size: Size) -> Area:
     """Return what is left of a picture by some plots that each take a strip of it."""
-    top, bottom, safe = 0.0, 1.0, uncovered_area(aspect)
+    top, bottom, safe = 0.0, 1.0, uncovered_area(size[0] / size[1])
     for plot in plots:
-        height = plot_size(plot) * min(aspect, 1)
+        height = plot_size(plot, min(size)) * min(size) / size[1]
         if place_of(plot) == "top":
             top = max(top, safe.top + height)
         else:

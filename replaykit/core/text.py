@@ -16,10 +16,10 @@ def escape_controls(text: object, *, lines: bool = False) -> str:
 
 
 def format_number(number: float, *, separated: bool = True) -> str:
-    """Write a whole number in full, and any other to at least four figures. `separated` puts commas in thousands."""
+    """Write a whole number in full, and any other to at least three figures. `separated` puts commas in thousands."""
     comma, size = "," if separated else "", abs(number)
     if size < 1e15 and number == int(number):
         return f"{int(number):{comma}}"
     if 100 <= size < 1e9:
         return f"{number:{comma}.1f}"
-    return f"{number:#.4g}" if 1e-3 <= size < 100 else f"{number:.4g}"
+    return f"{number:#.4g}" if 1 <= size < 100 else f"{number:#.3g}"

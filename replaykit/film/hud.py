@@ -45,7 +45,7 @@ class _Cell(NamedTuple):
     name_first: bool = True
 
 
-class _Style(NamedTuple):
+class _PanelStyle(NamedTuple):
     height: int
     widest: int
     font: FileContent | None
@@ -67,7 +67,7 @@ def score_sprites(hud: Hud, frame: Frame, short_side: int, room: Size, theme: Th
     """
     cells = _cells(hud, frame)
     height = max(round(short_side * hud.size), min(_LEAST_PIXELS, short_side // 9), 6)
-    style, (across, _) = _Style(height, room[0], hud.font, theme), shares_of(hud.place)
+    style, (across, _) = _PanelStyle(height, room[0], hud.font, theme), shares_of(hud.place)
     lines = _rows(cells, style, room) if across == 0.5 else _columns(cells, style, room)
     if (shown := sum(map(len, lines))) < len(cells):
         if short_side >= _LEAST_READ_SIDE:
@@ -80,7 +80,7 @@ def score_sprites(hud: Hud, frame: Frame, short_side: int, room: Size, theme: Th
 
 def score_row(hud: Hud, frame: Frame, room: Size, theme: Theme) -> list[Sprite]:
     """Return the scores as one row of the room's height, or nothing if they do not fit. They have no panels."""
-    cells, style = _cells(hud, frame), _Style(room[1], 10**6, hud.font, theme._replace(panel=(*theme.paper, 0)))
+    cells, style = _cells(hud, frame), _PanelStyle(room[1], 10**6, hud.font, theme._replace(panel=(*theme.paper, 0)))
     fits = cells and sum(_width(cell, style) + _gap(style) for cell in cells[:_MOST_PANELS]) <= room[0]
     return _in_rows([cells], style) if fits else []
 
@@ -109,10 +109,10 @@ def team_colors(stage: LoadedStage) -> dict[str, Color]:
 def _figure(value: Readout) -> tuple[str, float]:
     if isinstance(value, str):
         return value, 4
-    return format_number(value), 3.5 if isinstance(value, int) else 6
+    return format_number(value), 3.5 if isinstance(value, int) else 7.5
 
 
-def _rows(cells: Sequence[_Cell], style: _Style, room: Size) -> list[list[_Cell]]:
+def _rows(cells: Sequence[_Cell], style: _PanelStyle, room: Size) -> list[list[_Cell]]:
     rows: list[list[_Cell]] = []
     used, most = math.inf, max(int(_MOST_ROOM * room[1] / (style.height + _gap(style))), 1)
     for cell in cells[:_MOST_PANELS]:
@@ -125,7 +125,7 @@ def _rows(cells: Sequence[_Cell], style: _Style, room: Size) -> list[list[_Cell]
     return rows
 
 
-def _columns(cells: Sequence[_Cell], style: _Style, room: Size) -> list[list[_Cell]]:
+def _columns(cells: Sequence[_Cell], style: _PanelStyle, room: Size) -> list[list[_Cell]]:
     depth, used, columns = max(room[1] // (style.height + _gap(style)), 1), 0, list[list[_Cell]]()
     for first in range(0, min(len(cells), _MOST_PANELS), depth):
         column = list(cells[first : first + depth])
@@ -135,7 +135,7 @@ def _columns(cells: Sequence[_Cell], style: _Style, room: Size) -> list[list[_Ce
     return columns
 
 
-def _in_rows(rows: Sequence[Sequence[_Cell]], style: _Style) -> list[Sprite]:
+def _in_rows(rows: Sequence[Sequence[_Cell]], style: _PanelStyle) -> list[Sprite]:
     sprites, gap = [], _gap(style)
     widths = [sum(_width(cell, style) + gap for cell in row) for row in rows]
     for number, (row, width) in enumerate(zip(rows, widths, strict=True)):
@@ -146,7 +146,7 @@ def _in_rows(rows: Sequence[Sequence[_Cell]], style: _Style) -> list[Sprite]:
     return sprites
 
 
-def _in_columns(columns: Sequence[Sequence[_Cell]], style: _Style) -> list[Sprite]:
+def _in_columns(columns: Sequence[Sequence[_Cell]], style: _PanelStyle) -> list[Sprite]:
     sprites, left, gap = [], 0, _gap(style)
     for column in columns:
         width = max(_width(cell, style) for cell in column)
@@ -157,12 +157,12 @@ def _in_columns(columns: Sequence[Sequence[_Cell]], style: _Style) -> list[Sprit
     return sprites
 
 
-def _gap(style: _Style) -> int:
+def _gap(style: _PanelStyle) -> int:
     return max(style.height // 12, 1)
 
 
 @lru_cache(maxsize=1024)
-def _fitted(cell: _Cell, style: _Style) -> tuple[str, str, int]:
+def _fitted(cell: _Cell, style: _PanelStyle) -> tuple[str, str, int]:
     """Return a cell's name and figure, cut only where they are wider than the picture, and its panel's width."""
     pads = (3 if cell.name and cell.figure else 2) * _PAD_SHARE * style.height
     digit, free = style.figures.width("0"), style.widest - pads
@@ -176,12 +176,12 @@ def _fitted(cell: _Cell, style: _Style) -> tuple[str, str, int]:
     return name, figure, min(math.ceil(pads + style.names.width(name) + spare + room), style.widest)
 
 
-def _width(cell: _Cell, style: _Style) -> int:
+def _width(cell: _Cell, style: _PanelStyle) -> int:
     return _fitted(cell, style)[2]
 
 
 @lru_cache(maxsize=512)
-def _panel(cell: _Cell, width: int, style: _Style) -> Image.Image:
+def _panel(cell: _Cell, width: int, style: _PanelStyle) -> Image.Image:
     (name, figure, _), theme, height = _fitted(cell, style), style.theme, style.height
     panel, pad = Image.new("RGBA", (width, height), theme.panel), _PAD_SHARE * height
     if cell.color:

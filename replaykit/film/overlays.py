@@ -18,7 +18,7 @@ from replaykit.film.hud import score_row, score_sprites, team_colors
 from replaykit.film.images import frame_sprites, scaled_image
 from replaykit.film.legends import key_image, legend_sprites, text_pixels
 from replaykit.film.placing import Placer, box_of, extent, shares_of
-from replaykit.film.plots import Curve, Plot
+from replaykit.film.plots import Plot, PlotCurve
 from replaykit.film.readouts import FilmSeries
 from replaykit.film.theme import DARK, LEAST_TEXT_PIXELS, LIGHT, Theme
 from replaykit.film.titles import heading_image, text_panel, title_sprites
@@ -60,7 +60,7 @@ class Overlaid(NamedTuple):
     insets: list[tuple[PanePlan, Box]]
 
 
-class _Run(NamedTuple):
+class _PlottedReplay(NamedTuple):
     """One replay in a plot."""
 
     source: Source
@@ -138,7 +138,9 @@ class Overlayer:
         for item in items:
             overlay, short, room = item.plan.overlay, min(item.box.size), placer.room(item.box)
             place, gap = place_of(overlay), round(0.015 * short)
-            height = min(max(round((plot_size(overlay) - 0.035) * short), 16), room.height)
+            height = min(
+                max(round((plot_size(overlay, min(self._edit.script.video.size)) - 0.035) * short), 16), room.height
+            )
             if place in ("top", "bottom"):
                 row = [each for each in items if each.box == item.box and place_of(each.plan.overlay) == place]
                 width = max((room.width + gap) // len(row) - gap, 16)
@@ -172,7 +174,9 @@ class Overlayer:
         ]
         return plot.sprites(max(run.frame.time for run in runs), now)
 
-    def _curves(self, overlay: Overlay, pairs: Sequence[tuple[_Run, str]], *, several: bool) -> tuple[str, list[Curve]]:
+    def _curves(
+        self, overlay: Overlay, pairs: Sequence[tuple[_PlottedReplay, str]], *, several: bool
+    ) -> tuple[str, list[PlotCurve]]:
         """Return a heading and the curves. Those of one readout go by their replays, and others by their readouts."""
         by_replay, curves = several and len(overlay.plot or ()) == 1, []
         for number, (run, name) in enumerate(pairs):
@@ -183,18 +187,18 @@ class Overlayer:
                 label = f"{name}, {run.name}"
             else:
                 label, color = name, team_colors(run.frame.world.stage).get(name.casefold(), color)
-            curves.append(Curve(label, color, self._series[run.source][name]))
+            curves.append(PlotCurve(label, color, self._series[run.source][name]))
         return overlay.title or (pairs[0][1] if by_replay else ""), curves
 
 
-def _runs(panes: Sequence[ShownPane]) -> list[_Run]:
-    runs: dict[Source, _Run] = {}
+def _runs(panes: Sequence[ShownPane]) -> list[_PlottedReplay]:
+    runs: dict[Source, _PlottedReplay] = {}
     for number, (pane, _, frame, ghosts) in enumerate(panes):
         if not pane.shown:
             continue
-        runs.setdefault(pane.source, _Run(pane.source, pane.name, _series_color(number), frame))
+        runs.setdefault(pane.source, _PlottedReplay(pane.source, pane.name, _series_color(number), frame))
         for ghost, its_frame in zip(pane.ghosts, ghosts, strict=True):
-            runs.setdefault(ghost.source, _Run(ghost.source, ghost.name, ghost.color, its_frame))
+            runs.setdefault(ghost.source, _PlottedReplay(ghost.source, ghost.name, ghost.color, its_frame))
     return list(runs.values())
 
 

@@ -29,7 +29,7 @@ _VALUE_DIGITS = 7
 _MOST_KEY_ROWS = 3
 
 
-class Curve(NamedTuple):
+class PlotCurve(NamedTuple):
     name: str
     color: Color
     series: Series
@@ -47,7 +47,7 @@ class Plot:
         self,
         overlay: Overlay,
         heading: str,
-        curves: Sequence[Curve],
+        curves: Sequence[PlotCurve],
         span: tuple[float, float],
         size: Size,
         em: float,
@@ -159,7 +159,7 @@ class Plot:
         first, last = series.times.searchsorted(self._span[0], "right"), series.times.searchsorted(self._span[1])
         return Series(*(column[max(first - 1, 0) : last + 1] for column in series))
 
-    def _stroke(self, curve: Curve) -> Image.Image:
+    def _stroke(self, curve: PlotCurve) -> Image.Image:
         """Draw a curve too large, and shrink it. It passes through both bounds of each bin, so no spike is lost."""
         times, lows, highs = self._within(curve.series)
         fine, width = 3 if self._base.width < 2500 else 2, max(self._style.pixels / 8, 1.4)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,22 +10,14 @@ from replaykit.camera.edit import Edit
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.film.readouts import FilmSeries
-from replaykit.player.background_worker import BackgroundWorker, MatchSource, TracksQuestion, find_tracks
-from replaykit.sampling.match import Match, Source
+from replaykit.player.background_worker import BackgroundWorker, TracksQuestion, find_tracks
+from replaykit.player.open_replays import OpenReplay
+from replaykit.sampling.match import Source
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
-from replaykit.scene.world import World
 
 _PERIOD_SECONDS = 15
 _PATH_POINTS = 40
-
-
-class OpenReplay(NamedTuple):
-    """A replay that a script shows, and what a background worker opens it by."""
-
-    match: Match
-    world: World
-    source: MatchSource
 
 
 class Preview:
@@ -90,7 +81,7 @@ class Preview:
             }
             self._needs[period] = {source: some for source, some in needs.items() if some}
         for source, some in list(self._needs[period].items()):
-            match, world, opened_by = self.replays[source.replay]
+            match, world, opened_by, _ = self.replays[source.replay]
             question = TracksQuestion(opened_by.path, match.info.ticks, world, source.viewer, some)
             found = self._worker.answer(find_tracks, opened_by, question)
             if found is not None:

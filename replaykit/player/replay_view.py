@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,10 +17,9 @@ from replaykit.camera.edit import Edit, ShotLayer
 from replaykit.camera.loading import ParsedScript, read_script
 from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
-from replaykit.core.paths import shortest
 from replaykit.core.progress import no_progress
 from replaykit.film.readouts import FilmSeries, gather_series
-from replaykit.film.replays import other_files, script_replays, sim_for
+from replaykit.film.replays import other_files, script_replays
 from replaykit.film.scripts import check_assets
 from replaykit.player.background_worker import (
     ActionProfile,
@@ -31,14 +29,14 @@ from replaykit.player.background_worker import (
     profile_action,
 )
 from replaykit.player.controls import PlayerState
+from replaykit.player.open_replays import OpenReplay, OpenReplays
 from replaykit.player.playhead import Playhead
-from replaykit.player.preview import OpenReplay, Preview
+from replaykit.player.preview import Preview
 from replaykit.player.screen import QualityLevel, Screen
-from replaykit.player.scrub_cache import ScrubSampler, ScrubTraces
+from replaykit.player.scrub_cache import ScrubSampler
 from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.playback import PlayHistory
-from replaykit.replay.reader import Replay
 from replaykit.sampling.annotations import NO_ANNOTATIONS, Annotations, Trail
 from replaykit.sampling.match import Match, Source, Viewer
 from replaykit.sampling.traces import Traces
@@ -53,11 +51,7 @@ _SEEKING_SECONDS = 0.1
 _LEAD_SECONDS = 3.5
 """Of cues before a moving picture. Few show for longer, and a picture at rest gets those too."""
 _FAST_SPEED, _FAST_LEAD_SECONDS = 4, 0.3
-_FILMED = Source()
 _MARKED = Annotations(EVERYONE, (Trail(EVERYONE, 3),))
-
-_Seen = tuple[Path, Viewer]
-"""A replay, as one viewer sees it."""
 
 
 class ReplayView:
@@ -89,10 +83,8 @@ class ReplayView:
         self.screen = Screen(resources, flags)
         self._replay, self._flags, self._source = replay, flags, MatchSource(replay.path, sim)
         self._series: WeakKeyDictionary[Edit, FilmSeries] = WeakKeyDictionary()
-        self._others: dict[Path, OpenReplay] = {}
-        self._gathered: dict[_Seen, ScrubTraces] = {}
-        self._samplers: dict[tuple[_Seen, int], ScrubSampler] = {}
-        resources.callback(self._close_samplers)
+        self._open = OpenReplays()
+        resources.callback(self._open.close_samplers)
         self._director: Preview | None = None
         self._question: ProfileQuestion | None = None
         self._ground_tick = self.match.info.ticks
@@ -102,7 +94,7 @@ class ReplayView:
         return OpenReplay(self.match, self.world, self._source)
 
     def traces(self, viewer: Viewer) -> Traces:
-        return self._traces_of(self._own, viewer).traces
+        return self._open.traces(self._own, viewer).traces
 
     def opening(self, size: Size, player: int | None) -> PlayerState:
         """Begin over the whole scene, or over a player's own side of it."""
@@ -125,7 +117,7 @@ class ReplayView:
         check_assets(parsed)
         match = original if original and original.info.end > self.match.info.end else self.match
         files, numbers = other_files(parsed, self._replay.path)
-        matches = [match, *(self._other(file).match for file in files)]
+        matches = [match, *(self._open.other(file, self._own) for file in files)]
         edit = Edit(parsed.with_flags(self._flags), script_replays(parsed, matches, numbers, None, no_progress))
         self._series[edit] = gather_series(edit, matches)
         return edit
@@ -186,7 +178,7 @@ class ReplayView:
         """Draw the state that was last prepared."""
         if state.mode == "script" and self.script:
             moment, size = _exact(state.playhead.time), self.picture_size(state)
-            return self.screen.draw_film(self.script, self._sampler, moment, size, level)
+            return self.screen.draw_film(self.script, self._script_sampler, moment, size, level)
         return self.screen.draw_viewport(self.viewport, level)
 
     def picture_size(self, state: PlayerState) -> Size:
@@ -197,55 +189,30 @@ class ReplayView:
         scale = min(state.size[0] / width, state.size[1] / height)
         return round(width * scale), round(height * scale)
 
-    def _replays_of(self, edit: Edit) -> list[OpenReplay]:
-        files = {number: path.resolve() for path, number in edit.replays.numbers.items() if number}
-        return [self._own, *(self._others[files[each]] for each in sorted(files))]
+    def _sampler(self) -> ScrubSampler:
+        return self._open.sampler(self._own)
 
-    def _other(self, path: Path) -> OpenReplay:
-        """Open a replay that a script names. It stays as it is now for as long as the window is open."""
-        if (place := path.resolve()) not in self._others:
-            replay = Replay(path, str(shortest(path)))
-            sim = sim_for(replay, self._replay, self._source.sim)
-            match = Match.open(replay, sim, allow_divergence=self.match.allow_divergence)
-            self._others[place] = OpenReplay(match, measure_world(match), MatchSource(place, sim))
-        return self._others[place]
-
-    def _traces_of(self, replay: OpenReplay, viewer: Viewer) -> ScrubTraces:
-        if (seen := (replay.source.path, viewer)) not in self._gathered:
-            self._gathered[seen] = ScrubTraces(Traces.empty(replay.match.info.tick_rate), set())
-        return self._gathered[seen]
-
-    def _sampler(self, source: Source = _FILMED, lane: int = 0) -> ScrubSampler:
-        """Any replay but the first is one of the present script's."""
-        replay = self.script.replays[source.replay] if self.script and source.replay else self._own
-        if (key := ((replay.source.path, source.viewer), lane)) not in self._samplers:
-            self._samplers[key] = ScrubSampler(
-                replay.match, replay.world, source.viewer, self._traces_of(replay, source.viewer)
-            )
-        return self._samplers[key]
-
-    def _close_samplers(self) -> None:
-        while self._samplers:
-            self._samplers.popitem()[1].close()
+    def _script_sampler(self, source: Source, lane: int) -> ScrubSampler:
+        assert self.script
+        replay = self.script.replays[source.replay]
+        return self._open.sampler(replay if source.replay else replay._replace(match=self.match), source.viewer, lane)
 
     def _preview(self, edit: Edit) -> Preview:
-        replays = self._replays_of(edit)
+        replays = self._open.of_script(edit.replays, self._own)
 
         def traces(source: Source) -> Traces:
-            return self._traces_of(replays[source.replay], source.viewer).traces
+            return self._open.traces(replays[source.replay], source.viewer).traces
 
         return Preview(edit, replays, self._series.get(edit, {}), traces, self._tracker)
 
     def _follow_replay(self) -> None:
         before = self._replay.summary
         if self._replay.refresh():
-            self._close_samplers()
+            self._open.close_samplers()
             self.match = replace(self.match, history=PlayHistory())
         if self._replay.summary is not before:
             self.match = self.match.grown()
-            for ((path, _), _), sampler in self._samplers.items():
-                if path == self._source.path:
-                    sampler.follow(self.match)
+            self._open.follow(self._own)
         if self.match.info.sighted_by is not None:
             self._follow_ground()
 
@@ -268,14 +235,14 @@ class ReplayView:
             backward = (clock.at(layer.time + Fraction(1, 100)) - clock.at(layer.time)) * state.playhead.velocity < 0
             shutter = 1 / edit.script.video.fps  # the longest that it can be
             latest = max(shown, *(edit.scene_time(own, way * shutter) for way in (-1, 1)))
-            for sampler in (self._sampler(source, edit.lane(pane)) for source in pane.shown):
+            for sampler in (self._script_sampler(source, edit.lane(pane)) for source in pane.shown):
                 if not (
                     sampler.explore(latest, deadline) and sampler.play_toward(shown, lead, deadline, backward=backward)
                 ):
                     return None
             if pane is edit.pane(layer.take) and pane.shown and not pane.source.replay:
                 self.viewer = pane.source.viewer
-                frame = self._sampler(pane.source, edit.lane(pane)).frame(
+                frame = self._script_sampler(pane.source, edit.lane(pane)).frame(
                     shown, self.traces(self.viewer), pane.annotations
                 )
         camera = script.shown(moment)[1]

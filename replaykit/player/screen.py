@@ -90,8 +90,9 @@ class Screen:
         frame, placer, short = viewport.frame, Placer(viewport.size), min(viewport.size)
         box = Box(0, 0, viewport.size[0], max(viewport.size[1] - covered, 1))
         theme = LIGHT if viewport.camera and is_light(frame.world.stage, self._flags.get("look"), None) else DARK
-        scores = score_sprites(_HUD, frame, short, placer.room(box).size, theme) if self._flags.get("hud", True) else []
-        return [*placer.placed(scores, _HUD.place, box), *legend_sprites(frame, box, placer, theme)]
+        whole, shown = Box(0, 0, *viewport.size), self._flags.get("hud", True)
+        scores = score_sprites(_HUD, frame, short, placer.room(whole).size, theme) if shown else []
+        return [*placer.placed(scores, _HUD.place, whole), *legend_sprites(frame, box, placer, theme)]
 
     def draw_film(self, script: Preview, samplers: Samplers, time: Fraction, size: Size, level: QualityLevel) -> Pixels:
         """Draw a frame of a script's film, as `render` would at this size."""

@@ -78,15 +78,15 @@ class GlRenderer:
     def _pipeline(self, view: PaneView) -> Pipeline:
         frame = view.exposures[0].frame
         world, look = frame.world, view.look or frame.world.stage.look
-        # Ground that grows brings a new world and stage each time, but keeps its models.
-        key = id(world.stage.models if self._growing_ground else world), look, view.background
-        fogged = key, frame.fog and (frame.fog.cell_size, frame.fog.levels.shape)
-        if (pipeline := self._pipelines.pop(fogged, None)) is None:
+        # Ground that grows brings a new world each time, with the same centre.
+        place = id(world.centre if self._growing_ground else world)
+        key = place, look, view.background, frame.fog and (frame.fog.cell_size, frame.fog.levels.shape)
+        if (pipeline := self._pipelines.pop(key, None)) is None:
             with self._stopwatch("baking"):
                 pipeline = Pipeline(self._device, world, frame.fog, look, view.background, self._quality)
         elif self._growing_ground:
             pipeline.follow_ground(world)
-        self._pipelines[fogged] = pipeline
+        self._pipelines[key] = pipeline
         if len(self._pipelines) > _KEPT_PIPELINES:
             del self._pipelines[next(iter(self._pipelines))]
         return pipeline

@@ -105,7 +105,7 @@ def draw_solid(
                     part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches, *shadowing), uniforms)
 
 
-class _Layer(NamedTuple):
+class _SortedPart(NamedTuple):
     """One part of one actor, or with `part` as -1, the whole of a translucent actor."""
 
     depth: float
@@ -132,7 +132,7 @@ def draw_translucent(context: moderngl.Context, shown: Sequence[Shown], switches
                 _draw_ghost(context, group[row : row + 1], parts, own, mirrored=mirrored)
 
 
-def _layers(source: int, shown: Shown, eye: Floats) -> Iterator[_Layer]:
+def _layers(source: int, shown: Shown, eye: Floats) -> Iterator[_SortedPart]:
     instances, levels, _ = shown
     faded, mirrored = instances.rows["opacity"] < 1, instances.mirrored
     pieces = [(-1, np.flatnonzero(faded), instances.batch.centre)]
@@ -145,7 +145,7 @@ def _layers(source: int, shown: Shown, eye: Floats) -> Iterator[_Layer]:
         distances = np.linalg.norm(rows["position"] + rotated(rows["rotation"], middle * rows["scale"]) - eye, axis=1)
         columns = (each.tolist() for each in (distances, levels[chosen], mirrored[chosen], chosen))
         yield from (
-            _Layer(depth, source, level, part, flip, row) for depth, level, flip, row in zip(*columns, strict=True)
+            _SortedPart(depth, source, level, part, flip, row) for depth, level, flip, row in zip(*columns, strict=True)
         )
 
 

@@ -20,8 +20,8 @@ _CROWDED = (4.0, 7.0)
 _MOST_PAIRS = 400_000
 
 
-def shifts_of(middles: Floats, halves: Floats) -> Floats:
-    """Return how far down to move each of some boxes, all in pixels."""
+def shifts_of(middles: Floats, halves: Floats, ways: Floats) -> Floats:
+    """Return how far down to move each of some boxes, all in pixels. One with a way of 1 or -1 goes only that way."""
     count = len(middles)
     first, second = _neighbours(middles, halves)
     (x, y), (across, down) = middles.T, halves.T
@@ -42,6 +42,7 @@ def shifts_of(middles: Floats, halves: Floats) -> Floats:
     for _ in range(_ROUNDS if len(first) else 0):
         pushes = sides * rates * np.maximum(wanted - sides * (shifts[first] - shifts[second]), 0)
         shifts += np.bincount(first, pushes, count) - np.bincount(second, pushes, count)
+        shifts[shifts * ways < 0] = 0
     return shifts
 
 

@@ -42,7 +42,8 @@ class LabelPass:
         beyond = np.abs(middles - np.divide(view.size, 2)) - halves - np.divide(view.size, 2)
         near = (scales > 0) & (beyond < _OUTSIDE * min(view.size)).all(axis=1) & (halves[:, 0] > 0)
         moving = near & ~labels["pinned"]
-        middles[moving, 1] += shifts_of(middles[moving], halves[moving])
+        ways = np.where(over, -1, np.sign(labels["offset"][:, 1]))  # away from what it stands beside
+        middles[moving, 1] += shifts_of(middles[moving], halves[moving], ways[moving])
         depths = _depths(labels, middles[:, 1] + halves[:, 1], halves[:, 1], frame, view)
         # The earlier label lies over the later, and one that is pinned under them all.
         ranks = np.where(labels["pinned"], len(labels), 0) + np.arange(len(labels))

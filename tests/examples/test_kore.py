@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import replaykit as rk
@@ -156,3 +157,14 @@ def test_the_importer_names_the_step_that_differs():
     result = run_importer("changed.json")
     assert result.returncode == 1
     assert "at step 30 these rules differ from the episode in kore" in result.stderr
+
+
+def test_a_fleet_is_drawn_with_its_ships_its_plan_and_a_route_that_is_cut_at_the_edge():
+    game = new_game()
+    game.step([rk.Command(0, "launch", {"yard": YARDS[0], "ships": 21, "plan": "W2S"})])
+    drawn = game.scene()
+    texts = [text for each in drawn if isinstance(each, rk.Labels) for text in each.texts]
+    assert texts == ["79", "21", "2S", "100"]
+    (route,) = (each for each in drawn if isinstance(each, rk.Lines))
+    steps = np.concatenate([np.abs(np.diff(path, axis=0)).sum(axis=1) for path in route.paths])
+    assert len(route) > 1 and np.allclose(steps, 1)

@@ -97,7 +97,7 @@ def test_a_sound_may_come_from_a_file():
         ({"stage": lambda _: rk.Stage(sky="noon")}, r"stage\(\): Stage.sky is 'noon'"),
         ({"cues": lambda _: [rk.Cues("explode", [(0, 0, 0)])]}, r"cues\(\) at tick 1: .*did you mean 'explosion'"),
         ({"scene": lambda _: [rk.Actors("box", [0], [(0, math.nan, 0)])]}, r"scene\(\) at tick 0: .*positions has NaN"),
-        ({"readouts": lambda _: {"hp": "full"}}, r"readouts\(\) at tick 0 .* names to numbers"),
+        ({"readouts": lambda _: {"hp": [1, 2]}}, r"readouts\(\) at tick 0 .* for 'hp'; give a number or a text"),
         (
             {"scene": None, "picture": lambda _: np.zeros((4, 4))},
             r"picture\(\) at tick 0 gave float64 of shape \(4, 4\)",

@@ -14,6 +14,7 @@ from PIL import Image, ImageGrab
 from ruamel.yaml import YAML
 
 import replaykit as rk
+from explained import Explained
 from flying import Flown
 from games import Forgetful, Hill, Showcase, Wandering
 from hands import SCRIPT, Hand, still
@@ -162,3 +163,26 @@ def test_a_rig_is_set_up_from_the_view_of_a_followed_actor(key, rig, open_window
         assert (*camera.position, camera.fov) == pytest.approx((*view.position, view.fov), abs=0.1)
     hand.press("c")
     assert hand.rest().std() > 5
+
+
+def test_a_script_of_several_replays_with_drawings_is_previewed_as_it_is_exported(open_window, replay_of):
+    Path("other.rkr").write_bytes(replay_of(Explained, 4).read_bytes())
+    Path("my.yaml").write_text(
+        "video: {trails: true, names: true, overlays: {plot: Red}}\n"
+        "shots: [{from: 2, duration: 2s, speed: 0, top: all, split: [{title: A}, {replay: other.rkr}]}]"
+    )
+    hand = open_window(replay_of(Explained), Explained, camera="my.yaml")
+    hand.press("space")
+    assert np.abs(hand.rest() - still(replay_of(Explained), Explained, 1, camera="my.yaml")).max() <= 1
+
+
+def test_a_key_adds_names_and_trails_and_then_hides_all_drawings(open_window, replay_of):
+    hand = open_window(replay_of(Explained), Explained)
+    hand.press("space", "end")
+    counts = []
+    for _ in range(3):
+        hand.rest()
+        drawings = hand.session.view.viewport.frame.drawings
+        counts.append((len(drawings.labels), len(drawings.trails), len(drawings.grids)))
+        hand.press("ctrl d")
+    assert counts == [(1, 0, 1), (2, 1, 1), (0, 0, 0)]

@@ -8,6 +8,7 @@ from PIL import Image
 
 import replaykit as rk
 from artwork import QUARTERS, SQUARE_UVS, Gltf, arm, drawn, frames_of, paint, seen_from
+from explained import Explained
 from games import Showcase
 from replaykit.rendering import gl_renderer, programs
 from replaykit.scene.cues import BUILT_IN_CUES, cue_rows
@@ -42,8 +43,9 @@ def everything(**stage):
     ]
 
 
-def test_every_shader_draws_the_same_as_glsl_es(monkeypatch):
+def test_every_shader_draws_the_same_as_glsl_es(monkeypatch, replay_of):
     Image.fromarray(QUARTERS[:8]).save("sky.png")
+    path = str(replay_of(Explained))
     island = {"terrain": Showcase(rk.Setup(0, 2)).stage().terrain, "sea_level": 0}
     large = {"terrain": rk.Terrain(np.eye(301), 0.2), "sea_level": 0.5, "sky": "sky.png"}
     level = {"scenery": [rk.Actors("box", [0], [(0, 0, 2)], scales=5)], "sky": "studio"}
@@ -55,6 +57,8 @@ def test_every_shader_draws_the_same_as_glsl_es(monkeypatch):
     browser = [drawn(everything(**stage), (160, 90), quality) for stage, quality in cases]
     monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
     drawn(everything(), (160, 90))
+    shots = [{"duration": 1, "trails": True, "ghosts": path, "split": [{}, {}]}]
+    rk.image(path, at=0.5, sim=Explained, camera={"shots": shots}, size="160x90")
     assert read == {each.name for each in files("replaykit.rendering.shaders").iterdir() if each.name.endswith(".glsl")}
     assert np.abs(np.subtract(browser[0], desktop)).mean() < 0.1
 

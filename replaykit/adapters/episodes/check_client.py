@@ -21,7 +21,7 @@ import gymnasium
 
 from replaykit.adapters.episodes import check_process
 from replaykit.adapters.episodes.causes import CheckResult, Clues, global_generator_advice, likely_cause
-from replaykit.adapters.episodes.check_process import NewEnvironment, Source
+from replaykit.adapters.episodes.check_process import EnvironmentSource, NewEnvironment
 from replaykit.adapters.episodes.making import creator_of
 from replaykit.core.errors import warn
 from replaykit.core.imports import any_changed_since
@@ -64,7 +64,7 @@ class Checker:
 
     def examine(
         self, description: Mapping[str, Any], drawing: bool, reset_options: Any
-    ) -> tuple[Source, NewEnvironment]:
+    ) -> tuple[EnvironmentSource, NewEnvironment]:
         """Find a way to give the checking process an environment's code, and have it make some. Raises CheckError."""
         spec, errors = gymnasium.registry[description["id"]], []
         for by_value in (False, True):
@@ -76,7 +76,7 @@ class Checker:
                 errors.append(error)
         raise errors[0]
 
-    def check(self, source: Source, path: Path, clues: Clues) -> None:
+    def check(self, source: EnvironmentSource, path: Path, clues: Clues) -> None:
         """The file is read now, since the run may move it."""
         self._waiting.append((self._submit(source, check_process.check, (path.read_bytes(),)), path, clues))
 
@@ -103,7 +103,12 @@ class Checker:
             )
 
     def _submit(
-        self, source: Source, job: Callable[..., Any], arguments: tuple[object, ...], *, may_restart: bool = False
+        self,
+        source: EnvironmentSource,
+        job: Callable[..., Any],
+        arguments: tuple[object, ...],
+        *,
+        may_restart: bool = False,
     ) -> Future[Any]:
         future = Future[Any]()
         self._jobs.put((future, pickle.dumps((source, job, arguments)), may_restart))
@@ -164,13 +169,13 @@ def _import_path() -> tuple[str, ...]:
     return tuple(os.fspath(Path(entry).absolute()) for entry in sys.path)
 
 
-def _source_of(spec: Any, by_value: bool) -> Source:
+def _source_of(spec: Any, by_value: bool) -> EnvironmentSource:
     """Pickle a registered environment. What `__main__` defines goes by value, and so can its own module's classes."""
     try:
         creator = creator_of(spec)
         with _pickled_by_value(sys.modules.get(getattr(creator, "__module__", "")) if by_value else None):
             pickled = cloudpickle.dumps(dataclasses.replace(spec, entry_point=creator, vector_entry_point=None))
-        return Source(pickled, os.fspath(Path.cwd()), _import_path())
+        return EnvironmentSource(pickled, os.fspath(Path.cwd()), _import_path())
     except Exception as error:  # pickling runs the user's code
         raise CheckError(f"{type(error).__name__}: {error}") from None
 

@@ -39,7 +39,7 @@ _MOST_BUILDS, _BUILDING_SECONDS = 8, 0.05
 _FIRST_SEED, _SECOND_SEED = 1, 2
 
 
-class Source(NamedTuple):
+class EnvironmentSource(NamedTuple):
     """Where an environment's code is: its pickled entry in the registry, and what it takes to import that."""
 
     spec: bytes

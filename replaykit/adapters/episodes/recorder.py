@@ -13,7 +13,7 @@ from replaykit.adapters.episodes import attributes
 from replaykit.adapters.episodes.box2d import FixtureOrder
 from replaykit.adapters.episodes.causes import Clues
 from replaykit.adapters.episodes.check_client import LAST_CHECKS_PRIORITY, CheckError, checker
-from replaykit.adapters.episodes.check_process import CHECKING, Source
+from replaykit.adapters.episodes.check_process import CHECKING, EnvironmentSource
 from replaykit.adapters.episodes.episode_file import EpisodeFile, Opening
 from replaykit.adapters.episodes.making import describe, stored_arguments, wrappers_of
 from replaykit.core.errors import ReplaykitError, UsageError, disk_errors, warn
@@ -44,7 +44,7 @@ class EpisodeRecorder:
         self._folder, self._description = folder, describe(env)
         self._baseline = attributes.baseline_of(env)  # until the checking process has made a new environment
         self._needs_examining = check
-        self._source: Source | None = None
+        self._source: EnvironmentSource | None = None
         self._inner_wrappers = [type(layer).__name__ for layer in wrappers_of(env) if type(layer) not in _HARMLESS]
         self._fixtures = FixtureOrder()
         self._file: EpisodeFile | None = None
@@ -134,7 +134,9 @@ class EpisodeRecorder:
             checker().report(wait=wait)
 
 
-def _end_and_check(file: EpisodeFile, reason: str, source: Source | None, inner_wrappers: Sequence[str]) -> None:
+def _end_and_check(
+    file: EpisodeFile, reason: str, source: EnvironmentSource | None, inner_wrappers: Sequence[str]
+) -> None:
     with _warning_of_faults(file.path, "may be cut short"):
         if file.end(reason) and source and reason != "crashed":
             clues = Clues(inner_wrappers, file.left_out, file.changed_attributes())
