@@ -7,7 +7,6 @@ import numpy as np
 from replaykit.assets.colormaps import color_table
 from replaykit.core.columns import Floats
 from replaykit.sampling.drawings import check_shape, keyed_grids, span_of
-from replaykit.sampling.ticks import TickReader
 from replaykit.scene.drawings import Drawing, Grid, Labels
 from replaykit.scene.world import GridFacts, GridKey
 
@@ -40,6 +39,7 @@ class DrawingMeter:
     Attributes:
         grid_box, box: round the grids, and round all the drawings.
         cell_size: the least of any grid.
+        fits_colors: whether any grid has numbers and no limits.
     """
 
     def __init__(self) -> None:
@@ -47,17 +47,17 @@ class DrawingMeter:
         self.grid_box: Floats | None = None
         self.box: Floats | None = None
         self.cell_size = np.inf
+        self.fits_colors = False
 
-    def add(self, reader: TickReader) -> None:
-        drawings = reader.drawings()
+    def add(self, tick: int, drawings: Sequence[Drawing]) -> None:
         self.grid_box = _joined(self.grid_box, drawn_box(drawings, grids_only=True))
         self.box = _joined(self.box, drawn_box(drawings, grids_only=False))
         for key, grid in keyed_grids(drawings):
             low, high = span_of(grid)
-            facts = self.grids.get(key, GridFacts(grid.values.shape[:2], reader.tick, (low, high)))
-            with reader.errors_of("scene"):
-                check_shape(grid, facts)
-                if grid.values.ndim == 2:
-                    color_table(grid.colormap)
+            facts = self.grids.get(key, GridFacts(grid.values.shape[:2], tick, (low, high)))
+            check_shape(grid, facts)
+            if grid.values.ndim == 2:
+                color_table(grid.colormap)
+                self.fits_colors |= grid.limits is None
             self.grids[key] = facts._replace(span=(min(low, facts.span[0]), max(high, facts.span[1])))
             self.cell_size = min(self.cell_size, grid.cell_size)

@@ -11,13 +11,14 @@ from replaykit.analysis.floor import ExtentMeter, falling, under_scenery
 from replaykit.analysis.strays import strayed
 from replaykit.core.columns import Bools
 from replaykit.core.errors import warn
+from replaykit.replay.logs import LogReader
 from replaykit.sampling.match import Match
 from replaykit.sampling.ticks import walk
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors, subset
 from replaykit.scene.world import LoadedStage, World
 
-_SAMPLES = 40
+_SAMPLES, _GRID_SAMPLES = 40, 600
 _MOST_SLOW_TICKS = 2000
 """A game that cannot seek is sampled only this far."""
 _MOST_ACTORS = 2000
@@ -37,21 +38,37 @@ def measure_world(*matches: Match) -> World:
     Matches that have one stage may be measured together, so that they are seen alike.
     """
     stage, seen, meter, holds_all = matches[0].info.stage, list[ActorTable](), DrawingMeter(), True
+    for match in matches:
+        for tick, drawings in LogReader(match.replay).all_drawings():
+            meter.add(tick, list(map(stage.axes.drawing, drawings)))
     if matches[0].info.draws_itself:
-        return fit_world(stage, seen)
+        return replace(fit_world(stage, seen), has_drawings=meter.box is not None)
     for match in matches:
         last = match.info.ticks if match.seeks_quickly else min(match.info.ticks, _MOST_SLOW_TICKS)
         holds_all &= last == match.info.ticks
-        with match.playback() as playback:
-            for reader in walk(playback, match.info, None, uneven_ticks(last, _SAMPLES)):
-                reader.loops()  # so that a wrong one is named even in a film that will not ask for it
-                meter.add(reader)
-                if batches := list(filter(len, map(_thinned, reader.batches()))):
-                    seen.append(reader.table_of(batches))
-                if seen and stage.terrain and not meter.grids:  # the terrain tells all but the size of an actor
-                    break
+        seen += _sample(match, last, meter)
     world = _with_drawings(fit_world(stage, seen), meter, alone=not seen)
     return replace(world, holds_all=holds_all, has_names=any(each.names is not None for each in seen))
+
+
+def _sample(match: Match, last: int, meter: DrawingMeter) -> list[ActorTable]:
+    """Return some of the actors of some ticks. Grids whose colours must be fitted are measured at more ticks."""
+    seen, sampled = [], uneven_ticks(last, _SAMPLES)
+    finer = range(0, last + 1, last // _GRID_SAMPLES + 1)
+    ticks = (tick for tick in sorted({*sampled, *finer}) if tick in sampled or meter.fits_colors)
+    with match.playback() as playback:
+        for reader in walk(playback, match.info, None, ticks):
+            drawings = reader.drawings()
+            with reader.errors_of("scene"):
+                meter.add(reader.tick, drawings)
+            if reader.tick not in sampled:
+                continue
+            reader.loops()  # so that a wrong one is named even in a film that will not ask for it
+            if batches := list(filter(len, map(_thinned, reader.batches()))):
+                seen.append(reader.table_of(batches))
+            if seen and match.info.stage.terrain and not meter.grids:  # the terrain tells all but an actor's size
+                break
+    return seen
 
 
 def _with_drawings(world: World, meter: DrawingMeter, *, alone: bool) -> World:

@@ -9,10 +9,15 @@ import numpy as np
 
 from replaykit.core.columns import Floats
 from replaykit.core.progress import Progress, no_progress
-from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.match import Match, MatchInfo, Viewer
 from replaykit.sampling.ticks import walk
 
 _MOST_BINS = 4096
+_LARGEST = 1e300
+
+PlotSpan = tuple[float, float] | None
+"""The replay times that a plot spans, or None for the whole match."""
+SeriesKey = tuple[str, PlotSpan]
 
 
 class Series(NamedTuple):
@@ -26,7 +31,7 @@ class Series(NamedTuple):
 class Wanted(NamedTuple):
     """The readouts to plot, and other readouts and layers that must be found somewhere in a match."""
 
-    plotted: Collection[str] = ()
+    plotted: Collection[SeriesKey] = ()
     readouts: Collection[str] = ()
     layers: Collection[str] = ()
 
@@ -35,37 +40,56 @@ class Wanted(NamedTuple):
 class Inventory:
     """What was found. `texts` has the first tick at which each plotted readout was a text."""
 
-    series: dict[str, Series] = field(default_factory=dict)
+    series: dict[SeriesKey, Series] = field(default_factory=dict)
     readouts: dict[str, None] = field(default_factory=dict)
     layers: dict[str, None] = field(default_factory=dict)
     texts: dict[str, int] = field(default_factory=dict)
 
 
+class _Bins:
+    """The least and the greatest value of one readout, in runs of the ticks round a span."""
+
+    def __init__(self, span: PlotSpan, info: MatchInfo) -> None:
+        self._rate = float(info.tick_rate)
+        first, last = (
+            (0, info.ticks) if span is None else (math.floor(span[0] * self._rate), math.ceil(span[1] * self._rate))
+        )
+        self.ticks = range(min(first, info.ticks), min(last, info.ticks) + 1)
+        self._stride = math.ceil(len(self.ticks) / _MOST_BINS)
+        self._lows, self._highs = np.full((2, math.ceil(len(self.ticks) / self._stride)), np.nan)
+
+    def add(self, tick: int, value: float) -> None:
+        place = (tick - self.ticks.start) // self._stride
+        self._lows[place], self._highs[place] = min(value, self._lows[place]), max(value, self._highs[place])
+
+    @property
+    def series(self) -> Series:
+        firsts = np.array(self.ticks[:: self._stride])
+        times = (firsts + np.minimum(firsts + self._stride - 1, self.ticks[-1])) / 2 / self._rate
+        return Series(times, self._lows.clip(-_LARGEST, _LARGEST), self._highs.clip(-_LARGEST, _LARGEST))
+
+
 def take_inventory(match: Match, viewer: Viewer, wanted: Wanted, progress: Progress = no_progress) -> Inventory:
-    """With nothing to plot, it stops as soon as all is found. A series takes the same memory for any length."""
+    """It stops as soon as all is found. A series takes the same memory for any length."""
     info, found = match.info, Inventory()
-    stride = math.ceil((info.ticks + 1) / _MOST_BINS)
-    firsts = np.arange(0, info.ticks + 1, stride)
-    bounds = {name: np.full((2, len(firsts)), np.nan) for name in wanted.plotted}
-    lacking = {layer.casefold() for layer in wanted.layers}
+    bins = {(name, span): _Bins(span, info) for name, span in wanted.plotted}
+    last = max((each.ticks[-1] for each in bins.values()), default=0)
+    names = {*wanted.readouts, *(name for name, _ in bins)}
+    layers = {layer.casefold() for layer in wanted.layers}
     with match.playback() as playback:
         for reader in walk(playback, info, viewer, range(info.ticks + 1)):
             readouts = reader.readouts()
             found.readouts |= dict.fromkeys(readouts)
-            if lacking:
+            if layers:
                 found.layers |= dict.fromkeys(each.layer for each in reader.drawings() if each.layer)
-                lacking -= {layer.casefold() for layer in found.layers}
-            for name, (lows, highs) in bounds.items():
+                layers -= {layer.casefold() for layer in found.layers}
+            for (name, _), each in bins.items():
                 if isinstance(value := readouts.get(name, math.nan), str):
                     found.texts.setdefault(name, reader.tick)
-                elif math.isfinite(value):
-                    place = reader.tick // stride
-                    lows[place], highs[place] = min(value, lows[place]), max(value, highs[place])
-            if not (bounds or lacking) and all(name in found.readouts for name in wanted.readouts):
+                elif reader.tick in each.ticks and math.isfinite(value):
+                    each.add(reader.tick, value)
+            if reader.tick >= last and not layers and names <= found.readouts.keys():
                 break
             progress("readouts", reader.tick, info.ticks)
-    times = (firsts + np.minimum(firsts + stride - 1, info.ticks)) / 2 / float(info.tick_rate)
-    found.series = {
-        name: Series(times, *each.clip(-1e300, 1e300)) for name, each in bounds.items() if name in found.readouts
-    }
+    found.series = {key: each.series for key, each in bins.items() if key[0] in found.readouts}
     return found

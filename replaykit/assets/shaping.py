@@ -86,9 +86,7 @@ def _runs(text: str, chosen: FileContent | None, weight: int) -> Iterator[tuple[
         kinds.append(kind := _Kind(level, font, script))
     if lacking:
         glyphs = ", ".join(f"{each} (U+{ord(each):04X})" for each in list(dict.fromkeys(lacking))[:8])
-        warn(
-            f"there is no glyph for {glyphs} in any font here; install one that has it, or name a `font` in the script"
-        )
+        warn(f"there is no glyph for {glyphs} in any font here; install one, or give a script's text a `font`")
     runs = [
         (kind, "".join(character for (character, _), _ in run))
         for kind, run in groupby(zip(letters, kinds, strict=True), key=lambda pair: pair[1])

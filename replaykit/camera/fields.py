@@ -167,6 +167,8 @@ def _keyed(keys: dict[str, Any]) -> dict[str, Any]:
 def _color(value: Any) -> tuple[int, ...]:
     if isinstance(value, list):
         return tuple(round(255 * number(each, 0, 1)) for each in _coordinates(value, "rgb"))
+    if str(value).strip().lower() == "transparent":
+        raise UsageError("a picture cannot be transparent; give an opaque colour")
     try:
         red, green, blue, *alpha = ImageColor.getrgb(_text(value).strip())
     except ValueError:

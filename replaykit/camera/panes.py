@@ -27,7 +27,7 @@ from replaykit.core.digest import digest
 from replaykit.core.errors import UsageError, warn
 from replaykit.sampling.annotations import Annotations, Trail
 from replaykit.sampling.match import MatchInfo, Source
-from replaykit.scene.color import SERIES_COLORS, Color
+from replaykit.scene.color import Color, series_color
 from replaykit.scene.subjects import EVERYONE, MAP, Subject
 
 _CAMERA_KEYS = (*RIGS, "roll", "target_at", "shake", "focus")
@@ -68,7 +68,7 @@ class PanePlan:
         take: its shot has the pane's keys, and those of `video` where it had none.
         name: what a plot calls it.
         lane: 0 for a pane on its shot's clock, and a number of its own for any other.
-        subjects: what must be tracked, in each replay that it shows or frames. A card has none.
+        subjects: what must be tracked, in each replay that it shows or frames. A card has one only for overlays.
         framed: the other replays whose `all` and `map` its camera holds too.
         camera_of: the pane whose camera it shares, if any.
     """
@@ -92,7 +92,7 @@ class PanePlan:
     @property
     def shown(self) -> list[Source]:
         """Its own replay and its ghosts'."""
-        return [] if self.take.shot.card else [self.source, *(ghost.source for ghost in self.ghosts)]
+        return [self.source, *(ghost.source for ghost in self.ghosts)] if self.subjects else []
 
 
 class ShotPlan(NamedTuple):
@@ -119,10 +119,10 @@ class ShotPlanner:
         shot = _merged(take.shot, {key: getattr(self._video, key) for key in Appearance.model_fields}, under=True)
         # A shot's overlays join those of `video`, and an empty list shows none.
         usual = [] if shot.overlays == [] else self._video.overlays or []
+        if shot.card and not shot.split:
+            usual = [each for each in usual if not _needs_match(each)]
         overlays = [self._timed(each, take, take.start) for each in usual]
         overlays += [self._timed(each, take, Fraction(0)) for each in shot.overlays or ()]
-        if shot.card and not shot.split:
-            overlays = [each for each in overlays if not (each.overlay.plot or _is_for_panes(each.overlay))]
         beside = [each.overlay for each in overlays if _is_beside(each.overlay, shot)]
         for_panes = [each for each in overlays if _is_for_panes(each.overlay)]
         whole = [each for each in overlays if each.overlay not in beside and each not in for_panes]
@@ -131,7 +131,7 @@ class ShotPlanner:
             return ShotPlan([self._pane(replace(take, shot=shot), room, self._aspect, for_panes)], whole, beside, room)
         panes, headed = [], any(map(_heading_of, shot.split))
         for number, cell in enumerate(pane_areas(len(shot.split), room, self._aspect)):
-            area = under_heading(cell, self._aspect) if headed else cell
+            area = under_heading(cell, self._video.size) if headed else cell
             pane = self._split_pane(take, shot, number, area, for_panes)
             heading = Heading(cell._replace(bottom=area.top), _heading_of(shot.split[number])) if headed else None
             panes.append(replace(pane, heading=heading))
@@ -162,14 +162,16 @@ class ShotPlanner:
             pane = replace(self._bare_pane(take, area, aspect_of(area, whole_aspect)), lane=lane)
         except UsageError as error:
             raise PaneError(take.key, str(error)) from None
-        if take.shot.card:
-            return pane
+        if take.shot.card and any(map(_needs_match, take.shot.overlays or ())):
+            pane = replace(pane, subjects={pane.source: frozenset()})
+        elif take.shot.card:
+            return replace(pane, overlays=[each for each in overlays if not _needs_match(each.overlay)])
         placed = [
             each._replace(inset=self._inset(pane, each.overlay, number)) if each.overlay.camera else each
             for number, each in enumerate(overlays)
         ]
         hud = take.shot.hud.over(self._video.hud) if take.shot.hud else self._video.hud
-        return replace(pane, hud=None if hud.show is False else hud, overlays=placed)
+        return replace(pane, hud=None if hud.show is False or take.shot.card else hud, overlays=placed)
 
     def _inset(self, pane: PanePlan, overlay: Overlay, number: int) -> PanePlan:
         assert overlay.camera
@@ -210,8 +212,10 @@ class ShotPlanner:
         if not alike and (
             info.draws_itself != host.draws_itself or digest(info.stage.models) != digest(host.stage.models)
         ):
-            raise UsageError(f"{info.name} cannot be a ghost in {host.name}, since it has other models; use `split`")
-        color = ghost.color or SERIES_COLORS[(place + 1) % len(SERIES_COLORS)]
+            raise UsageError(
+                f"{info.name} cannot be a ghost in {host.name}, since it has other models; show them side by side"
+            )
+        color = ghost.color or series_color(place + 1)
         return GhostPlan(
             Source(number, info.viewer(shot.view)), ghost.name or PurePath(info.name).stem, color, ghost.opacity
         )
@@ -242,7 +246,7 @@ def _annotations(shot: Shot, info: MatchInfo) -> Annotations:
         if not (seconds := float(each.length.at_rate(info.tick_rate))):
             raise UsageError("a trail's length is 0")
         color = each.color and (each.color[0] / 255, each.color[1] / 255, each.color[2] / 255)
-        trails.append(Trail(group_of(each.of, info.stage), min(seconds, float(info.end) * 1000), each.width, color))
+        trails.append(Trail(group_of(each.of, info.stage), seconds, each.width, color, float(info.end)))
     names = group_of(shot.names, info.stage) if isinstance(shot.names, Named) else EVERYONE if shot.names else None
     return Annotations(names, tuple(trails), shot.hide or ())
 
@@ -268,6 +272,10 @@ def _heading_of(pane: Pane) -> Title | None:
 def _is_for_panes(overlay: Overlay) -> bool:
     """Whether each pane has its own."""
     return bool(overlay.camera or (overlay.text and overlay.text.names))
+
+
+def _needs_match(overlay: Overlay) -> bool:
+    return bool(overlay.plot) or _is_for_panes(overlay)
 
 
 def _is_beside(overlay: Overlay, shot: Shot) -> bool:

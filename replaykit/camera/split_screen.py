@@ -9,6 +9,7 @@ from replaykit.core.options import Size
 
 _PANE_ASPECT = 1.2
 """Panes are laid out so that a picture of this shape would be as large as it can be."""
+_LEAST_HEADING_PIXELS = 24
 _LEAST_PLOT_PIXELS, _LARGEST_PLOT_SIZE = 200, 0.36
 _HEADING_SHARE, _LEAST_HEADING_SHARE = 0.075, 0.04
 """Of the shorter side of a pane, and of the whole picture."""
@@ -68,11 +69,11 @@ def pane_areas(count: int, room: Area, aspect: float) -> list[Area]:
     return areas
 
 
-def under_heading(area: Area, aspect: float) -> Area:
+def under_heading(area: Area, size: Size) -> Area:
     """Return a pane's area, less the strip at its top that holds its title and its scores."""
-    short = min(aspect * (area.right - area.left), area.bottom - area.top)
-    strip = min(max(_HEADING_SHARE * short, _LEAST_HEADING_SHARE * min(aspect, 1)), 0.3 * (area.bottom - area.top))
-    return area._replace(top=area.top + strip)
+    width, height = size[0] * (area.right - area.left), size[1] * (area.bottom - area.top)
+    strip = max(_HEADING_SHARE * min(width, height), _LEAST_HEADING_SHARE * min(size), _LEAST_HEADING_PIXELS)
+    return area._replace(top=area.top + min(strip, 0.25 * height) / size[1])
 
 
 def aspect_of(area: Area, whole: float) -> float:

@@ -10,7 +10,7 @@ from replaykit.core.text import format_number
 BUILT_IN_NAMES = ("tick", "time")
 ABSENT = "\u2013"
 
-_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]+?)(?::(\+?,?(?:\.\d\d?)?[efg%]))?\}|[{}]")
+_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]+?)(?::([<>^]?[-+ ]?\d{0,2},?(?:(?:\.\d\d?)?[efg%]|\.\d\d?|d)|,))?\}|[{}]")
 
 
 class Blank(NamedTuple):
@@ -48,4 +48,8 @@ def _written(blank: Blank, readouts: Readouts) -> str:
     value = readouts.get(blank.name, ABSENT)
     if isinstance(value, str):
         return value
-    return format(value, blank.form) if blank.form else format_number(value)
+    if not blank.form:
+        return format_number(value)
+    if blank.form.endswith("d"):  # a readout that is whole at one tick may not be at the next
+        return format(value, f"{blank.form[:-1]}.0f")
+    return format(value if blank.form == "," else float(value), blank.form)

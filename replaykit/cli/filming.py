@@ -122,12 +122,12 @@ def compare(
     Example:
       replaykit compare before.rkr after.rkr --plot Red -o out.mp4
     """
-    from replaykit.film.comparing import comparison
+    from replaykit.film.comparing import comparison, replays_in
     from replaykit.film.options import Options
     from replaykit.film.render import still
 
-    replays = [each for file in files for each in (sorted(file.glob("*.rkr")) if file.is_dir() else [file])]
-    options["camera"] = comparison(replays, plots, options["camera"], options["sim"], ghost=ghost)
+    replays = replays_in(files)
+    options["camera"] = comparison(replays, plots, options["camera"], options["sim"], ghost=ghost, hud=options["hud"])
     if at is None:
         with _pool(jobs, scheduler, profile=options["profile"]) as pool:
             _film(replays[0], out, pool=pool, **options)

@@ -83,7 +83,9 @@ class Encoding:
         if ending not in CONTAINERS:
             raise UsageError(f"{out}: its ending picks the format; {suggest(ending, CONTAINERS)}")
         if ending == ".png" and len(FRAME_NUMBER.findall(out.name)) != 1:
-            raise UsageError(f"{out}: number the frames, as in {out.stem}%05d.png; for one picture, use `still`")
+            raise UsageError(
+                f"{out}: number the frames, as in {out.stem}%05d.png; for one picture, use `still` or --at"
+            )
         if ending == ".gif" and fps > 50:
             raise UsageError(f"{out}: a GIF plays at up to 50 frames a second; give a lower --fps")
         allowed = CONTAINERS[ending].codecs

@@ -1,6 +1,7 @@
 """The script of `compare`: several replays side by side, or as ghosts."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,13 @@ _MOST_SCORED = 6
 
 
 def comparison(
-    files: Sequence[Path], plots: Sequence[str], camera: CameraLike | None, sim: SimLike, *, ghost: bool
+    files: Sequence[Path],
+    plots: Sequence[str],
+    camera: CameraLike | None,
+    sim: SimLike,
+    *,
+    ghost: bool,
+    hud: bool | None,
 ) -> ParsedScript:
     """Return a script for the first file that shows all of them in each shot of `camera`."""
     if not 2 <= len(files) <= MAX_PANES:
@@ -42,9 +49,18 @@ def comparison(
     shots = [shot if shot.card else shot.model_copy(update=keys) for shot in script.shots]
     overlays = [*(script.video.overlays or ()), *(Overlay(plot=name, beside=True) for name in plots)]  # type: ignore[arg-type]
     video: dict[str, Any] = {"overlays": overlays}
-    if len(files) > _MOST_SCORED and not ghost and "hud" not in script.video.model_fields_set:
+    if len(files) > _MOST_SCORED and not (ghost or hud) and "hud" not in script.video.model_fields_set:
         video["hud"] = Hud.model_validate({"show": [], "tick": False})
     return parsed.changed(shots=shots, video=script.video.model_copy(update=video))
+
+
+def replays_in(paths: Iterable[Path]) -> list[Path]:
+    """Return some files, with each folder's replays in its place. `run-2` comes before `run-10`."""
+
+    def order(file: Path) -> list[object]:
+        return [int(part) if number % 2 else part for number, part in enumerate(re.split(r"([0-9]+)", file.name))]
+
+    return [file for path in paths for file in (sorted(path.glob("*.rkr"), key=order) if path.is_dir() else [path])]
 
 
 def _usual_rig(replay: Replay, sim: SimLike) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The compositor: from a film time to a finished picture, with its panes, overlays and transitions."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from replaykit.camera.edit import ShotLayer
@@ -11,15 +12,17 @@ from replaykit.core.options import Box
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.ghosts import with_ghosts
 from replaykit.film.images import card_pixels
-from replaykit.film.overlays import Overlayer, ShownPane
+from replaykit.film.overlays import Overlayer
 from replaykit.film.placing import box_of
 from replaykit.film.readouts import FilmSeries
+from replaykit.film.shown import ShownPane
 from replaykit.rendering.layers import Exposure, Layer, PaneView
 from replaykit.rendering.renderer import Pending, Renderer
 from replaykit.sampling.annotations import Annotations
 from replaykit.sampling.match import Source
 from replaykit.sampling.sampler import Sampler
 from replaykit.scene.camera import Crop
+from replaykit.scene.drawing_tables import Drawings
 from replaykit.scene.frame import Frame
 
 Samplers = Callable[[Source, int], Sampler]
@@ -84,22 +87,24 @@ class Compositor:
 
     def _view(self, pane: PanePlan, box: Box, time: Fraction) -> tuple[ShownPane, PaneView]:
         """Return what the scores and the clock are read from, and what the renderer draws."""
-        shot, layer = pane.take.shot, ShotLayer(pane.take, time, 1)
+        shot, layer, now = pane.take.shot, ShotLayer(pane.take, time, 1), Fraction(0)
         if shot.card:
-            frame = Frame(0, self._cameras.world(pane.take), picture=card_pixels(shot.card, box.size))
+            frame = self._sample(pane, layer, now)[0] if pane.shown else Frame(0, self._cameras.world(pane.take))
+            frame = replace(frame, picture=card_pixels(shot.card, box.size), drawings=Drawings())
             return ShownPane(pane, box, frame), PaneView(box, [Exposure(frame, Crop())])
-        blurred = self.shutter and pane.is_3d
-        # Frames come quickest in order, so the scores are those of when the shutter opens.
-        frame, ghosts = self._sample(pane, layer, -self.shutter / 2 if blurred else Fraction(0))
-        exposures = []
-        for offset in (
-            [Fraction(moment) * self.shutter for moment in self._renderer.moments] if blurred else [Fraction(0)]
-        ):
-            camera = self._cameras.framing(pane.take, max(time + offset, Fraction(0)))
-            exposures.append(Exposure(self._sample(pane, layer, offset)[0] if blurred else frame, camera))
-        return ShownPane(pane, box, frame, ghosts), PaneView(
-            box, exposures, shot.look, shot.background, self._video.aperture
-        )
+        offsets = [Fraction(moment) * self.shutter for moment in self._renderer.moments] if pane.is_3d else [now]
+        samples = {offset: self._sample(pane, layer, offset) for offset in sorted({now, *offsets})}
+        frame, ghosts = samples[now]
+        # Drawings are data, and a blend of two ticks' would show what never was.
+        exposures = [
+            Exposure(
+                replace(samples[offset][0], drawings=frame.drawings),
+                self._cameras.framing(pane.take, max(time + offset, now)),
+            )
+            for offset in offsets
+        ]
+        view = PaneView(box, exposures, shot.look, shot.background, self._video.aperture)
+        return ShownPane(pane, box, frame, ghosts), view
 
     def _sample(self, pane: PanePlan, layer: ShotLayer, offset: Fraction) -> tuple[Frame, list[Frame]]:
         """Return a pane's frame with its ghosts in it, and the ghosts' own frames."""

@@ -19,7 +19,8 @@ def with_ghosts(frame: Frame, others: Sequence[Frame], pane: PanePlan) -> Frame:
     tables, trails = [], []
     for other, ghost in zip(others, pane.ghosts, strict=True):
         rows, color = other.actors.rows.copy(), np.array(ghost.color) / 255
-        rows["color"], rows["opacity"] = color, rows["opacity"] * ghost.opacity * ~_as_one(other.actors, frame.actors)
+        rows["color"] = color
+        rows["opacity"] *= np.where(_as_one(other.actors, frame.actors), 0, ghost.opacity)
         tables.append(replace(other.actors, rows=rows))
         trails += [replace(trail, color=tuple(color)) for trail in other.drawings.trails]
     return replace(frame, ghosts=tables, drawings=replace(frame.drawings, trails=[*trails, *frame.drawings.trails]))

@@ -67,7 +67,8 @@ def score_sprites(hud: Hud, frame: Frame, short_side: int, room: Size, theme: Th
     """
     cells = _cells(hud, frame)
     height = max(round(short_side * hud.size), min(_LEAST_PIXELS, short_side // 9), 6)
-    style, (across, _) = _PanelStyle(height, room[0], hud.font, theme), shares_of(hud.place)
+    across, _ = shares_of(hud.place)
+    style = _PanelStyle(height, room[0] if across == 0.5 else round(_MOST_ROOM * room[0]), hud.font, theme)
     lines = _rows(cells, style, room) if across == 0.5 else _columns(cells, style, room)
     if (shown := sum(map(len, lines))) < len(cells):
         if short_side >= _LEAST_READ_SIDE:
@@ -81,7 +82,9 @@ def score_sprites(hud: Hud, frame: Frame, short_side: int, room: Size, theme: Th
 def score_row(hud: Hud, frame: Frame, room: Size, theme: Theme) -> list[Sprite]:
     """Return the scores as one row of the room's height, or nothing if they do not fit. They have no panels."""
     cells, style = _cells(hud, frame), _PanelStyle(room[1], 10**6, hud.font, theme._replace(panel=(*theme.paper, 0)))
-    fits = cells and sum(_width(cell, style) + _gap(style) for cell in cells[:_MOST_PANELS]) <= room[0]
+    # They are judged by their names alone, so that they do not move in and out as their figures change.
+    usual = [cell._replace(figure="") if cell.digits else _clock_cell(hud, 0, 0) for cell in cells[:_MOST_PANELS]]
+    fits = cells and sum(_width(cell, style) + _gap(style) for cell in usual) <= room[0]
     return _in_rows([cells], style) if fits else []
 
 
@@ -90,11 +93,15 @@ def _cells(hud: Hud, frame: Frame) -> list[_Cell]:
         return []
     names, colors = frame.readouts if isinstance(hud.show, bool) else hud.show, team_colors(frame.world.stage)
     cells = [_Cell(name, *_figure(frame.readouts.get(name, ABSENT)), colors.get(name.casefold())) for name in names]
-    clock, tick = format_time(int(frame.time + 1e-9)) if hud.clock else "", f"tick {frame.tick:,}" if hud.tick else ""
-    if clock or tick:
+    if hud.clock or hud.tick:
         middle = (len(cells) + 1) // 2 if shares_of(hud.place)[0] == 0.5 and len(cells) <= 8 else 0
-        cells.insert(middle, _Cell(tick, clock, 0, name_first=False))
+        cells.insert(middle, _clock_cell(hud, frame.time, frame.tick))
     return cells
+
+
+def _clock_cell(hud: Hud, time: float, tick: int) -> _Cell:
+    clock = format_time(int(time + 1e-9)) if hud.clock else ""
+    return _Cell(f"tick {tick:,}" if hud.tick else "", clock, 0, name_first=False)
 
 
 @lru_cache(maxsize=32)
@@ -164,7 +171,7 @@ def _gap(style: _PanelStyle) -> int:
 @lru_cache(maxsize=1024)
 def _fitted(cell: _Cell, style: _PanelStyle) -> tuple[str, str, int]:
     """Return a cell's name and figure, cut only where they are wider than the picture, and its panel's width."""
-    pads = (3 if cell.name and cell.figure else 2) * _PAD_SHARE * style.height
+    pads = (3 if cell.name and (cell.figure or cell.digits) else 2) * _PAD_SHARE * style.height
     digit, free = style.figures.width("0"), style.widest - pads
     figure = style.figures.shortened(cell.figure, max(free - style.names.width(cell.name[:200]), free / 2))
     name = style.names.shortened(cell.name, free - style.figures.width(figure))
@@ -172,7 +179,7 @@ def _fitted(cell: _Cell, style: _PanelStyle) -> tuple[str, str, int]:
     if cell.digits:
         room = digit * (cell.digits + 2 * max(math.ceil((room / digit - cell.digits) / 2 - 0.01), 0))
     # The tick has room for three digits from the start.
-    spare = 0 if cell.name_first else style.names.width("0") * max(8 - len(name), 0) * bool(name)
+    spare = style.names.width("0") * max(8 - len(name), 0) if name and not cell.name_first else 0
     return name, figure, min(math.ceil(pads + style.names.width(name) + spare + room), style.widest)
 
 
@@ -186,7 +193,8 @@ def _panel(cell: _Cell, width: int, style: _PanelStyle) -> Image.Image:
     panel, pad = Image.new("RGBA", (width, height), theme.panel), _PAD_SHARE * height
     if cell.color:
         ImageDraw.Draw(panel).rectangle((0, height - max(round(height / 11), 1), width, height), cell.color)
-    (name_x, name_side), (figure_x, figure_side) = ((pad, 0), (width - pad, 1))[:: 1 if cell.name_first else -1]
+    left, right = (pad, 0), (width - pad, 1)
+    (name_x, name_side), (figure_x, figure_side) = (left, right) if cell.name_first else (right, left)
     # Both stand on one baseline.
     middle = 0.48 * height + 0.365 * (style.figures.pixels - style.names.pixels)
     style.names.draw(panel, name, name_x, middle, theme.tinted(cell.color) if cell.color else theme.faint, name_side)

@@ -197,5 +197,7 @@ def _files_of(parsed: ParsedScript) -> list[Path]:
 def _note_left_out(edit: Edit, worlds: Sequence[World]) -> None:
     for source in dict.fromkeys(pane.source for pane in edit.panes if pane.subjects):
         info = edit.replays.infos[source.replay]
+        if info.draws_itself and worlds[source.replay].has_drawings:
+            warn(f"{info.name}: its game draws its own picture, so its logged drawings are left out")
         if source.viewer is not None and (info.logged or worlds[source.replay].has_drawings):
             logger_for(__name__).info("%s: under fog, the game's drawings and its logs are left out", info.name)

@@ -1,7 +1,7 @@
 """What tells a viewer the meaning of colours: a grid's legend, and the key to a shot's ghosts."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from PIL import Image
@@ -15,7 +15,6 @@ from replaykit.film.theme import LEAST_TEXT_PIXELS, Theme, rounded
 from replaykit.rendering.layers import Sprite
 from replaykit.scene.color import Color
 from replaykit.scene.drawing_tables import Legend
-from replaykit.scene.frame import Frame
 
 _TEXT_SHARE = 0.02
 _BAR_EMS = 10
@@ -26,8 +25,8 @@ def text_pixels(short_side: int) -> float:
     return max(_TEXT_SHARE * short_side, min(LEAST_TEXT_PIXELS, short_side / 18))
 
 
-def legend_sprites(frame: Frame, box: Box, placer: Placer, theme: Theme) -> Iterator[Sprite]:
-    for legend in frame.drawings.legends:
+def legend_sprites(legends: Sequence[Legend], box: Box, placer: Placer, theme: Theme) -> Iterator[Sprite]:
+    for legend in legends:
         yield from placer.placed([Sprite(_legend_image(legend, min(box.size), theme), 0, 0)], "bottom_right", box)
 
 

@@ -52,8 +52,8 @@ class Placer:
     def clear_of_others(self, wish: Box, place: str, within: Box) -> Box:
         """Move a box up or down until it is clear. If it never is, it stays."""
         box, gap, down = wish, round(_MARGIN * min(within.size) / 2), shares_of(place)[1]
-        while down != 0.5 and (other := next((each for each in self._taken if each.overlaps(box)), None)):
-            box = box._replace(top=other.top - gap - box.height if down else other.bottom + gap)
+        while other := next((each for each in self._taken if each.overlaps(box)), None):
+            box = box._replace(top=other.top - gap - box.height if down == 1 else other.bottom + gap)
         return box if within.top <= box.top and box.bottom <= within.bottom else wish
 
     def placed(self, sprites: Sequence[Sprite], place: str, within: Box) -> list[Sprite]:

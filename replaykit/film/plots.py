@@ -58,7 +58,7 @@ class Plot:
         self._base = rounded(size, em / 4, theme.panel)
         self._value_places = self._draw_key(heading)
         top = round(max((y for _, y in self._value_places), default=em) + 1.4 * self._style.pixels)
-        self._area, self._limits = self._draw_axes(top, overlay.limits)
+        self._draw_axes(top, overlay.limits)
         self._strong = Image.new("RGBA", size)
         for curve in reversed(curves):
             self._strong.alpha_composite(self._stroke(curve))
@@ -113,11 +113,13 @@ class Plot:
         rows = min(max(int(0.4 * self._base.height / (1.25 * em)), 1), _MOST_KEY_ROWS)
         widest = max((width - left) / math.ceil(len(self._curves) / rows) - fixed, 2.5 * em)
         x, row, places = left, 0, []
-        for curve in self._curves:
+        for number, curve in enumerate(self._curves):
             name = style.shortened(curve.name, widest)
             if x > left and x + style.width(name) + fixed > width + 0.01:
                 x, row = left, row + 1
             if row == rows:
+                more = f"+{len(self._curves) - number}"
+                style.draw(self._base, more, width - 0.3 * em, em * (1.25 * rows - 0.25), self._theme.faint, 1)
                 break
             middle, thickness = em * (1 + 1.25 * row), max(round(0.22 * em), 2)
             dash = rounded((round(0.9 * em), thickness), thickness / 2, curve.color)
@@ -127,8 +129,8 @@ class Plot:
             x += style.width(name) + fixed
         return places
 
-    def _draw_axes(self, top: int, limits: tuple[float, float] | None) -> tuple[Box, tuple[float, float]]:
-        """Draw the marks and their rules. Return the box within them, and the values at its bottom and top."""
+    def _draw_axes(self, top: int, limits: tuple[float, float] | None) -> None:
+        """Draw the marks and their rules, and fix the box within them and the values at its bottom and top."""
         style, em, theme, draw = self._style, self._style.pixels, self._theme, ImageDraw.Draw(self._base)
         height = max(self._base.height - round(1.8 * em) - top, 2)
         most = min(max(int(height / (1.5 * em)), 1), 6)
@@ -139,7 +141,8 @@ class Plot:
         texts = [format_mark(mark, step) for mark in marks]
         left = round(max(map(style.width, texts)) + 1.2 * em)
         area = Box(left, top, max(self._base.width - left - round(1.2 * em), 2), height)
-        self._area, self._limits, thickness = area, (low, high), max(round(em / 22), 1)
+        self._area, self._limits = area, (low, high)
+        thickness = max(round(em / 22), 1)
         for y, text in zip(self._y(np.array(marks)).round().tolist(), texts, strict=True):
             draw.rectangle((area.left, y, area.right, y + thickness - 1), theme.rule)
             style.draw(self._base, text, area.left - 0.5 * em, y, theme.faint, 1)
@@ -148,7 +151,6 @@ class Plot:
             x = round(self._x(np.array(time)).item())
             draw.rectangle((x, area.bottom, x + thickness - 1, area.bottom + round(em / 4)), theme.faint)
             style.draw(self._base, format_time(round(time, 3)), x, area.bottom + em, theme.faint, 0.5)
-        return area, (low, high)
 
     def _bounds(self) -> tuple[float, float]:
         shown = [self._within(curve.series) for curve in self._curves]

@@ -1,20 +1,29 @@
 """Checks the readouts and the layers that a script names, and gathers the series for its plots."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 
-from replaykit.analysis.series import Inventory, Series, Wanted, take_inventory
+from replaykit.analysis.series import Inventory, PlotSpan, Series, SeriesKey, Wanted, take_inventory
 from replaykit.camera.document import Key
 from replaykit.camera.edit import Edit
 from replaykit.camera.script import Appearance, Overlay
 from replaykit.camera.script_marks import Hud
 from replaykit.camera.script_part import parts_of
 from replaykit.camera.templates import BUILT_IN_NAMES
+from replaykit.camera.timeline import Take
 from replaykit.core.errors import suggest
 from replaykit.core.progress import Progress, no_progress
 from replaykit.sampling.match import Match, Source
 from replaykit.scene.drawing_tables import LEGEND
 
-FilmSeries = Mapping[Source, Mapping[str, Series]]
+FilmSeries = Mapping[Source, Mapping[SeriesKey, Series]]
+
+
+def plotted_span(plot: Overlay, take: Take) -> PlotSpan:
+    if plot.span == "match":
+        return None
+    first, last = (float(take.held(time)) for time in take.clock.span(Fraction(0), take.duration))
+    return first, last
 
 
 def gather_series(edit: Edit, matches: Sequence[Match], progress: Progress = no_progress) -> FilmSeries:
@@ -22,14 +31,14 @@ def gather_series(edit: Edit, matches: Sequence[Match], progress: Progress = no_
     plotted, shown, layers = _names_in(edit)
     sources = list(dict.fromkeys(source for pane in edit.panes for source in pane.subjects))
     found: dict[Source, Inventory] = {}
-    lacking = set(shown)
+    lacking, series = set(shown), list(dict.fromkeys(_series_in(edit)))
     for source in sources:
-        if plotted or lacking:
-            found[source] = take_inventory(matches[source.replay], source.viewer, Wanted(plotted, lacking), progress)
+        if series or lacking:
+            found[source] = take_inventory(matches[source.replay], source.viewer, Wanted(series, lacking), progress)
             lacking -= found[source].readouts.keys()
     known = [name for each in found.values() for name in each.readouts]
     fogged = "; under fog, logs are left out" if any(source.viewer is not None for source in sources) else ""
-    for name, key in (plotted | shown).items() if sources else ():
+    for name, key in ((plotted if series else {}) | shown).items() if sources else ():
         if name not in known:
             edit.document.fault(key, f"there is no readout {name!r}; {suggest(name, dict.fromkeys(known))}{fogged}")
     for name, tick in (text for each in found.values() for text in each.texts.items()):
@@ -39,6 +48,14 @@ def gather_series(edit: Edit, matches: Sequence[Match], progress: Progress = no_
     )
     edit.document.raise_problems()
     return {source: each.series for source, each in found.items() if each.series}
+
+
+def _series_in(edit: Edit) -> Iterator[SeriesKey]:
+    for shot in map(edit.shot, edit.timeline.takes):
+        whole = [*shot.beside, *(each.overlay for each in shot.overlays)]
+        plots = [(overlay, shot.panes[0]) for overlay in whole]
+        plots += [(each.overlay, pane) for pane in shot.panes for each in pane.overlays]
+        yield from ((name, plotted_span(overlay, pane.take)) for overlay, pane in plots for name in overlay.plot or ())
 
 
 def _names_in(edit: Edit) -> tuple[dict[str, Key], dict[str, Key], dict[str, Key]]:

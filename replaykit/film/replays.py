@@ -9,20 +9,31 @@ from replaykit.camera.replays import ScriptReplays
 from replaykit.camera.script import Inset
 from replaykit.camera.script_marks import Ghost
 from replaykit.core.digest import digest
-from replaykit.core.errors import UsageError
+from replaykit.core.errors import IncompatibleError, UsageError
 from replaykit.core.progress import Progress
 from replaykit.film.scripts import name_times
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.scene.world import World
 from replaykit.simulation.contract import SimLike
+from replaykit.simulation.loading import installed
 
 MAX_REPLAYS = 64
 
 
 def sim_for(replay: Replay, filmed: Replay, sim: SimLike) -> SimLike:
     """What was given for the filmed replay serves every replay of that game. Any other game must be installed."""
-    return sim if replay.header.simulation == filmed.header.simulation else None
+    name = replay.header.simulation
+    if name == filmed.header.simulation:
+        return sim
+    try:
+        installed(name)
+    except IncompatibleError:
+        raise IncompatibleError(
+            f"{replay.name} is of {name!r}, and {filmed.name} of {filmed.header.simulation!r}; a film can have a "
+            "second game only if that is installed, in the entry-point group replaykit.simulations"
+        ) from None
+    return None
 
 
 def other_files(parsed: ParsedScript, filmed: Path) -> tuple[list[Path], dict[Path, int]]:

@@ -92,7 +92,7 @@ class Screen:
         theme = LIGHT if viewport.camera and is_light(frame.world.stage, self._flags.get("look"), None) else DARK
         whole, shown = Box(0, 0, *viewport.size), self._flags.get("hud", True)
         scores = score_sprites(_HUD, frame, short, placer.room(whole).size, theme) if shown else []
-        return [*placer.placed(scores, _HUD.place, whole), *legend_sprites(frame, box, placer, theme)]
+        return [*placer.placed(scores, _HUD.place, whole), *legend_sprites(frame.drawings.legends, box, placer, theme)]
 
     def draw_film(self, script: Preview, samplers: Samplers, time: Fraction, size: Size, level: QualityLevel) -> Pixels:
         """Draw a frame of a script's film, as `render` would at this size."""

@@ -15,11 +15,11 @@ from replaykit.scene.color import luminance
 from replaykit.scene.frame import Frame
 
 _QUAD = np.dtype([("box", "<f4", 4), ("source", "<f4", 4), ("color_depth", "<f4", 4)])
-_LEAST_PIXELS = 7
+_LEAST_PIXELS, _LEAST_PINNED_PIXELS = 10, 7
+"""Pinned labels cannot make way for each other, so they shrink further."""
 _OUTSIDE = 0.2
 """Labels up to this share of the picture outside it still move others, so that none jumps as they come in."""
-_BODY_SIZES = 0.9
-"""A label shows from so many actors' sizes behind a surface, so that one at an actor's middle is not inside it."""
+_LIGHT_ENOUGH, _DARK_ENOUGH = 0.62, 0.5
 
 
 class LabelPass:
@@ -33,12 +33,13 @@ class LabelPass:
         if not (tables := [table for table in frame.drawings.labels if len(table.rows)]):
             return
         labels, texts = np.concatenate([table.rows for table in tables]), self._set([each.texts for each in tables])
-        pixels = np.maximum(labels["size"] * view.pixel_scale, np.minimum(labels["size"], _LEAST_PIXELS))
+        least = np.minimum(labels["size"], np.where(labels["pinned"], _LEAST_PINNED_PIXELS, _LEAST_PIXELS))
+        pixels = np.maximum(labels["size"] * view.pixel_scale, least).astype(np.float32)
         halves = texts.halves * pixels[:, None]
         middles, scales = view.camera.project(labels["position"], view.size)
         middles += labels["offset"] * (pixels / labels["size"])[:, None]
         over = labels["radius"] > 0
-        middles[:, 1] -= over * (1.2 * halves[:, 1] + labels["radius"] * scales * view.camera.axes[2, 1] ** 2)
+        middles[over, 1] -= (1.2 * halves[:, 1] + labels["radius"] * scales * view.camera.axes[2, 1] ** 2)[over]
         beyond = np.abs(middles - np.divide(view.size, 2)) - halves - np.divide(view.size, 2)
         near = (scales > 0) & (beyond < _OUTSIDE * min(view.size)).all(axis=1) & (halves[:, 0] > 0)
         moving = near & ~labels["pinned"]
@@ -61,7 +62,13 @@ class LabelPass:
         return self._last[1]
 
     def _colors(self, labels: NDArray[np.void]) -> Floats:
-        return np.where(labels["color"] < 0, self._ink, labels["color"])
+        """A team's colour is mixed with the look's ink until it stands out from its halo."""
+        colors, ink = np.where(labels["color"] < 0, self._ink, labels["color"]), luminance(self._ink)
+        wanted, own = _LIGHT_ENOUGH if ink > 0.5 else _DARK_ENOUGH, luminance(colors)
+        lacking = labels["of_team"] & ((wanted - own) * (ink - wanted) > 0)
+        shares = (wanted - own[lacking]) / (ink - own[lacking])
+        colors[lacking] += (self._ink - colors[lacking]) * shares[:, None]
+        return colors
 
     def _glyph_rows(
         self, texts: SetTexts, chosen: NDArray[np.intp], middles: Floats, pixels: Floats, paints: Floats
@@ -81,8 +88,7 @@ def _depths(labels: NDArray[np.void], bottoms: Floats, heights: Floats, frame: F
     """Return the metres along the view at which labels are hidden. None sinks into the ground or a grid under it."""
     (x, y, z), (_, up, forward) = labels["position"].T, view.camera.axes
     depths = view.camera.relative(labels["position"])[:, 2]
-    depths -= np.where(labels["radius"] > 0, labels["radius"], _BODY_SIZES * frame.world.actor_size)
-    depths -= 2 * heights * depths / view.focal
+    depths -= labels["depth"] + heights * depths / view.focal
     floors = np.minimum(frame.world.ground(x, z), y)
     for grid in frame.drawings.grids:
         floors = np.where(y >= grid.center[1], np.maximum(floors, grid.center[1]), floors)

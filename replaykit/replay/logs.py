@@ -1,12 +1,13 @@
 """Logged values: writing them in batches, and finding those that stand at a tick."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple, SupportsFloat
+from typing import Any, NamedTuple, SupportsFloat, cast
 
+from replaykit.assets.colormaps import color_table
 from replaykit.core.errors import ContractError, CorruptError, UsageError
 from replaykit.core.packing import pack
 from replaykit.core.readouts import Readout, as_readout
@@ -15,7 +16,7 @@ from replaykit.replay.reader import Replay
 from replaykit.replay.records import KIB, MAX_LOGGED_NAMES, Logs
 from replaykit.replay.writer import Writer
 from replaykit.scene.codec import decode_drawable, encode_drawable
-from replaykit.scene.drawings import Drawing
+from replaykit.scene.drawings import Drawing, Grid
 
 LogValue = SupportsFloat | str | Drawing | Sequence[Drawing] | None
 
@@ -31,6 +32,7 @@ class LogWriter:
         self._writer, self._batch_ticks = writer, float(tick_rate)
         self._rows: dict[int, dict[str, Any]] = {}
         self._names: set[str] = set()
+        self._shapes: dict[tuple[str, int], tuple[int, ...]] = {}
         self._bytes = 0
 
     def add(self, tick: int, name: str, value: LogValue) -> None:
@@ -39,6 +41,8 @@ class LogWriter:
         if name not in self._names and len(self._names) == MAX_LOGGED_NAMES:
             raise UsageError(f"log({name!r}): a replay holds at most {MAX_LOGGED_NAMES:,} logged names")
         name, stored = plain(name, "the log's name"), plain(_stored(name, value), f"log({name!r})")
+        if isinstance(stored, list):
+            self._check_grids(tick, name, [value] if isinstance(value, Drawing) else cast(Sequence[Drawing], value))
         if (size := len(pack(stored))) > Logs.LIMIT // 2:
             raise UsageError(f"log({name!r}) would take {size:,} bytes, and the limit is {Logs.LIMIT // 2:,}")
         self._rows.setdefault(tick, {})[name] = stored
@@ -46,6 +50,19 @@ class LogWriter:
         self._bytes += size + len(name)
         if self._bytes > _BATCH_BYTES:
             self.flush()
+
+    def _check_grids(self, tick: int, name: str, drawings: Sequence[Drawing]) -> None:
+        """A recording cannot be mended later, so what a film would refuse is refused now."""
+        grids = [each for each in drawings if isinstance(each, Grid)]
+        for number, grid in enumerate(grids):
+            if grid.values.ndim == 2:
+                color_table(grid.colormap)
+            key = grid.layer or name, [each.layer for each in grids[:number]].count(grid.layer)
+            if (shape := self._shapes.setdefault(key, grid.values.shape[:2])) != grid.values.shape[:2]:
+                raise ContractError(
+                    f"log({name!r}) at tick {tick}: the grid's shape is {grid.values.shape[:2]}, and it was {shape}; "
+                    "keep its shape, or give each shape a layer"
+                )
 
     def flush_if_due(self, tick: int) -> None:
         if self._rows and tick - next(iter(self._rows)) >= self._batch_ticks:
@@ -65,9 +82,10 @@ def _stored(name: str, value: object) -> object:
         value = value.tolist()
     while isinstance(value, list) and len(value) == 1:
         (value,) = value
-    if value is not None and (value := as_readout(given := value)) is None:
-        raise UsageError(f"log({name!r}) takes a number, a text, a drawing or a list of drawings, not {given!r:.80}")
-    return value
+    readout = as_readout(value)
+    if readout is None and value is not None:
+        raise UsageError(f"log({name!r}) takes a number, a text, a drawing or a list of drawings, not {value!r:.80}")
+    return readout
 
 
 class _Place(NamedTuple):
@@ -107,6 +125,15 @@ class LogReader:
                     self._decoded[name] = place, self._decode(name, place)
                 drawings += self._decoded[name][1]
         return drawings
+
+    def all_drawings(self) -> Iterator[tuple[int, list[Drawing]]]:
+        """Yield the drawings that stand at each tick at which any is logged."""
+        offset = self._replay.beginning.offset
+        while self._replay.summary.index.logged and (record := self._read(offset, 0)):
+            _, offset, rows = record
+            for tick, values in rows:
+                if any(isinstance(value, list) for value in values.values()):
+                    yield tick, self.drawings(tick)
 
     def _values(self, tick: int) -> Mapping[str, Readout | _Place]:
         if not self._replay.summary.index.logged:

@@ -89,9 +89,9 @@ def _write_csv(rows: Iterator[Row], file: IO[str]) -> None:
                 waiting.write(json.dumps([cells.get(column) for column in range(len(columns))]) + "\n")
         waiting.seek(0)
         writer = csv.writer(file)
-        writer.writerow(map(_inert, columns))
+        writer.writerow(map(_escape_formula, columns))
         for values in map(json.loads, waiting):
-            writer.writerow([*map(_inert, values), *[None] * (len(columns) - len(values))])
+            writer.writerow([*map(_escape_formula, values), *[None] * (len(columns) - len(values))])
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, object]]:
@@ -123,7 +123,7 @@ def _as_json(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else value if isinstance(value, int | str | None) else str(value)
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r", "\n"))):
         return f"'{cell}"

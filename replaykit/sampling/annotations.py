@@ -1,5 +1,6 @@
 """What a script adds to a frame, and takes from it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,17 @@ from replaykit.scene.world import World
 
 
 class Trail(NamedTuple):
-    """Where some actors have been in the last `seconds` of replay time. By default each has its actor's colour."""
+    """Where some actors have been in the last `seconds` of replay time. By default each has its actor's colour.
+
+    Attributes:
+        longest: the length of the match, which bounds how far apart the points of a very long trail are.
+    """
 
     subject: Subject
     seconds: float
     width: float = LINE_PIXELS
     color: Vector | None = None
+    longest: float = math.inf
 
 
 class Annotations(NamedTuple):
@@ -46,6 +52,7 @@ def name_labels(actors: ActorTable, rows: Ints, world: World) -> LabelTable:
     middles, halves = world_boxes(actors, rows, world.stage, moving=False)
     labels["position"], labels["size"] = middles + halves * (0, 1, 0), LABEL_PIXELS
     labels["radius"] = np.maximum(np.minimum(halves[:, ::2].max(axis=1), actors.sizes[rows] / 2), 1e-9)
+    labels["depth"], labels["of_team"] = labels["radius"], True
     teams = actors.teams[rows]
     labels["color"] = np.where(teams[:, None] < 0, INK, world.stage.team_colors(teams))
     return LabelTable("", labels, texts[shown], actors.ids[rows])

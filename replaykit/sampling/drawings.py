@@ -7,14 +7,17 @@ import numpy as np
 
 from replaykit.assets.colormaps import LEVELS, color_table
 from replaykit.core.columns import Pixels
-from replaykit.core.errors import ContractError
+from replaykit.core.errors import ContractError, warn
 from replaykit.core.scales import round_limits
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.drawing_tables import Drawings, GridSheet, LabelTable, Legend, LineTable, legends_of
 from replaykit.scene.drawings import Drawing, Grid, Labels, Lines
 from replaykit.scene.world import GridFacts, GridKey, LoadedStage
 
 
-def tabulate(drawings: Sequence[Drawing], stage: LoadedStage, known: Mapping[GridKey, GridFacts]) -> Drawings:
+def tabulate(
+    drawings: Sequence[Drawing], actors: ActorTable, stage: LoadedStage, known: Mapping[GridKey, GridFacts]
+) -> Drawings:
     """Copy drawings, so that the game may go on to change its arrays. `known` is what was measured of its grids."""
     labels: dict[str, list[Labels]] = defaultdict(list)
     lines: dict[tuple[str, bool], list[Lines]] = defaultdict(list)
@@ -25,7 +28,7 @@ def tabulate(drawings: Sequence[Drawing], stage: LoadedStage, known: Mapping[Gri
             lines[each.layer or "", each.on_top].append(each)
     grids = [_sheet(grid, known.get(key)) for key, grid in keyed_grids(drawings)]
     return Drawings(
-        [LabelTable.of(layer, batches, stage) for layer, batches in labels.items()],
+        [LabelTable.of(layer, batches, stage, actors) for layer, batches in labels.items()],
         [LineTable.of(layer, batches, stage) for (layer, _), batches in lines.items()],
         grids,
         legends_of(grids),
@@ -41,11 +44,15 @@ def keyed_grids(drawings: Iterable[Drawing]) -> Iterator[tuple[GridKey, Grid]]:
 
 def check_shape(grid: Grid, facts: GridFacts) -> None:
     if grid.values.shape[:2] != facts.shape:
-        name = f"the grid of the layer {grid.layer!r}" if grid.layer else "a grid"
         now, before = (" by ".join(map(str, shape[:2])) for shape in (grid.values.shape, facts.shape))
         raise ContractError(
-            f"{name} is {now} cells, and {before} at tick {facts.tick}; keep its shape, or give each shape a layer"
+            f"{_name(grid)} is {now} cells, and {before} at tick {facts.tick}; "
+            "keep its shape, or give each shape a layer"
         )
+
+
+def _name(grid: Grid) -> str:
+    return f"the grid of the layer {grid.layer!r}" if grid.layer else "a grid"
 
 
 def span_of(grid: Grid) -> tuple[float, float]:
@@ -64,13 +71,14 @@ def _sheet(grid: Grid, facts: GridFacts | None) -> GridSheet:
 
 def _mapped(grid: Grid, facts: GridFacts | None) -> tuple[Pixels, Legend | None]:
     table = color_table(grid.colormap)
-    low, high = grid.limits or round_limits(
-        *(facts.span if facts and facts.span[0] <= facts.span[1] else span_of(grid))
-    )
+    measured = facts is not None and facts.span[0] <= facts.span[1]
+    low, high = grid.limits or round_limits(*(facts.span if facts and measured else span_of(grid)))
     with np.errstate(over="ignore", invalid="ignore"):
         levels = np.subtract(grid.values, low, dtype=np.result_type(grid.values, np.float32), order="C")
         levels *= (LEVELS - 1) / (high - low)
     below, above = np.fmin.reduce(levels, axis=None) < -0.5, np.fmax.reduce(levels, axis=None) > LEVELS - 0.5
+    if grid.limits is None and (below or above or not (measured or np.isnan(levels).all())):
+        warn(f"{_name(grid)} has values that were not seen when its colours were fitted; give it `limits`")
     levels += 0.5
     np.fmin(levels.clip(0, LEVELS - 1, out=levels), LEVELS, out=levels)  # NaN takes the clear row
     pixels = _multiplied(table).view("<u4").ravel().take(levels.astype(np.uint8))[..., None].view(np.uint8)

@@ -148,13 +148,13 @@ class Sampler:
         if vision := reader.vision():
             explored = traces.exploration.explored_by(tick) if vision.explored is None else vision.explored
             fog = Fog.of(vision.cell_size, vision.visible, explored)
-        drawings = reader.drawings()
+        actors, drawings = reader.actors(), [] if self._match.info.draws_itself else reader.drawings()
         with reader.errors_of("scene"):
             # A grid that the world's samples missed is held to the shape that it is first drawn with.
             for key, grid in keyed_grids(drawings):
                 self._grids.setdefault(key, GridFacts(grid.values.shape[:2], tick, (math.inf, -math.inf)))
-            tables = tabulate(drawings, self._world.stage, self._grids)
-        return Snapshot(reader.actors(), reader.picture(), fog, reader.readouts(), tables, reader.game.lead_actor())
+            tables = tabulate(drawings, actors, self._world.stage, self._grids)
+        return Snapshot(actors, reader.picture(), fog, reader.readouts(), tables, reader.game.lead_actor())
 
     def _reader_at(self, tick: int) -> TickReader:
         with self._stopwatch("simulation"):

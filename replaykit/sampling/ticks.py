@@ -71,7 +71,7 @@ class TickReader:
 
     def drawings(self) -> list[Drawing]:
         """Return the game's and those that were logged. Under fog there are none, since they may tell what it hides."""
-        if self._viewer is not None or self._info.draws_itself:
+        if self._viewer is not None:
             return []
         return list(map(self._info.stage.axes.drawing, [*self._scene.drawings, *self._logs.drawings(self.tick)]))
 

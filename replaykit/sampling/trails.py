@@ -40,7 +40,8 @@ def trail_ticks(trail: Trail, tick_rate: Fraction, tick: int) -> range:
 
 
 def _stride(trail: Trail, tick_rate: Fraction) -> int:
-    return max(math.ceil(tick_rate / _MOST_STEPS_A_SECOND), math.ceil(trail.seconds * tick_rate / _MOST_STEPS))
+    ticks = min(trail.seconds, trail.longest) * tick_rate
+    return max(math.ceil(tick_rate / _MOST_STEPS_A_SECOND), math.ceil(ticks / _MOST_STEPS))
 
 
 class TrailHistory:

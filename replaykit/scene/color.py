@@ -34,3 +34,7 @@ SERIES_COLORS: Sequence[Color] = (
     *((170, 60, 170), (250, 176, 160)),
 )
 """For the curves of a plot and for ghosts. Each reads on a dark and on a light background."""
+
+
+def series_color(number: int) -> Color:
+    return SERIES_COLORS[number % len(SERIES_COLORS)]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.columns import Bools, Floats, Ints, Pixels
+from replaykit.scene.actors import ActorTable
 from replaykit.scene.drawings import Labels, Lines
 from replaykit.scene.trails import TrailTable
 from replaykit.scene.world import LoadedStage
@@ -19,11 +20,14 @@ LABEL = np.dtype(
         ("size", "<f4"),
         ("offset", "<f4", 2),
         ("radius", "<f4"),
+        ("depth", "<f4"),
+        ("of_team", "?"),
         ("pinned", "?"),
         ("on_top", "?"),
     ]
 )
-"""A label with a `radius` stands over something that wide, and is not centred on its position."""
+"""A label with a `radius` stands over something that wide, and is not centred on its position. One shows from
+`depth` metres behind a surface. A colour that is `of_team` may be made lighter or darker, so that it reads."""
 
 POINT = np.dtype([("position", "<f4", 3), ("width", "<f4"), ("color", "<f4", 3), ("opacity", "<f4")])
 
@@ -44,12 +48,15 @@ class LabelTable:
     ids: Ints
 
     @classmethod
-    def of(cls, layer: str, batches: Sequence[Labels], stage: LoadedStage) -> Self:
+    def of(cls, layer: str, batches: Sequence[Labels], stage: LoadedStage, actors: ActorTable) -> Self:
         rows = np.zeros(sum(map(len, batches)), LABEL)
         for batch, part in zip(batches, np.split(rows, np.cumsum(list(map(len, batches)))), strict=False):
             part["position"], part["color"], part["size"] = batch.positions, _colors(batch, stage), batch.sizes
             part["offset"], part["pinned"], part["on_top"] = batch.offsets, batch.pinned, batch.on_top
-        return cls(layer, rows, np.concatenate([batch.texts for batch in batches]), _ids(batches))
+            part["of_team"] = batch.colors is None
+        ids = _ids(batches)
+        rows["depth"] = _depths_within(rows["position"], ids, actors)
+        return cls(layer, rows, np.concatenate([batch.texts for batch in batches]), ids)
 
     def toward(self, later: Self, fraction: float, jumped: Ints) -> Self:
         own, theirs = _matched(self.ids, later.ids, jumped)
@@ -168,6 +175,23 @@ def _colors(batch: Labels | Lines, stage: LoadedStage) -> Floats:
     if batch.colors is not None:
         return batch.colors
     return np.where(batch.teams[:, None] < 0, INK, stage.team_colors(batch.teams))
+
+
+def _depths_within(positions: Floats, ids: Ints, actors: ActorTable) -> Floats:
+    """Return how deep each label may be within its own actor: one that has its id, or that stands at its x and z."""
+    depths = np.zeros(len(ids))
+    for own, theirs in ((ids, actors.ids), (_place_keys(positions), _place_keys(actors.positions))):
+        order = np.argsort(theirs, kind="stable")
+        rows = order.take(theirs[order].searchsorted(own), mode="clip") if len(order) else order
+        if len(rows):
+            reaches = actors.sizes[rows]
+            near = np.abs(actors.positions[rows] - positions).max(axis=1) <= reaches
+            depths = np.maximum(depths, np.where(near & (theirs[rows] == own), reaches, 0))
+    return depths
+
+
+def _place_keys(positions: Floats) -> Ints:
+    return np.ascontiguousarray(positions[:, ::2] + np.float32(0)).view(np.int64).ravel()
 
 
 def _ids(batches: Sequence[Labels | Lines]) -> Ints:

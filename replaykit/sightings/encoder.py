@@ -91,7 +91,9 @@ class SightingsEncoder:
         for name, run in quantise.cue_runs(cues, view, header, self._stage).items() if cues else ():
             self._send(name, run)
         message: dict[str, Any] = {"packets": pack(header.kinds, self._runs)}
-        if left_out := (known := game.readouts(view)).keys() - (readouts := numbers_among(known)).keys() - self._texts:
+        known = game.readouts(view)
+        readouts = numbers_among(known)
+        if left_out := known.keys() - readouts.keys() - self._texts:
             warn(f"sightings hold only numbers, so the readout {min(left_out)!r} is left out")
             self._texts |= left_out
         if readouts != self._readouts:

@@ -179,3 +179,12 @@ def test_mujoco_is_filmed_with_no_display_or_the_cure_is_named(spawn):
         process = spawn(*command, env=headless | broken)
         said = process.communicate()[1]
         assert process.returncode == 5 and "set MUJOCO_GL=egl" in said, said
+
+
+def test_an_episode_has_its_reward_and_its_return_as_readouts():
+    with RecordReplay(gym.make("Pendulum-v1"), "runs") as env:
+        env.reset(seed=1)
+        rewards = [env.step(np.ones(1, np.float32))[1] for _ in range(5)]
+    with rk.Playback("runs/episode-0.rkr") as playback:
+        playback.seek(5)
+        assert playback.readouts == pytest.approx({"reward": rewards[-1], "return": sum(rewards)})

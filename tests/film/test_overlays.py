@@ -89,9 +89,21 @@ def test_a_long_series_takes_no_more_room_and_keeps_a_spike_of_one_tick():
     game = type("Spiked", (Swatches,), {"readouts": lambda self: {"a": 9 * (self.tick == 7777)}})
     with rk.Recorder("a.rkr", game) as recorder:
         recorder.step(ticks=10_000)
-    times, lows, highs = take_inventory(Match.open(Replay("a.rkr"), game), None, Wanted(["a"])).series["a"]
+    times, lows, highs = take_inventory(Match.open(Replay("a.rkr"), game), None, Wanted([("a", None)])).series[
+        "a", None
+    ]
     assert len(times) <= 4096 and (lows.max(), highs.max()) == (0, 9)
     assert times[highs.argmax()] == pytest.approx(777.7, abs=0.2)
+    key = "a", (777.5, 778.0)
+    near = take_inventory(Match.open(Replay("a.rkr"), game), None, Wanted([key])).series[key]
+    assert near.lows.tolist() == near.highs.tolist() == [0, 0, 9, 0, 0, 0]
+
+
+def test_a_card_shows_its_own_readouts_and_not_those_under_video(replay_of, written):
+    shots = [{"duration": 2}, {"duration": 1, "card": "black", "overlays": {"text": "Final {Red:03d} {Red:,}"}}]
+    script = {"video": {"overlays": {"text": "Now {Red}"}}, "shots": shots}
+    rk.image(replay_of(Explained), at=2.5, sim=Explained, camera=script, size="360p")
+    assert list(written) == ["Final 020 20"]
 
 
 def test_images_at_one_place_stack_and_a_second_camera_has_its_own_view():

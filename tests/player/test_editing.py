@@ -168,7 +168,7 @@ def test_a_rig_is_set_up_from_the_view_of_a_followed_actor(key, rig, open_window
 def test_a_script_of_several_replays_with_drawings_is_previewed_as_it_is_exported(open_window, replay_of):
     Path("other.rkr").write_bytes(replay_of(Explained, 4).read_bytes())
     Path("my.yaml").write_text(
-        "video: {trails: true, names: true, overlays: {plot: Red}}\n"
+        "video: {size: 480x270, trails: true, names: true, overlays: {plot: Red}}\n"
         "shots: [{from: 2, duration: 2s, speed: 0, top: all, split: [{title: A}, {replay: other.rkr}]}]"
     )
     hand = open_window(replay_of(Explained), Explained, camera="my.yaml")

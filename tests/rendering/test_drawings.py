@@ -126,3 +126,22 @@ def test_tiles_and_the_gpus_way_draw_the_same_drawings(replay_of, monkeypatch):
         assert np.abs(frame() - whole).mean() < 0.1
     monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
     assert np.abs(frame() - whole).mean() < 0.5
+
+
+@pytest.mark.parametrize("behind", [0.3, 1, 4])
+def test_a_wall_hides_labels_and_lines_that_are_just_behind_it(behind):
+    scene = [
+        rk.Actors("box", [0], [(0, 2, 0)], scales=(9, 4, 0.1), colors=(0, 0, 1)),
+        rk.Labels(["WWW"], [(1, 3, -behind)], colors=(1, 0, 0), sizes=48),
+        rk.Lines([[(-2, 2, -behind), (2, 2, -behind)]], colors=(0, 1, 0), widths=6),
+    ]
+    assert np.array_equal(
+        drawing(scene, **FRONT, size="360p")[140:230], drawing(scene[:1], **FRONT, size="360p")[140:230]
+    )
+
+
+def test_motion_blur_never_blends_two_ticks_of_a_grid():
+    def scene(tick):
+        return [rk.Grid([[tick % 2]], cell_size=9, colormap=["red", "lime"], legend=False)]
+
+    assert where(drawing(scene, 0.2, video={"quality": "high"})[80:100, 150:170], RED, 2).all()

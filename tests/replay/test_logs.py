@@ -83,3 +83,12 @@ def test_a_playback_is_iterated_and_gives_its_setup_and_each_ticks_commands():
         for tick in (30, 2, 90, 61, 0):
             playback.seek(tick)
             assert playback.commands == commands(tick)
+
+
+def test_a_logged_grid_that_a_film_would_refuse_is_refused_at_once():
+    with rk.Recorder("a.rkr", Counter) as recorder:
+        recorder.log("map", rk.Grid([[1, 2]]))
+        with pytest.raises(rk.ReplaykitError, match=r"log\('map'\) at tick 0: the grid's shape is \(1, 1\)"):
+            recorder.log("map", rk.Grid([[1]]))
+        with pytest.raises(rk.ReplaykitError, match="there is no colormap 'nope'"):
+            recorder.log("other", rk.Grid([[1]], colormap="nope"))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import replaykit as rk
-from explained import drawing, game_of
+from explained import drawing, game_of, picture
 from games import record
 from replaykit.core.packing import pack, unpack
 from replaykit.core.values import plain
@@ -72,3 +72,14 @@ def test_a_fault_that_only_one_tick_has_is_named_with_that_tick():
     game = game_of(lambda tick: [rk.Lines([[(0, 0, 0), (np.nan if tick == 97 else 1, 0, 0)]])])
     with pytest.raises(rk.ReplaykitError, match=r"scene\(\) at tick 97: Lines.paths\[0\] has NaN"):
         rk.image(record("a.rkr", game), at=9.7, sim=game, size="32x18", camera="top")
+
+
+def test_a_grids_colours_are_fitted_to_the_whole_match_or_else_there_is_a_warning():
+    def seen(spike, ticks):
+        game = game_of(lambda tick: [rk.Grid([[0, 1 + 99 * (tick == spike)]], cell_size=4, colormap=["red", "lime"])])
+        replay = record(f"{ticks}.rkr", game, ticks)
+        return [picture(replay, game, tick / 10, hide="legend")[90, 180].tolist() for tick in (0, spike)]
+
+    assert seen(97, 100) == [[252, 3, 0], [0, 255, 0]]
+    with pytest.warns(rk.ReplaykitWarning, match="give it `limits`"):
+        seen(1295, 1300)

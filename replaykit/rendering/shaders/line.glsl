@@ -51,8 +51,10 @@ void main() {
     spot = vec3(end * span + (2.0 * end - 1.0) * shape.y * (half_width + 0.5), side * (half_width + 0.5), half_width);
 #endif
 
-    // It is lifted by its own width, so that one which lies on the ground shows whole.
-    vec4 lifted = project_lifted(here.xyz, (half_width + 1.5) / pixels_per_metre(here.xyz));
+    // It is as thick as it is wide. One that lies on the ground is lifted by that much, so that it shows whole.
+    float thickness = (half_width + 1.5) / pixels_per_metre(here.xyz);
+    bool grounded = here.y - ground(here.xyz).x < 2.0 * thickness;
+    vec4 lifted = grounded ? project_lifted(here.xyz, thickness) : project_nearer(here.xyz, 2.0 * thickness);
     vec2 place = from + way * spot.x + vec2(-way.y, way.x) * spot.y;
     gl_Position = vec4(2.0 * place / tile_size, on_top ? -1.0 : max(lifted.z / lifted.w, -1.0), 1.0);
     if (part.x >= part.y) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
