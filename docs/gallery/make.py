@@ -162,7 +162,7 @@ def save_frame(name: str, *command: object) -> None:
 def record_kore(path: Path) -> None:
     """Record two players who build ships, and send them round random loops."""
     rng, size = random.Random(3), 21
-    half = [rng.choice([0, 0, rng.uniform(5, 260)]) for _ in range(size * size // 2)]
+    half = [rng.choice([0, 0, rng.uniform(1, 50)]) for _ in range(size * size // 2)]
     options = {
         "rules": {
             "size": size,

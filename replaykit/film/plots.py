@@ -150,7 +150,9 @@ class Plot:
         for time in marks_between(*self._span, _time_step(self._span[1] - self._span[0], area.width / (6 * em))):
             x = round(self._x(np.array(time)).item())
             draw.rectangle((x, area.bottom, x + thickness - 1, area.bottom + round(em / 4)), theme.faint)
-            style.draw(self._base, format_time(round(time, 3)), x, area.bottom + em, theme.faint, 0.5)
+            text = format_time(round(time, 3))
+            middle = min(x, self._base.width - style.width(text) / 2 - 2)
+            style.draw(self._base, text, middle, area.bottom + em, theme.faint, 0.5)
 
     def _bounds(self) -> tuple[float, float]:
         shown = [self._within(curve.series) for curve in self._curves]

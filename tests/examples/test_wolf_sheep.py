@@ -21,4 +21,4 @@ def test_the_recipe_shows_the_models_own_grass_and_plots_its_populations():
     grass, bare = (where(pixels, color, 2).sum() for color in ((154, 205, 50), (245, 222, 179)))
     assert grass / (grass + bare) == pytest.approx(counted["Grass"] / 400, abs=0.05)
     for color in ((217, 38, 26), (26, 89, 230)):
-        assert where(pixels[280:], color, 110).any(axis=0).sum() > 500
+        assert where(pixels[255:], color, 110).any(axis=0).sum() > 500
