@@ -43,7 +43,7 @@ def read_captions(file: FileContent) -> CaptionFile:
     if len(file.data) > MAX_BYTES:
         raise UsageError(f"{name}: captions may be at most {MAX_BYTES // 10**6} MB")
     try:
-        text = "\n".join(file.data.decode(json.detect_encoding(file.data)).splitlines())
+        text = "\n".join(map(str.strip, file.data.decode(json.detect_encoding(file.data)).splitlines()))
         entries = list(srt.parse(text + "\n\n"))
     except UnicodeDecodeError:
         raise UsageError(f"{name} is not UTF-8 or UTF-16; save it as one of those") from None

@@ -118,7 +118,7 @@ def test_images_at_one_place_stack_and_a_second_camera_has_its_own_view():
     assert middle_of(where(pixels[:, 200:], (220, 30, 30), 60)) == pytest.approx((80, 40), abs=2)
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", " \r\n")])
 def test_captions_show_at_their_film_times(replay_of, written, encoding, ending):
     Path("a.srt").write_bytes(SRT.replace("\n", ending).encode(encoding))
     script = {"video": {"overlays": {"captions": "a.srt"}}, "shots": [{"duration": 1.5}, {"from": 0, "duration": 3}]}
