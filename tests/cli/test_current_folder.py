@@ -36,6 +36,8 @@ COMMANDS = {
     f"render in/a.rkr -o out.mp4 --camera shot.yaml {SMALL}": ["out.mp4"],
     f"still in/a.rkr -o out.png --at 0.5 {SMALL}": ["out.png"],
     f"storyboard in/a.rkr -o out.png --camera shot.yaml {SMALL}": ["out.png"],
+    f"compare in -o out.png --at 0.5 --camera shot.yaml {SMALL}": ["out.png"],
+    "table in/a.rkr -o out.csv": ["out.csv"],
     "direct in/a.rkr -o out.yaml": ["out.yaml"],
     "camera check shot.yaml --replay in/a.rkr": [],
     "camera export shot.yaml --replay in/a.rkr -o out.json": ["out.json"],
