@@ -7,8 +7,8 @@ period at which those rises repeat, and then the chain of rises that best keeps 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats, Ints
+from replaykit.core.sound import RATE
 
 _HOP, _WINDOW = 240, 1024
 _STEPS_PER_SECOND = RATE // _HOP

@@ -67,9 +67,9 @@ def _with_neighbours(blocks: Iterable[Floats], treat: Callable[[Floats], Floats]
 def _k_weighting() -> Floats:
     """Return what turns a tapered step's power spectrum into its mean square, after ITU-R BS.1770's two filters."""
     z = np.exp(2j * np.pi * np.fft.rfftfreq(_STEP))
-    chunk_cache = np.polyval([1.53512485958697, -2.69169618940638, 1.19839281085285], z)
-    chunk_cache /= np.polyval([1, -1.69065929318241, 0.73248077421585], z)
-    response = np.abs(chunk_cache * (z - 1) ** 2 / np.polyval([1, -1.99004745483398, 0.99007225036621], z))
+    shelf = np.polyval([1.53512485958697, -2.69169618940638, 1.19839281085285], z)
+    shelf /= np.polyval([1, -1.69065929318241, 0.73248077421585], z)
+    response = np.abs(shelf * (z - 1) ** 2 / np.polyval([1, -1.99004745483398, 0.99007225036621], z))
     return np.asarray(2 * response**2 / (_STEP * np.square(_TAPER).sum()))
 
 

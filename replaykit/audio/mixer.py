@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.audio.placing import Voices
-from replaykit.audio.signals import RATE
 from replaykit.audio.synth import LOOP_SECONDS, RECIPES, built_in, distant_battle, room
 from replaykit.core.columns import Floats, Ints, floats
 from replaykit.core.errors import ContractError
+from replaykit.core.sound import MAX_SOUND_SECONDS, RATE
 from replaykit.scene.stage import CueStyle
 
 BLOCK = RATE
-MAX_SOUND_SECONDS = 10
 MEMORY_BLOCKS = MAX_SOUND_SECONDS + 3
 """A voice and its echoes are over within this many blocks."""
 

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from replaykit.core.columns import Floats
-
-RATE = 48_000
+from replaykit.core.sound import RATE
 
 
 def timebase(seconds: float) -> Floats:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.audio.signals import RATE, band, clicks, finished, noise, strike, timebase, tone, unit, white
+from replaykit.audio.signals import band, clicks, finished, noise, strike, timebase, tone, unit, white
 from replaykit.core.columns import Floats
+from replaykit.core.sound import RATE
 
 LOOP_SECONDS = 12
 

@@ -11,11 +11,11 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
-from replaykit.audio.signals import RATE
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import disk_errors
 from replaykit.core.output import atomic_write
 from replaykit.core.paths import shortest
+from replaykit.core.sound import RATE
 from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import FRAME_NUMBER, Encoding

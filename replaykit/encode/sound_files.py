@@ -1,13 +1,20 @@
 """Decodes a sound file of any format to raw samples."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from replaykit.audio.signals import RATE
-from replaykit.core.errors import MachineError, UsageError
+import numpy as np
+
+from replaykit.assets.stage import sound_file
+from replaykit.core.errors import ContractError, MachineError, UsageError
+from replaykit.core.sound import MAX_SOUND_SECONDS, RATE
+from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
+from replaykit.scene.stage import CueStyle
 
 _OGG_PAGE_BYTES = 65_307
 """The most that one page can have."""
@@ -29,6 +36,20 @@ def decode_sound(file: Path, raw: Path, channels: int, skip: Fraction, seconds: 
         if "No space left" in str(error):
             raise
         raise UsageError(str(error)) from None
+
+
+def with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
+    """Return cue styles with their sound files decoded."""
+    decoded = dict(styles)
+    for kind, style in styles.items():
+        if file := sound_file(style):
+            with scratch_folder() as folder:
+                try:
+                    decode_sound(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
+                except UsageError as error:
+                    raise ContractError(f"stage(): Stage.cues[{kind!r}].sound: {error}") from None
+                decoded[kind] = replace(style, sound=np.fromfile(folder / "sound", "<f4"))
+    return decoded
 
 
 def _samples_of_short_vorbis(path: Path) -> int:

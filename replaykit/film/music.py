@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.assets.stage import sound_file
-from replaykit.audio.mixer import BLOCK, MAX_SOUND_SECONDS, Instrument, load_instruments
-from replaykit.audio.signals import RATE
+from replaykit.audio.mixer import BLOCK, Instrument, load_instruments
 from replaykit.camera.edit import Edit
 from replaykit.camera.script import Music
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
 from replaykit.core.digest import digest, digest_of_files
-from replaykit.core.errors import ContractError, UsageError
+from replaykit.core.errors import UsageError
+from replaykit.core.sound import RATE
 from replaykit.core.temporary import scratch_folder
-from replaykit.encode.sound_files import decode_sound
-from replaykit.scene.stage import CueStyle
+from replaykit.encode.sound_files import decode_sound, with_samples
 from replaykit.scene.world import LoadedStage
 
 _FRAME_BYTES = 8
@@ -94,17 +91,3 @@ class MusicTrack:
         times = np.arange(start, start + BLOCK)
         fades = np.clip((times - self._first) / self._rise, 0, 1) * np.clip((self._last - times) / self._fall, 0, 1)
         return np.asarray(samples.T * fades**2 * self._volume)
-
-
-def with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
-    """Return cue styles with their sound files decoded."""
-    decoded = dict(styles)
-    for kind, style in styles.items():
-        if file := sound_file(style):
-            with scratch_folder() as folder:
-                try:
-                    decode_sound(file, folder / "sound", 1, Fraction(0), Fraction(MAX_SOUND_SECONDS + 1))
-                except UsageError as error:
-                    raise ContractError(f"stage(): Stage.cues[{kind!r}].sound: {error}") from None
-                decoded[kind] = replace(style, sound=np.fromfile(folder / "sound", "<f4"))
-    return decoded

@@ -13,12 +13,12 @@ import numpy as np
 from replaykit.audio import master, mixer, placing, synth
 from replaykit.audio.mixer import BLOCK
 from replaykit.audio.placing import Voices
-from replaykit.audio.signals import RATE
 from replaykit.camera.clock import Segment
 from replaykit.camera.edit import FilmSpan
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.camera.timeline import Take
 from replaykit.core.columns import Floats
+from replaykit.core.sound import RATE
 from replaykit.film.inputs import FilmInputs
 from replaykit.film.loop_mixer import LoopMixer
 from replaykit.film.music import Sounds, instrument_name, instrument_of

@@ -7,9 +7,9 @@ import pygame
 
 from replaykit.audio import placing
 from replaykit.audio.mixer import load_instruments
-from replaykit.audio.signals import RATE
 from replaykit.core.errors import warn
-from replaykit.film.music import with_samples
+from replaykit.core.sound import RATE
+from replaykit.encode.sound_files import with_samples
 from replaykit.player.viewpoint import Viewport
 from replaykit.sampling.cue_store import CueStore
 from replaykit.scene.world import LoadedStage
