@@ -38,6 +38,7 @@ class Look:
         grid_lines: whether the ground has grid lines.
         has_floor: whether a fitted floor is drawn, and a terrain runs on to the horizon.
         panoramic: whether the sky is the stage's own picture.
+        patterned: whether the floor has the stage's own texture, whose mean is then `floor`.
     """
 
     sun: Floats
@@ -66,6 +67,7 @@ class Look:
     grid_lines: bool = True
     has_floor: bool = True
     panoramic: bool = False
+    patterned: bool = False
 
 
 MOST_FACETED_HEIGHTS = 300**2
@@ -195,6 +197,9 @@ def look_of(stage: LoadedStage, name: str, background: Color | None = None) -> L
         look = replace(look, grid_lines=False)
     if stage.scenery and not stage.terrain:  # the floor carries the level's own ground on to the horizon
         look = replace(look, grid_lines=False, floor=_level_color(stage, look.floor))
+    if stage.floor_texture and not background:
+        mean = np.asarray(decoded(stage.floor_texture).convert("RGB").resize((1, 1), Image.Resampling.BOX))[0, 0]
+        look = replace(look, grid_lines=False, patterned=True, floor=linear(np.maximum(mean, 8) / 255))
     if background:
         plain = from_display(np.array(background) / 255)
         look = replace(look, backdrop=True, panoramic=False, grid_lines=False, haze=0.0, horizon=plain, glare=plain)

@@ -21,7 +21,8 @@ from replaykit.scene.mesh import Mesh, MeshPart
 from replaykit.scene.stage import Model
 
 _READERS = {".gltf": read_gltf, ".glb": read_gltf, ".obj": read_obj, ".stl": read_stl}
-_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, struct.error)
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, struct.error)
+"""What reading data of the wrong form may raise."""
 
 
 def load_mesh(model: Model | str | PathLike[str], axes: Axes) -> Mesh:
@@ -34,10 +35,10 @@ def load_mesh(model: Model | str | PathLike[str], axes: Axes) -> Mesh:
     try:
         with np.errstate(all="ignore"):
             mesh, left_out = reader(path, read_art(path))
-            _check_visible(mesh, left_out)
+            check_visible(mesh, left_out)
     except ContractError as error:
         raise ContractError(f"{path}: {error}") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = f"it lacks or misuses {error}" if isinstance(error, KeyError) else error
         raise ContractError(f"{path} is damaged: {cause!s:.200}") from None
     if left_out:
@@ -122,7 +123,7 @@ def _upright(mesh: Mesh, axes: Axes) -> Mesh:
     return Mesh(mesh.parts)  # with bounds of its own
 
 
-def _check_visible(mesh: Mesh, left_out: list[str]) -> None:
+def check_visible(mesh: Mesh, left_out: list[str]) -> None:
     if not mesh.parts:
         raise ContractError(
             "it has no triangles to draw" + (f", and {_listed(left_out)} cannot be" if left_out else "")

@@ -1,7 +1,7 @@
 """Checks a game's `Stage`, fills in its defaults and reads its models."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
@@ -13,7 +13,7 @@ import numpy as np
 from replaykit.assets.figure import figure_mesh
 from replaykit.assets.models import load_mesh
 from replaykit.assets.primitives import solid_meshes
-from replaykit.assets.textures import decoded, read_art, texture_of
+from replaykit.assets.textures import decoded, read_art, texture_of, texture_of_pixels
 from replaykit.core.columns import Floats, Vector, floats, fractions
 from replaykit.core.errors import ContractError, suggest, warn
 from replaykit.core.options import LOOKS, MATCH_KINDS
@@ -23,8 +23,8 @@ from replaykit.scene.batches import Actors
 from replaykit.scene.cues import BUILT_IN_CUES
 from replaykit.scene.material import CLAMP, REPEAT, Texture
 from replaykit.scene.mesh import Mesh
-from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
-from replaykit.scene.world import PANORAMA, LoadedStage
+from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain, image_or_file
+from replaykit.scene.world import BUILT_IN_MODELS, PANORAMA, LoadedStage
 
 MAX_TERRAIN_SIDE = 4097
 
@@ -92,7 +92,13 @@ def _load(stage: Stage) -> LoadedStage:
         axes=axes,
         actor_size=size,
         kind=_kind(stage.kind),
+        floor_texture=_floor_texture(stage, axes),
+        floor_tile=_floor_tile(stage.floor_tile, axes),
+        cameras=_cameras(stage),
+        hidden=tuple(map(str, [stage.hidden] if isinstance(stage.hidden, str) else stage.hidden)),
     )
+    if placed := [batch.model for batch in loaded.scenery if batch.model in loaded.cameras]:
+        raise ContractError(f"Stage.scenery has the camera {placed[0]!r}; return it from scene()")
     try:
         ActorTable.of(loaded.scenery, loaded)
     except ContractError as error:
@@ -105,6 +111,40 @@ def _kind(given: object) -> str | None:
     if kind is not None and kind not in MATCH_KINDS:
         raise ContractError(f"Stage.kind is {given!r}; {suggest(kind, MATCH_KINDS)}")
     return kind
+
+
+def _floor_texture(stage: Stage, axes: Axes) -> Texture | None:
+    """Its columns follow the kit's x, and its rows z."""
+    if stage.floor_texture is None or isinstance(stage.floor_texture, Texture):
+        return stage.floor_texture
+    given = image_or_file("Stage.floor_texture", stage.floor_texture)
+    if stage.terrain is not None or stage.sea_level is not None:
+        warn("Stage.floor_texture is not used, since a terrain or a sea takes the floor's place")
+        return None
+    try:
+        texture = texture_of(read_art(Path(given))) if isinstance(given, str) else texture_of_pixels(given)
+    except ContractError as error:
+        raise ContractError(f"Stage.floor_texture: {error}") from None
+    return texture if axes.up == "y" else texture_of_pixels(np.asarray(decoded(texture)).swapaxes(0, 1))
+
+
+def _floor_tile(given: float | tuple[float, float], axes: Axes) -> tuple[float, float]:
+    x, z = floats("Stage.floor_tile", given, 2).tolist()
+    if min(x, z) <= 0:
+        raise ContractError(f"Stage.floor_tile is {given}; give lengths above 0")
+    return (x, z) if axes.up == "y" else (z, x)
+
+
+def _cameras(stage: Stage) -> dict[str, float]:
+    if not isinstance(stage.cameras, Mapping):
+        raise ContractError("Stage.cameras takes a mapping from names to fields of view, in degrees")
+    cameras = {str(name): float(floats(f"Stage.cameras[{name!r}]", fov)) for name, fov in stage.cameras.items()}
+    for name, fov in cameras.items():
+        if name in stage.models or name in BUILT_IN_MODELS:
+            raise ContractError(f"Stage.cameras has {name!r}, which is also a model's name; give it another")
+        if not 0 < fov < 180:
+            raise ContractError(f"Stage.cameras[{name!r}] is {fov:g}; give degrees between 0 and 180")
+    return cameras
 
 
 def _terrain(terrain: object, axes: Axes) -> Terrain | None:
@@ -123,6 +163,8 @@ def _terrain(terrain: object, axes: Axes) -> Terrain | None:
 
 def _sky(sky: object) -> tuple[str, Texture | None]:
     """A file is told from a look by its ending."""
+    if isinstance(sky, Texture):
+        return PANORAMA, sky
     if not isinstance(sky, PathLike) and "." not in str(sky):
         if (look := str(sky or LOOKS[0]).lower()) not in LOOKS:
             raise ContractError(f"Stage.sky is {sky!r}; {suggest(look, LOOKS)}")
@@ -168,6 +210,8 @@ def _scenery(given: object, axes: Axes) -> list[Actors]:
 
 
 def _model(name: str, model: object, axes: Axes) -> Mesh:
+    if isinstance(model, Mesh):  # the kit's own, and in its coordinates
+        return model
     if not isinstance(model, Model | str | PathLike):
         raise ContractError(f"Stage.models[{name!r}] is a {type(model).__name__}; give an rk.Model or a model's file")
     return load_mesh(model, axes)

@@ -248,7 +248,9 @@ def _annotations(shot: Shot, info: MatchInfo) -> Annotations:
         color = each.color and (each.color[0] / 255, each.color[1] / 255, each.color[2] / 255)
         trails.append(Trail(group_of(each.of, info.stage), seconds, each.width, color, float(info.end)))
     names = group_of(shot.names, info.stage) if isinstance(shot.names, Named) else EVERYONE if shot.names else None
-    return Annotations(names, tuple(trails), shot.hide or ())
+    shown = {layer.casefold() for layer in shot.show or ()}
+    hidden = [layer for layer in info.stage.hidden if layer.casefold() not in shown]
+    return Annotations(names, tuple(trails), (*(shot.hide or ()), *hidden))
 
 
 def _given(part: Inset) -> dict[str, Any]:

@@ -48,12 +48,15 @@ def chase(rig: Chase, targets: TargetLocator, aspect: float, time: float) -> Rig
 
 
 def mount(rig: Mount, targets: TargetLocator, time: float) -> RigOutput:
-    pose, fov = targets.pose(rig.target, time, rig.smoothing), math.radians(rig.fov)
-    if rig.offset is None:  # above and behind, so that the actor's own back is in the picture
+    pose, fov = targets.pose(rig.carrier, time, rig.smoothing), math.radians(rig.fov)
+    stage, is_behind = targets.world.stage, rig.offset is None and rig.camera is None
+    if rig.camera is not None and "fov" not in rig.model_fields_set:
+        fov = math.radians(stage.cameras[stage.camera_name(rig.camera)])
+    if is_behind:  # above and behind, so that the actor's own back is in the picture
         offset = pose.middle + pose.sides * (0, 0.5, -0.5) + pose.size * np.array([0, 0.4, -0.85])
     else:
-        offset = targets.world.stage.axes.inward(np.array(rig.offset, np.float64))
-    pitch = (-18 if rig.offset is None else 0) if rig.pitch is None else rig.pitch
+        offset = stage.axes.inward(np.array(rig.offset or (0, 0, 0), np.float64))
+    pitch = (-18 if is_behind else 0) if rig.pitch is None else rig.pitch
     own = Camera(offset, math.radians(rig.yaw or 0), math.radians(pitch), fov, 1)
     reach, up, forward, top = pose.turned(np.array([offset, *own.axes[1:], (0, 1, 0)]))
     position, focus = pose.position + reach, _MOUNT_FOCUS_SIZES * pose.size

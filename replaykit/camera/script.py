@@ -127,6 +127,7 @@ class Appearance(ScriptPart):
         Field(max_length=8),
     ] = None
     hide: Names | None = None
+    show: Names | None = None
 
 
 class Inset(Appearance):

@@ -29,6 +29,7 @@ from replaykit.camera.fields import (
     Spans,
     Switch,
     Target,
+    Text,
     Zooms,
     choice,
     ranged,
@@ -152,10 +153,14 @@ class Chase(Raised):
 
 
 class Mount(ScriptPart):
-    """Is fixed to one actor. `offset`, `yaw` and `pitch` are in the actor's own axes."""
+    """Is fixed to one actor. `offset`, `yaw` and `pitch` are in the actor's own axes.
+
+    Or it looks through a `camera` of the game's own.
+    """
 
     SHORT = "target"
     target: OneActor = Named("hero")
+    camera: Text | None = None
     offset: Point | None = None
     look_at: Target | None = None
     yaw: Degrees | None = None
@@ -166,7 +171,12 @@ class Mount(ScriptPart):
     @model_validator(mode="after")
     def _one_aim(self) -> Self:
         self._either(("look_at",), ("yaw", "pitch"))
+        self._either(("camera",), ("target",))
         return self
+
+    @property
+    def carrier(self) -> Named:
+        return self.target if self.camera is None else Named("camera", units=(self.camera,))
 
 
 class PanKey(ScriptPart):

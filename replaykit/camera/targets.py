@@ -31,7 +31,7 @@ def main_target(shot: Shot) -> Target | None:
 def subjects_of(take: Take, info: MatchInfo) -> frozenset[Subject]:
     """Return all that has to be tracked for a take."""
     shot = take.shot
-    targets = [shot.focus, *_aims(shot), shot.path.within if shot.path else None, shot.mount and shot.mount.target]
+    targets = [shot.focus, *_aims(shot), shot.path.within if shot.path else None, shot.mount and shot.mount.carrier]
     subjects = {_subject(each, take, info.stage) for each in targets if isinstance(each, Named)}
     subjects |= {subject for each in annotated(shot) if (subject := group_of(each, info.stage)) != EVERYONE}
     if not info.has_leader and any(subject.kind == "leader" for subject in subjects):
@@ -55,8 +55,8 @@ def group_of(target: Named, stage: LoadedStage) -> Subject:
 
 def follows_actors(shot: Shot) -> bool:
     """Whether its camera goes with certain actors, and so differs from one replay to another."""
-    targets = [shot.focus, *_aims(shot), shot.mount and shot.mount.target]
-    return any(isinstance(each, Named) and each.kind in (*ONE_ACTOR, "units") for each in targets)
+    targets = [shot.focus, *_aims(shot), shot.mount and shot.mount.carrier]
+    return any(isinstance(each, Named) and each.kind in (*ONE_ACTOR, "units", "camera") for each in targets)
 
 
 def _keys(shot: Shot) -> list[Aim]:
@@ -83,6 +83,8 @@ def _subject(target: Named, take: Take, stage: LoadedStage) -> Subject:
     if target.kind == "action":
         start, end = (float(take.held(time)) for time in take.clock.span(Fraction(0), take.duration))
         return Subject("action", start=start, end=end)
+    if target.kind == "camera":
+        return Subject("camera", units=(stage.camera_name(str(target.units[0])),), posed=True)
     if target.kind == "team":
         return Subject("team", stage.team_number(target.team))
     # A rig that is close on one actor cannot glide after it, and needs its pose at every tick.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from replaykit.core.errors import UsageError, suggest
 
-MATCH_KINDS = ("crowd", "subjects", "board")
+MATCH_KINDS = ("crowd", "subjects", "board", "robot")
 LOOKS = ("day", "dusk", "night", "studio", "space")
 QUALITIES = ("draft", "standard", "high")
 MAX_SIDE = 32_768

@@ -81,6 +81,9 @@ class Pipeline:
         self._panorama = None
         if self.look.panoramic and world.stage.panorama:
             self._panorama = device.images.get(world.stage.panorama)
+        self._floor = None
+        if self.look.patterned and world.stage.floor_texture:
+            self._floor = device.images.get(world.stage.floor_texture)
         if fog:
             self._fog = context.texture(fog.levels.shape[::-1], 1)
             self._fog.repeat_x = self._fog.repeat_y = False
@@ -119,6 +122,8 @@ class Pipeline:
             self._fog.use(TEXTURE_UNITS["fog"])
         if self._panorama:
             self._panorama.use(TEXTURE_UNITS["panorama"])
+        if self._floor:
+            self._floor.use(TEXTURE_UNITS["floor_map"])
         if self._occlusion:
             set_uniforms(self._occlusion.program, most_pixels=OCCLUSION_SHARE * min(view.size))
 
@@ -200,6 +205,7 @@ def _constants(
         "field_window": mesh.window if mesh else np.ones(4),
         "grid": mesh.grid if mesh else np.ones(3),
         "ground_level": float(mesh.field[..., 0].min() if mesh else world.ground(0, 0)),
+        "floor_tile": np.array(world.stage.floor_tile),
         "sea_level": float(world.stage.sea_level or 0),
         "fogged": fog is not None,
         "fog_scale": 1 / (fog.cell_size * np.array(fog.levels.shape[::-1])) if fog else 0,

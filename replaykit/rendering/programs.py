@@ -27,6 +27,7 @@ TEXTURE_UNITS = {
     "occlusion_map": 11,
     "emissive_map": 12,
     "image": 8,
+    "floor_map": 13,
     "land_heights": 8,
     "land_colors": 9,
     "land_light": 10,

@@ -38,6 +38,7 @@ KEYS: Mapping[type, Sequence[str]] = {
     Stage: (
         *("terrain", "sea_level", "sky", "sun", "teams", "models", "cues"),
         *("scenery", "floor", "up", "actor_size", "kind"),
+        *("floor_texture", "floor_tile", "cameras", "hidden"),
     ),
     Gesture: ("kind", "point", "unit", "center", "radius", "key"),
 }
@@ -45,6 +46,10 @@ KEYS: Mapping[type, Sequence[str]] = {
 _LEFT_OUT: Mapping[str, object] = {
     **dict.fromkeys(("names", "clips", "clip_times", "opacities", "normals", "uvs", "texture", "floor", "actor_size")),
     "kind": None,
+    "floor_texture": None,
+    "floor_tile": 1.0,
+    "cameras": {},
+    "hidden": [],
     "smooth": False,
     "scenery": [],
     "up": "y",

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from replaykit.core.columns import Floats, Pixels, Vector, floats, fractions, ints, octets
 from replaykit.core.errors import ContractError
 from replaykit.scene.batches import Actors
+from replaykit.scene.material import Texture
+from replaykit.scene.mesh import Mesh
 
 
 class Terrain:
@@ -84,15 +86,15 @@ class Model:
         self.normals = None if normals is None else floats("Model.normals", normals, len(self.vertices), 3).copy()
         self.smooth = bool(smooth)
         self.uvs = None if uvs is None else floats("Model.uvs", uvs, len(self.vertices), 2).copy()
-        self.texture = None if texture is None else _texture(texture)
+        self.texture = None if texture is None else image_or_file("Model.texture", texture)
 
 
-def _texture(texture: str | PathLike[str] | ArrayLike) -> str | Pixels:
+def image_or_file(name: str, texture: str | PathLike[str] | ArrayLike) -> str | Pixels:
     if isinstance(texture, str | PathLike):
         return str(fspath(texture))
-    pixels = np.array(octets("Model.texture", texture, None, None, None), np.uint8)
+    pixels = np.array(octets(name, texture, None, None, None), np.uint8)
     if pixels.shape[2] not in (3, 4) or not pixels.size:
-        raise ContractError(f"Model.texture has shape {pixels.shape}; give a file, or shape (height, width, 3 or 4)")
+        raise ContractError(f"{name} has shape {pixels.shape}; give a file, or shape (height, width, 3 or 4)")
     return pixels
 
 
@@ -137,17 +139,27 @@ class Stage:
         up: "y" or "z", in this game's coordinates and in its scripts.
         actor_size: in metres, the scale of effects, hearing and cameras. By default, that of a typical actor.
         kind: how the director should film it: as a "crowd", a few "subjects", or a "board". By default it finds out.
+            A "robot" is followed in one steady shot.
+        floor_texture: an image that covers the floor, as for `Model`. Its top left lies at the origin.
+        floor_tile: the metres that one copy of that spans along x, and along z (or with z up, y).
+        cameras: the game's own, each with its `fov` as in a script. An actor whose model is one of these
+            names is that camera. It is not drawn, and it looks the way that it faces.
+        hidden: the layers that are left out unless a script shows them.
     """
 
     terrain: Terrain | None = None
     sea_level: float | None = None
-    sky: str | PathLike[str] | None = None
+    sky: str | PathLike[str] | Texture | None = None
     sun: Vector | None = None
     teams: Sequence[Team | str] = ()
-    models: Mapping[str, Model | str | PathLike[str]] = field(default_factory=dict)
+    models: Mapping[str, Model | Mesh | str | PathLike[str]] = field(default_factory=dict)
     cues: Mapping[str, CueStyle] = field(default_factory=dict)
     scenery: Sequence[Actors] = ()
     floor: float | str | None = None
     up: str = "y"
     actor_size: float | None = None
     kind: str | None = None
+    floor_texture: str | PathLike[str] | ArrayLike | Texture | None = None
+    floor_tile: float | tuple[float, float] = 1.0
+    cameras: Mapping[str, float] = field(default_factory=dict)
+    hidden: Sequence[str] = ()

@@ -19,6 +19,8 @@ Unit = int | str
 class Subject(NamedTuple):
     """What is tracked: `all`, a `team`, a `unit`, some `units`, the `leader`, the `hero`, the `map`, or an `action`.
 
+    It may also be a `camera` of the game's own, whose name is its one unit.
+
     Attributes:
         number: the team's.
         start, end: the replay times that a shot spans, on which its action depends.

@@ -54,6 +54,10 @@ class LoadedStage:
     axes: Axes
     actor_size: float | None
     kind: str | None
+    floor_texture: Texture | None
+    floor_tile: tuple[float, float]
+    cameras: Mapping[str, float]
+    hidden: tuple[str, ...]
 
     def team_colors(self, teams: Ints) -> Floats:
         return self.palette.take(np.where(teams < 0, -1, teams % (len(self.palette) - 1)), axis=0)
@@ -67,10 +71,19 @@ class LoadedStage:
             raise UsageError(f"there is no team {team!r}; give its number, or a name: {suggest(team, names)}")
         return names.index(team.casefold())
 
+    def camera_name(self, name: str) -> str:
+        """Letter case counts only where it tells two cameras apart."""
+        alike = [each for each in self.cameras if each.casefold() == name.strip().casefold()]
+        if name not in self.cameras and len(alike) != 1:
+            near = suggest(name, self.cameras) if self.cameras else "it has none of its own"
+            raise UsageError(f"the game has no camera {name!r}; {near}")
+        return name if name in self.cameras else alike[0]
+
     @cached_property
     def bounds(self) -> Mapping[str, Bounds]:
-        """Of every model, built in or not."""
-        return BUILT_IN_MODELS | {name: mesh.bounds for name, mesh in self.models.items()}
+        """Of every model, built in or not. A camera counts as a box."""
+        cameras = dict.fromkeys(self.cameras, BUILT_IN_MODELS["box"])
+        return BUILT_IN_MODELS | cameras | {name: mesh.bounds for name, mesh in self.models.items()}
 
     def moving_bounds(self, model: str) -> Bounds:
         """Return a model's bounds, with room for every clip."""

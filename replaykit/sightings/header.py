@@ -166,7 +166,8 @@ class StreamHeader:
 
 def _names_file(stage: Stage) -> bool:
     plain_models = all(isinstance(model, Model) and model.texture is None for model in stage.models.values())
-    return not plain_models or any(map(sound_file, stage.cues.values())) or "." in str(stage.sky)
+    has_files = any(map(sound_file, stage.cues.values())) or "." in str(stage.sky)
+    return not plain_models or has_files or stage.floor_texture is not None
 
 
 def _is_flat(model: object) -> TypeGuard[Model]:
@@ -177,7 +178,7 @@ def _is_flat(model: object) -> TypeGuard[Model]:
 def _warn_of_losses(loaded: LoadedStage) -> None:
     losses = {
         "its scenery": bool(loaded.scenery),
-        "its floor": loaded.floor is not None,
+        "its floor": loaded.floor is not None or loaded.floor_texture is not None,
         "its actor_size": loaded.actor_size is not None,
         "its sky": loaded.look in _NEAREST_LOOKS,
         "its textures": any(part.material.maps for mesh in loaded.models.values() for part in mesh.parts),

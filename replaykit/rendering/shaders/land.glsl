@@ -18,7 +18,7 @@ PASSED vec4 dark;  // in shadow, and how much of the sun gets past the hills
 PASSED vec3 line;  // what a grid line adds
 PASSED vec2 cells;
 #endif
-#if FOGGED || defined(PATCHES)
+#if FOGGED || PATTERNED || defined(PATCHES)
 VARYING vec3 world;
 #endif
 
@@ -63,7 +63,7 @@ in float sunshine, openness, facing;
 
 void main() {
     light_up(position, albedo, sunshine, openness, facing);
-#if FOGGED
+#if FOGGED || PATTERNED
     world = position;
 #endif
     share_frame();
@@ -84,6 +84,19 @@ float grid_lines() {
 }
 #endif
 
+#if PATTERNED
+uniform sampler2D floor_map;
+
+// Toward the horizon the floor's texture gives way to the backdrop, or to its own mean colour.
+vec3 patterned(vec3 shown) {
+    vec3 offset = world - eye, texel = texture(floor_map, world.xz / FLOOR_TILE, TEXTURE_BIAS - 0.5).rgb;
+    float reach = 9.0 * abs(offset.y) + 20.0 * ACTOR_SIZE, far = dot(offset.xz, offset.xz) / (reach * reach);
+    return shown * mix(vec3(1.0), BACKDROP == 1 ? texel : texel / pow(FLOOR, vec3(1.0 / 2.2)), 1.0 / (1.0 + far * (0.5 + 2.0 * far)));
+}
+#else
+#define patterned(shown) (shown)
+#endif
+
 void main() {
 #ifdef PATCHES
     vec2 at = world.xz * FIELD_WINDOW.xy + FIELD_WINDOW.zw;
@@ -92,10 +105,10 @@ void main() {
 #endif
 #if FINISH
     float sun = saturate(2.0 * dark.a - 0.5) * unshadowed(vec3(0.0));
-    vec3 shown = through_fog(mix(dark.rgb, lit.rgb, sun) + (GRID_LINES == 1 ? line * grid_lines() : vec3(0.0)), world.xz);
-    pixel = vec4(BACKDROP == 1 ? shown : dithered(shown), lit.a * sun);
+    vec3 shown = through_fog(patterned(mix(dark.rgb, lit.rgb, sun)) + (GRID_LINES == 1 ? line * grid_lines() : vec3(0.0)), world.xz);
+    pixel = vec4(BACKDROP == 1 && PATTERNED == 0 ? shown : dithered(shown), lit.a * sun);
 #else
-    pixel = vec4(through_fog(lit.rgb, world.xz), 0.0);
+    pixel = vec4(through_fog(patterned(lit.rgb), world.xz), 0.0);
 #endif
 }
 #endif
