@@ -1,0 +1,68 @@
+"""A loaded stage as plain data, with all of its art inside it. It names no file, and so none is ever read for it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from replaykit.assets.stage import load_stage
+from replaykit.baking.meshes import ImageList, decode_images, decode_mesh, decode_texture, encode_mesh
+from replaykit.core.options import LOOKS
+from replaykit.core.values import plain
+from replaykit.scene.axes import Axes
+from replaykit.scene.codec import decode_value, encode_value
+from replaykit.scene.cues import BUILT_IN_CUES
+from replaykit.scene.stage import CueStyle, Stage, Team
+from replaykit.scene.world import LoadedStage
+
+_AS_THEY_ARE = ("terrain", "sea_level", "sun", "scenery", "actor_size", "kind", "cameras", "hidden")
+
+
+def encode_stage(stage: LoadedStage) -> dict[str, Any]:
+    """All of it is in the kit's coordinates. `up` says what the game's are."""
+    images = ImageList()
+    colors = stage.team_colors(np.arange(len(stage.team_names))).tolist()
+    own_styles = {kind: style for kind, style in stage.cue_styles.items() if style is not BUILT_IN_CUES.get(kind)}
+    data = {
+        **{key: encode_value(getattr(stage, key)) for key in _AS_THEY_ARE},
+        "floor": None if stage.floor != "none" and (stage.terrain or stage.sea_level is not None) else stage.floor,
+        "teams": [encode_value(Team(*team)) for team in zip(stage.team_names, colors, strict=True)],
+        "cues": encode_value(_with_samples(own_styles)),
+        "up": stage.axes.up,
+        "sky": images.encode(stage.panorama) if stage.panorama else stage.look,
+        "floor_texture": stage.floor_texture and images.encode(stage.floor_texture),
+        "floor_tile": stage.floor_tile,
+        "models": {name: encode_mesh(mesh, images) for name, mesh in stage.models.items()},
+    }
+    return dict(plain(data | {"images": images.files}, "the stage"))
+
+
+def _with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
+    """A sound file could be a playlist that names others, so only its samples are kept."""
+    if all(isinstance(style.sound, str | None) and "." not in str(style.sound) for style in styles.values()):
+        return dict(styles)
+    from replaykit.encode.sound_files import with_samples
+
+    return {
+        kind: style
+        if isinstance(style.sound, str | None)
+        else replace(style, sound=np.asarray(style.sound, np.float16))
+        for kind, style in with_samples(styles).items()
+    }
+
+
+def decode_stage(data: Mapping[str, Any]) -> LoadedStage:
+    """Raises ContractError, or one of `DAMAGE`, for data that `encode_stage` could not have given."""
+    images, sky, floor_texture = decode_images(data["images"]), data["sky"], data["floor_texture"]
+    given = decode_value(Stage, {key: data[key] for key in (*_AS_THEY_ARE, "floor", "floor_tile", "teams", "cues")})
+    sounds = [style.sound for style in given.cues.values() if not isinstance(style.sound, np.ndarray | None)]
+    if any(sound not in BUILT_IN_CUES for sound in sounds) or data["up"] not in ("y", "z"):
+        raise ValueError("it has an unknown sound or axis")
+    stage = replace(
+        given,
+        sky=sky if sky in LOOKS else decode_texture(sky, images),
+        floor_texture=None if floor_texture is None else decode_texture(floor_texture, images),
+        models={str(name): decode_mesh(mesh, images) for name, mesh in data["models"].items()},
+    )
+    return replace(load_stage(stage), axes=Axes(data["up"]))
