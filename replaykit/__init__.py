@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from replaykit.live.server import Server, host
     from replaykit.replay.playback import Playback
     from replaykit.replay.recorder import Recorder
+    from replaykit.replay.scene_recorder import SceneRecorder
     from replaykit.scene.batches import Actors, Cues, Loops
     from replaykit.scene.drawings import Grid, Labels, Lines
     from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
@@ -38,6 +39,7 @@ __all__ = [
     "Recorder",
     "ReplaykitError",
     "ReplaykitWarning",
+    "SceneRecorder",
     "Server",
     "Setup",
     "SetupError",
@@ -71,6 +73,7 @@ _HOMES = {
     "live.server": ("Server", "host"),
     "replay.playback": ("Playback",),
     "replay.recorder": ("Recorder",),
+    "replay.scene_recorder": ("SceneRecorder",),
 }
 
 if not TYPE_CHECKING:

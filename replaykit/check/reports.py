@@ -12,7 +12,9 @@ _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def as_json(verdict: Verdict) -> dict[str, Any]:
-    keys = ["path", "status", "ticks", *([] if verdict else ["tick", "fields", "message"])]
+    keys = ["path", "status", "ticks", *([] if verdict else ["tick", "fields"])]
+    if verdict.message or not verdict:
+        keys.append("message")
     return {key: getattr(verdict, key) for key in keys}
 
 

@@ -22,7 +22,7 @@ from replaykit.core.errors import (
 from replaykit.replay.journal import MIN_KEYFRAME_GAP_SECONDS
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
-from replaykit.replay.records import FilePosition
+from replaykit.replay.records import SCENES, FilePosition
 from replaykit.simulation.contract import SimLike
 from replaykit.workers.process import report_tick
 
@@ -99,7 +99,8 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
             message=f"it plays from tick 0, but not from its keyframe at tick {place.tick}: {cause}; "
             "`replaykit selftest` looks for what restore() leaves out",
         )
-    return Verdict(name, "ok", run.checked_ticks)
+    note = "it holds scenes alone, so only its bytes were checked" if replay.header.simulation == SCENES else ""
+    return Verdict(name, "ok", run.checked_ticks, message=note)
 
 
 def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bool) -> Verdict:

@@ -4,7 +4,7 @@ import dataclasses
 
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.values import plain
-from replaykit.replay.records import SIGHTINGS, Header
+from replaykit.replay.records import SCENES, SIGHTINGS, Header
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game, sim_errors
 from replaykit.simulation.loading import installed, locate
@@ -16,7 +16,7 @@ class OtherRulesError(IncompatibleError):
 
 def factory_of(header: Header, sim: SimLike) -> Factory:
     """Return what the user gave, or else the installed simulation that a header names."""
-    return installed(header.simulation) if sim is None or header.simulation == SIGHTINGS else locate(sim)
+    return installed(header.simulation) if sim is None or header.simulation in (SIGHTINGS, SCENES) else locate(sim)
 
 
 def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Game:

@@ -8,7 +8,7 @@ from typing import Any
 from replaykit.replay.container import FORMAT_VERSION, PREAMBLE, TYPE_MASK
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.records import SIGHTINGS, Checksums, Index, Keyframe, Letters, Logs
+from replaykit.replay.records import SIGHTINGS, BakedScenes, BakedStage, Checksums, Index, Keyframe, Letters, Logs
 
 
 def summarise(replay: Replay) -> dict[str, Any]:
@@ -35,6 +35,7 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "keyframes": len(summary.index),
         "markers": [marker.encode() for marker in summary.index.markers],
         "logged": list(summary.index.logged),
+        "baked_ticks": sum(last + 1 - first for first, last, _ in summary.index.baked_chunks),
         "bytes": replay.path.stat().st_size,
         "metadata": header.metadata,
         "platform": header.platform,
@@ -63,9 +64,20 @@ def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]
             case Logs():
                 for logged_tick, values in record.rows:
                     yield line | {"type": "log", "tick": logged_tick, "values": values}
+            case BakedStage():
+                yield line | {
+                    "type": "stage",
+                    "offers": record.offers,
+                    "tolerance": record.tolerance,
+                    "bytes": frame.length,
+                }
+            case BakedScenes():
+                yield line | {"type": "scenes", "tick": record.first, "last_tick": record.last, "bytes": frame.length}
             case Index():
-                places = [place._asdict() for place in record]
-                yield line | record.encode() | {"keyframes": places}
+                places = {"keyframes": [place._asdict() for place in record]}
+                if record.baked_stage:
+                    places["scenes"] = [place._asdict() for place in record.baked_chunks]
+                yield line | record.encode() | places
             case None:
                 yield line | {"type": "unknown", "code": frame.tag & TYPE_MASK, "bytes": frame.length}
             case _:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from replaykit.core.errors import UsageError, warn
@@ -45,6 +45,7 @@ class Journal:
     Attributes:
         tick, checksum: of the last state that was checksummed.
         resume_point: the latest keyframe.
+        after_tick: is called when a tick has been checksummed.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Journal:
         self.game, self.writer, self.resume_point = game, writer, start
         self.tick, self.letters, self.checksum = start.tick, start.letters, 0
         self._covered, self._tick_rate = start.tick, float(game.identity.tick_rate)
+        self.after_tick: Callable[[], None] | None = None
         self._keyframe_due = math.inf
         if keyframes and game.has_method("restore"):
             self._keyframe_due = start.tick + MIN_KEYFRAME_GAP_SECONDS * self._tick_rate
@@ -103,6 +105,8 @@ class Journal:
         self.tick, self.checksum = self.game.tick, reached.checksum
         if self._covered == self.tick >= self._keyframe_due:
             self._keyframe(Keyframe(self.tick, reached.checksum, plain_state(state)))
+        if self.after_tick:
+            self.after_tick()
 
     def _step(self, commands: Sequence[Command]) -> None:
         self.game.step(commands)

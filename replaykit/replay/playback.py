@@ -18,13 +18,14 @@ from replaykit.core.errors import (
 from replaykit.core.match import Command, Setup
 from replaykit.core.readouts import Readout
 from replaykit.core.times import format_time
+from replaykit.replay.baked import BakedPlayback, baked_stage
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.commands import CommandReader
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.logs import LogReader
 from replaykit.replay.platforms import compare_with_here
 from replaykit.replay.reader import Expected, Replay, Step
-from replaykit.replay.records import FilePosition
+from replaykit.replay.records import SCENES, FilePosition
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game
 
@@ -157,6 +158,7 @@ class Playback:
         self._run = Run(self._replay, self._factory)
         history.trusts_keyframes &= self._run.game.has_method("restore")
         self._broken = False
+        self._baked: BakedPlayback | None = None
         self._logs, self._commands = LogReader(replay), CommandReader(replay)
         try:
             self._advance(0, begin=True)
@@ -196,6 +198,10 @@ class Playback:
     @property
     def readouts(self) -> dict[str, Readout]:
         """The game's at `tick`, and the numbers and texts that were logged."""
+        if self._replay.header.simulation == SCENES and self._replay.summary.index.baked_chunks:
+            self._baked = self._baked or BakedPlayback(self._replay, *baked_stage(self._replay))
+            self._baked.seek(self.tick)
+            return self._baked.readouts
         return self._run.game.readouts() | self._logs.readouts(self.tick)
 
     def __iter__(self) -> Iterator[int]:

@@ -6,12 +6,12 @@ import struct
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar, get_args
 
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import (
@@ -28,23 +28,24 @@ from replaykit.replay import container
 from replaykit.replay.container import COMPRESSED, REQUIRED, TYPE_MASK, RecordHead
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import (
+    BakedScenes,
+    BakedStage,
     Checksums,
     End,
     FilePosition,
     Header,
     Index,
     Keyframe,
+    LargeOptions,
     Letters,
     Logs,
     Marker,
     Record,
 )
 
-R = TypeVar("R", Header, Keyframe, Logs, Index, End)
+R = TypeVar("R", Header, LargeOptions, Keyframe, Logs, BakedStage, BakedScenes, Index, End)
 
-_KINDS: dict[int, type[Record]] = {
-    kind.TAG & TYPE_MASK: kind for kind in (Header, Letters, Checksums, Keyframe, Marker, Logs, Index, End)
-}
+_KINDS: dict[int, type[Record]] = {kind.TAG & TYPE_MASK: kind for kind in get_args(Record)}
 
 
 class Expected(NamedTuple):
@@ -81,7 +82,7 @@ class Replay:
         with self._open() as file:
             container.read_preamble(file)
             try:
-                self.header = _read_one(file, len(container.PREAMBLE), Header)
+                self.header = _read_header(file)
             except TruncatedError:
                 raise TruncatedError("no replay: the file stops before its header ends") from None
             self.beginning = FilePosition(0, 0, file.tell())
@@ -127,6 +128,10 @@ class Replay:
                 raise CorruptError(f"the index is wrong about the keyframe at byte {place.offset}")
             return keyframe
 
+    def record_at(self, offset: int, kind: type[R]) -> R:
+        with self._open() as file:
+            return _read_one(file, offset, kind)
+
     def logs_from(self, offset: int) -> tuple[RecordHead, Logs] | None:
         """Return the first whole record of logs from a record's offset on, if there is one."""
         with self._open() as file, suppress(TruncatedError):
@@ -147,9 +152,9 @@ class Replay:
     ) -> Iterator[tuple[RecordHead, Record | None]]:
         """Yield every record after the header or from `start`, checking each against `RecordOrder`.
 
-        The record is None for one of unknown type. So it is for a keyframe, unless `thorough`, which opens
-        keyframes and checks them and the index against the rest. Given `skipped`, a damaged record that the
-        match can do without is None too, and its fault goes there.
+        The record is None for one of unknown type. So it is for a keyframe or a baked stage, unless `thorough`,
+        which opens them, and checks keyframes and the index against the rest. Given `skipped`, a damaged record
+        that the match can do without is None too, and its fault goes there.
         """
         offset = (start or self.beginning).offset
         with self._open() as file:
@@ -246,6 +251,17 @@ def read_keyframe(frame: bytes) -> Keyframe:
     return _read_one(io.BytesIO(frame), 0, Keyframe)
 
 
+def _read_header(file: BinaryIO) -> Header:
+    """Return it with any large options in their place, and leave the file after them."""
+    header, end = _read_one(file, len(container.PREAMBLE), Header), file.tell()
+    if header.large_options:
+        large = _read_one(file, end, LargeOptions).options
+        return replace(
+            header, setup=replace(header.setup, options={**header.setup.options, **large}), large_options=False
+        )
+    return header
+
+
 def _read_one(file: BinaryIO, offset: int, kind: type[R]) -> R:
     file.seek(min(offset, 2**62))
     frame = container.read_head(file, offset)
@@ -263,10 +279,12 @@ def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool
     kind = _KINDS.get(frame.tag & TYPE_MASK)
     if kind is None and frame.tag & REQUIRED:
         raise IncompatibleError(f"the record at byte {frame.offset} is of a newer kind; upgrade replaykit")
-    if kind is None or (kind is Keyframe and not thorough):
+    if kind is None or (kind in (Keyframe, BakedStage) and not thorough):
         container.skip_body(file, frame, Keyframe.LIMIT)
-        if kind:
+        if kind is Keyframe:
             order.add_keyframe(frame.offset)
+        elif kind:
+            order.add_baked_stage(frame.offset)
         return None
     body = container.read_body(file, frame, kind.LIMIT)
     record = kind.decode(unpack(body))
@@ -283,8 +301,12 @@ def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool
             order.add_marker(record)
         case Logs():
             order.add_logs(record)
+        case BakedStage():
+            order.add_baked_stage(frame.offset)
+        case BakedScenes():
+            order.add_baked_scenes(frame.offset, record)
         case Index() if thorough and record != order.index:
-            raise ValueError("it does not list the file's keyframes, markers and logs")
+            raise ValueError("it does not list the file's keyframes, markers, logs and baked scenes")
         case End():
             order.add_end(record)
         case Header():

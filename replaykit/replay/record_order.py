@@ -8,7 +8,9 @@ from replaykit.replay.records import (
     MAX_LOGGED_NAMES,
     MAX_UNCHECKED_BYTES,
     MAX_UNCHECKED_TICKS,
+    BakedScenes,
     Checksums,
+    ChunkPlace,
     End,
     FilePosition,
     Index,
@@ -36,15 +38,19 @@ class RecordOrder:
     logged: dict[str, None] = field(default_factory=dict)
     """The names that have been logged, in order."""
     logged_tick: int = 0
+    baked_stage: int = 0
+    """Its offset, or 0 while there has been none."""
+    baked_chunks: list[ChunkPlace] = field(default_factory=list)
+    is_resumed: bool = False
 
     @classmethod
     def resume(cls, place: FilePosition) -> "RecordOrder":
         """Return the account as it stands at a keyframe, in all that later records depend on."""
-        return cls(ticks=place.tick, letters=place.letters, checked=place.tick + 1)
+        return cls(ticks=place.tick, letters=place.letters, checked=place.tick + 1, is_resumed=True)
 
     @property
     def index(self) -> Index:
-        return Index(bytes(self.places), self.markers, tuple(self.logged))
+        return Index(bytes(self.places), self.markers, tuple(self.logged), self.baked_stage, tuple(self.baked_chunks))
 
     def add_letters(self, record: Letters, size: int) -> None:
         if record.letters[0].number != self.letters:
@@ -97,6 +103,18 @@ class RecordOrder:
             self.logged |= dict.fromkeys(values)
         if len(self.logged) > MAX_LOGGED_NAMES:
             raise ValueError(f"it brings the logged names to more than {MAX_LOGGED_NAMES:,}")
+
+    def add_baked_stage(self, offset: int) -> None:
+        if self.baked_stage:
+            raise ValueError("a replay has only one")
+        self.baked_stage = offset
+
+    def add_baked_scenes(self, offset: int, scenes: BakedScenes) -> None:
+        if not (self.baked_stage or self.is_resumed):
+            raise ValueError("no baked stage comes before it")
+        if scenes.last > self.ticks or (self.baked_chunks and scenes.first <= self.baked_chunks[-1].last):
+            raise ValueError(f"it covers ticks {scenes.first} to {scenes.last}, out of turn")
+        self.baked_chunks.append(ChunkPlace(scenes.first, scenes.last, offset))
 
     def add_end(self, end: End) -> None:
         if (end.ticks, end.letters) != (self.ticks, self.letters):

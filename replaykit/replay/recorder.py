@@ -9,10 +9,12 @@ from types import TracebackType
 from typing import Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
+from replaykit.baking.chunks import TickContent
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
+from replaykit.replay.baker import Baker
 from replaykit.replay.journal import Journal
 from replaykit.replay.logs import LogValue, LogWriter
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
@@ -35,6 +37,8 @@ class Recorder:
         metadata: anything to keep in the header.
         keyframes: whether to store states for fast seeking, if the simulation has `restore`.
         overwrite: whether an existing file may be replaced.
+        bake: whether to keep all that the game shows too, so that the replay can be filmed without it.
+        tolerance: as for `replaykit bake`, in metres.
 
     Attributes:
         sim: the live game. One that has its own loop, and makes a new object at each step, may set it.
@@ -54,13 +58,15 @@ class Recorder:
         metadata: Mapping[str, Any] | None = None,
         keyframes: bool = True,
         overwrite: bool = False,
+        bake: bool = False,
+        tolerance: float | None = None,
     ) -> None:
         setup = Setup(seed, players, options or {})
         path = Path(path).absolute()
         self._game = Game(self._build(locate(sim), stored_setup(setup)), wrap_errors=self._wraps_errors)
         self._owns_sim = True
         try:
-            self._start(path, setup, metadata, keyframes, overwrite)
+            self._start(path, setup, metadata, keyframes, overwrite, bake, tolerance)
         except BaseException:
             self._game.close()
             raise
@@ -75,12 +81,14 @@ class Recorder:
         metadata: Mapping[str, Any] | None = None,
         keyframes: bool = True,
         overwrite: bool = False,
+        bake: bool = False,
+        tolerance: float | None = None,
     ) -> Self:
         """Record a game that has its own loop, with `tick`. It was built from `setup`, and has not yet stepped."""
         recorder = cls.__new__(cls)
         recorder._game = Game(sim, wrap_errors=cls._wraps_errors)
         recorder._owns_sim = False
-        recorder._start(Path(path).absolute(), setup, metadata, keyframes, overwrite)
+        recorder._start(Path(path).absolute(), setup, metadata, keyframes, overwrite, bake, tolerance)
         return recorder
 
     def _build(self, factory: Factory, setup: Setup) -> Simulation:
@@ -94,10 +102,17 @@ class Recorder:
         metadata: Mapping[str, Any] | None,
         keyframes: bool,
         overwrite: bool,
+        bake: bool,
+        tolerance: float | None,
     ) -> None:
         self.sim = self._game.sim
         header, opening = header_of(self._game, setup, metadata), self._game.state()
         self._game.fingerprint(opening)  # a state that cannot be stored must leave no file
+        if tolerance is not None and not bake:
+            raise UsageError("a tolerance is for baking; give bake=True too")
+        self._baker = Baker(self._game, tolerance) if bake else None
+        if self._baker:
+            self._baker.add(self._content())
         self._players = header.setup.players
         self._closed = False
         self._reason: str | None = None
@@ -108,6 +123,9 @@ class Recorder:
         self._logs = LogWriter(self._writer, header.tick_rate)
         _recorders[place] = self
         self._journal = Journal(self._game, self._writer, keyframes=keyframes, opening=opening)
+        if self._baker:
+            self._journal.after_tick = self._bake_tick
+            self._write_baked()
 
     @property
     def ticks(self) -> int:
@@ -164,6 +182,7 @@ class Recorder:
             ordinary = "finished" if self._game.finished else "stopped"
             if not (self._writer.failure or self._writer.unfinished_calls):
                 self._logs.flush()
+                self._write_baked(flush=True)
             self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary))
         finally:
             if self._owns_sim:
@@ -188,6 +207,22 @@ class Recorder:
             raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
         self._logs.flush_if_due(self.ticks)
         return [stored_command(command, self._players) for command in commands]
+
+    def _content(self) -> TickContent | None:
+        """A recorder that has a quicker way to a tick's content than the game's methods returns that."""
+        return None
+
+    def _bake_tick(self) -> None:
+        assert self._baker
+        self._baker.add(self._content())
+        self._write_baked()
+
+    def _write_baked(self, *, flush: bool = False) -> None:
+        if self._baker:
+            if flush:
+                self._baker.flush()
+            for record in self._baker.take_records():
+                self._writer.baked(record)
 
     def _abandon(self, error: BaseException) -> None:
         if self._mid_tick:  # a letter that was refused has done no harm

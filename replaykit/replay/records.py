@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import starmap
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
@@ -16,6 +17,8 @@ from replaykit.simulation.contract import MAX_RATE_TERM, MAX_RULES_VERSION, MAX_
 
 SIGHTINGS = "sightings"
 """The name of the simulation whose replays hold what one player saw."""
+SCENES = "scenes"
+"""The name of the simulation whose replays hold baked scenes alone."""
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 MAX_LETTER_TICKS = 65_535
 MAX_PLAYERS = 65_535
@@ -59,6 +62,8 @@ class Header:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     platform: Mapping[str, Any] = field(default_factory=this_platform)
     start_tick: int = 0
+    large_options: bool = False
+    """Whether some options are left out, for a `LargeOptions` to give."""
 
     def encode(self) -> dict[str, Any]:
         return {
@@ -72,7 +77,7 @@ class Header:
             "metadata": self.metadata,
             "platform": self.platform,
             "start_tick": self.start_tick,
-        }
+        } | ({"large_options": True} if self.large_options else {})
 
     @classmethod
     def decode(cls, body: Any) -> Self:
@@ -98,7 +103,25 @@ class Header:
             _typed(get("metadata", {}), dict, "metadata"),
             _typed(get("platform", {}), dict, "platform"),
             _whole(get("start_tick", 0), "start_tick"),
+            get("large_options") is True,
         )
+
+
+@dataclass(frozen=True)
+class LargeOptions:
+    """The binary options that would not fit in the header. It stands directly after that."""
+
+    TAG: ClassVar = 11 | REQUIRED
+    LIMIT: ClassVar = GIB
+
+    options: Mapping[str, bytes]
+
+    def encode(self) -> Mapping[str, bytes]:
+        return self.options
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        return cls({name: _typed(value, bytes, "option") for name, value in _typed(body, dict, "body").items()})
 
 
 @dataclass(slots=True)
@@ -245,6 +268,58 @@ class Logs:
         return cls(rows)
 
 
+@dataclass(frozen=True)
+class BakedStage:
+    """`offers` names the game's methods whose results are baked. `content` is for `baking.stage`."""
+
+    TAG: ClassVar = 9
+    LIMIT: ClassVar = GIB
+
+    offers: Sequence[str]
+    tolerance: float | None
+    content: bytes
+
+    def encode(self) -> dict[str, Any]:
+        return {"offers": self.offers, "tolerance": self.tolerance, "stage": self.content}
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        get = _typed(body, dict, "body").get
+        offers = [_typed(name, str, "method") for name in _typed(get("offers"), list, "list of methods")]
+        if ("scene" in offers) == ("picture" in offers):
+            raise ValueError("it offers both a scene and a picture, or neither")
+        tolerance = None if get("tolerance") is None else _typed(get("tolerance"), float, "tolerance")
+        return cls(offers, tolerance, _typed(get("stage"), bytes, "stage"))
+
+
+@dataclass(frozen=True)
+class BakedScenes:
+    """What the ticks from `first` to `last` show. `content` is for `baking.chunks`."""
+
+    TAG: ClassVar = 10
+    LIMIT: ClassVar = 256 * MIB
+
+    first: int
+    last: int
+    content: bytes
+
+    def encode(self) -> list[Any]:
+        return [self.first, self.last, self.content]
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        first, last, content = _items(body, 3, "body")
+        return cls(_whole(first, "first tick"), _whole(last, "last tick", first), _typed(content, bytes, "chunk"))
+
+
+class ChunkPlace(NamedTuple):
+    """The ticks that a record of baked scenes covers, and its byte offset."""
+
+    first: int
+    last: int
+    offset: int
+
+
 class FilePosition(NamedTuple):
     """A point between records: the ticks and letters before it, and its byte offset."""
 
@@ -264,6 +339,8 @@ class Index:
     places: bytes = b""
     markers: Sequence[Marker] = ()
     logged: Sequence[str] = ()
+    baked_stage: int = 0
+    baked_chunks: Sequence[ChunkPlace] = ()
 
     def __len__(self) -> int:
         return len(self.places) // self.PLACE.size
@@ -284,8 +361,12 @@ class Index:
         return self[count - 1] if count else None
 
     def encode(self) -> dict[str, Any]:
-        body = {"keyframes": self.places, "markers": [marker.encode() for marker in self.markers]}
-        return body | {"logged": list(self.logged)} if self.logged else body
+        body: dict[str, Any] = {"keyframes": self.places, "markers": [marker.encode() for marker in self.markers]}
+        if self.logged:
+            body["logged"] = list(self.logged)
+        if self.baked_stage:
+            body |= {"stage": self.baked_stage, "scenes": b"".join(starmap(self.PLACE.pack, self.baked_chunks))}
+        return body
 
     @classmethod
     def decode(cls, body: Any) -> Self:
@@ -293,7 +374,11 @@ class Index:
         if len(places := _typed(get("keyframes"), bytes, "keyframes")) % cls.PLACE.size:
             raise ValueError("its keyframe entries are not 24 bytes each")
         logged = tuple(_typed(name, str, "logged name") for name in _typed(get("logged", []), list, "logged names"))
-        return cls(places, [Marker.decode(each) for each in _typed(get("markers"), list, "markers")], logged)
+        markers = [Marker.decode(each) for each in _typed(get("markers"), list, "markers")]
+        if len(scenes := _typed(get("scenes", b""), bytes, "scenes")) % cls.PLACE.size:
+            raise ValueError("its entries for baked scenes are not 24 bytes each")
+        chunks = tuple(map(ChunkPlace._make, cls.PLACE.iter_unpack(scenes)))
+        return cls(places, markers, logged, _whole(get("stage", 0), "stage"), chunks)
 
 
 @dataclass(frozen=True)
@@ -321,4 +406,4 @@ class End:
         return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index)
 
 
-Record = Header | Letters | Checksums | Keyframe | Marker | Logs | Index | End
+Record = Header | Letters | Checksums | Keyframe | Marker | Logs | BakedStage | BakedScenes | Index | End

@@ -7,19 +7,37 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError
+from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedError, UsageError, warn
 from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
-from replaykit.replay.playback import factory_for
+from replaykit.core.progress import Progress, no_progress
+from replaykit.replay.baker import Baker
+from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.recorder import GameRecorder
-from replaykit.replay.records import KIB, Checksums, End, Header, Keyframe, Letters, Logs, Marker, Record
+from replaykit.replay.records import (
+    KIB,
+    SCENES,
+    SIGHTINGS,
+    BakedScenes,
+    BakedStage,
+    Checksums,
+    End,
+    Header,
+    Keyframe,
+    Letters,
+    Logs,
+    Marker,
+    Record,
+)
 from replaykit.replay.writer import Writer, encode, encode_body
 from replaykit.simulation.contract import SimLike
 
 _BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
 _LEAD_IN_SECONDS = 30
+_BAKED_CHUNK_SECONDS = 10
+_BEST_LEVEL, _SLOW_PACKING_BYTES = 19, 2048 * KIB
 
 
 class RepairResult(NamedTuple):
@@ -56,8 +74,44 @@ def finish_at(path: Path, tick: int) -> None:
     _copy(chain(_up_to(replay := Replay(path), tick), [End("finished", tick, 0, 0)]), path, replay.header)
 
 
-def strip(replay: Replay, out: Path) -> None:
-    _copy(_stripped(_whole(replay)), out, replay.header)
+def strip(replay: Replay, out: Path, *, unbake: bool = False) -> None:
+    if unbake:
+        _check_has_game(replay, "without them it would hold nothing")
+    _copy(_stripped(_unbaked(_whole(replay)) if unbake else _whole(replay)), out, replay.header)
+
+
+def bake(
+    replay: Replay,
+    out: Path,
+    sim: SimLike = None,
+    tolerance: float | None = None,
+    progress: Progress = no_progress,
+    *,
+    allow_divergence: bool = False,
+) -> None:
+    """Add all that the game shows, in place of any scenes that were baked before."""
+    _check_has_game(replay, "it is baked already")
+    if replay.header.simulation == SIGHTINGS:
+        raise UsageError(f"{replay.name} holds what one player saw, and needs no game or art as it is")
+    summary = replay.usable()
+    last = max(summary.ticks - (summary.reason == "crashed"), 0)  # a last step that crashed has no state
+
+    def records() -> Iterator[Record | None]:
+        with Seeker(replay, sim, allow_divergence=allow_divergence) as playback:
+            baker, covered = Baker(playback.game, tolerance, _BAKED_CHUNK_SECONDS), 0
+            baker.add()
+            for record in _unbaked(_whole(replay)):
+                covered += sum(letter.ticks for letter in record.letters) if isinstance(record, Letters) else 0
+                yield record
+                while playback.tick < min(covered, last):
+                    playback.step()
+                    baker.add()
+                    progress("bake", playback.tick, last)
+                    yield from baker.take_records()
+            baker.flush()
+            yield from baker.take_records()
+
+    _copy(records(), out, replay.header)
 
 
 def compact(path: Path) -> None:
@@ -92,16 +146,37 @@ def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None
                     on_tick(recorder.ticks + 1)
                     recorder.step(letter.commands, ticks=letter.ticks)
         blessed = Replay(fresh)
+        keeps_bake = bool(summary.index.baked_stage) and _plays_alike(replay, blessed)
+        kept = (Logs, BakedStage, BakedScenes) if keeps_bake else (Logs,)
+        if summary.index.baked_stage and not keeps_bake:
+            warn(f"{replay.name}: its baked scenes show the old match, so they are left out; bake the new replay")
 
         def records() -> Iterator[Record | None]:
             for record in _whole(blessed):
                 if isinstance(record, End):
                     yield from summary.index.markers
-                    yield from (each for each in _whole(replay, thorough=False) if isinstance(each, Logs))
+                    yield from (each for each in _whole(replay, thorough=keeps_bake) if isinstance(each, kept))
                 yield record
 
         keep = records() if digested else _stripped(records(), keyframes=True)
         _copy(keep, fresh, dataclasses.replace(blessed.header, start_tick=header.start_tick))
+
+
+def _plays_alike(old: Replay, new: Replay) -> bool:
+    with suppress(TruncatedError):
+        for (_, before), (_, after) in zip(old.steps(), new.steps(), strict=False):
+            if before and after and before.checksum != after.checksum:
+                return False
+    return True
+
+
+def _check_has_game(replay: Replay, consequence: str) -> None:
+    if replay.header.simulation == SCENES:
+        raise UsageError(f"{replay.name} holds baked scenes alone, so {consequence}")
+
+
+def _unbaked(records: Iterable[Record | None]) -> Iterator[Record | None]:
+    return (record for record in records if not isinstance(record, BakedStage | BakedScenes))
 
 
 def _whole(replay: Replay, *, thorough: bool = True) -> Iterator[Record | None]:
@@ -126,6 +201,10 @@ def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
             case Logs():
                 rows = [row for row in record.rows if row[0] <= end]
                 yield Logs(rows) if rows else None
+            case BakedStage():
+                yield record
+            case BakedScenes():
+                yield dataclasses.replace(record, last=min(record.last, end)) if record.first <= end else None
             case End():
                 yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
 
@@ -138,16 +217,16 @@ def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> I
             yield record
 
 
-def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
+def _copy(records: Iterable[Record | None], out: Path, header: Header, level: int = _BEST_LEVEL) -> int:
     """Write records afresh, with letters packed together, and return the count of ticks."""
     with atomic_write(out) as draft:
         writer, reason = Writer(draft, header, overwrite=True), None
-        batch = _RecordPacker(writer)
+        batch = _RecordPacker(writer, level)
         try:
             ending = "repaired"
             for record in records:
                 match record:
-                    case Letters() | Checksums() | Marker() | Logs():
+                    case Letters() | Checksums() | Marker() | Logs() | BakedStage() | BakedScenes():
                         batch.add(record)
                     case Keyframe():
                         batch.write()
@@ -164,23 +243,23 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header) -> int:
 class _RecordPacker:
     """A recorder writes each letter by itself, for safety. A copy is whole or absent, so it can pack them."""
 
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    def __init__(self, writer: Writer, level: int) -> None:
+        self._writer, self._level = writer, level
         self._letters: list[Letter] = []
         self._checksums: list[Checksums] = []
         self._markers: list[Marker] = []
-        self._logs: list[Logs] = []
-        self._bytes = self._covered = self._logged_bytes = 0
+        self._extras: list[Logs | BakedStage | BakedScenes] = []
+        self._bytes = self._covered = self._extra_bytes = 0
 
-    def add(self, record: Letters | Checksums | Marker | Logs) -> None:
+    def add(self, record: Letters | Checksums | Marker | Logs | BakedStage | BakedScenes) -> None:
         if isinstance(record, Marker):
             self._markers.append(record)
             return
         size = len(encode_body(record))
-        if isinstance(record, Logs):
-            self._logs.append(record)
-            self._logged_bytes += size
-            if self._logged_bytes > _BATCH_BYTES:
+        if isinstance(record, Logs | BakedStage | BakedScenes):
+            self._extras.append(record)
+            self._extra_bytes += size
+            if self._extra_bytes > _BATCH_BYTES:
                 self.write()
             return
         if isinstance(record, Letters):
@@ -206,12 +285,15 @@ class _RecordPacker:
     def write(self) -> None:
         if self._letters:
             record = Letters(self._letters)
-            self._writer.letters(record, encode_body(record), level=19)
+            self._writer.letters(record, encode_body(record), level=self._level)
         for checksums in self._checksums:
             self._writer.checksums(checksums)
         for marker in self._markers:
             self._writer.marker(marker)
-        for logs in self._logs:
-            self._writer.logs(logs)
-        self._letters, self._checksums, self._markers, self._logs = [], [], [], []
-        self._bytes = self._logged_bytes = 0
+        for extra in self._extras:
+            if isinstance(extra, Logs):
+                self._writer.logs(extra)
+            else:
+                self._writer.baked(extra, level=self._level if len(extra.content) < _SLOW_PACKING_BYTES else 3)
+        self._letters, self._checksums, self._markers, self._extras = [], [], [], []
+        self._bytes = self._extra_bytes = 0

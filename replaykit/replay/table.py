@@ -17,6 +17,7 @@ from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import temporary_file_errors
 from replaykit.core.values import plain
+from replaykit.replay.baked import BakedPlayback, announce_bake, baked_stage, last_baked_tick, shows_bake
 from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
@@ -44,8 +45,14 @@ def write_table(
     out, replay = out.absolute(), Replay(path)
     check_output(out, [replay.path])
     last = replay.usable().ticks - (replay.summary.reason == "crashed")  # a last step that crashed has no state
+    playback: Seeker | BakedPlayback
+    if shows_bake(replay, sim, needs_game=bool(fields)):
+        announce_bake(replay)
+        playback, last = BakedPlayback(replay, *baked_stage(replay)), last_baked_tick(replay)
+    else:
+        playback = Seeker(replay, sim, allow_divergence=allow_divergence)
     ticks = range(min(replay.header.start_tick, max(last, 0)), max(last, 0) + 1)
-    with Seeker(replay, sim, allow_divergence=allow_divergence) as playback, atomic_write(out) as draft:
+    with playback, atomic_write(out) as draft:
         rows = _rows(playback, replay, ticks, fields, progress)
         with disk_errors(out), draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
             if ending == ".csv":
@@ -55,7 +62,9 @@ def write_table(
     return len(ticks)
 
 
-def _rows(playback: Seeker, replay: Replay, ticks: range, fields: Sequence[str], progress: Progress) -> Iterator[Row]:
+def _rows(
+    playback: Seeker | BakedPlayback, replay: Replay, ticks: range, fields: Sequence[str], progress: Progress
+) -> Iterator[Row]:
     """A name that is taken gets `readout:` or `field:` before it."""
     known: dict[str, None] = {}
     for tick in ticks:

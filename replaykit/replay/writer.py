@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import wraps
 from io import FileIO
 from pathlib import Path
@@ -20,11 +21,15 @@ from replaykit.replay.container import PREAMBLE, framed
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import (
     CHECKSUM_BYTES,
+    KIB,
     MIB,
+    BakedScenes,
+    BakedStage,
     Checksums,
     End,
     Header,
     Index,
+    LargeOptions,
     Letters,
     Logs,
     Marker,
@@ -33,6 +38,8 @@ from replaykit.replay.records import (
 
 DIGESTS_PER_SECOND = 10
 
+_LARGE_OPTION_BYTES = 64 * KIB
+
 P = ParamSpec("P")
 
 
@@ -40,17 +47,27 @@ class NameTakenError(UsageError):
     """There is a file of that name already."""
 
 
-def encode(record: Record, *, level: int = 3) -> bytes:
+def encode(record: Record | LargeOptions, *, level: int = 3) -> bytes:
     """Return a record's frame."""
     return framed(record.TAG, encode_body(record), level=level)
 
 
-def encode_body(record: Record) -> bytes:
+def encode_body(record: Record | LargeOptions) -> bytes:
     body = pack(record.encode())
     if len(body) > record.LIMIT:
         name = "letter" if isinstance(record, Letters) else type(record).__name__.lower()
         raise UsageError(f"the {name} would take {len(body):,} bytes, and a replay's limit is {record.LIMIT:,}")
     return body
+
+
+def _encode_header(header: Header) -> bytes:
+    """Binary options that would not fit go in a record of their own."""
+    options = header.setup.options
+    large = {name: each for name, each in options.items() if type(each) is bytes and len(each) > _LARGE_OPTION_BYTES}
+    if not large or len(pack(header.encode())) <= Header.LIMIT:
+        return encode(header)
+    setup = replace(header.setup, options={name: each for name, each in options.items() if name not in large})
+    return encode(replace(header, setup=setup, large_options=True)) + encode(LargeOptions(large))
 
 
 def _all_or_nothing(method: Callable[Concatenate["Writer", P], None]) -> Callable[Concatenate["Writer", P], None]:
@@ -81,7 +98,7 @@ class Writer:
         self._offset = 0
         self._sums, self._digests = bytearray(), bytearray()
         self._fields: tuple[str, ...] = ()
-        opening = PREAMBLE + encode(header)
+        opening = PREAMBLE + _encode_header(header)
         self._file = _open_alone(path, overwrite=overwrite)
         try:
             self._append(opening)
@@ -152,6 +169,18 @@ class Writer:
     def _append_logs(self, record: Logs, frame: bytes) -> None:
         self._append(frame)
         self.record_order.add_logs(record)
+
+    def baked(self, record: BakedStage | BakedScenes, *, level: int = 3) -> None:
+        self._append_baked(record, encode(record, level=level))
+
+    @_all_or_nothing
+    def _append_baked(self, record: BakedStage | BakedScenes, frame: bytes) -> None:
+        offset = self._offset
+        self._append(frame)
+        if isinstance(record, BakedStage):
+            self.record_order.add_baked_stage(offset)
+        else:
+            self.record_order.add_baked_scenes(offset, record)
 
     def sync(self) -> None:
         self.flush()

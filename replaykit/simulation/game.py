@@ -14,6 +14,7 @@ from replaykit.core.checksum import Fingerprint, fingerprint
 from replaykit.core.columns import Pixels
 from replaykit.core.errors import ContractError, CrashedError, MachineError, ReplaykitError, UsageError
 from replaykit.core.match import Command, Gesture, Setup
+from replaykit.core.options import Size
 from replaykit.core.readouts import Readout, as_readout
 from replaykit.scene.batches import Actors, Cues, Loops
 from replaykit.scene.drawings import Drawing
@@ -55,6 +56,7 @@ class Game:
         self.sim = sim
         self.tick = 0
         self._wrap_errors = wrap_errors
+        self._picture_size: Size | None = None
 
     @cached_property
     def identity(self) -> Identity:
@@ -84,6 +86,13 @@ class Game:
     def has_method(self, name: str) -> bool:
         assert name in OPTIONAL_METHODS, f"the contract has no optional method {name}"
         return callable(getattr(self.sim, name, None))
+
+    def check_filmable(self) -> None:
+        if not (self.has_method("scene") or self.has_method("picture")):
+            raise ContractError(
+                f"{self.identity.name} has nothing to film; give it a method scene() "
+                "that returns a list of rk.Actors, or picture() that returns its pixels"
+            )
 
     def call_sim(self, method: str, *arguments: object) -> Any:
         """Return what a method returns, unchecked. An iterator in place of a list is run here, since it may raise."""
@@ -181,7 +190,11 @@ class Game:
             raise ContractError(f"lead_actor() at tick {self.tick} gave {lead!r:.80}; return an actor's id, or None")
         return None if lead is None else int(lead)
 
-    def picture(self) -> Pixels:
+    def picture(self, size: Size | None = None) -> Pixels:
+        """A game that can draw at any size is first told of `size`."""
+        if size and size != self._picture_size and self.has_method("resize_picture"):
+            self.call_sim("resize_picture", *size)
+            self._picture_size = size
         given = self.call_sim("picture")
         try:
             picture = np.array(given)

@@ -1,0 +1,152 @@
+"""Plays the scenes that are baked into a replay, in place of its game."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from replaykit.assets.models import DAMAGE
+from replaykit.baking.chunks import BakedChunk
+from replaykit.baking.stage import decode_stage
+from replaykit.core.errors import ContractError, CorruptError, UsageError, warn
+from replaykit.core.log import logger_for
+from replaykit.core.match import Command
+from replaykit.core.packing import unpack
+from replaykit.core.readouts import Readout
+from replaykit.replay.logs import LogReader
+from replaykit.replay.reader import Replay
+from replaykit.replay.records import SCENES, BakedScenes, BakedStage
+from replaykit.scene.batches import Cues
+from replaykit.scene.world import LoadedStage
+from replaykit.simulation.contract import SimLike
+from replaykit.simulation.game import Game
+
+T = TypeVar("T")
+
+
+def shows_bake(replay: Replay, sim: SimLike, *, needs_game: bool = False) -> bool:
+    """Whether to show a replay's baked scenes. Someone who names a game means it to be played."""
+    index = replay.summary.index
+    return bool(index.baked_chunks) and (replay.header.simulation == SCENES or (sim is None and not needs_game))
+
+
+def announce_bake(replay: Replay) -> None:
+    """Say that no game is played, and name any ticks that have no scenes."""
+    has_game = replay.header.simulation != SCENES
+    advice = "; give --sim to play its game instead" if has_game else ""
+    logger_for(__name__).info("%s: using its baked scenes%s", replay.name, advice)
+    summary, reached = replay.summary, 0
+    for first, last, _ in summary.index.baked_chunks:
+        if first > reached:
+            warn(f"{replay.name}: ticks {reached:,} to {first - 1:,} have no baked scenes, so they stand still{advice}")
+        reached = last + 1
+    if reached + (summary.reason == "crashed") <= summary.ticks and summary.reason:
+        warn(f"{replay.name}: its baked scenes end at tick {reached - 1:,} of {summary.ticks:,}{advice}")
+
+
+def last_baked_tick(replay: Replay) -> int:
+    return min(replay.summary.index.baked_chunks[-1].last, replay.summary.ticks)
+
+
+def baked_stage(replay: Replay) -> tuple[LoadedStage, Sequence[str]]:
+    """Return the stage, and the names of the optional methods whose results are baked."""
+    record = replay.record_at(replay.summary.index.baked_stage, BakedStage)
+    with _as_damage(replay, "its baked stage is"):
+        return decode_stage(unpack(record.content)), record.offers
+
+
+@contextmanager
+def _as_damage(replay: Replay, what: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ContractError, MemoryError, *DAMAGE) as error:
+        cause = f"it lacks or misuses {error}" if isinstance(error, KeyError) else error
+        raise CorruptError(f"{replay.name}: {what} wrong: {cause!s:.200}") from None
+
+
+class BakedMatch:
+    """Stands in for a game: it shows what that showed at `tick`, or else at the last baked tick before."""
+
+    def __init__(self, replay: Replay, stage: LoadedStage, offers: Sequence[str]) -> None:
+        self.name, self.rules_version = replay.header.simulation, replay.header.rules_version
+        self.tick_rate, self.tick = replay.header.tick_rate, 0
+        self._replay, self._stage = replay, stage
+        self._chunk = lru_cache(maxsize=1 if "picture" in offers else 2)(self._read_chunk)
+        self.scene = (lambda: self._read(BakedChunk.scene)) if "scene" in offers else None
+        self.picture = (lambda: self._read(BakedChunk.picture)) if "picture" in offers else None
+        self.cues = (lambda: self._read(BakedChunk.cues, held=list[Cues]())) if "cues" in offers else None
+        self.lead_actor = (lambda: self._fact("lead")) if "lead_actor" in offers else None
+
+    def step(self, commands: Sequence[Command]) -> None:
+        self.tick += 1
+
+    def state(self) -> Mapping[str, object]:
+        return {}
+
+    def readouts(self) -> Any:
+        return self._fact("readouts") or {}
+
+    @property
+    def winner(self) -> Any:
+        return self._fact("winner")
+
+    @property
+    def finished(self) -> Any:
+        return self._fact("finished")
+
+    def _fact(self, name: str) -> Any:
+        return self._read(lambda chunk, tick: chunk.fact(name, tick))
+
+    def _read(self, part: Callable[[BakedChunk, int], T], held: T | None = None) -> T:
+        """`held` is what a tick that was not baked gives, if not the same as the nearest that was."""
+        places = self._replay.summary.index.baked_chunks
+        first, last, offset = places[max(bisect_right(places, self.tick, key=lambda place: place.first) - 1, 0)]
+        if held is not None and not first <= self.tick <= last:
+            return held
+        with _as_damage(self._replay, f"its baked scenes of ticks {first:,} to {last:,} are"):
+            return part(self._chunk(offset, first), min(max(self.tick, first), last) - first)
+
+    def _read_chunk(self, offset: int, first: int) -> BakedChunk:
+        record = self._replay.record_at(offset, BakedScenes)
+        if record.first != first:
+            raise ValueError("the index gives another place for them")
+        return BakedChunk(record.content, self._stage)
+
+
+class BakedPlayback:
+    """It offers what a `Seeker` does. Every tick is as near as the next."""
+
+    def __init__(self, replay: Replay, stage: LoadedStage, offers: Sequence[str]) -> None:
+        self._replay, self._match = replay, BakedMatch(replay, stage, offers)
+        self.game, self.logs = Game(self._match), LogReader(replay)
+
+    @property
+    def tick(self) -> int:
+        return self.game.tick
+
+    @property
+    def readouts(self) -> dict[str, Readout]:
+        return self.game.readouts() | self.logs.readouts(self.tick)
+
+    def seek(self, tick: int) -> None:
+        if not 0 <= tick <= (ticks := self._replay.summary.ticks):
+            raise UsageError(f"{self._replay.name}: there is no tick {tick}; it runs from 0 to {ticks}")
+        self.game.tick = self._match.tick = tick
+
+    def step(self) -> bool:
+        if has_next := self.tick < self._replay.summary.ticks:
+            self.game.step(())
+        return has_next
+
+    def nearest_start(self, tick: int) -> int:
+        return tick
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
