@@ -26,8 +26,7 @@ from replaykit.analysis.tracks import (
 from replaykit.core.columns import Floats
 from replaykit.core.errors import suggest
 from replaykit.core.progress import Progress, no_progress
-from replaykit.replay.playback import Seeker
-from replaykit.sampling.match import Match, MatchInfo, Viewer
+from replaykit.sampling.match import Match, MatchInfo, TickSource, Viewer
 from replaykit.sampling.ticks import TickReader, walk
 from replaykit.sampling.traces import Traces
 from replaykit.scene.actors import ActorTable
@@ -132,7 +131,7 @@ class _Watch:
 
 class _Surveyor:
     def __init__(
-        self, playback: Seeker, match: Match, world: World, viewer: Viewer, progress: Progress, *, loops: bool
+        self, playback: TickSource, match: Match, world: World, viewer: Viewer, progress: Progress, *, loops: bool
     ) -> None:
         self._match, info = match, match.info
         self._loop_stride = loop_stride(info.tick_rate) if loops else 0
@@ -230,6 +229,9 @@ class _Surveyor:
 
     def _sample(self, subject: Subject, reader: TickReader, actors: ActorTable) -> Floats | None:
         """Measure a subject in one tick's scene, if it is there."""
+        if subject.kind == "camera":
+            camera = reader.camera(str(subject.units[0]))
+            return sample_pose(camera, camera.by_id[:1], self._world.stage) if len(camera.ids) else None
         lead = None
         if subject.kind in ("leader", "hero"):
             lead = reader.game.lead_actor() if self._match.info.has_leader else self._roaming.hero
@@ -304,6 +306,8 @@ def _may_be_among(subject: Subject, ids: set[int] | None) -> bool:
 
 def _never_seen(subject: Subject, names: set[str]) -> TargetError:
     message = "is never in the scene of this replay"
+    if subject.kind == "camera":
+        return TargetError(subject, message)
     if name := next((unit for unit in subject.units if isinstance(unit, str)), None):
         message += f"; {suggest(name, sorted(names))}" if names else ", in which no actor has a name; give an id"
     return TargetError(subject, message)

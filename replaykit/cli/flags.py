@@ -170,6 +170,7 @@ picture_but_camera = together(
     fps,
     _finish,
     click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
+    click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too."),
     sim,
     allow_divergence,
 )

@@ -91,6 +91,7 @@ def info(file: Path, as_json: bool) -> None:
         "keyframes": f"{facts['keyframes']:,}",
         "markers": ", ".join(f"{each['name']} at {format_time(each['tick'] / rate)}" for each in facts["markers"]),
         "logged": ", ".join(facts["logged"]),
+        "baked": f"{facts['baked_ticks']:,} of {facts['ticks'] + 1:,} scenes" if facts["baked_ticks"] else "",
         "ending": facts["end_reason"] or "none: the file is truncated",
         "size": kilobytes(facts["bytes"]),
         "metadata": pairs(facts["metadata"]),

@@ -8,7 +8,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import extent, kilobytes, print_error, print_problem, print_result
+from replaykit.cli.terminal import extent, kilobytes, print_error, print_problem, print_result, progress_bar
 from replaykit.core.errors import ReplaykitError, UsageError
 from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
@@ -69,7 +69,8 @@ def trim(file: Path, out: Path, force: bool, start: str, end: str) -> None:
 
 @click.command()
 @_file_to_file
-def strip(file: Path, out: Path, force: bool) -> None:
+@click.option("--unbake", is_flag=True, help="Drop its baked scenes too.")
+def strip(file: Path, out: Path, force: bool, unbake: bool) -> None:
     """Make a replay small, by dropping its keyframes and field digests. Every tick keeps its checksum.
 
     \b
@@ -80,7 +81,7 @@ def strip(file: Path, out: Path, force: bool) -> None:
 
     replay = _open(file, out, force)
     replay.usable()
-    rewrite.strip(replay, out)
+    rewrite.strip(replay, out, unbake=unbake)
     print_result(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(file.stat().st_size)}")
 
 
@@ -122,4 +123,30 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
             raise SystemExit(error.exit_code) from None
 
 
-COMMANDS = [repair, trim, strip, bless]
+@click.command()
+@_file_to_file
+@click.option(
+    "--tolerance",
+    type=float,
+    metavar="METRES",
+    help="How far an actor may be from its true place.  [default: 1/2048 of its size]",
+)
+@flags.sim
+@flags.allow_divergence
+def bake(file: Path, out: Path, force: bool, sim: Any, tolerance: float | None, allow_divergence: bool) -> None:
+    """Add all that the game shows to a replay, so that it films and plays with no game and no art files.
+
+    \b
+    Example:
+      replaykit bake match.rkr --tolerance 0.25 -o baked.rkr
+    """
+    from replaykit.replay import rewrite
+
+    flags.check_spares_sim(out, sim)
+    replay = _open(file, out, force)
+    with progress_bar() as progress:
+        rewrite.bake(replay, out.absolute(), sim, tolerance, progress, allow_divergence=allow_divergence)
+    print_result(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(replay.path.stat().st_size)}")
+
+
+COMMANDS = [repair, trim, strip, bless, bake]

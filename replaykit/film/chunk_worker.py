@@ -22,7 +22,6 @@ from replaykit.film.chunks import Chunk
 from replaykit.film.drawer import FilmDrawer
 from replaykit.film.plan import FilmPlan
 from replaykit.film.replays import sim_for
-from replaykit.replay.playback import factory_for
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.simulation.contract import SimLike
@@ -74,13 +73,18 @@ class DrawnChunk(NamedTuple):
 
 def chunk_work(job: ChunkJob, sim: SimLike, replays: Sequence[Replay]) -> Work[ChunkTask, DrawnChunk]:
     shipment = Shipment(sim, {str(number): replay.path for number, replay in enumerate(replays)})
-    return Work(_draw_chunk, shipment, job, partial(_facts, [replay.header.simulation for replay in replays]))
+    return Work(
+        _draw_chunk,
+        shipment,
+        job,
+        partial(_facts, [None if info.baked else info.simulation for info in job.plan.edit.replays.infos]),
+    )
 
 
-def _facts(simulations: Sequence[str], shipment: Shipment) -> Facts:
-    """Chunks from two versions of an encoder may not join."""
-    others = facts_of(sorted(set(simulations) - {simulations[0]}), shipment._replace(sim=None))
-    return {**others, **facts_of(simulations[:1], shipment), "ffmpeg": ffmpeg.version()}
+def _facts(simulations: Sequence[str | None], shipment: Shipment) -> Facts:
+    """Chunks from two versions of an encoder may not join. A replay whose baked scenes are shown names no game."""
+    others = facts_of(sorted(set(filter(None, simulations)) - {simulations[0]}), shipment._replace(sim=None))
+    return {**others, **facts_of(filter(None, simulations[:1]), shipment), "ffmpeg": ffmpeg.version()}
 
 
 class _OpenFilm:
@@ -91,7 +95,12 @@ class _OpenFilm:
         plan, infos = job.plan, job.plan.edit.replays.infos
         replays = [Replay(shipment.files[str(number)], info.name) for number, info in enumerate(infos)]
         matches = [
-            Match(replay, factory_for(replay, sim_for(replay, replays[0], shipment.sim)), info, plan.allow_divergence)
+            Match.reopen(
+                replay,
+                None if info.baked else sim_for(replay, replays[0], shipment.sim),
+                info,
+                allow_divergence=plan.allow_divergence,
+            )
             for replay, info in zip(replays, infos, strict=True)
         ]
         codes = job.local.codes if job.local else [GameCode.of(match.factory) for match in matches]

@@ -10,11 +10,11 @@ import numpy as np
 
 from replaykit.analysis.scale import measure_world
 from replaykit.audio.beats import beat_times
-from replaykit.audio.signals import RATE
 from replaykit.core.errors import UsageError, disk_errors, warn
 from replaykit.core.options import MATCH_KINDS, SIZE_NAMES, parse_choice, parse_size
 from replaykit.core.output import atomic_write, check_new
 from replaykit.core.progress import Progress
+from replaykit.core.sound import RATE
 from replaykit.core.temporary import scratch_folder
 from replaykit.core.times import format_time, parse_span
 from replaykit.director.direct import Direction, DirectorOptions, direct

@@ -32,7 +32,7 @@ from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
 from replaykit.film.readouts import gather_series
-from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for
+from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for, wishes_of
 from replaykit.film.scripts import check_assets
 from replaykit.rendering.context import probe_device
 from replaykit.replay.reader import Replay
@@ -123,7 +123,10 @@ class FilmInputs:
         _note_left_out(edit, worlds)
         # If the files may not hold the code that is running, nothing names that code, and no chunk may be shared.
         codes = [guard.code for guard in self.guards]
-        code_digest = digest([token_hex(8) if code.outdated or code.doubtful else code.digest for code in codes])
+        code_digest = digest(
+            [token_hex(8) if code.outdated or code.doubtful else code.digest for code in codes],
+            [(match.info.draws_itself, match.info.picture_size) for match in self.matches],
+        )
         replay_digest = digest_of_files(match.replay.path for match in self.matches)
         return FilmPlan(edit, worlds, series, replay_digest, code_digest, self.match.allow_divergence)
 
@@ -164,13 +167,17 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
     files, numbers = other_files(parsed, Path(replay)) if parsed else ([], {})
     originals = [Replay(replay), *(Replay(file, str(shortest(file))) for file in files)]
     sim, allow_divergence = anchored(options.get("sim")), bool(options.get("allow_divergence"))
+    wishes = wishes_of(parsed, numbers, flags, picture=bool(options.get("picture")))
     with scratch_folder() as folder:
         matches = []
-        for number, original in enumerate(originals):
+        for number, (original, wish) in enumerate(zip(originals, wishes, strict=True)):
             # The film is made from a copy, so that it cannot change while it is played several times over.
             with temporary_file_errors():
                 copy = Replay(shutil.copyfile(original.path, folder / f"replay-{number}.rkr"), original.name)
-            matches.append(Match.open(copy, sim_for(copy, originals[0], sim), allow_divergence=allow_divergence))
+            own_sim = sim_for(copy, originals[0], sim)
+            matches.append(Match.open(copy, own_sim, allow_divergence=allow_divergence, wishes=wish))
+        if options.get("picture") and not matches[0].info.draws_itself:
+            raise UsageError(f"{matches[0].info.name} has no picture of its own; leave out --picture")
         guards = [CodeGuard(GameCode.of(match.factory, match.sim_class), match.factory) for match in matches]
         matches[0].info.viewer(flags.get("view"))
         edit, names, files = None, matches[0].info.named_times, [original.path for original in originals]

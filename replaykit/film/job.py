@@ -9,13 +9,13 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import Unpack
 
-from replaykit.audio.signals import RATE
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
 from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import MachineError, warn
 from replaykit.core.log import logger_for
 from replaykit.core.output import check_output
 from replaykit.core.paths import shortest
+from replaykit.core.sound import RATE
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, parse_span
 from replaykit.encode import ffmpeg

@@ -21,6 +21,7 @@ class Options(TypedDict, total=False):
         look: `day`, `dusk` or `night`.
         hud: whether to show the scores and the clock.
         view: the player, by number or team name, whose fog of war to film through.
+        picture: whether to show the game's own picture, where it has a scene too.
         allow_divergence: whether to film on, with a warning, when the match does not play as recorded.
         progress: called with a stage's name, how much of it is done, and how much there is.
     """
@@ -33,5 +34,6 @@ class Options(TypedDict, total=False):
     look: str | None
     hud: bool | None
     view: int | str | None
+    picture: bool | None
     allow_divergence: bool | None
     progress: Progress | None

@@ -28,7 +28,7 @@ class FilmPlan:
         edit: the script with the flags applied, laid out against the match. It holds the script's images and fonts.
         worlds: for each replay, the stage as it was loaded, and its scale.
         series: for the script's plots.
-        replay_digest, code_digest: of the replays' bytes, and of their games' code.
+        replay_digest, code_digest: of the replays' bytes, and of their games' code and what that is asked to draw.
     """
 
     edit: Edit

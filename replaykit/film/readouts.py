@@ -59,7 +59,7 @@ def _series_in(edit: Edit) -> Iterator[SeriesKey]:
 
 
 def _names_in(edit: Edit) -> tuple[dict[str, Key], dict[str, Key], dict[str, Key]]:
-    """Return the readouts that are plotted, those that are shown, and the hidden layers, with where each is named."""
+    """Return the readouts that are plotted, those that are shown, and the layers, with where each is named."""
     plotted: dict[str, Key] = {}
     shown: dict[str, Key] = {}
     layers: dict[str, Key] = {}
@@ -71,11 +71,13 @@ def _names_in(edit: Edit) -> tuple[dict[str, Key], dict[str, Key], dict[str, Key
         shown |= dict.fromkeys(() if isinstance(hud.show, bool) else hud.show, key)
     for key, part in parts_of(edit.script, Appearance):
         layers |= dict.fromkeys((name for name in part.hide or () if name.casefold() != LEGEND), (*key, "hide"))
+        layers |= dict.fromkeys(part.show or (), (*key, "show"))
     return plotted, shown, layers
 
 
 def _check_layers(edit: Edit, matches: Sequence[Match], layers: dict[str, Key], progress: Progress) -> None:
-    known = [LEGEND]
+    known = [LEGEND, *(layer for match in matches for layer in match.info.stage.hidden)]
+    layers = {name: key for name, key in layers.items() if name.casefold() not in map(str.casefold, known)}
     for match in matches:
         if layers:
             known += take_inventory(match, None, Wanted(layers=layers), progress).layers

@@ -53,7 +53,8 @@ def render(
         scheduler: the address of a Dask scheduler, whose workers then draw.
         chunk: the longest that a chunk may be; 0 is one piece. After a crash, the same call uses those it made.
         keep_chunks: whether to keep them after the film is made, so that the next draws only what has changed.
-        options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `hud`, `view`, `allow_divergence` and `progress`.
+        options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `hud`, `view`, `picture`, `allow_divergence`
+            and `progress`.
     """
     with open_pool(jobs, scheduler) as pool:
         delivery = Delivery(

@@ -37,7 +37,7 @@ from replaykit.player.scrub_cache import ScrubSampler
 from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.playback import PlayHistory
-from replaykit.sampling.annotations import NO_ANNOTATIONS, Annotations, Trail
+from replaykit.sampling.annotations import Annotations, Trail
 from replaykit.sampling.match import Match, Source, Viewer
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
@@ -158,7 +158,9 @@ class ReplayView:
         if not self._sampler().play_toward(_exact(head.time), lead, deadline, backward=head.velocity < 0):
             return None
         frame = self._sampler().frame(
-            _exact(head.time), self.traces(None), _MARKED if state.marks == "more" else NO_ANNOTATIONS
+            _exact(head.time),
+            self.traces(None),
+            _MARKED if state.marks == "more" else Annotations(hidden=self.world.stage.hidden),
         )
         frame = replace(frame, world=self.world, drawings=Drawings() if state.marks == "none" else frame.drawings)
         if frame.picture is not None:

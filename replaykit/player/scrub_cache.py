@@ -5,9 +5,8 @@ import time
 from fractions import Fraction
 from typing import NamedTuple
 
-from replaykit.replay.playback import Seeker
 from replaykit.sampling.fades import earlier_ticks
-from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.match import Match, TickSource, Viewer
 from replaykit.sampling.sampler import Sampler
 from replaykit.sampling.ticks import walk
 from replaykit.sampling.traces import Traces
@@ -32,7 +31,7 @@ class ScrubSampler(Sampler):
     def __init__(self, match: Match, world: World, viewer: Viewer, gathered: ScrubTraces) -> None:
         super().__init__(match, world, viewer)
         self._traces, self._cue_ticks = gathered
-        self._explorer: Seeker | None = None
+        self._explorer: TickSource | None = None
 
     @property
     def game(self) -> Game:
@@ -48,7 +47,9 @@ class ScrubSampler(Sampler):
             return True
         info, exploration = self._match.info, self._traces.exploration
         last = min(self._tick_at(replay_time) + 1, info.ticks)
-        self._explorer = self._explorer or self._resources.enter_context(self._match.playback())
+        if self._explorer is None:
+            self._explorer = self._match.playback()
+            self._resources.push(self._explorer)
         for reader in walk(self._explorer, info, self._viewer, range(exploration.next_tick, last + 1)):
             exploration.add(reader)
             if time.monotonic() > deadline:

@@ -6,13 +6,15 @@ from fractions import Fraction
 from typing import NamedTuple, TypedDict
 
 from replaykit.assets.stage import load_stage
-from replaykit.core.errors import ContractError, UsageError
+from replaykit.core.errors import UsageError
+from replaykit.core.options import Size
+from replaykit.replay.baked import BakedPlayback, announce_bake, baked_stage, last_baked_tick, shows_bake
 from replaykit.replay.playback import PlayHistory, Seeker, factory_for
 from replaykit.replay.reader import Replay
-from replaykit.replay.records import SIGHTINGS
+from replaykit.replay.records import MAX_TICK, SCENES, SIGHTINGS
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.contract import Factory, SimLike
-from replaykit.simulation.game import check_viewable
+from replaykit.simulation.game import Game, check_viewable
 
 Viewer = int | None
 """The player through whose fog of war a match is seen, or None to see all that the replay holds."""
@@ -34,10 +36,12 @@ class MatchInfo:
         ticks: the last tick that can be shown.
         named_times: the replay times of `start`, `end`, and of each name's first marker.
         markers: the name and the replay time of every marker.
-        draws_itself: whether the game has a `picture` and no `scene`.
+        draws_itself: whether the game's `picture` is shown, and not a `scene`.
+        picture_size: that at which the game is asked to draw, if it can be asked.
         sighted_by: for a replay of sightings, whose they are.
         controls: as `Game.controls`.
         logged: the names that were logged.
+        baked: the methods whose baked results stand in for the game, or none if the game is played.
     """
 
     name: str
@@ -49,12 +53,14 @@ class MatchInfo:
     markers: Sequence[tuple[str, Fraction]]
     stage: LoadedStage
     draws_itself: bool
+    picture_size: Size | None
     has_cues: bool
     has_view: bool
     has_leader: bool
     sighted_by: int | None
     controls: Mapping[str, str] | None
     logged: Sequence[str]
+    baked: Sequence[str] = ()
 
     @property
     def start(self) -> Fraction:
@@ -73,70 +79,116 @@ class MatchInfo:
             if player != self.sighted_by:
                 raise UsageError(f"{self.name} holds only what player {self.sighted_by} saw")
             return None
+        if self.baked:
+            raise UsageError(f"{self.name}: baked scenes have no fog of war; give --sim to play its game")
         check_viewable(self.simulation, player, self.players, has_view=self.has_view)
         if self.draws_itself:
             raise UsageError(f"{self.simulation} draws its own picture, which fog cannot hide; give it a scene()")
         return player
 
 
+class Wishes(NamedTuple):
+    """What a film asks of a match beyond its scenes.
+
+    Attributes:
+        fog: some player's view.
+        picture: the game's own picture, if it has one, in place of its scene.
+        size: that at which a game should draw, if it can. With `keeps_shape`, the largest that fits in it.
+    """
+
+    fog: bool = False
+    picture: bool = False
+    size: Size | None = None
+    keeps_shape: bool = False
+
+
+NO_WISHES = Wishes()
+
+TickSource = Seeker | BakedPlayback
+
+
 @dataclass(frozen=True)
 class Match:
-    """It keeps no game open. Whoever asks for a playback closes it. `sim_class` is that of what `factory` builds."""
+    """It keeps no game open. Whoever asks for a playback closes it.
+
+    Attributes:
+        factory: None where baked scenes stand in for the game.
+        sim_class: that of what `factory` builds.
+    """
 
     replay: Replay
-    factory: Factory
+    factory: Factory | None
     info: MatchInfo
     allow_divergence: bool = False
     history: PlayHistory = field(default_factory=PlayHistory)
     sim_class: type | None = None
 
     @classmethod
-    def open(cls, replay: Replay, sim: SimLike = None, *, allow_divergence: bool = False) -> "Match":
-        """Build the game once, to read its stage and to learn what it can do."""
+    def open(
+        cls, replay: Replay, sim: SimLike = None, *, allow_divergence: bool = False, wishes: Wishes = NO_WISHES
+    ) -> "Match":
+        """Build the game once, to read its stage and to learn what it can do; or read those from what is baked."""
         replay.usable()
-        header, history = replay.header, PlayHistory()
-        length = _length_of(replay)
-        if length["named_times"]["end"] <= length["named_times"]["start"]:
-            raise UsageError(f"{replay.name} has no ticks to film")
-        factory = factory_for(replay, sim)
+        if shows_bake(replay, sim, needs_game=wishes.fog):
+            stage, offers = baked_stage(replay)
+            if "picture" in offers or not wishes.picture or replay.header.simulation == SCENES:
+                length = _filmable_length(replay, baked=True)
+                announce_bake(replay)
+                info = _info_of(replay, BakedPlayback(replay, stage, offers).game, stage, length, wishes)
+                return cls(replay, None, replace(info, baked=offers), history=PlayHistory(played_to=MAX_TICK))
+        length, history, factory = _filmable_length(replay, baked=False), PlayHistory(), factory_for(replay, sim)
         with Seeker(replay, factory, allow_divergence=allow_divergence, history=history) as playback:
-            is_sightings = header.simulation == SIGHTINGS
-            if is_sightings:  # they know most of the ground at their end
+            if replay.header.simulation == SIGHTINGS:  # they know most of the ground at their end
                 playback.seek(length["ticks"])
             game = playback.game
-            if not (game.has_method("scene") or game.has_method("picture")):
-                raise ContractError(
-                    f"{header.simulation} has nothing to film; give it a method scene() "
-                    "that returns a list of rk.Actors, or picture() that returns its pixels"
-                )
-            info = MatchInfo(
-                name=replay.name,
-                simulation=header.simulation,
-                players=header.setup.players,
-                tick_rate=header.tick_rate,
-                stage=load_stage(game.stage()),
-                draws_itself=not game.has_method("scene"),
-                has_cues=game.has_method("cues"),
-                has_view=game.has_method("view"),
-                has_leader=game.has_method("lead_actor"),
-                sighted_by=header.setup.options["player"] if is_sightings else None,
-                controls=game.controls,
-                **length,
-            )
+            game.check_filmable()
+            info = _info_of(replay, game, load_stage(game.stage()), length, wishes)
         return cls(replay, factory, info, allow_divergence, history, type(game.sim))
+
+    @classmethod
+    def reopen(cls, replay: Replay, sim: SimLike, info: MatchInfo, *, allow_divergence: bool) -> "Match":
+        """Return a match that another process has opened."""
+        return cls(replay, None if info.baked else factory_for(replay, sim), info, allow_divergence)
 
     @property
     def seeks_quickly(self) -> bool:
-        """Whether there are keyframes, and a `restore` that has not been caught out."""
-        return self.history.trusts_keyframes and len(self.replay.summary.index) > 0
+        """Whether it is baked, or has keyframes and a `restore` that has not been caught out."""
+        return bool(self.info.baked) or (self.history.trusts_keyframes and len(self.replay.summary.index) > 0)
 
-    def playback(self) -> Seeker:
+    def playback(self) -> TickSource:
         """Return a new instance of the game, at tick 0."""
+        if self.info.baked:
+            return BakedPlayback(self.replay, self.info.stage, self.info.baked)
         return Seeker(self.replay, self.factory, allow_divergence=self.allow_divergence, history=self.history)
 
     def grown(self) -> "Match":
         """Return this match at the length that its `GrowingReplay` has now."""
-        return replace(self, info=replace(self.info, **_length_of(self.replay)))
+        return replace(self, info=replace(self.info, **_length_of(self.replay, baked=bool(self.info.baked))))
+
+
+def _info_of(replay: Replay, game: Game, stage: LoadedStage, length: "_Length", wishes: Wishes) -> MatchInfo:
+    header = replay.header
+    draws_itself = game.has_method("picture") and (wishes.picture or not game.has_method("scene"))
+    size = wishes.size if draws_itself and game.has_method("resize_picture") else None
+    if size and wishes.keeps_shape:
+        height, width, _ = game.picture().shape
+        scale = min(size[0] / width, size[1] / height)
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return MatchInfo(
+        name=replay.name,
+        simulation=header.simulation,
+        players=header.setup.players,
+        tick_rate=header.tick_rate,
+        stage=stage,
+        draws_itself=draws_itself,
+        picture_size=size,
+        has_cues=game.has_method("cues"),
+        has_view=game.has_method("view"),
+        has_leader=game.has_method("lead_actor"),
+        sighted_by=header.setup.options["player"] if header.simulation == SIGHTINGS else None,
+        controls=game.controls,
+        **length,
+    )
 
 
 class _Length(TypedDict):
@@ -146,9 +198,18 @@ class _Length(TypedDict):
     logged: Sequence[str]
 
 
-def _length_of(replay: Replay) -> _Length:
+def _filmable_length(replay: Replay, *, baked: bool) -> _Length:
+    length = _length_of(replay, baked=baked)
+    if length["named_times"]["end"] <= length["named_times"]["start"]:
+        raise UsageError(f"{replay.name} has no ticks to film")
+    return length
+
+
+def _length_of(replay: Replay, *, baked: bool) -> _Length:
     summary, rate = replay.summary, replay.header.tick_rate
     ticks = max(summary.ticks - 1, 0) if summary.reason == "crashed" else summary.ticks  # its last step never ended
+    if baked:
+        ticks = last_baked_tick(replay)
     return {
         "ticks": ticks,
         "named_times": replay.named_times | {"end": ticks / rate},

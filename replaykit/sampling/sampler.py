@@ -63,7 +63,8 @@ class Sampler:
         self._match, self._world, self._viewer = match, world, viewer
         self._stopwatch = stopwatch or Stopwatch()
         self._resources = ExitStack()
-        self._playback = self._resources.enter_context(match.playback())
+        self._playback = match.playback()
+        self._resources.push(self._playback)
         self._snapshots: dict[int, Snapshot] = {}
         self._least_kept = self._kept_snapshots = _KEPT_SNAPSHOTS + (
             _KEPT_FOR_FADES if match.info.stage.has_clips else 0

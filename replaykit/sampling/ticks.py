@@ -8,8 +8,7 @@ from typing import NamedTuple
 from replaykit.core.columns import Bools, Pixels
 from replaykit.core.errors import ContractError
 from replaykit.core.readouts import Readout
-from replaykit.replay.playback import Seeker
-from replaykit.sampling.match import MatchInfo, Viewer
+from replaykit.sampling.match import MatchInfo, TickSource, Viewer
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors
 from replaykit.scene.cues import CueRows, cue_rows
@@ -31,7 +30,7 @@ class Vision(NamedTuple):
 class TickReader:
     """A game at one tick, as a viewer sees it. Each method asks the game only when it is called."""
 
-    def __init__(self, playback: Seeker, info: MatchInfo, viewer: Viewer) -> None:
+    def __init__(self, playback: TickSource, info: MatchInfo, viewer: Viewer) -> None:
         self.game, self.tick, self._logs = playback.game, playback.tick, playback.logs
         self._info, self._viewer = info, viewer
 
@@ -41,7 +40,11 @@ class TickReader:
         with self.errors_of("scene"):
             for batch in batches:
                 self._info.stage.check_model(batch.model)
-        return batches
+        return [batch for batch in batches if batch.model not in self._info.stage.cameras]
+
+    def camera(self, name: str) -> ActorTable:
+        """Return one of the game's own cameras, or no row if it is absent."""
+        return self.table_of(self._info.stage.axes.actors([each for each in self._scene.actors if each.model == name]))
 
     def actors(self) -> ActorTable:
         return self.table_of(self.batches())
@@ -80,7 +83,7 @@ class TickReader:
         return self.game.readouts(self._view) | (self._logs.readouts(self.tick) if self._viewer is None else {})
 
     def picture(self) -> Pixels | None:
-        return self.game.picture() if self._info.draws_itself else None
+        return self.game.picture(self._info.picture_size) if self._info.draws_itself else None
 
     def vision(self) -> Vision | None:
         """Return None if there is no fog."""
@@ -105,7 +108,7 @@ class TickReader:
             raise wrap_sim_error(error, method, self.tick) from None
 
 
-def walk(playback: Seeker, info: MatchInfo, viewer: Viewer, ticks: Iterable[int]) -> Iterator[TickReader]:
+def walk(playback: TickSource, info: MatchInfo, viewer: Viewer, ticks: Iterable[int]) -> Iterator[TickReader]:
     """Yield a reader at each of some ticks, in rising order. Each is reached by a step, and so has its cues."""
     for tick in ticks:
         playback.seek(max(tick - 1, 0))

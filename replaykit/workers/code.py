@@ -66,7 +66,7 @@ class CodeGuard:
     checked every time, since each instance of such a game is started from them afresh.
     """
 
-    def __init__(self, code: GameCode, factory: Factory) -> None:
+    def __init__(self, code: GameCode, factory: Factory | None) -> None:
         self.code = code
         self._unchecked, self._is_program = dict(code.files), isinstance(factory, Program)
         self.check()
@@ -130,7 +130,7 @@ def _sources(factory: object) -> tuple[list[Path], object]:
         words = shlex.split(factory.command)
         paths = (Path(word) for word in (shutil.which(words[0]) or "", *words[1:]))
         return [path.absolute() for path in paths if os.path.isfile(path)], factory.command  # noqa: PTH113
-    if factory is RemoteSimulation:  # it only stands in for a program
+    if factory is None or factory is RemoteSimulation:  # there is no game, or this only stands in for a program
         return [], None
     if isinstance(factory, partial):
         files, rest = _sources(factory.func)

@@ -31,6 +31,7 @@ COMMANDS = {
     "verify in/a.rkr in/b.rkr --jobs 1 --junit out.xml": ["out.xml"],
     f"diff in/a.rkr --against {shlex.quote(SERVE)}": [],
     "selftest --replay in/a.rkr": [],
+    "bake in/a.rkr -o out.rkr": ["out.rkr"],
     "bless in -o out": ["out/a.rkr", "out/b.rkr"],
     f"render in -o out --camera shot.yaml --chunk 0.5 --fps 4 --jobs 2 {SMALL}": ["out/a.mp4", "out/b.mp4"],
     f"render in/a.rkr -o out.mp4 --camera shot.yaml {SMALL}": ["out.mp4"],
