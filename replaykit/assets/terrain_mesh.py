@@ -72,10 +72,10 @@ def build_terrain_mesh(world: World, look: Look) -> TerrainMesh | None:
     bare = stage.floor == "none" or not look.has_floor
     if stage.terrain is None and stage.sea_level is None and (world.floor is None or (bare and stage.floor is None)):
         return None
-    return _Baker(world, look).mesh(endless=stage.terrain is None or not (bare or look.backdrop))
+    return _LightBaker(world, look).mesh(endless=stage.terrain is None or not (bare or look.backdrop))
 
 
-class _Baker:
+class _LightBaker:
     def __init__(self, world: World, look: Look) -> None:
         stage = world.stage
         self._world, self._look = world, look
