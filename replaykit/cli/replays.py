@@ -1,6 +1,6 @@
 """The commands that write and describe replays."""
 
-import json
+import os
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import click
 
 from replaykit.cli import flags
+from replaykit.cli.replay_list import list_replays
 from replaykit.cli.terminal import (
     counted,
     extent,
     jsonable,
     kilobytes,
+    pairs,
     print_json,
     print_result,
     print_table,
@@ -20,6 +22,7 @@ from replaykit.cli.terminal import (
 )
 from replaykit.core.errors import warn
 from replaykit.core.streams import stdout_reader_has_gone
+from replaykit.core.text import format_number
 from replaykit.core.times import format_time, parse_span
 
 
@@ -56,30 +59,33 @@ def record(
 
 
 @click.command()
-@flags.replay
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=flags.PATH)
 @flags.as_json
-def info(file: Path, as_json: bool) -> None:
-    """Summarise a replay. It needs no simulation.
+def info(paths: tuple[Path, ...], as_json: bool) -> None:
+    """Summarise a replay, or list several. It needs no simulation.
+
+    A folder, or several paths, gives a row for each replay. Episodes are sorted from the best return to the worst.
 
     \b
     Example:
       replaykit info match.rkr --json
+      replaykit info replays
     """
     from replaykit.replay.describe import summarise
     from replaykit.replay.reader import Replay
 
-    facts = summarise(Replay(file))
+    if len(paths) > 1 or os.path.isdir(paths[0]):  # noqa: PTH112
+        list_replays(paths, as_json)
+        return
+    facts = summarise(Replay(paths[0]))
     if as_json:
         print_json(facts)
         return
-
-    def pairs(mapping: dict[str, Any]) -> str:
-        return ", ".join(f"{key}={json.dumps(jsonable(value), ensure_ascii=False)}" for key, value in mapping.items())
-
     rate, viewer = facts["tick_rate"], facts["sightings_of"]
     machine = dict(facts["platform"])
     packages = machine.pop("packages", None)
     rules = f"rules version {facts['rules_version']}" if viewer is None else f"as player {viewer} saw it"
+    others = {name: value for name, value in facts["result"].items() if name != "return"}
     rows = {
         "simulation": f"{facts['simulation']}, {rules}",
         "length": f"{format_time(facts['seconds'])}, {facts['ticks']:,} ticks at {rate:g} a second",
@@ -93,6 +99,8 @@ def info(file: Path, as_json: bool) -> None:
         "logged": ", ".join(facts["logged"]),
         "baked": f"{facts['baked_ticks']:,} of {facts['ticks'] + 1:,} scenes" if facts["baked_ticks"] else "",
         "ending": facts["end_reason"] or "none: the file is truncated",
+        "return": "" if facts["return"] is None else format_number(facts["return"]),
+        "result": ", ".join(f"{name}={format_number(value)}" for name, value in others.items()),
         "size": kilobytes(facts["bytes"]),
         "metadata": pairs(facts["metadata"]),
         "recorded on": pairs(machine),

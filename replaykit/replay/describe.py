@@ -30,6 +30,8 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "options": {} if seen else header.setup.options,
         "complete": summary.fault is None,
         "end_reason": summary.reason,
+        "return": summary.result.get("return"),
+        "result": summary.result,
         "letters": summary.letters,
         "commands": summary.commands,
         "keyframes": len(summary.index),

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from typing import Self
 
@@ -85,10 +85,12 @@ class GrowingReplay(Replay):
 
     def _read_on(self) -> Summary:
         order, reason, fault = self._order, None, None
+        result: Mapping[str, float] = {}
         try:
             for frame, record in self.records(order, FilePosition(0, 0, self._offset)):
                 self._offset = frame.end
-                reason = record.reason if isinstance(record, End) else None
+                if isinstance(record, End):
+                    reason, result = record.reason, record.result
         except TruncatedError as error:
             fault = error
-        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault)
+        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault, result)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple, SupportsFloat, cast
+from typing import Any, NamedTuple, Protocol, SupportsFloat, cast
 
 from replaykit.assets.colormaps import color_table
 from replaykit.core.errors import ContractError, CorruptError, UsageError
@@ -14,7 +14,6 @@ from replaykit.core.readouts import Readout, as_readout
 from replaykit.core.values import plain
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import KIB, MAX_LOGGED_NAMES, Logs
-from replaykit.replay.writer import Writer
 from replaykit.scene.codec import decode_drawable, encode_drawable
 from replaykit.scene.drawings import Drawing, Grid
 
@@ -25,10 +24,16 @@ _BATCH_BYTES = 256 * KIB
 _MOST_BOOKMARKS = 256
 
 
+class LogSink(Protocol):
+    """What takes records of logs, as a `Writer` does."""
+
+    def logs(self, record: Logs) -> None: ...
+
+
 class LogWriter:
     """Values wait for about a second of the match, so that they pack well."""
 
-    def __init__(self, writer: Writer, tick_rate: Fraction) -> None:
+    def __init__(self, writer: LogSink, tick_rate: Fraction) -> None:
         self._writer, self._batch_ticks = writer, float(tick_rate)
         self._rows: dict[int, dict[str, Any]] = {}
         self._names: set[str] = set()

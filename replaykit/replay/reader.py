@@ -4,9 +4,9 @@ import io
 import os
 import struct
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import repeat
@@ -69,6 +69,7 @@ class Summary:
     index: Index
     reason: str | None = None
     fault: DamagedError | None = None
+    result: Mapping[str, float] = field(default_factory=dict)
 
 
 class Replay:
@@ -113,13 +114,14 @@ class Replay:
 
     def scan(self) -> Summary:
         order, reason, fault = RecordOrder(), None, None
+        result: Mapping[str, float] = {}
         try:
             for _, record in self.records(order):
                 if isinstance(record, End):
-                    reason = record.reason
+                    reason, result = record.reason, record.result
         except DamagedError as error:
             fault = error
-        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault)
+        return Summary(order.ticks, order.letters, order.commands, order.index, reason, fault, result)
 
     def keyframe(self, place: FilePosition) -> Keyframe:
         with self._open() as file:
@@ -226,7 +228,7 @@ class Replay:
                     if file.tell() == size and end.index_offset and end.index_offset < offset:
                         index = _read_one(file, end.index_offset, Index)
                         if file.tell() == offset:
-                            return Summary(end.ticks, end.letters, end.commands, index, end.reason)
+                            return Summary(end.ticks, end.letters, end.commands, index, end.reason, result=end.result)
         return None
 
     @contextmanager

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
+from replaykit.core.packing import pack
 from replaykit.replay.container import REQUIRED
 from replaykit.replay.platforms import this_platform
 from replaykit.simulation.contract import MAX_RATE_TERM, MAX_RULES_VERSION, MAX_TICK_RATE
@@ -393,17 +394,36 @@ class End:
     letters: int
     commands: int
     index_offset: int | None = None
+    result: Mapping[str, float] = field(default_factory=dict)
+
+    def fitted(self) -> "End":
+        """Return it with as many of its result's first names as the limit has room for."""
+        fitting = replace(self, result={})
+        for name, value in self.result.items():
+            longer = replace(self, result={**fitting.result, name: value})
+            if len(pack(longer.encode())) > self.LIMIT:
+                break
+            fitting = longer
+        return fitting
 
     def encode(self) -> dict[str, Any]:
         counts = {"ticks": self.ticks, "letters": self.letters, "commands": self.commands}
-        return {"reason": self.reason, **counts, "index": self.index_offset}
+        body = {"reason": self.reason, **counts, "index": self.index_offset}
+        return body | {"result": dict(self.result)} if self.result else body
 
     @classmethod
     def decode(cls, body: Any) -> Self:
         get = _typed(body, dict, "body").get
         ticks, letters, commands = (_whole(get(name), name) for name in ("ticks", "letters", "commands"))
         index = None if get("index") is None else _whole(get("index"), "index")
-        return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index)
+        result = _typed(get("result", {}), dict, "result")
+        if not all(type(name) is str and _is_number(value) for name, value in result.items()):
+            raise ValueError("its result holds what is no named number")
+        return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index, result)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is float or (type(value) is int and value.bit_length() <= 64)
 
 
 Record = Header | Letters | Checksums | Keyframe | Marker | Logs | BakedStage | BakedScenes | Index | End

@@ -1,7 +1,7 @@
 """Makes one replay from another: repaired, trimmed, stripped, or checksummed afresh."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from replaykit.core.errors import DamagedError, IncompatibleError, TruncatedErro
 from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress, no_progress
+from replaykit.core.readouts import numbers_among
 from replaykit.replay.baker import Baker
 from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
@@ -145,6 +146,8 @@ def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None
                 for letter in record.letters if isinstance(record, Letters) else ():
                     on_tick(recorder.ticks + 1)
                     recorder.step(letter.commands, ticks=letter.ticks)
+            readouts = numbers_among(recorder.game.readouts()) if summary.result else {}
+            result = {name: readouts[name] for name in summary.result if name in readouts}
         blessed = Replay(fresh)
         keeps_bake = bool(summary.index.baked_stage) and _plays_alike(replay, blessed)
         kept = (Logs, BakedStage, BakedScenes) if keeps_bake else (Logs,)
@@ -156,6 +159,7 @@ def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None
                 if isinstance(record, End):
                     yield from summary.index.markers
                     yield from (each for each in _whole(replay, thorough=keeps_bake) if isinstance(each, kept))
+                    record = dataclasses.replace(record, result=result)
                 yield record
 
         keep = records() if digested else _stripped(records(), keyframes=True)
@@ -206,7 +210,7 @@ def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
             case BakedScenes():
                 yield dataclasses.replace(record, last=min(record.last, end)) if record.first <= end else None
             case End():
-                yield record if end == record.ticks else dataclasses.replace(record, reason="stopped")
+                yield record if end == record.ticks else dataclasses.replace(record, reason="stopped", result={})
 
 
 def _stripped(records: Iterable[Record | None], *, keyframes: bool = False) -> Iterator[Record | None]:
@@ -222,6 +226,7 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header, level: in
     with atomic_write(out) as draft:
         writer, reason = Writer(draft, header, overwrite=True), None
         batch = _RecordPacker(writer, level)
+        result: Mapping[str, float] = {}
         try:
             ending = "repaired"
             for record in records:
@@ -232,11 +237,11 @@ def _copy(records: Iterable[Record | None], out: Path, header: Header, level: in
                         batch.write()
                         writer.keyframe(encode(record))
                     case End():
-                        ending = record.reason
+                        ending, result = record.reason, record.result
             batch.write()
             reason = ending
         finally:
-            writer.close(reason)
+            writer.close(reason, result)
     return writer.record_order.ticks
 
 

@@ -3,7 +3,7 @@
 import errno
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import wraps
@@ -190,21 +190,21 @@ class Writer:
             if error.errno != errno.EINVAL:  # a pipe or a device, which has nothing to sync
                 raise self._fail(error) from None
 
-    def close(self, reason: str | None) -> None:
-        """End the file for a reason, or with None leave it as it is."""
+    def close(self, reason: str | None, result: Mapping[str, float] | None = None) -> None:
+        """End the file for a reason, or with None leave it as it is. The first names of `result` that fit are kept."""
         try:
             if reason is not None and not self.failure and not self.unfinished_calls:
-                self._end(reason)
+                self._end(reason, result or {})
         finally:
             unlock_and_close(self._file)
 
-    def _end(self, reason: str) -> None:
+    def _end(self, reason: str, result: Mapping[str, float]) -> None:
         self.flush()
         order, index = self.record_order, pack(self.record_order.index.encode())
         index_offset = self._offset if len(index) <= Index.LIMIT else None
         if index_offset:
             self._append(framed(Index.TAG, index, level=0))
-        self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset)))
+        self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset, result).fitted()))
         self.sync()
 
     def _append(self, data: bytes) -> None:
