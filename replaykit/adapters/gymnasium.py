@@ -1,59 +1,81 @@
 """Records Gymnasium episodes as replays, in place of video."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, cast
 
 import gymnasium
+from gymnasium.vector import VectorEnv
 
 from replaykit.adapters.episodes import Remade
+from replaykit.adapters.episodes.gymnasium_library import GYMNASIUM
 from replaykit.adapters.episodes.recorder import EpisodeRecorder
-from replaykit.core.errors import SetupError
+from replaykit.adapters.episodes.schedule import Metadata, Schedule, Trigger
+from replaykit.adapters.episodes.vector import VectorRecordReplay
+from replaykit.replay.logs import LogValue
 
 __all__ = ["RecordReplay", "Remade"]
 
 
-class RecordReplay(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+class _AlsoForVectors:
+    """A base class has `__new__`, so that `help(RecordReplay)` shows the arguments of `__init__`."""
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Any:
+        env = arguments[0] if arguments else named.get("env")
+        if cls is RecordReplay and isinstance(env, VectorEnv):
+            return VectorRecordReplay(*arguments, **named)
+        return super().__new__(cls)
+
+
+class RecordReplay(_AlsoForVectors, gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Writes `folder/episode-N.rkr` for each episode. Put it directly round `gymnasium.make`, inside other wrappers.
 
     The run goes just as it would without it. What cannot be recorded is a warning, and never stops the run.
 
+    Given a vector environment, it returns a `VectorWrapper` that writes `folder/env-M-episode-N.rkr` for each member.
+    That one may go outside other wrappers, and its `log` takes a value for each member.
+
     Args:
         episode_trigger: takes an episode's number, from 0, and says whether to record it. By default all are.
+        metadata: what to keep in each header: a mapping, or a function from an episode's number to one. It is read
+            at each reset.
         check: whether another process plays each recorded episode, to warn of one that does not replay.
     """
 
     def __init__(
         self,
-        env: gymnasium.Env[Any, Any],
+        env: gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any],
         folder: str | os.PathLike[str],
-        episode_trigger: Callable[[int], bool] | None = None,
+        episode_trigger: Trigger | None = None,
         *,
+        metadata: Metadata | None = None,
         check: bool = True,
     ) -> None:
-        if (
-            not isinstance(env, gymnasium.Env)
-            or env.unwrapped.spec is None
-            or env.unwrapped.spec.id not in gymnasium.registry
-        ):
-            raise SetupError(
-                "RecordReplay needs one environment from gymnasium.make, since a replay names it by its id"
-            )
+        description = GYMNASIUM.describe(env)
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, folder=os.fspath(folder), episode_trigger=episode_trigger, check=check, _disable_deepcopy=True
+            self,
+            folder=os.fspath(folder),
+            episode_trigger=episode_trigger,
+            metadata=metadata,
+            check=check,
+            _disable_deepcopy=True,
         )
-        gymnasium.Wrapper.__init__(self, env)
-        self._trigger, self._episodes = episode_trigger, 0
-        self._recorder = EpisodeRecorder(env, Path(folder).absolute(), check=check)
+        gymnasium.Wrapper.__init__(self, cast(gymnasium.Env[Any, Any], env))
+        self._schedule = Schedule(episode_trigger, metadata)
+        self._recorder = EpisodeRecorder(GYMNASIUM, env, description, Path(folder).absolute(), check=check)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        number, self._episodes = self._episodes, self._episodes + 1
-        is_wanted = self._trigger is None or self._trigger(number)
-        return self._recorder.reset(self.env, seed, options, number if is_wanted else None)
+        return self._recorder.reset(self.env.reset, seed, options, self._schedule.next_episode())
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        return self._recorder.step(self.env, action)
+        return self._recorder.step(self.env.step, action)
+
+    def log(self, name: str, value: LogValue) -> None:
+        """Keep a number, a text or drawings at the present tick, as `Recorder.log` does. A fault is a warning.
+
+        After an episode's last step, it goes to that episode. It does nothing in one that is not recorded.
+        """
+        self._recorder.log(name, value)
 
     def close(self) -> None:
         """End the last replay, and wait for the checks."""

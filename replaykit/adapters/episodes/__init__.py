@@ -1,4 +1,7 @@
-"""Gymnasium episodes: how one is stored, made again and checked. `Remade` is the simulation `gymnasium`."""
+"""Episodes of Gymnasium and PettingZoo: how one is stored, made again and checked.
+
+`Remade` is the simulation `gymnasium`.
+"""
 
 from replaykit.adapters.episodes.episode import Remade
 

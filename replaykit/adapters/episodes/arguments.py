@@ -1,17 +1,20 @@
-"""Keeps a replay from naming code through the text that it hands to an environment.
+"""Stores an environment's arguments, and keeps a replay from naming code through the text among them.
 
 An environment may take an argument for something to import, open or run. So text may not look like a path, a module or
 a command, and may not stand under a name that means one of those.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from replaykit.core.errors import SetupError
+from replaykit.adapters.episodes import typed
+from replaykit.core.errors import ContractError, SetupError
+from replaykit.core.values import canonical, plain
 
+_ADDRESS = re.compile(r" at 0x\w+")
 _PLAIN_TEXT = re.compile(r"[\w \n.,+*#!?=@-]*")
 _DOTTED_NAME = re.compile(r"\w\.[^\W\d]\w")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -21,6 +24,23 @@ _MEANS_CODE = re.compile(
     r"(e?s)?( ?(name|id|string|str|list)s?)?$"
 )
 _ENDING_MEANS_CODE = re.compile(r"(_(dir|fn)|[a-z](Dir|Fn))$")
+
+
+def changed_arguments(given: Mapping[str, Any], usual: Mapping[str, Any]) -> Any:
+    """Return the arguments that are not the usual ones, as a replay holds them. It chooses its own render mode."""
+    changed = {
+        key: value
+        for key, value in given.items()
+        if key != "render_mode" and not (key in usual and _is_same(usual[key], value))
+    }
+    return stored_arguments(changed, "kwargs")
+
+
+def stored_arguments(given: Any, place: str) -> Any:
+    """Return the arguments of `make`, or the options of a reset, as a replay holds them."""
+    stored = plain(typed.encode(given), place)
+    check_arguments(typed.decode(stored), place)
+    return stored
 
 
 def check_arguments(value: Any, place: str) -> None:
@@ -46,6 +66,14 @@ def suspect_texts(value: Any, place: str) -> Iterator[tuple[str, str]]:
         text = value if isinstance(value, str) else value.decode("latin-1")
         if not _PLAIN_TEXT.fullmatch(text) or _DOTTED_NAME.search(text) or _means_code(place):
             yield place, text
+
+
+def _is_same(usual: Any, given: Any) -> bool:
+    """`make` copies the registered arguments. A repr would leave out the middle of a large array."""
+    try:
+        return canonical(typed.encode(usual)) == canonical(typed.encode(given))
+    except ContractError:
+        return _ADDRESS.sub("", repr(usual)) == _ADDRESS.sub("", repr(given))
 
 
 def _means_code(place: str) -> bool:

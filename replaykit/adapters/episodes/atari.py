@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.adapters.episodes.making import held_object
+from replaykit.adapters.episodes.layers import held_object
 from replaykit.core.errors import SetupError
 
 # In the emulator's state, a string follows its length. A generator is a string of numbers, as C++ prints an mt19937.

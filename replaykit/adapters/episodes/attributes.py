@@ -20,7 +20,7 @@ from replaykit.adapters.episodes import mujoco, typed
 from replaykit.adapters.episodes.arguments import suspect_texts
 from replaykit.core.errors import ContractError, SetupError
 from replaykit.core.packing import pack
-from replaykit.core.values import ARRAY_KINDS, plain
+from replaykit.core.values import ARRAY_KINDS, canonical, plain
 from replaykit.replay.records import KIB, MIB
 
 Snapshot = dict[str, bytes]
@@ -41,8 +41,11 @@ _NONE = pickle.dumps(None)
 _ABOUT_DRAWING = re.compile(r"(?<![a-z])render|Render")
 _DEPTH = 2
 _PROPERTY = "np_random"
+_GENERATOR_NAMES = (_PROPERTY, "_np_random", "randomizer", "rng")
 _NOT_STATE = ("spec", "metadata", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs")
 _NOT_OWN_PACKAGES = frozenset({"builtins", "typing", "abc", "gymnasium"})
+_ENGINES = frozenset({"rlcard"})
+"""Packages whose objects count as an environment's own, since they hold its generator."""
 
 
 class Baseline(NamedTuple):
@@ -70,6 +73,8 @@ def snapshot(env: Any) -> Snapshot:
     values = {}
     for prefix, owner in _owners(env):
         for name in _names(owner):
+            if callable(getattr(type(owner), name, None)):  # it hides a method, which a file may not replace
+                continue
             if (frozen := _freeze(_value(owner, name))) is not None:
                 values[prefix + name] = frozen
     path, generator = main_generator(env)
@@ -83,9 +88,21 @@ def main_generator(env: Any) -> tuple[str, Any]:
     import gymnasium
 
     core = env.unwrapped
+    if not isinstance(core, gymnasium.Env):
+        return _conventional_generator(core)
     if getattr(type(core), _PROPERTY) is gymnasium.Env.np_random:
         return "_np_random", vars(core).get("_np_random")
     return _PROPERTY, getattr(core, _PROPERTY, None)
+
+
+def _conventional_generator(core: Any) -> tuple[str, Any]:
+    """PettingZoo has no rule for where the generator is, but its own environments keep to a few places."""
+    for prefix, owner in ("", core), ("env.", vars(core).get("env")):
+        for name in _GENERATOR_NAMES:
+            if type(generator := getattr(owner, "__dict__", {}).get(name)) in typed.GENERATORS:
+                is_reached = not prefix or _package(type(owner)) in _own_packages(type(core))
+                return (prefix + name, generator) if is_reached else (_PROPERTY, None)
+    return _PROPERTY, None
 
 
 def baseline_of(env: Any) -> Baseline:
@@ -157,7 +174,7 @@ def assign(env: Any, stored: Any) -> None:
             mujoco.set_field(owner, name, value)
         elif id(present) not in refilled and _refill(present, value):
             refilled.add(id(present))
-        else:
+        elif id(present) not in refilled or canonical(present) != canonical(value):  # paths may share a generator
             vars(owner)[name] = value
 
 
@@ -177,7 +194,7 @@ def _owners(env: Any) -> Iterator[tuple[str, Any]]:
     import gymnasium
 
     core = env.unwrapped
-    packages = {_package(kind) for kind in type(core).__mro__} - _NOT_OWN_PACKAGES
+    packages = _own_packages(type(core))
 
     def is_own(value: Any) -> bool:
         if isinstance(value, Enum | gymnasium.Space | gymnasium.Wrapper) or not hasattr(type(value), "__weakref__"):
@@ -198,6 +215,10 @@ def _owners(env: Any) -> Iterator[tuple[str, Any]]:
                     seen.add(id(value))
                     inner.append((f"{prefix}{name}.", value))
         level = inner
+
+
+def _own_packages(kind: type) -> set[str]:
+    return {_package(base) for base in kind.__mro__} - _NOT_OWN_PACKAGES | _ENGINES
 
 
 def _names(owner: Any) -> list[str]:

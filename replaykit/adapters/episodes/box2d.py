@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from replaykit.adapters.episodes.making import held_object
+from replaykit.adapters.episodes.layers import held_object
 from replaykit.core.errors import SetupError
 
 _MAX_FIXTURES = 2**16

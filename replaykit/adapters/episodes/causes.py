@@ -38,11 +38,13 @@ class Clues(NamedTuple):
     """What the run knows of an episode.
 
     Attributes:
+        library: the name of the package whose `make` a replay calls.
         wrappers: those inside `RecordReplay` that a replay does not make again.
         left_out: the attributes that could not be stored.
         changed: the attributes that changed while the episode ran.
     """
 
+    library: str
     wrappers: Sequence[str]
     left_out: Sequence[str]
     changed: Sequence[str]
@@ -73,7 +75,7 @@ def likely_cause(failure: Failure, result: CheckResult, clues: Clues) -> str:
     if clues.wrappers:
         return (
             f"{where} depends on {', '.join(clues.wrappers)}, most likely. "
-            "Put RecordReplay directly round gymnasium.make, and other wrappers outside it"
+            f"Put RecordReplay directly round {clues.library}.make, and other wrappers outside it"
         )
     when = "during the episode" if failure.tick > 1 else "in a way that cannot be stored"
     return (

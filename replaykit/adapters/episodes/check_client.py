@@ -1,6 +1,5 @@
 """Hands recorded episodes to the checking process, and warns of those that do not replay."""
 
-import dataclasses
 import os
 import pickle
 import queue
@@ -17,12 +16,11 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import cloudpickle
-import gymnasium
 
 from replaykit.adapters.episodes import check_process
 from replaykit.adapters.episodes.causes import CheckResult, Clues, global_generator_advice, likely_cause
 from replaykit.adapters.episodes.check_process import EnvironmentSource, NewEnvironment
-from replaykit.adapters.episodes.making import creator_of
+from replaykit.adapters.episodes.library import Library
 from replaykit.core.errors import warn
 from replaykit.core.imports import any_changed_since
 from replaykit.core.paths import shortest
@@ -63,13 +61,13 @@ class Checker:
         Finalize(None, self._finish, exitpriority=LAST_CHECKS_PRIORITY)
 
     def examine(
-        self, description: Mapping[str, Any], drawing: bool, reset_options: Any
+        self, library: Library, description: Mapping[str, Any], drawing: bool, reset_options: Any
     ) -> tuple[EnvironmentSource, NewEnvironment]:
         """Find a way to give the checking process an environment's code, and have it make some. Raises CheckError."""
-        spec, errors = gymnasium.registry[description["id"]], []
+        errors = []
         for by_value in (False, True):
             try:
-                source = _source_of(spec, by_value)
+                source = _source_of(library, description, by_value)
                 arguments = description, drawing, reset_options
                 return source, self._submit(source, check_process.examine, arguments, may_restart=True).result()
             except CheckError as error:
@@ -169,13 +167,13 @@ def _import_path() -> tuple[str, ...]:
     return tuple(os.fspath(Path(entry).absolute()) for entry in sys.path)
 
 
-def _source_of(spec: Any, by_value: bool) -> EnvironmentSource:
+def _source_of(library: Library, description: Mapping[str, Any], by_value: bool) -> EnvironmentSource:
     """Pickle a registered environment. What `__main__` defines goes by value, and so can its own module's classes."""
     try:
-        creator = creator_of(spec)
+        entry, creator = library.entry(description)
         with _pickled_by_value(sys.modules.get(getattr(creator, "__module__", "")) if by_value else None):
-            pickled = cloudpickle.dumps(dataclasses.replace(spec, entry_point=creator, vector_entry_point=None))
-        return EnvironmentSource(pickled, os.fspath(Path.cwd()), _import_path())
+            pickled = cloudpickle.dumps(entry)
+        return EnvironmentSource(library, pickled, os.fspath(Path.cwd()), _import_path())
     except Exception as error:  # pickling runs the user's code
         raise CheckError(f"{type(error).__name__}: {error}") from None
 

@@ -15,7 +15,6 @@ from contextlib import closing, suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 
-import gymnasium
 import numpy as np
 
 from replaykit.adapters.episodes import attributes, typed
@@ -24,7 +23,8 @@ from replaykit.adapters.episodes.attributes import Baseline, Snapshot
 from replaykit.adapters.episodes.causes import CheckResult, Failure
 from replaykit.adapters.episodes.episode import Remade
 from replaykit.adapters.episodes.file_guard import FileGuard
-from replaykit.adapters.episodes.making import make, wrappers_of
+from replaykit.adapters.episodes.layers import wrappers_of
+from replaykit.adapters.episodes.library import Library
 from replaykit.core.errors import DivergedError, ReplaykitError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.temporary import scratch_folder
@@ -42,24 +42,25 @@ _FIRST_SEED, _SECOND_SEED = 1, 2
 class EnvironmentSource(NamedTuple):
     """Where an environment's code is: its pickled entry in the registry, and what it takes to import that."""
 
-    spec: bytes
+    library: Library
+    entry: bytes
     folder: str
     import_path: tuple[str, ...]
 
 
 class NewEnvironment(NamedTuple):
-    """A new environment's attributes, and the names of the wrappers that `gymnasium.make` puts round it."""
+    """A new environment's attributes, and the names of the wrappers that `make` puts round it."""
 
     baseline: Baseline
     wrappers: list[str]
 
 
-def examine(description: Mapping[str, Any], drawing: bool, reset_options: Any) -> NewEnvironment:
+def examine(library: Library, description: Mapping[str, Any], drawing: bool, reset_options: Any) -> NewEnvironment:
     """Make an environment several times, to see what is the same in each, and what a reset sets."""
     options = typed.decode(reset_options)
 
     def before_and_after(*seeds: int) -> tuple[Baseline, Snapshot, list[str]]:
-        with _guard().on(), closing(make(description, drawing=drawing)) as env:
+        with _guard().on(), closing(library.make(description, drawing=drawing)) as env:
             before = attributes.baseline_of(env)
             for seed in seeds:
                 env.reset(seed=seed, options=options)
@@ -81,21 +82,21 @@ def examine(description: Mapping[str, Any], drawing: bool, reset_options: Any) -
     return NewEnvironment(Baseline(same, first.owners, set_by_reset), wrappers)
 
 
-def check(content: bytes) -> CheckResult:
+def check(library: Library, content: bytes) -> CheckResult:
     """Play an episode, given the bytes of its replay. Play it again if it fails, or draws from a global generator."""
     with scratch_folder() as folder:
         (path := folder / "episode.rkr").write_bytes(content)
         replay = Replay(path, "the replay")
-        first, drawn = _play_unseeded(replay, may_rewind=True)
+        first, drawn = _play_unseeded(library, replay, may_rewind=True)
         if not (first or drawn):
             return CheckResult(None)
-        second, drawn_again = _play_unseeded(replay, may_rewind=False)
+        second, drawn_again = _play_unseeded(library, replay, may_rewind=False)
     # One that the environment seeds ends in the same state both times.
     unseeded = [name for name, state in drawn_again.items() if drawn.get(name, state) != state]
     return CheckResult(first or second, first == second, unseeded)
 
 
-def _play_unseeded(replay: Replay, may_rewind: bool) -> tuple[Failure | None, dict[str, bytes]]:
+def _play_unseeded(library: Library, replay: Replay, may_rewind: bool) -> tuple[Failure | None, dict[str, bytes]]:
     """Play as a new process would. Also return the last state of each global generator that the episode has used.
 
     What the constructor draws does not count, since the attributes that come of it are stored.
@@ -105,8 +106,10 @@ def _play_unseeded(replay: Replay, may_rewind: bool) -> tuple[Failure | None, di
     before = _global_generators()
 
     class Checked(Remade):
+        name, rules_version, _library = library.name, library.rules_version, library
+
         def _new_environment(self, options: Mapping[str, Any]) -> Any:
-            env = _rewound_or_new(options) if may_rewind else make(options)
+            env = _rewound_or_new(library, options) if may_rewind else library.make(options)
             before.update(_global_generators())
             return env
 
@@ -115,12 +118,12 @@ def _play_unseeded(replay: Replay, may_rewind: bool) -> tuple[Failure | None, di
     return failure, {name: state for name, state in _global_generators().items() if state != before[name]}
 
 
-def _rewound_or_new(options: Mapping[str, Any]) -> Any:
+def _rewound_or_new(library: Library, options: Mapping[str, Any]) -> Any:
     """Use the last Atari environment again, if it is of the same kind."""
-    kind = pickle.dumps([options[key] for key in ("id", "kwargs", "max_episode_steps")])
+    kind = pickle.dumps([library.name] + [options.get(key) for key in ("id", "kwargs", "max_episode_steps")])
     if kind in _last_atari:
         return _last_atari[kind].rewound()
-    env = make(options)
+    env = library.make(options)
     if Rewinder.suits(env):
         _last_atari.clear()
         _last_atari[kind] = Rewinder(env)
@@ -174,19 +177,8 @@ class _Watchdog:
 
 _watchdog = _Watchdog()
 _guard = cache(FileGuard)
-_load_spec = lru_cache(maxsize=64)(pickle.loads)
-_own_specs: dict[str, Any] = {}
+_load_entry = lru_cache(maxsize=64)(pickle.loads)
 _last_atari: dict[bytes, Rewinder] = {}
-
-
-def _register(spec: Any) -> None:
-    """Where importing the environment's package has registered the same id, use that entry, as `verify` will."""
-    own = _own_specs.setdefault(spec.id, gymnasium.registry.get(spec.id))
-    creator = own.entry_point if own else None
-    if isinstance(creator, str):
-        module, _, name = creator.partition(":")
-        creator = getattr(sys.modules.get(module), name, None)
-    gymnasium.registry[spec.id] = own if creator is spec.entry_point else spec
 
 
 def _answer(request: bytes) -> tuple[Any, str]:
@@ -196,8 +188,8 @@ def _answer(request: bytes) -> tuple[Any, str]:
         os.chdir(source.folder)
         sys.path[:] = source.import_path
         with _guard().on():
-            _register(_load_spec(source.spec))
-        return job(*arguments), ""
+            source.library.register(_load_entry(source.entry))
+        return job(source.library, *arguments), ""
     except GAME_FAULTS as error:
         return None, f"{type(error).__name__}: {error}"
 

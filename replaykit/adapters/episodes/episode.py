@@ -1,15 +1,15 @@
-"""A Gymnasium episode as a simulation. docs/gymnasium.md says what its setup and its commands hold."""
+"""An episode as a simulation. docs/gymnasium.md and docs/pettingzoo.md say what its setup and its commands hold."""
 
-import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from replaykit.adapters.episodes import atari, attributes, box2d, mujoco, typed
 from replaykit.adapters.episodes.arguments import check_arguments
-from replaykit.adapters.episodes.making import make
+from replaykit.adapters.episodes.gymnasium_library import GYMNASIUM
+from replaykit.adapters.episodes.library import Library
 from replaykit.core.errors import SetupError
 from replaykit.core.match import Command, Setup
 from replaykit.simulation.contract import MAX_TICK_RATE
@@ -28,41 +28,52 @@ def attributes_command(stored: Mapping[str, Any]) -> Command:
     return Command(0, "set", stored)
 
 
+def observation_command(method: str, agent: Any) -> Command:
+    """`method` is `observe` or `last`, of a turn-based environment."""
+    return Command(0, method, {"agent": typed.encode(agent)})
+
+
 def fps_of(env: Any) -> float:
-    return float(min(env.metadata.get("render_fps") or _USUAL_FPS, MAX_TICK_RATE))
+    return float(min(getattr(env, "metadata", {}).get("render_fps") or _USUAL_FPS, MAX_TICK_RATE))
 
 
 class Episode:
-    """An episode of an environment that has just been reset."""
+    """An episode of an environment that has just been reset. `first` is what the reset returned."""
 
-    name = "gymnasium"
-    rules_version = 2
     oldest_rules_version = 1
 
-    def __init__(self, env: Any, observation: Any, fps: float) -> None:
+    def __init__(self, library: Library, env: Any, first: Any, fps: float) -> None:
+        self.name, self.rules_version = library.name, library.rules_version
         self.env = env
         self.tick_rate = Fraction(fps).limit_denominator(1000)
-        self.outcome: tuple[Any, ...] = (observation, 0.0, False, False, {})
+        self.outcomes = library.outcomes(env, first)
 
     @property
     def finished(self) -> bool:
-        return bool(self.outcome[2] or self.outcome[3])
+        return self.outcomes.finished
 
     def step(self, commands: Sequence[Command]) -> None:
         for command in commands:
             if command.kind == "set":
                 attributes.assign(self.env, command.args)
+            elif command.kind in ("observe", "last"):
+                agent = typed.decode(command.args["agent"])
+                observation = self.env.observe(agent) if command.kind == "observe" else self.env.last()[0]
+                self.outcomes.add_observation(agent, observation)
             else:
                 action = command.args["a"]
-                self.outcome = self.env.step(action[()] if command.kind == "scalar" else typed.decode(action))
+                self.outcomes.add_step(self.env.step(action[()] if command.kind == "scalar" else typed.decode(action)))
 
     def state(self) -> Mapping[str, object]:
-        fields = ("observation", "reward", "terminated", "truncated")
-        return dict(zip(fields, map(typed.as_array, self.outcome), strict=False))
+        return self.outcomes.state()
 
 
 class Remade(Episode):
-    """An episode made again from a replay's setup."""
+    """A Gymnasium episode, made again from a replay's setup."""
+
+    name = GYMNASIUM.name
+    rules_version = GYMNASIUM.rules_version
+    _library: ClassVar[Library] = GYMNASIUM
 
     def __init__(self, setup: Setup) -> None:
         options = setup.options
@@ -77,32 +88,22 @@ class Remade(Episode):
                 box2d.free_fixture_numbers(env, options["fixtures"])
             attributes.assign(env, options.get("attributes", {}))
             seed = setup.seed if options.get("seeded", True) else None
-            super().__init__(env, env.reset(seed=seed, options=reset_options)[0], options.get("fps") or fps_of(env))
+            first = env.reset(seed=seed, options=reset_options)
+            super().__init__(self._library, env, first, options.get("fps") or fps_of(env))
         except BaseException:
             env.close()
             raise
-        self._has_drawn, self._return = False, 0.0
-        self.picture = self._picture if env.unwrapped.spec.kwargs.get("render_mode") == "rgb_array" else None
-
-    def step(self, commands: Sequence[Command]) -> None:
-        super().step(commands)
-        if any(command.kind != "set" for command in commands):
-            self._return += self._reward
+        self._has_drawn = False
+        self.picture = self._picture if self._library.draws(env) else None
 
     def readouts(self) -> dict[str, float]:
-        return {"reward": self._reward, "return": self._return}
+        return self.outcomes.rewards() | self.outcomes.returns()
 
     def close(self) -> None:
         self.env.close()
 
-    @property
-    def _reward(self) -> float:
-        """A reward with several parts counts as their sum, and one that is no number as NaN."""
-        reward = typed.as_array(self.outcome[1])
-        return float(np.sum(reward)) if np.asarray(reward).dtype.kind in "biuf" else math.nan
-
     def _new_environment(self, options: Mapping[str, Any]) -> Any:
-        return make(options)
+        return self._library.make(options)
 
     def _picture(self) -> Any:
         if self._has_drawn:

@@ -11,14 +11,15 @@ import numpy as np
 
 from replaykit.adapters.episodes import atari, attributes, typed
 from replaykit.adapters.episodes.attributes import Baseline, main_generator
-from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of
-from replaykit.adapters.episodes.making import time_limit
+from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of, observation_command
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import unused_name
 from replaykit.core.values import generator_state
 from replaykit.replay.journal import Journal
+from replaykit.replay.late_logs import append_logs
+from replaykit.replay.logs import LogValue, LogWriter
 from replaykit.replay.recorder import header_of, stored_command
-from replaykit.replay.records import Header
+from replaykit.replay.records import Header, Logs
 from replaykit.replay.rewrite import compact
 from replaykit.replay.writer import NameTakenError, Writer
 from replaykit.simulation.game import Game
@@ -45,8 +46,7 @@ class Opening:
 
     def setup(self, env: Any, description: Mapping[str, Any], freed_fixtures: list[int]) -> Setup:
         """Call this after the reset."""
-        options, stored = {**description, **self._options}, dict(self._stored)
-        options |= {"max_episode_steps": time_limit(env), "fps": fps_of(env)}
+        options, stored = {**description, **self._options, "fps": fps_of(env)}, dict(self._stored)
         path, generator = main_generator(env)
         if self._seed is not None and generator is not self._generator:
             stored.pop(path, None)  # the seed has replaced it
@@ -64,13 +64,17 @@ class EpisodeFile:
         left_out: as for `Opening`, and of what was changed between the reset and the first step.
     """
 
-    def __init__(self, path: Path, env: Any, observation: Any, setup: Setup, left_out: list[str]) -> None:
-        self._env, self._episode = env, Episode(env, observation, setup.options["fps"])
+    def __init__(
+        self, path: Path, episode: Episode, setup: Setup, metadata: Mapping[str, Any], left_out: list[str]
+    ) -> None:
+        self._env, self._episode = episode.env, episode
         self._game, self._process = Game(self._episode), os.getpid()
         self._game.fingerprint()  # an observation that cannot be stored must leave no file
-        self._writer = _new_writer(path, header_of(self._game, setup))
+        self._writer = _new_writer(path, header_of(self._game, setup, metadata))
         self._journal = Journal(self._game, self._writer, keyframes=False)
-        self._start = attributes.snapshot(env)
+        self._logs, self._has_ended = LogWriter(self, episode.tick_rate), False
+        self._waiting: list[Command] = []
+        self._start = attributes.snapshot(self._env)
         self._generator = self._generator_state()
         self.path = self._writer.path
         self.left_out = left_out
@@ -84,15 +88,38 @@ class EpisodeFile:
         """Whether this process is a fork of the one that writes the file."""
         return os.getpid() != self._process
 
+    def before_observing(self) -> None:
+        self._waiting += self._outside_changes()
+
+    def after_observing(self, method: str, agent: Any, observation: Any) -> None:
+        """A replay observes just as the run did, since observing may change an environment, as by drawing noise."""
+        self._waiting.append(observation_command(method, agent))
+        self._episode.outcomes.add_observation(agent, observation)
+        self._generator = self._generator_state()
+
     def before_step(self, action: Any) -> None:
-        commands = [*self._outside_changes(), action_command(action)]
+        self._logs.flush_if_due(self._game.tick)
+        commands, self._waiting = [*self._waiting, *self._outside_changes(), action_command(action)], []
         self._journal.store_letter([stored_command(command, 1) for command in commands])
 
-    def after_step(self, outcome: tuple[Any, ...]) -> None:
-        self._episode.outcome = outcome
+    def after_step(self, outcome: Any) -> None:
+        self._episode.outcomes.add_step(outcome)
         self._game.count_step(self._episode)
         self._journal.store_checksum()
         self._generator = self._generator_state()
+
+    def log(self, name: str, value: LogValue) -> None:
+        """Keep a value at the present tick, even if the file has ended."""
+        self._logs.add(self._journal.tick, name, value)
+        if self._has_ended:
+            self._logs.flush()
+
+    def logs(self, record: Logs) -> None:
+        """Take a record from the `LogWriter`."""
+        if self._has_ended:
+            append_logs(self.path, record)
+        else:
+            self._writer.logs(record)
 
     def changed_attributes(self) -> list[str]:
         """Return the paths whose values have changed since the first step began."""
@@ -100,7 +127,19 @@ class EpisodeFile:
 
     def end(self, reason: str) -> bool:
         """Return whether the file is whole."""
-        self._writer.close("interrupted" if self._is_mid_step and reason == "stopped" else reason)
+        outcomes = self._episode.outcomes
+        if reason == "stopped" and self._is_mid_step:
+            reason = "interrupted"
+        elif reason == "stopped" and outcomes.is_decided:
+            reason = "finished"
+        # A replay plays a step that was interrupted, and so earns a reward that is not known here.
+        result = {} if self._is_mid_step and reason != "crashed" else outcomes.returns()
+        try:
+            if not (self._writer.failure or self._writer.unfinished_calls):
+                self._logs.flush()
+        finally:
+            self._has_ended = True
+            self._writer.close(reason, result)
         if self._writer.failure:
             return False
         compact(self.path)

@@ -1,0 +1,51 @@
+"""Which episodes are recorded, under what names, and with what metadata."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from replaykit.core.errors import ReplaykitError, UsageError
+from replaykit.core.values import plain
+
+Trigger = Callable[[int], bool]
+Metadata = Mapping[str, Any] | Callable[[int], Mapping[str, Any]]
+
+
+class EpisodePlan(NamedTuple):
+    """How to record one episode. `fault` says why it has no metadata, if it should have some."""
+
+    name: str
+    metadata: Mapping[str, Any]
+    fault: str = ""
+
+
+class Schedule:
+    """Counts one environment's episodes, and asks the user's trigger and metadata about each as it starts."""
+
+    def __init__(self, trigger: Trigger | None, metadata: Metadata | None, prefix: str = "") -> None:
+        if trigger is not None and not callable(trigger):
+            raise UsageError(f"episode_trigger is a function of the episode's number, not {trigger!r:.80}")
+        if metadata is not None and not callable(metadata):
+            _stored(metadata)
+        self._trigger, self._metadata, self._prefix = trigger, metadata, prefix
+        self._episodes = 0
+
+    def next_episode(self) -> EpisodePlan | None:
+        """Return None for an episode that is not to be recorded."""
+        number = self._episodes
+        self._episodes += 1
+        if self._trigger is not None and not self._trigger(number):
+            return None
+        name = f"{self._prefix}episode-{number}.rkr"
+        try:
+            metadata = self._metadata(number) if callable(self._metadata) else self._metadata
+            return EpisodePlan(name, {} if metadata is None else _stored(metadata))
+        except ReplaykitError as error:
+            return EpisodePlan(name, {}, str(error))
+        except Exception as error:
+            return EpisodePlan(name, {}, f"{type(error).__name__}: {error}")
+
+
+def _stored(metadata: object) -> Any:
+    if not isinstance(metadata, Mapping):
+        raise UsageError(f"metadata is a mapping, or a function that returns one, not {metadata!r:.80}")
+    return plain(dict(metadata), "metadata")
