@@ -14,4 +14,6 @@ def test_no_two_classes_share_a_name():
             if isinstance(node, ast.ClassDef):
                 homes[node.name.lstrip("_")].append(path.name)
     assert len(homes) > 100
+    for name in ("RecordReplay", "Remade"):  # each means the same for Gymnasium and for PettingZoo
+        assert len(homes.pop(name)) == 2
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}
