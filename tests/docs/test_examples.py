@@ -115,6 +115,11 @@ def test_the_python_runs(page, desk, monkeypatch):
     assert list(Path().glob("m*.mp4")) or Path("mine.rkr").exists() or names["picture"].size == (32, 18)
 
 
+def test_the_pettingzoo_example_runs():
+    exec(blocks("pettingzoo.md", ("python",))[0], {})
+    assert rk.verify("runs/episode-2.rkr")
+
+
 def test_the_live_commands_run(spawn, cli, monkeypatch):
     [host, *joins] = [words for words in EXAMPLES["live.md"] if words[0] in ("host", "join")]
     process = spawn(*host, "--port", 0, "--duration", 3, "--speed", 3, "--set", "units=20")
