@@ -11,7 +11,13 @@ from replaykit.cli.terminal import counted, print_json, print_problem, print_res
 from replaykit.core.errors import ReplaykitWarning, UsageError
 from replaykit.core.times import format_time
 
-_KINDS = {"crowd": "a crowd", "subjects": "a few subjects", "board": "a board", "picture": "it draws itself"}
+_KINDS = {
+    "crowd": "a crowd",
+    "subjects": "a few subjects",
+    "board": "a board",
+    "robot": "a robot",
+    "picture": "it draws itself",
+}
 _script = click.argument("script", metavar="SCRIPT")
 
 

@@ -28,6 +28,7 @@ from replaykit.director.rhythm import reel_slots
 from replaykit.director.story import rated_moments, turning_point, winning_move
 from replaykit.director.subject_shots import SubjectShots
 from replaykit.sampling.match import Match, MatchInfo
+from replaykit.scene.world import World
 
 _OPENING_SECONDS = Fraction(3)
 _SHORTEST_REEL_SECONDS = 1
@@ -79,6 +80,8 @@ def direct(match: Match, outline: Outline, options: DirectorOptions, progress: P
     info = match.info
     options.check(info)
     kind = "picture" if info.draws_itself else options.kind or info.stage.kind or kind_of(outline)
+    if kind == "robot" and options.highlights is None:
+        return Direction(kind, [PlannedShot(robot_shot(outline.world), "From start to end.")])
     too_short = info.end - info.start < 3 * _OPENING_SECONDS and kind != "board"
     if options.highlights is None and (info.draws_itself or too_short):
         rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
@@ -120,13 +123,20 @@ def _approach(kind: str, match: Match, outline: Outline, options: DirectorOption
         return _Approach(
             [*rated_moments(outline), *winning_move(outline)], 3 * world.actor_size, BoardShots(outline, aspect).shoot
         )
-    if kind == "subjects" and (lineup := follow_performers(match, outline, bodies_of(outline), progress)).performers:
+    has_subjects = kind in ("subjects", "robot")
+    if has_subjects and (lineup := follow_performers(match, outline, bodies_of(outline), progress)).performers:
         shots = SubjectShots(match, outline, lineup, options.size, progress)
         moments, winner = subject_moments(outline, lineup), lineup.winner(outline.result)
         name = lineup.performers[winner].name if lineup.is_race and winner is not None else ""
         return _Approach(moments, 3 * max(each.size for each in lineup.performers), shots.shoot, winner, name)
     moments = outline.moments if whole else rated_moments(outline)
     return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
+
+
+def robot_shot(world: World) -> dict[str, Any]:
+    """It stays beside the robot and a little ahead, so that one which goes along +x walks to the right."""
+    start = round(math.degrees(world.stage.axes.front)) + 25
+    return {"name": "the run", "orbit": {"around": "all", "start": start, "degrees": 0, "pitch": -16, "fov": 35}}
 
 
 def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Choice]:

@@ -93,6 +93,8 @@ def _cells(hud: Hud, frame: Frame) -> list[_Cell]:
         return []
     names, colors = frame.readouts if isinstance(hud.show, bool) else hud.show, team_colors(frame.world.stage)
     cells = [_Cell(name, *_figure(frame.readouts.get(name, ABSENT)), colors.get(name.casefold())) for name in names]
+    if "step" in names and "tick" not in hud.model_fields_set:  # the game counts for itself
+        hud = hud.model_copy(update={"tick": False})
     if hud.clock or hud.tick:
         middle = (len(cells) + 1) // 2 if shares_of(hud.place)[0] == 0.5 and len(cells) <= 8 else 0
         cells.insert(middle, _clock_cell(hud, frame.time, frame.tick))

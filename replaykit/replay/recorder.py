@@ -116,6 +116,7 @@ class Recorder:
         self._players = header.setup.players
         self._closed = False
         self._reason: str | None = None
+        self._result: Mapping[str, float] = {}
         place = os.getpid(), os.path.realpath(path)
         if overwrite and not self._wraps_errors and (earlier := _recorders.get(place)):
             earlier.close()  # as when a notebook's cell is run again
@@ -183,7 +184,7 @@ class Recorder:
             if not (self._writer.failure or self._writer.unfinished_calls):
                 self._logs.flush()
                 self._write_baked(flush=True)
-            self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary))
+            self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary), self._result)
         finally:
             if self._owns_sim:
                 self._game.close()

@@ -53,9 +53,9 @@ class TargetError(UsageError):
 def rows_of(subject: Subject, actors: ActorTable, lead: int | None = None) -> Ints:
     """Return a subject's rows in a scene. `lead` is the id of the leader or the hero, for those kinds."""
     if subject.kind == "all":
-        return np.arange(len(actors.ids))
+        return np.flatnonzero(actors.rows["opacity"] > 0)
     if subject.kind == "team":
-        return np.flatnonzero(actors.teams == subject.number)
+        return np.flatnonzero((actors.teams == subject.number) & (actors.rows["opacity"] > 0))
     units = subject.units or ([] if lead is None else [lead])
     found = [np.flatnonzero(actors.ids == unit) if isinstance(unit, int) else _named(unit, actors) for unit in units]
     rows = np.unique(np.concatenate([np.zeros(0, np.intp), *found]))

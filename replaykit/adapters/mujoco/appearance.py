@@ -1,0 +1,161 @@
+"""How a model looks: its stage, and the actors that stand for its bodies and its cameras."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+from mujoco import MjModel
+from xxhash import xxh3_128
+
+from replaykit.adapters.mujoco.contacts import CONTACT, FORCES, contact_style
+from replaykit.adapters.mujoco.floor import floor_among, floor_keys
+from replaykit.adapters.mujoco.solids import SOLID_FIELDS, MeshMaker, Solid, solids_of
+from replaykit.assets.stage import load_stage
+from replaykit.core.errors import warn
+from replaykit.scene.actors import ActorTable
+from replaykit.scene.batches import Actors
+from replaykit.scene.stage import Stage
+from replaykit.scene.world import BUILT_IN_MODELS
+
+_SEEN_FIELDS = (
+    *(f"{what}_{name}" for what in ("geom", "site") for name in SOLID_FIELDS),
+    *(f"mat_{name}" for name in ("rgba", "texid", "texrepeat", "texuniform", "emission", "specular", "shininess")),
+    *("geom_dataid", "mesh_vert", "hfield_data", "hfield_size", "tex_data", "cam_fovy"),
+    *("tendon_rgba", "tendon_width"),
+)
+"""What a run may change that bears on the stage."""
+
+_kept: dict[tuple[bytes, ...], "ModelAppearance"] = {}
+_MOST_KEPT = 4
+
+
+@dataclass(frozen=True)
+class ModelAppearance:
+    """An actor's id is its body's number. The cameras' ids follow the bodies'.
+
+    Attributes:
+        actors: all of them, at the origin.
+        size: that of a typical body.
+        lead: the root of the robot that has the most joints.
+    """
+
+    stage: Stage
+    actors: Sequence[Actors]
+    size: float
+    lead: int | None
+
+    def table(self, more: Sequence[Actors] = ()) -> ActorTable:
+        return ActorTable.of([*self.actors, *more], load_stage(self.stage))
+
+
+def seen_digests(model: MjModel) -> dict[str, bytes]:
+    """Return a digest of each field that a stage is made from."""
+    digests = {name: xxh3_128(getattr(model, name)).digest() for name in _SEEN_FIELDS}
+    places = np.hstack([model.body_pos, model.body_quat])[_is_scenery(model)]
+    return digests | {"body_pos": xxh3_128(places.tobytes()).digest()}
+
+
+def appearance_of(model: MjModel) -> ModelAppearance:
+    """The last few are kept, since every episode asks."""
+    key = (*seen_digests(model).values(), model.names, model.body_parentid.tobytes(), model.body_jntnum.tobytes())
+    _kept[key] = _kept.pop(key) if key in _kept else _make(model)
+    if len(_kept) > _MOST_KEPT:
+        del _kept[next(iter(_kept))]
+    return _kept[key]
+
+
+def _make(model: MjModel) -> ModelAppearance:
+    for count, what in ((model.nflex, "flexes"), (model.nskin, "skins")):
+        if count:
+            warn(f"the MuJoCo model has {what}, which cannot be drawn and are left out")
+    maker = MeshMaker(model)
+    shown, floor = _shown_solids(model, maker)
+    meshes = {solids: mesh for solids in dict.fromkeys(shown.values()) if (mesh := maker.mesh(solids))}
+    names = {solids: f"body:{number}" for number, solids in enumerate(meshes)}
+    models = {body: names[solids] for body, solids in shown.items() if solids in names}
+    is_scenery, by_name = _is_scenery(model), {names[solids]: mesh for solids, mesh in meshes.items()}
+    moving = {body: name for body, name in models.items() if not is_scenery[body]}
+    size = float(np.median([by_name[name].bounds.size for name in moving.values()] or model.stat.meansize))
+    cameras = _cameras(model)
+    stage = Stage(
+        sky="studio",
+        up="z",
+        kind="robot",
+        actor_size=size,
+        models=by_name,
+        scenery=list(_scenery(model, {body: name for body, name in models.items() if is_scenery[body]})),
+        cues={CONTACT: contact_style()},
+        cameras=cameras,
+        hidden=[FORCES],
+        **floor,
+    )
+    riders = [Actors(name, [model.nbody + number], [(0, 0, 0)], scales=size) for number, name in enumerate(cameras)]
+    return ModelAppearance(stage, [*_bodies(model, moving, size), *riders], size, _lead(model, moving))
+
+
+def _shown_solids(model: MjModel, maker: MeshMaker) -> tuple[dict[int, tuple[Solid, ...]], dict[str, Any]]:
+    """Return what each body shows, less the floor; and the floor's part of the stage."""
+    geoms, shown = list(solids_of(model, "geom")), defaultdict[int, list[Solid]](list)
+    for body, solid, is_shown in (*geoms, *solids_of(model, "site")):
+        if is_shown:
+            shown[body].append(solid)
+    keys: dict[str, Any] = {"floor": "none"}
+    if floor := floor_among(model, shown[0]) or floor_among(model, (solid for body, solid, _ in geoms if body == 0)):
+        keys = floor_keys(maker, floor, is_shown=floor in shown[0])
+        shown[0] = [solid for solid in shown[0] if solid != floor]
+    return {body: tuple(solids) for body, solids in shown.items()}, keys
+
+
+def _is_scenery(model: MjModel) -> list[bool]:
+    """Return which bodies are fixed to the world and bear nothing that moves. A robot's base is not among them."""
+    is_fixed = (model.body_weldid == 0) & (model.body_mocapid[model.body_rootid] < 0)
+    flags: list[bool] = is_fixed.tolist()
+    for body in range(model.nbody - 1, 0, -1):
+        flags[model.body_parentid[body]] &= flags[body]
+    return [True, *flags[1:]]
+
+
+def _scenery(model: MjModel, models: dict[int, str]) -> Iterator[Actors]:
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    for body, name in models.items():
+        yield Actors(name, [0], [data.xpos[body]], rotations=[np.roll(data.xquat[body], -1)])
+
+
+def _bodies(model: MjModel, models: dict[int, str], size: float) -> Iterator[Actors]:
+    """A body that has nothing to draw, or is scenery, gets an unseen actor, so that a script can still name it."""
+    groups = defaultdict[str | None, list[int]](list)
+    for body in range(1, model.nbody):
+        if body in models or model.body(body).name:
+            groups[models.get(body)].append(body)
+    for name, bodies in groups.items():
+        columns: dict[str, Any] = {} if name else {"opacities": 0, "scales": size}
+        names = [model.body(body).name for body in bodies]
+        yield Actors(name or "sphere", bodies, np.zeros((len(bodies), 3)), names=names, **columns)
+
+
+def _cameras(model: MjModel) -> dict[str, float]:
+    """Return each one's field of view, by its name or else its number."""
+    cameras = {}
+    for number in range(model.ncam):
+        name, fov = model.camera(number).name or str(number), float(model.cam_fovy[number])
+        if _is_orthographic(model, number):  # its `fovy` is a length
+            warn(f"the MuJoCo camera {name!r} is orthographic, and is filmed with perspective")
+            fov = math.degrees(2 * math.atan2(fov / 2, model.stat.extent))
+        is_taken = name in cameras or name in BUILT_IN_MODELS or name.startswith("body:")
+        cameras[f"camera {number}" if is_taken else name] = fov
+    return cameras
+
+
+def _is_orthographic(model: MjModel, camera: int) -> bool:
+    """The field has had two names."""
+    return bool((model.cam_projection if hasattr(model, "cam_projection") else model.cam_orthographic)[camera])
+
+
+def _lead(model: MjModel, moving: dict[int, str]) -> int | None:
+    joints = np.bincount(model.body_rootid, model.body_jntnum, model.nbody)
+    return max(sorted(moving), key=lambda body: joints[model.body_rootid[body]], default=None)

@@ -1,0 +1,49 @@
+"""Finds the plane that is a model's floor, and what covers it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from mujoco import MjModel, mjtGeom
+
+from replaykit.adapters.mujoco.shapes import UV
+from replaykit.adapters.mujoco.solids import MeshMaker, Solid
+from replaykit.core.columns import Floats
+
+_LEAST_EXTENTS = 3
+
+
+def floor_among(model: MjModel, solids: Iterable[Solid]) -> Solid | None:
+    """Return the lowest level plane that is far wider than the robot. Any other, such as a table, is scenery."""
+    return min((each for each in solids if _may_be_floor(model, each)), key=lambda each: each.position[2], default=None)
+
+
+def floor_keys(maker: MeshMaker, floor: Solid, *, is_shown: bool) -> dict[str, Any]:
+    """Return the arguments of `Stage` that give a floor."""
+    keys, texture = {"floor": floor.position[2]}, maker.texture_number(floor)
+    if not is_shown:
+        return keys
+    color = np.clip(floor.color[:3], 0, 1)
+    if texture < 0 or maker.is_cube_map(texture):
+        mean = maker.pixels(texture)[..., :3].mean(axis=(0, 1)) if texture >= 0 else 255
+        return keys | {"floor_texture": np.rint(color * mean).astype(np.uint8)[None, None]}
+    origin, beyond = _uvs_at(maker, floor, np.array([(0.0, 0.0), (1.0, 1.0)]))
+    rates = np.maximum(np.abs(beyond - origin), 1e-9)
+    pixels = np.rint(maker.pixels(texture)[..., :3] * color).astype(np.uint8)
+    # MuJoCo's rows run against y, and the stage's run with it from the origin.
+    shifts = np.rint(origin[::-1] % 1 * pixels.shape[:2]).astype(int)
+    return keys | {"floor_texture": np.roll(pixels, -shifts, (0, 1))[::-1], "floor_tile": tuple(1 / rates)}
+
+
+def _may_be_floor(model: MjModel, solid: Solid) -> bool:
+    is_wide = all(half == 0 or half >= _LEAST_EXTENTS * model.stat.extent for half in solid.size[:2])
+    is_unturned = np.allclose(solid.rotation[1:], 0, atol=1e-6)
+    return bool(solid.kind == mjtGeom.mjGEOM_PLANE and is_wide and is_unturned)
+
+
+def _uvs_at(maker: MeshMaker, floor: Solid, points: Floats) -> Floats:
+    corners, halves = np.zeros((len(points), UV.stop)), np.array(floor.size[:2])
+    corners[:, :2] = points - floor.position[:2]
+    if has_uvs := bool(halves.all()):
+        corners[:, UV] = 0.5 + corners[:, :2] / halves * (0.5, -0.5)
+    return maker.flat_uvs(floor, corners, has_uvs=has_uvs)

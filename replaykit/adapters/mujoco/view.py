@@ -1,0 +1,134 @@
+"""Shows a MuJoCo model as its data stands. It changes neither."""
+
+import math
+
+import mujoco
+import numpy as np
+from mujoco import MjData, MjModel
+
+from replaykit.adapters.mujoco.appearance import appearance_of, seen_digests
+from replaykit.adapters.mujoco.contacts import FORCES, Contacts
+from replaykit.adapters.mujoco.solids import AXES
+from replaykit.adapters.mujoco.tendons import Tendons
+from replaykit.baking.chunks import TickContent
+from replaykit.core.columns import Ints
+from replaykit.core.readouts import Readouts
+from replaykit.replay.baker import pack_item
+from replaykit.scene.actors import ACTOR, ActorTable
+from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.codec import Drawable
+from replaykit.scene.drawings import Lines
+from replaykit.scene.stage import Stage
+
+_FORCE_COLOR = (0.95, 0.25, 0.1)
+_BAKED_FORCES_PER_SECOND = 70
+
+_POSE_COLUMNS = np.array([0, 1, 2, 4, 5, 6, 7])
+"""Where an `ACTOR` has its position and its rotation."""
+_CAMERA_TO_ACTOR = np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]])
+"""A camera looks along its -z with y up, and an actor along its x with z up."""
+
+
+class ModelView:
+    """It offers what a game shows, and `content`, which is a quicker way to the same for a `Baker`.
+
+    After a step, MuJoCo's data has the places of bodies as they were before it. So this works them out in a copy.
+    """
+
+    def __init__(self, model: MjModel, data: MjData, tick_rate: float) -> None:
+        self._model, self._data, self._digests = model, data, seen_digests(model)
+        self._appearance = appearance_of(model)
+        self._contacts = Contacts(model, data, self._appearance.size)
+        self._tendons = Tendons(model, model.nbody + model.ncam)
+        self._table = self._appearance.table(self._tendons.actors)
+        self._all_jumped = np.ones_like(self._table.jumped)
+        self._posed = posed = MjData(model)
+        self._copies = [
+            (getattr(posed, name), getattr(data, name))
+            for name in ("qpos", "mocap_pos", "mocap_quat")
+            if getattr(data, name).size
+        ]
+        self._camera_turns = np.zeros((model.ncam, 4))
+        self._camera_frames = np.zeros((model.ncam, 9))
+        self._cameras = list(zip(self._camera_turns, self._camera_frames, strict=True))
+        self._camera_rows = posed.cam_xmat.reshape(-1, 3), self._camera_frames.reshape(-1, 3)
+        self._numbers = [each.ravel() for each in (posed.xpos, posed.cam_xpos, posed.xquat, self._camera_turns)]
+        self._numbers.append(self._table.rows.view(np.float32).astype(np.float64))
+        self._sources = self._sources_of_rows()
+        self._force_stride = math.ceil(tick_rate / _BAKED_FORCES_PER_SECOND)
+        self._baked_forces: list[bytes] = []
+
+    def stage(self) -> Stage:
+        return self._appearance.stage
+
+    def lead_actor(self) -> int | None:
+        return self._appearance.lead
+
+    def scene(self, *, jumped: bool = False) -> list[Drawable]:
+        table = self._actors(jumped)
+        return [*(_batch(table, model, span) for model, span in table.spans.items()), self._forces()]
+
+    def cues(self, touched: bytes) -> list[Cues]:
+        """`touched` is what `touching` gave before the step."""
+        return [
+            Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in self._contacts.knocks(touched)
+        ]
+
+    def content(
+        self, tick: int, touched: bytes, readouts: Readouts, *, jumped: bool = False, finished: bool = False
+    ) -> TickContent:
+        """Call it at every tick. Where ticks are very short, a force stands for a few of them."""
+        if tick % self._force_stride == 0:
+            self._baked_forces = [pack_item(self._forces())]
+        cues = self._contacts.knocks(touched) if tick else ()
+        lead = self._appearance.lead
+        return TickContent(self._actors(jumped), cues, self._baked_forces, None, readouts, lead, None, finished)
+
+    def changed_fields(self) -> list[str]:
+        """Return the model's fields that have changed, and that this still shows as they were."""
+        return [name for name, digest in seen_digests(self._model).items() if digest != self._digests[name]]
+
+    def _actors(self, jumped: bool) -> ActorTable:
+        model, posed, table = self._model, self._posed, self._table
+        for copy, original in self._copies:
+            copy[:] = original
+        mujoco.mj_kinematics(model, posed)
+        if self._cameras or self._tendons.actors:
+            mujoco.mj_comPos(model, posed)
+            mujoco.mj_camlight(model, posed)
+            np.dot(self._camera_rows[0], _CAMERA_TO_ACTOR, out=self._camera_rows[1])
+            for turn, frame in self._cameras:
+                mujoco.mju_mat2Quat(turn, frame)
+        rows = np.concatenate(self._numbers, dtype=np.float32).take(self._sources).view(ACTOR)
+        if self._tendons.actors:
+            self._tendons.place(posed, rows[table.spans["capsule"]])
+        jumps = self._all_jumped if jumped else table.jumped
+        return ActorTable(rows, table.ids, table.teams, jumps, table.spans, table.by_id, None, table.names)
+
+    def _sources_of_rows(self) -> Ints:
+        """Return where in `_numbers`, joined, each number of the actors' rows is found."""
+        ids, count = self._table.ids, self._model.nbody + self._model.ncam
+        sources = 7 * count + np.arange(len(self._numbers[-1])).reshape(len(ids), ACTOR.itemsize // 4)
+        posed = np.flatnonzero(ids < count)[:, None]
+        places, turns = 3 * ids[posed] + (1, 2, 0), 3 * count + 4 * ids[posed] + (2, 3, 1, 0)
+        sources[posed, _POSE_COLUMNS] = np.hstack([places, turns])
+        return np.ravel(sources)
+
+    def _forces(self) -> Lines:
+        return Lines(self._contacts.arrows(), colors=_FORCE_COLOR, widths=5, arrows=True, on_top=True, layer=FORCES)
+
+
+def _batch(table: ActorTable, model: str, span: slice) -> Actors:
+    """Return some rows in the model's own coordinates."""
+    rows = table.rows[span]
+    return Actors(
+        model,
+        table.ids[span],
+        AXES.outward(rows["position"]),
+        rotations=rows["rotation"][:, [2, 0, 1, 3]],
+        scales=AXES.outward(rows["scale"]),
+        colors=rows["color"],
+        opacities=rows["opacity"],
+        jumped=table.jumped[span],
+        names=None if table.names is None else table.names[span],
+    )
