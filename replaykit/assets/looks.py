@@ -30,6 +30,7 @@ class Look:
     Attributes:
         sky_light: what a surface in shadow gets from above, and `bounce_light` from below.
         glare: the sky round the sun.
+        scatter: how much of the sun comes back off the ground, into the shadows.
         land: ground colours from the shore to the peaks, at `LAND_STOPS`.
         grid_tint: multiplies the ground's colour on a grid line; `grid_glow` is added there, or high up, `peak_glow`.
         actor_glow: how much of its own colour an actor gives off, so that teams read in the dark.
@@ -50,6 +51,7 @@ class Look:
     glare: Floats
     cloud: Floats
     stars: float = 0.0
+    scatter: float = 1.0
     land: tuple[Floats, ...]
     cliff: Floats
     floor: Floats
@@ -151,9 +153,9 @@ PALETTES = {
 PALETTES["studio"] = replace(
     PALETTES["day"],
     sun=_toward(-40, 52),
-    sun_light=_light("fffaf2", 1.25),
-    sky_light=_light("f6f9ff", 0.52),
-    bounce_light=_light("ffffff", 0.4),
+    sun_light=_light("fffaf2", 1.45),
+    sky_light=_light("f0f5ff", 0.36),
+    bounce_light=_light("ffffff", 0.07),
     zenith=_light("ffffff", 1.3),
     horizon=_light("fdfeff", 2.9),
     glare=_light("fdfeff", 2.9),
@@ -166,6 +168,7 @@ PALETTES["studio"] = replace(
     actor_glow=0.0,
     haze=0.0,
     bloom=0.6,
+    scatter=0.2,
     backdrop=True,
 )
 PALETTES["space"] = replace(
@@ -186,6 +189,7 @@ PALETTES["space"] = replace(
     actor_glow=0.14,
     bloom=1.5,
     backdrop=False,
+    scatter=0.0,
     has_floor=False,
 )
 

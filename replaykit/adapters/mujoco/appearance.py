@@ -31,6 +31,8 @@ _SEEN_FIELDS = (
 
 _kept: dict[tuple[bytes, ...], "ModelAppearance"] = {}
 _MOST_KEPT = 4
+_SUN = (0.55, -0.25, 0.8)
+"""It lights the front of a robot that faces +x, and is well to one side of a camera that looks along +y."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def _make(model: MjModel) -> ModelAppearance:
     cameras = _cameras(model)
     stage = Stage(
         sky="studio",
+        sun=_SUN,
         up="z",
         kind="robot",
         actor_size=size,

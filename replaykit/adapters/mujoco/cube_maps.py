@@ -1,5 +1,6 @@
 """Cuts a shape's triangles where a cube map passes from face to face, so that each face can be a plain texture."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,7 +23,8 @@ _FACES = np.array(
 """In OpenGL's order: the way that each face lies, and the ways in which its u and its v grow."""
 
 
-_MOST_DEPTH_RATIO, _MOST_CUTS = 1.33, 12
+_DEPTH_RATIOS, _FEW_TRIANGLES, _MOST_DEPTHS = (1.06, 1.4), 200, 30
+"""The ratio is finer for a shape of few triangles, since each is wide."""
 
 
 def by_cube_face(corners: Floats) -> Iterator[tuple[int, Floats]]:
@@ -32,20 +34,20 @@ def by_cube_face(corners: Floats) -> Iterator[tuple[int, Floats]]:
         for edge in (right, -right, down, -down):
             covered = _clipped(covered, outward + edge)
         if len(covered := covered[face_normals(covered[..., POSITION]).any(axis=1)]):
-            covered = _evened(covered, outward)
+            covered = _evened(covered, outward, _DEPTH_RATIOS[len(corners) > _FEW_TRIANGLES])
             ways = covered[..., UNIT]
             depths = np.maximum(ways @ outward, 1e-12)[..., None]
             covered[..., UV] = 0.5 + ways @ np.column_stack([right, down]) / depths / 2
             yield number, covered
 
 
-def _evened(corners: Floats, outward: Floats) -> Floats:
+def _evened(corners: Floats, outward: Floats, ratio: float) -> Floats:
     """Cut triangles at depths that rise by a fixed ratio. A cube map is not linear across one that spans many."""
     depths = corners[..., UNIT] @ outward
-    if not (is_deep := depths.max(axis=1) > _MOST_DEPTH_RATIO * depths.min(axis=1)).any():
+    if not (is_deep := depths.max(axis=1) > ratio * depths.min(axis=1)).any():
         return corners
     pieces, rest, farthest = [corners[~is_deep]], corners[is_deep], depths[is_deep].max()
-    for level in farthest / _MOST_DEPTH_RATIO ** np.arange(1, _MOST_CUTS):
+    for level in farthest / ratio ** np.arange(1, math.log(_MOST_DEPTHS, ratio)):
         pieces.append(_clipped(rest, outward, level))
         rest = _clipped(rest, -outward, -level)
     return np.concatenate([*pieces, rest])

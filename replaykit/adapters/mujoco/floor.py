@@ -8,9 +8,10 @@ from mujoco import MjModel, mjtGeom
 
 from replaykit.adapters.mujoco.shapes import UV
 from replaykit.adapters.mujoco.solids import MeshMaker, Solid
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Pixels
 
 _LEAST_EXTENTS = 3
+_DARKEST = 64
 
 
 def floor_among(model: MjModel, solids: Iterable[Solid]) -> Solid | None:
@@ -26,10 +27,10 @@ def floor_keys(maker: MeshMaker, floor: Solid, *, is_shown: bool) -> dict[str, A
     color = np.clip(floor.color[:3], 0, 1)
     if texture < 0 or maker.is_cube_map(texture):
         mean = maker.pixels(texture)[..., :3].mean(axis=(0, 1)) if texture >= 0 else 255
-        return keys | {"floor_texture": np.rint(color * mean).astype(np.uint8)[None, None]}
+        return keys | {"floor_texture": _lifted(color * mean)[None, None]}
     origin, beyond = _uvs_at(maker, floor, np.array([(0.0, 0.0), (1.0, 1.0)]))
     rates = np.maximum(np.abs(beyond - origin), 1e-9)
-    pixels = np.rint(maker.pixels(texture)[..., :3] * color).astype(np.uint8)
+    pixels = _lifted(maker.pixels(texture)[..., :3] * color)
     # MuJoCo's rows run against y, and the stage's run with it from the origin.
     shifts = np.rint(origin[::-1] % 1 * pixels.shape[:2]).astype(int)
     return keys | {"floor_texture": np.roll(pixels, -shifts, (0, 1))[::-1], "floor_tile": tuple(1 / rates)}
@@ -39,6 +40,11 @@ def _may_be_floor(model: MjModel, solid: Solid) -> bool:
     is_wide = all(half == 0 or half >= _LEAST_EXTENTS * model.stat.extent for half in solid.size[:2])
     is_unturned = np.allclose(solid.rotation[1:], 0, atol=1e-6)
     return bool(solid.kind == mjtGeom.mjGEOM_PLANE and is_wide and is_unturned)
+
+
+def _lifted(colors: Floats) -> Pixels:
+    """Black becomes dark grey, so that shadows show on it."""
+    return np.asarray(np.rint(colors + np.maximum(_DARKEST - colors.max(axis=-1, keepdims=True), 0)), np.uint8)
 
 
 def _uvs_at(maker: MeshMaker, floor: Solid, points: Floats) -> Floats:

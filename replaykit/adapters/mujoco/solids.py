@@ -16,7 +16,7 @@ from replaykit.core.columns import Floats, Pixels
 from replaykit.core.errors import warn
 from replaykit.scene.axes import Axes
 from replaykit.scene.color import linear
-from replaykit.scene.material import CLAMP, SATIN, Material, Texture, TextureMap
+from replaykit.scene.material import CLAMP, MATTE, Material, Texture, TextureMap
 from replaykit.scene.mesh import Mesh, MeshPart
 from replaykit.scene.rotations import placements
 
@@ -25,6 +25,7 @@ SOLID_FIELDS = ("bodyid", "type", "size", "pos", "quat", "rgba", "matid", "group
 
 _SHOWN_GROUPS = 3
 _UNSET_COLOR = (0.5, 0.5, 0.5, 1.0)
+_GLOSSY = Material(roughness=0.4)
 _PLACE_BITS, _NORMAL_BITS, _UV_BITS = 14, 8, 12
 """Numbers are rounded to so many bits, of a shape's size or of 1. The eye cannot tell, and they pack far better."""
 
@@ -122,10 +123,11 @@ class MeshMaker:
     def _part(self, solid: Solid, corners: Floats, texture: int, face: int = 0) -> MeshPart:
         image, tint, is_translucent = self._texture(texture, face) if texture >= 0 else (None, np.ones(4), False)
         color = np.clip(solid.color * tint, 0, 1)
+        is_plane = bool(solid.kind == mjtGeom.mjGEOM_PLANE)
         material = replace(
-            self._finish(solid.material),
+            MATTE if is_plane else self._finish(solid.material),
             alpha="BLEND" if is_translucent or color[3] < 1 else "OPAQUE",
-            double_sided=bool(solid.kind == mjtGeom.mjGEOM_PLANE),
+            double_sided=is_plane,
             maps=(TextureMap("color", image, "uv0"),) if image else (),
         )
         turning = placements(np.zeros(3), np.roll(solid.rotation, -1), np.ones(3))[:3, :3].T
@@ -143,11 +145,11 @@ class MeshMaker:
     def _finish(self, material: int) -> Material:
         """Return how a material shines. Most give only the two numbers of the older lighting model."""
         if material < 0:
-            return SATIN
+            return _GLOSSY
         model = self._model
         gloss = np.sqrt(np.clip(model.mat_specular[material] * model.mat_shininess[material], 0, 1))
-        roughness = model.mat_roughness[material] if model.mat_roughness[material] >= 0 else 0.85 - 0.6 * gloss
-        metallic, roughness = np.clip([model.mat_metallic[material], roughness], 0, 1).round(2).tolist()
+        roughness = model.mat_roughness[material] if model.mat_roughness[material] >= 0 else 0.8 - 0.8 * gloss
+        metallic, roughness = np.clip([model.mat_metallic[material], roughness], (0, 0.1), 1).round(2).tolist()
         return Material(metallic=metallic, roughness=roughness)
 
     def _make_texture(self, texture: int, face: int) -> tuple[Texture | None, Floats, bool]:

@@ -25,7 +25,7 @@ VARYING vec3 world;
 #if defined(VERTEX) != defined(PATCHES)
 void light_up(vec3 place, vec3 albedo, float sunshine, float openness, float facing) {
 #if BACKDROP && !HILLY
-    vec3 fill = HORIZON * 0.23, sun = HORIZON - fill;
+    vec3 fill = HORIZON * (PATTERNED == 1 ? 0.085 : 0.23), sun = HORIZON - fill;
 #elif !HILLY && !GRID_LINES
     // It is lit as scenery is, so that the two join.
     const vec3 UP = vec3(0.0, 1.0, 0.0);

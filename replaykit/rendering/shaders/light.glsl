@@ -3,7 +3,7 @@
 // Some of the sun comes back off all that it lights. A little light comes from the camera, and a little from within,
 // so that a team's colour always reads.
 vec3 fill_light(vec3 facing, float tint) {
-    vec3 scattered = HAS_FLOOR == 1 ? SUN_LIGHT * SUN.y * (0.14 - 0.05 * facing.y) : vec3(0.0);
+    vec3 scattered = SCATTER * SUN_LIGHT * SUN.y * (0.14 - 0.05 * facing.y);
     return ambient(facing) + scattered + 0.12 * saturate(-dot(facing, forward)) + 0.3 * SKY_LIGHT.g * max(facing.y, 0.0) + ACTOR_GLOW * tint;
 }
 
