@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 from replaykit.adapters.episodes import Remade
 from replaykit.adapters.episodes.gymnasium_library import GYMNASIUM
 from replaykit.adapters.episodes.recorder import EpisodeRecorder
-from replaykit.adapters.episodes.schedule import Metadata, Schedule, Trigger
+from replaykit.adapters.episodes.schedule import Baking, Metadata, Schedule, Trigger
 from replaykit.adapters.episodes.vector import VectorRecordReplay
 from replaykit.replay.logs import LogValue
 
@@ -40,6 +40,9 @@ class RecordReplay(_AlsoForVectors, gymnasium.Wrapper[Any, Any, Any, Any], gymna
         metadata: what to keep in each header: a mapping, or a function from an episode's number to one. It is read
             at each reset.
         check: whether another process plays each recorded episode, to warn of one that does not replay.
+        bake: whether to keep what a film needs, so that it can be made without the environment. By default, that is
+            done if it has a MuJoCo model.
+        tolerance: as for `replaykit bake`, in metres.
     """
 
     def __init__(
@@ -50,6 +53,8 @@ class RecordReplay(_AlsoForVectors, gymnasium.Wrapper[Any, Any, Any, Any], gymna
         *,
         metadata: Metadata | None = None,
         check: bool = True,
+        bake: bool | None = None,
+        tolerance: float | None = None,
     ) -> None:
         description = GYMNASIUM.describe(env)
         gymnasium.utils.RecordConstructorArgs.__init__(
@@ -58,10 +63,12 @@ class RecordReplay(_AlsoForVectors, gymnasium.Wrapper[Any, Any, Any, Any], gymna
             episode_trigger=episode_trigger,
             metadata=metadata,
             check=check,
+            bake=bake,
+            tolerance=tolerance,
             _disable_deepcopy=True,
         )
         gymnasium.Wrapper.__init__(self, cast(gymnasium.Env[Any, Any], env))
-        self._schedule = Schedule(episode_trigger, metadata)
+        self._schedule = Schedule(episode_trigger, metadata, Baking(bake, tolerance))
         self._recorder = EpisodeRecorder(GYMNASIUM, env, description, Path(folder).absolute(), check=check)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:

@@ -11,7 +11,7 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 from replaykit.adapters.episodes.pettingzoo_episode import Remade
 from replaykit.adapters.episodes.pettingzoo_library import PETTINGZOO
 from replaykit.adapters.episodes.recorder import EpisodeRecorder
-from replaykit.adapters.episodes.schedule import Metadata, Schedule, Trigger
+from replaykit.adapters.episodes.schedule import Baking, Metadata, Schedule, Trigger
 from replaykit.core.errors import SetupError, UsageError
 from replaykit.replay.logs import LogValue
 
@@ -43,6 +43,9 @@ class RecordReplay(_ForEitherApi):
         metadata: what to keep in each header: a mapping, or a function from an episode's number to one. It is read
             at each reset.
         check: whether another process plays each recorded episode, to warn of one that does not replay.
+        bake: whether to keep what a film needs, so that it can be made without the environment. By default, that is
+            done if it has a MuJoCo model.
+        tolerance: as for `replaykit bake`, in metres.
         env_id: the environment's id in PettingZoo's registry. By default it is found from the class.
         env_kwargs: the arguments that it was made with. By default they are those that its `EzPickle` has kept.
     """
@@ -55,6 +58,8 @@ class RecordReplay(_ForEitherApi):
         *,
         metadata: Metadata | None = None,
         check: bool = True,
+        bake: bool | None = None,
+        tolerance: float | None = None,
         env_id: str | None = None,
         env_kwargs: Mapping[str, Any] | None = None,
     ) -> None:
@@ -67,7 +72,7 @@ class RecordReplay(_ForEitherApi):
                 "notice a wrong one; give them as env_kwargs, or {} if there were none"
             )
         self.env = env
-        self._schedule = Schedule(episode_trigger, metadata)
+        self._schedule = Schedule(episode_trigger, metadata, Baking(bake, tolerance))
         self._recorder = EpisodeRecorder(PETTINGZOO, env, description, Path(folder).absolute(), check=check)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:

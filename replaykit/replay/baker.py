@@ -32,8 +32,7 @@ class Baker:
     """
 
     def __init__(self, game: Game, tolerance: float | None = None, seconds: float = RECORDING_CHUNK_SECONDS) -> None:
-        if tolerance is not None and not 0 < tolerance < math.inf:
-            raise UsageError(f"the tolerance is {tolerance!r}; give metres above 0, such as 0.01")
+        check_tolerance(tolerance)
         tolerance = None if tolerance is None else float(tolerance)
         game.check_filmable()
         self._game, self._tolerance, self._rate = game, tolerance, float(game.identity.tick_rate)
@@ -97,6 +96,11 @@ class Baker:
         before = self._waiting[-1].picture
         is_resized = before is not None and content.picture is not None and before.shape != content.picture.shape
         return tick == self._first + len(self._waiting) and not is_resized
+
+
+def check_tolerance(tolerance: float | None) -> None:
+    if tolerance is not None and not 0 < tolerance < math.inf:
+        raise UsageError(f"the tolerance is {tolerance!r}; give metres above 0, such as 0.01")
 
 
 def pack_item(item: object) -> bytes:

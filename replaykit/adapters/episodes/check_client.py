@@ -23,6 +23,7 @@ from replaykit.adapters.episodes.check_process import EnvironmentSource, NewEnvi
 from replaykit.adapters.episodes.library import Library
 from replaykit.core.errors import warn
 from replaykit.core.imports import any_changed_since
+from replaykit.core.output import atomic_write
 from replaykit.core.paths import shortest
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
 
@@ -77,6 +78,12 @@ class Checker:
     def check(self, source: EnvironmentSource, path: Path, clues: Clues) -> None:
         """The file is read now, since the run may move it."""
         self._waiting.append((self._submit(source, check_process.check, (path.read_bytes(),)), path, clues))
+
+    def bake(self, source: EnvironmentSource, path: Path) -> None:
+        """Replace a file with a baked one. Raises CheckError."""
+        content = self._submit(source, check_process.baked, (path.read_bytes(),)).result()
+        with atomic_write(path) as draft:
+            draft.write_bytes(content)
 
     def report(self, *, wait: bool) -> None:
         """Warn of the failures so far. With `wait`, first let every check end."""

@@ -30,6 +30,7 @@ from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.temporary import scratch_folder
 from replaykit.replay.playback import Run
 from replaykit.replay.reader import Replay
+from replaykit.replay.rewrite import bake
 from replaykit.simulation.contract import GAME_FAULTS
 
 CHECKING = "REPLAYKIT_CHECKING"
@@ -94,6 +95,15 @@ def check(library: Library, content: bytes) -> CheckResult:
     # One that the environment seeds ends in the same state both times.
     unseeded = [name for name, state in drawn_again.items() if drawn.get(name, state) != state]
     return CheckResult(first or second, first == second, unseeded)
+
+
+def baked(library: Library, content: bytes) -> bytes:
+    """Return a replay with its pictures in it. To draw them in the run itself might change the run."""
+    with scratch_folder() as folder:
+        (path := folder / "episode.rkr").write_bytes(content)
+        with _guard().on():
+            bake(Replay(path, "the replay"), out := folder / "baked.rkr", library.name, None, _watchdog.feed)
+        return out.read_bytes()
 
 
 def _play_unseeded(library: Library, replay: Replay, may_rewind: bool) -> tuple[Failure | None, dict[str, bytes]]:
@@ -165,7 +175,7 @@ class _Watchdog:
     def __init__(self) -> None:
         self._due = 0.0
 
-    def feed(self) -> None:
+    def feed(self, *_: object) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + 1
             faulthandler.dump_traceback_later(USUAL_TIMEOUT_SECONDS, exit=True)

@@ -1,8 +1,9 @@
 """An episode as a simulation. docs/gymnasium.md and docs/pettingzoo.md say what its setup and its commands hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -14,7 +15,11 @@ from replaykit.core.errors import SetupError
 from replaykit.core.match import Command, Setup
 from replaykit.simulation.contract import MAX_TICK_RATE
 
+if TYPE_CHECKING:
+    from replaykit.adapters.mujoco.shown import ShownModel
+
 _USUAL_FPS = 30
+_SHOWING_METHODS = ("stage", "scene", "cues", "lead_actor")
 
 
 def action_command(action: Any) -> Command:
@@ -47,6 +52,25 @@ class Episode:
         self.env = env
         self.tick_rate = Fraction(fps).limit_denominator(1000)
         self.outcomes = library.outcomes(env, first)
+        self._steps, self._shown = 0, mujoco.shown_model(env, self.tick_rate)
+
+    def __getattr__(self, name: str) -> Any:
+        """A MuJoCo model is filmed in 3D, unless a subclass shows the episode in a way of its own."""
+        if name in _SHOWING_METHODS and (shown := self.shown_model()):
+            return getattr(shown, name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def shown_model(self) -> "ShownModel | None":
+        return None if any(map(self._is_replaced, ("picture", "scene", "stage"))) else self._shown
+
+    def before_step(self) -> None:
+        self._steps += 1
+        if self._shown:
+            self._shown.begin_tick()
+
+    def readouts(self) -> dict[str, float]:
+        steps = {"step": self._steps} if self.shown_model() else {}
+        return steps | self.outcomes.rewards() | self.outcomes.returns()
 
     @property
     def finished(self) -> bool:
@@ -62,10 +86,16 @@ class Episode:
                 self.outcomes.add_observation(agent, observation)
             else:
                 action = command.args["a"]
+                self.before_step()
                 self.outcomes.add_step(self.env.step(action[()] if command.kind == "scalar" else typed.decode(action)))
 
     def state(self) -> Mapping[str, object]:
         return self.outcomes.state()
+
+    def _is_replaced(self, name: str) -> bool:
+        """Whether a subclass has given the class or this object a method."""
+        own = vars(self).get(name) or getattr(type(self), name, None)
+        return own is not None and getattr(own, "__func__", None) is not Remade._picture
 
 
 class Remade(Episode):
@@ -94,13 +124,16 @@ class Remade(Episode):
             env.close()
             raise
         self._has_drawn = False
-        self.picture = self._picture if self._library.draws(env) else None
-
-    def readouts(self) -> dict[str, float]:
-        return self.outcomes.rewards() | self.outcomes.returns()
+        if not self._is_replaced("picture"):
+            self.picture = self._picture if self._library.draws(env) else None
 
     def close(self) -> None:
         self.env.close()
+
+    @property
+    def resize_picture(self) -> Callable[[int, int], None] | None:
+        can_resize = hasattr(self.env.unwrapped, "mujoco_renderer") and not self._is_replaced("picture")
+        return partial(mujoco.resize_renderer, self.env) if can_resize else None
 
     def _new_environment(self, options: Mapping[str, Any]) -> Any:
         return self._library.make(options)

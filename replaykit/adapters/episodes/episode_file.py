@@ -12,6 +12,8 @@ import numpy as np
 from replaykit.adapters.episodes import atari, attributes, typed
 from replaykit.adapters.episodes.attributes import Baseline, main_generator
 from replaykit.adapters.episodes.episode import Episode, action_command, attributes_command, fps_of, observation_command
+from replaykit.adapters.episodes.episode_bake import EpisodeBake
+from replaykit.adapters.episodes.schedule import EpisodePlan
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import unused_name
 from replaykit.core.values import generator_state
@@ -62,15 +64,14 @@ class EpisodeFile:
 
     Attributes:
         left_out: as for `Opening`, and of what was changed between the reset and the first step.
+        needs_baking: whether it is to be baked once it has ended, by playing it again.
     """
 
-    def __init__(
-        self, path: Path, episode: Episode, setup: Setup, metadata: Mapping[str, Any], left_out: list[str]
-    ) -> None:
+    def __init__(self, folder: Path, plan: EpisodePlan, episode: Episode, setup: Setup, left_out: list[str]) -> None:
         self._env, self._episode = episode.env, episode
         self._game, self._process = Game(self._episode), os.getpid()
         self._game.fingerprint()  # an observation that cannot be stored must leave no file
-        self._writer = _new_writer(path, header_of(self._game, setup, metadata))
+        self._writer = _new_writer(folder / plan.name, header_of(self._game, setup, plan.metadata))
         self._journal = Journal(self._game, self._writer, keyframes=False)
         self._logs, self._has_ended = LogWriter(self, episode.tick_rate), False
         self._waiting: list[Command] = []
@@ -78,6 +79,9 @@ class EpisodeFile:
         self._generator = self._generator_state()
         self.path = self._writer.path
         self.left_out = left_out
+        wanted, tolerance = plan.baking
+        self._bake = None if wanted is False else EpisodeBake(episode, self._game, self._writer, tolerance)
+        self.needs_baking = bool(wanted) and not episode.shown_model()
 
     @property
     def finished(self) -> bool:
@@ -100,12 +104,17 @@ class EpisodeFile:
     def before_step(self, action: Any) -> None:
         self._logs.flush_if_due(self._game.tick)
         commands, self._waiting = [*self._waiting, *self._outside_changes(), action_command(action)], []
+        if self._bake and not self._game.tick:
+            self._bake.add()
         self._journal.store_letter([stored_command(command, 1) for command in commands])
+        self._episode.before_step()
 
     def after_step(self, outcome: Any) -> None:
         self._episode.outcomes.add_step(outcome)
         self._game.count_step(self._episode)
         self._journal.store_checksum()
+        if self._bake:
+            self._bake.add()
         self._generator = self._generator_state()
 
     def log(self, name: str, value: LogValue) -> None:
@@ -137,6 +146,8 @@ class EpisodeFile:
         try:
             if not (self._writer.failure or self._writer.unfinished_calls):
                 self._logs.flush()
+                if self._bake:
+                    self._bake.end()
         finally:
             self._has_ended = True
             self._writer.close(reason, result)

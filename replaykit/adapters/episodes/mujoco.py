@@ -5,11 +5,15 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from replaykit.core.errors import MachineError, SetupError
+
+if TYPE_CHECKING:
+    from replaykit.adapters.mujoco.shown import ShownModel
 
 # A file may set floats and flags in a MuJoCo model. It may not set an index, which MuJoCo would follow unchecked.
 _MODEL_FLAGS = ("geom_contype", "geom_conaffinity")
@@ -64,6 +68,28 @@ def _list_fields(owner: Any) -> Sequence[str]:
         if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype.kind == "f")
     ]
     return (*floats, *(_MODEL_FLAGS if kind.__name__ == "MjModel" else _OPTION_CHOICES))
+
+
+def shown_model(env: Any, tick_rate: Fraction) -> "ShownModel | None":
+    """Return a way to film an environment in 3D, if it has a MuJoCo model."""
+    if "mujoco" not in sys.modules:
+        return None
+    inner = env.unwrapped
+    physics = getattr(getattr(inner, "_env", None), "physics", None)  # dm_control's, through Shimmy
+    model, data = (getattr(physics or inner, name, None) for name in ("model", "data"))
+    model, data = (getattr(each, "ptr", each) for each in (model, data))
+    if (type(model).__name__, type(data).__name__) != ("MjModel", "MjData"):
+        return None
+    from replaykit.adapters.mujoco.shown import ShownModel
+
+    return ShownModel(model, data, tick_rate)
+
+
+def resize_renderer(env: Any, width: int, height: int) -> None:
+    """One that has drawn already is left alone, since the environment may observe its pictures."""
+    if (renderer := env.unwrapped.mujoco_renderer).viewer is None:
+        renderer.width, renderer.height = width, height
+        renderer.model.vis.global_.offwidth, renderer.model.vis.global_.offheight = width, height
 
 
 @contextmanager

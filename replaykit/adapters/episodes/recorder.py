@@ -138,7 +138,7 @@ class EpisodeRecorder:
         env = self._env
         setup = opening.setup(env, {**self._description, **self._library.limits(env)}, self._fixtures.freed)
         episode = Episode(self._library, env, first, setup.options["fps"])
-        self._file = EpisodeFile(self._folder / plan.name, episode, setup, plan.metadata, opening.left_out)
+        self._file = EpisodeFile(self._folder, plan, episode, setup, opening.left_out)
         # Unlike `atexit`, this is called as a worker process ends, and if the recorder is dropped.
         ending = self._file, "stopped", self._source, self._inner_wrappers
         self._at_exit = Finalize(self, _end_and_check, ending, exitpriority=LAST_CHECKS_PRIORITY + 1)
@@ -177,9 +177,16 @@ def _end_and_check(
     file: EpisodeFile, reason: str, source: EnvironmentSource | None, inner_wrappers: Sequence[str]
 ) -> None:
     with _warning_of_faults(file.path, "may be cut short"):
-        if file.end(reason) and source and reason != "crashed":
+        if not file.end(reason):
+            return
+        if source and reason != "crashed":
             clues = Clues(source.library.name, inner_wrappers, file.left_out, file.changed_attributes())
             checker().check(source, file.path, clues)
+    if file.needs_baking:
+        with _warning_of_faults(file.path, "is not baked"):
+            if not source:
+                raise UsageError("the process that checks episodes also draws them, and it is not in use")
+            checker().bake(source, file.path)
 
 
 @contextmanager
@@ -194,6 +201,6 @@ def _warning_of_faults(path: Path, consequence: str) -> Iterator[None]:
 
 
 def _cause(error: Exception, path: Path) -> str:
-    if isinstance(error, ReplaykitError):
+    if isinstance(error, ReplaykitError | CheckError):
         return str(error).removeprefix(f"{shortest(path)}: ")
     return f"{type(error).__name__}: {error}"

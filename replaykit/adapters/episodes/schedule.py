@@ -5,9 +5,17 @@ from typing import Any, NamedTuple
 
 from replaykit.core.errors import ReplaykitError, UsageError
 from replaykit.core.values import plain
+from replaykit.replay.baker import check_tolerance
 
 Trigger = Callable[[int], bool]
 Metadata = Mapping[str, Any] | Callable[[int], Mapping[str, Any]]
+
+
+class Baking(NamedTuple):
+    """`bake` and `tolerance`, as `RecordReplay` takes them."""
+
+    wanted: bool | None = None
+    tolerance: float | None = None
 
 
 class EpisodePlan(NamedTuple):
@@ -15,18 +23,20 @@ class EpisodePlan(NamedTuple):
 
     name: str
     metadata: Mapping[str, Any]
+    baking: Baking
     fault: str = ""
 
 
 class Schedule:
     """Counts one environment's episodes, and asks the user's trigger and metadata about each as it starts."""
 
-    def __init__(self, trigger: Trigger | None, metadata: Metadata | None, prefix: str = "") -> None:
+    def __init__(self, trigger: Trigger | None, metadata: Metadata | None, baking: Baking, prefix: str = "") -> None:
         if trigger is not None and not callable(trigger):
             raise UsageError(f"episode_trigger is a function of the episode's number, not {trigger!r:.80}")
         if metadata is not None and not callable(metadata):
             _stored(metadata)
-        self._trigger, self._metadata, self._prefix = trigger, metadata, prefix
+        check_tolerance(baking.tolerance)
+        self._trigger, self._metadata, self._baking, self._prefix = trigger, metadata, baking, prefix
         self._episodes = 0
 
     def next_episode(self) -> EpisodePlan | None:
@@ -38,11 +48,11 @@ class Schedule:
         name = f"{self._prefix}episode-{number}.rkr"
         try:
             metadata = self._metadata(number) if callable(self._metadata) else self._metadata
-            return EpisodePlan(name, {} if metadata is None else _stored(metadata))
+            return EpisodePlan(name, {} if metadata is None else _stored(metadata), self._baking)
         except ReplaykitError as error:
-            return EpisodePlan(name, {}, str(error))
+            return EpisodePlan(name, {}, self._baking, str(error))
         except Exception as error:
-            return EpisodePlan(name, {}, f"{type(error).__name__}: {error}")
+            return EpisodePlan(name, {}, self._baking, f"{type(error).__name__}: {error}")
 
 
 def _stored(metadata: object) -> Any:

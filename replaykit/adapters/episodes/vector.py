@@ -12,7 +12,7 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorWra
 
 from replaykit.adapters.episodes.member_links import LinkServer
 from replaykit.adapters.episodes.members import Member, RemoteMember
-from replaykit.adapters.episodes.schedule import EpisodePlan, Metadata, Schedule, Trigger
+from replaykit.adapters.episodes.schedule import Baking, EpisodePlan, Metadata, Schedule, Trigger
 from replaykit.core.errors import SetupError, warn
 from replaykit.replay.logs import LogValue
 
@@ -28,6 +28,8 @@ class VectorRecordReplay(VectorWrapper):
         *,
         metadata: Metadata | None = None,
         check: bool = True,
+        bake: bool | None = None,
+        tolerance: float | None = None,
     ) -> None:
         super().__init__(env)
         vector, path = env.unwrapped, Path(folder).absolute()
@@ -36,7 +38,7 @@ class VectorRecordReplay(VectorWrapper):
                 f"{type(vector).__name__} steps all its environments as one, so it has no members to record; "
                 'give make_vec vectorization_mode="sync" or "async"'
             )
-        self._plans = _MemberPlans(env.num_envs, episode_trigger, metadata)
+        self._plans = _MemberPlans(env.num_envs, episode_trigger, metadata, Baking(bake, tolerance))
         planners = [partial(self._plans.next_episode, index) for index in range(env.num_envs)]
         self._members: _LocalMembers | _WorkerMembers
         if isinstance(vector, SyncVectorEnv):
@@ -80,8 +82,8 @@ class _MemberPlans:
         recording: the members that may take a log, since one of their last two episodes was chosen.
     """
 
-    def __init__(self, count: int, trigger: Trigger | None, metadata: Metadata | None) -> None:
-        self._schedules = [Schedule(trigger, metadata, f"env-{index}-") for index in range(count)]
+    def __init__(self, count: int, trigger: Trigger | None, metadata: Metadata | None, baking: Baking) -> None:
+        self._schedules = [Schedule(trigger, metadata, baking, f"env-{index}-") for index in range(count)]
         self._chosen = [False] * count
         self.recording: set[int] = set()
 

@@ -3,34 +3,28 @@
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
 
 import mujoco
 import numpy as np
 from mujoco import MjData, MjModel
 
-from replaykit.adapters.mujoco.contacts import touching
 from replaykit.adapters.mujoco.inputs import put_inputs
+from replaykit.adapters.mujoco.shown import ShownModel
 from replaykit.adapters.mujoco.stored_model import load_model
-from replaykit.adapters.mujoco.view import ModelView
 from replaykit.core.errors import SetupError
 from replaykit.core.match import Command, Setup
 from replaykit.core.readouts import Readout
-from replaykit.scene.batches import Cues
-from replaykit.scene.codec import Drawable
-from replaykit.scene.stage import Stage
 from replaykit.simulation.contract import MAX_TICK_RATE
 
 _JUMP = 0.5
 """A poke that moves a coordinate by more radians or metres than this is no motion."""
 
 
-class Stepped:
+class Stepped(ShownModel):
     """A model and its data, as a simulation. Its recorder does the work of `step` itself, on the run's own data.
 
     Attributes:
         steps_a_tick: more than 1 where steps are too short to be ticks.
-        touched, jumped: the contacts before the last tick, and whether it began with a leap.
     """
 
     name = "mujoco"
@@ -39,20 +33,15 @@ class Stepped:
     def __init__(self, model: MjModel, data: MjData) -> None:
         if not 0 < (timestep := float(model.opt.timestep)) < math.inf:
             raise SetupError(f"the model's timestep is {timestep}")
-        self.model, self.data = model, data
         rate = Fraction(1 / timestep).limit_denominator(1000)
         self.steps_a_tick = math.ceil(rate / MAX_TICK_RATE)
-        self.tick_rate = rate / self.steps_a_tick
-        self.steps, self.touched, self.jumped = 0, b"", False
+        super().__init__(model, data, rate / self.steps_a_tick)
+        self.steps = 0
         self._fields = {name: array for name in ("qpos", "qvel", "act") if (array := getattr(data, name)).size}
-
-    @cached_property
-    def view(self) -> ModelView:
-        return ModelView(self.model, self.data, float(self.tick_rate))
 
     def step(self, commands: Sequence[Command]) -> None:
         """Each command is one of MuJoCo's steps."""
-        self.touched, self.jumped = touching(self.data), False
+        self.begin_tick()
         for command in commands:
             before = self.data.qpos.tobytes()
             put_inputs(self.model, self.data, command.args)
@@ -65,18 +54,6 @@ class Stepped:
 
     def readouts(self) -> dict[str, Readout]:
         return {"step": self.steps}
-
-    def stage(self) -> Stage:
-        return self.view.stage()
-
-    def scene(self) -> list[Drawable]:
-        return self.view.scene(jumped=self.jumped)
-
-    def cues(self) -> list[Cues]:
-        return self.view.cues(self.touched)
-
-    def lead_actor(self) -> int | None:
-        return self.view.lead_actor()
 
 
 class Physics(Stepped):

@@ -9,7 +9,6 @@ from typing import Any, Self, SupportsFloat
 import mujoco
 from mujoco import MjData, MjModel
 
-from replaykit.adapters.mujoco.contacts import touching
 from replaykit.adapters.mujoco.inputs import InputWatch, whole_state
 from replaykit.adapters.mujoco.physics import Stepped, is_jump
 from replaykit.adapters.mujoco.stored_model import model_digests, model_options, why_unstorable
@@ -116,7 +115,7 @@ class _StepRecorder(Recorder):
         self._stored(())
         physics, commands, inputs = self.sim, self._commands, self._inputs.changes()
         if not commands:
-            physics.touched, physics.jumped = touching(physics.data), False
+            physics.begin_tick()
         if "qpos" in inputs:
             physics.jumped |= is_jump(self._inputs.last("qpos"), inputs)
         commands.append(Command(0, "step", inputs))
@@ -151,5 +150,4 @@ class _StepRecorder(Recorder):
             )
 
     def _content(self) -> TickContent:
-        physics = self.sim
-        return physics.view.content(self._game.tick, physics.touched, physics.readouts(), jumped=physics.jumped)
+        return self.sim.content(self._game.tick, self.sim.readouts())

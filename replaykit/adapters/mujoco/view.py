@@ -10,15 +10,12 @@ from replaykit.adapters.mujoco.appearance import appearance_of, seen_digests
 from replaykit.adapters.mujoco.contacts import FORCES, Contacts
 from replaykit.adapters.mujoco.solids import AXES
 from replaykit.adapters.mujoco.tendons import Tendons
-from replaykit.baking.chunks import TickContent
 from replaykit.core.columns import Ints
-from replaykit.core.readouts import Readouts
 from replaykit.replay.baker import pack_item
 from replaykit.scene.actors import ACTOR, ActorTable
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.codec import Drawable
 from replaykit.scene.drawings import Lines
-from replaykit.scene.stage import Stage
 
 _FORCE_COLOR = (0.95, 0.25, 0.1)
 _BAKED_FORCES_PER_SECOND = 70
@@ -30,17 +27,14 @@ _CAMERA_TO_ACTOR = np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]])
 
 
 class ModelView:
-    """It offers what a game shows, and `content`, which is a quicker way to the same for a `Baker`.
-
-    After a step, MuJoCo's data has the places of bodies as they were before it. So this works them out in a copy.
-    """
+    """After a step, MuJoCo's data has the places of bodies as they were before it. So this works them out in a copy."""
 
     def __init__(self, model: MjModel, data: MjData, tick_rate: float) -> None:
         self._model, self._data, self._digests = model, data, seen_digests(model)
-        self._appearance = appearance_of(model)
-        self._contacts = Contacts(model, data, self._appearance.size)
+        self.appearance = appearance_of(model)
+        self.contacts = Contacts(model, data, self.appearance.size)
         self._tendons = Tendons(model, model.nbody + model.ncam)
-        self._table = self._appearance.table(self._tendons.actors)
+        self._table = self.appearance.table(self._tendons.actors)
         self._all_jumped = np.ones_like(self._table.jumped)
         self._posed = posed = MjData(model)
         self._copies = [
@@ -58,37 +52,26 @@ class ModelView:
         self._force_stride = math.ceil(tick_rate / _BAKED_FORCES_PER_SECOND)
         self._baked_forces: list[bytes] = []
 
-    def stage(self) -> Stage:
-        return self._appearance.stage
-
-    def lead_actor(self) -> int | None:
-        return self._appearance.lead
-
-    def scene(self, *, jumped: bool = False) -> list[Drawable]:
-        table = self._actors(jumped)
+    def scene(self, jumped: bool) -> list[Drawable]:
+        table = self.actors(jumped)
         return [*(_batch(table, model, span) for model, span in table.spans.items()), self._forces()]
 
     def cues(self, touched: bytes) -> list[Cues]:
         """`touched` is what `touching` gave before the step."""
-        return [
-            Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in self._contacts.knocks(touched)
-        ]
+        knocks = self.contacts.knocks(touched)
+        return [Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in knocks]
 
-    def content(
-        self, tick: int, touched: bytes, readouts: Readouts, *, jumped: bool = False, finished: bool = False
-    ) -> TickContent:
-        """Call it at every tick. Where ticks are very short, a force stands for a few of them."""
+    def baked_forces(self, tick: int) -> list[bytes]:
+        """Where ticks are very short, one tick's forces stand for a few."""
         if tick % self._force_stride == 0:
             self._baked_forces = [pack_item(self._forces())]
-        cues = self._contacts.knocks(touched) if tick else ()
-        lead = self._appearance.lead
-        return TickContent(self._actors(jumped), cues, self._baked_forces, None, readouts, lead, None, finished)
+        return self._baked_forces
 
     def changed_fields(self) -> list[str]:
         """Return the model's fields that have changed, and that this still shows as they were."""
         return [name for name, digest in seen_digests(self._model).items() if digest != self._digests[name]]
 
-    def _actors(self, jumped: bool) -> ActorTable:
+    def actors(self, jumped: bool) -> ActorTable:
         model, posed, table = self._model, self._posed, self._table
         for copy, original in self._copies:
             copy[:] = original
@@ -115,7 +98,7 @@ class ModelView:
         return np.ravel(sources)
 
     def _forces(self) -> Lines:
-        return Lines(self._contacts.arrows(), colors=_FORCE_COLOR, widths=5, arrows=True, on_top=True, layer=FORCES)
+        return Lines(self.contacts.arrows(), colors=_FORCE_COLOR, widths=5, arrows=True, on_top=True, layer=FORCES)
 
 
 def _batch(table: ActorTable, model: str, span: slice) -> Actors:

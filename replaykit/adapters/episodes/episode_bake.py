@@ -1,0 +1,50 @@
+"""Bakes a MuJoCo environment's episode as the run plays it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from replaykit.adapters.episodes.episode import Episode
+from replaykit.core.errors import WriteError, warn
+from replaykit.replay.baker import Baker
+from replaykit.replay.writer import Writer
+from replaykit.simulation.game import Game
+
+
+class EpisodeBake:
+    """Call `add` just before the first step, since a run may change the model until then, and after each step.
+
+    If baking fails, the episode is still recorded.
+    """
+
+    def __init__(self, episode: Episode, game: Game, writer: Writer, tolerance: float | None) -> None:
+        self._episode, self._game, self._writer, self._tolerance = episode, game, writer, tolerance
+        self._shown = episode.shown_model()
+        self._baker: Baker | None = None
+
+    def add(self) -> None:
+        if shown := self._shown:
+            with self._writing():
+                self._baker = self._baker or Baker(self._game, self._tolerance)
+                readouts, finished = self._episode.readouts(), self._episode.finished
+                self._baker.add(shown.content(self._game.tick, readouts, finished=finished))
+
+    def end(self) -> None:
+        if self._shown and self._baker:
+            with self._writing():
+                self._baker.flush()
+            if self._shown and (changed := self._shown.model_view.changed_fields()):
+                warn(
+                    f"{self._writer.name}: the model's {changed[0]} changed after step 1, which its film omits"
+                )
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+            for record in self._baker.take_records() if self._baker else ():
+                self._writer.baked(record)
+        except (WriteError, Warning):
+            raise
+        except Exception as error:
+            self._shown = None
+            warn(f"{self._writer.name} is not baked from step {self._game.tick} on: {type(error).__name__}: {error}")

@@ -1,0 +1,51 @@
+"""The part of a simulation that shows a MuJoCo model, for a hand-written loop and for an environment alike."""
+
+from fractions import Fraction
+from functools import cached_property
+
+from mujoco import MjData, MjModel
+
+from replaykit.adapters.mujoco.contacts import touching
+from replaykit.adapters.mujoco.view import ModelView
+from replaykit.baking.chunks import TickContent
+from replaykit.core.readouts import Readouts
+from replaykit.scene.batches import Cues
+from replaykit.scene.codec import Drawable
+from replaykit.scene.stage import Stage
+
+
+class ShownModel:
+    """Call `begin_tick` before each tick's steps. It makes no mesh until it is asked to show something.
+
+    Attributes:
+        jumped: whether the last tick began with a leap.
+    """
+
+    def __init__(self, model: MjModel, data: MjData, tick_rate: Fraction) -> None:
+        self.model, self.data, self.tick_rate = model, data, tick_rate
+        self.jumped, self._touched = False, b""
+
+    @cached_property
+    def model_view(self) -> ModelView:
+        return ModelView(self.model, self.data, float(self.tick_rate))
+
+    def begin_tick(self) -> None:
+        self.jumped, self._touched = False, touching(self.data)
+
+    def stage(self) -> Stage:
+        return self.model_view.appearance.stage
+
+    def scene(self) -> list[Drawable]:
+        return self.model_view.scene(self.jumped)
+
+    def cues(self) -> list[Cues]:
+        return self.model_view.cues(self._touched)
+
+    def lead_actor(self) -> int | None:
+        return self.model_view.appearance.lead
+
+    def content(self, tick: int, readouts: Readouts, *, finished: bool = False) -> TickContent:
+        """Return at once what a `Baker` would get from those methods. Call it at every tick."""
+        view = self.model_view
+        actors, cues = view.actors(self.jumped), view.contacts.knocks(self._touched) if tick else ()
+        return TickContent(actors, cues, view.baked_forces(tick), None, readouts, view.appearance.lead, None, finished)
