@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from replaykit.assets.stage import load_stage
-from replaykit.baking.meshes import ImageList, decode_images, decode_mesh, decode_texture, encode_mesh
+from replaykit.baking.meshes import ImageList, decode_images, decode_texture
+from replaykit.baking.solids import decode_models, encode_models
 from replaykit.core.options import LOOKS
 from replaykit.core.values import plain
 from replaykit.scene.axes import Axes
@@ -33,7 +34,7 @@ def encode_stage(stage: LoadedStage) -> dict[str, Any]:
         "sky": images.encode(stage.panorama) if stage.panorama else stage.look,
         "floor_texture": stage.floor_texture and images.encode(stage.floor_texture),
         "floor_tile": stage.floor_tile,
-        "models": {name: encode_mesh(mesh, images) for name, mesh in stage.models.items()},
+        "models": encode_models(stage.models, images),
     }
     return dict(plain(data | {"images": images.files}, "the stage"))
 
@@ -63,6 +64,6 @@ def decode_stage(data: Mapping[str, Any]) -> LoadedStage:
         given,
         sky=sky if sky in LOOKS else decode_texture(sky, images),
         floor_texture=None if floor_texture is None else decode_texture(floor_texture, images),
-        models={str(name): decode_mesh(mesh, images) for name, mesh in data["models"].items()},
+        models=decode_models(data["models"], images),
     )
     return replace(load_stage(stage), axes=Axes(data["up"]))

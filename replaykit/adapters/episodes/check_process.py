@@ -32,6 +32,7 @@ from replaykit.replay.playback import Run
 from replaykit.replay.reader import Replay
 from replaykit.replay.rewrite import bake
 from replaykit.simulation.contract import GAME_FAULTS
+from replaykit.simulation.loading import installed
 
 CHECKING = "REPLAYKIT_CHECKING"
 """This variable is set in the process."""
@@ -99,10 +100,11 @@ def check(library: Library, content: bytes) -> CheckResult:
 
 def baked(library: Library, content: bytes) -> bytes:
     """Return a replay with its pictures in it. To draw them in the run itself might change the run."""
+    remade = cast(type[Remade], installed(library.name))
+    guarded = type("Guarded", (remade,), {name: _guard().on()(getattr(remade, name)) for name in ("__init__", "step")})
     with scratch_folder() as folder:
         (path := folder / "episode.rkr").write_bytes(content)
-        with _guard().on():
-            bake(Replay(path, "the replay"), out := folder / "baked.rkr", library.name, None, _watchdog.feed)
+        bake(Replay(path, "the replay"), out := folder / "baked.rkr", guarded, None, _watchdog.feed)
         return out.read_bytes()
 
 

@@ -33,9 +33,7 @@ class EpisodeBake:
             with self._writing():
                 self._baker.flush()
             if self._shown and (changed := self._shown.model_view.changed_fields()):
-                warn(
-                    f"{self._writer.name}: the model's {changed[0]} changed after step 1, which its film omits"
-                )
+                warn(f"{self._writer.name}: the model's {changed[0]} changed after step 1, which its film omits")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from xxhash import xxh3_128
 
 from replaykit.adapters.mujoco.contacts import CONTACT, FORCES, contact_style
 from replaykit.adapters.mujoco.floor import floor_among, floor_keys
-from replaykit.adapters.mujoco.solids import SOLID_FIELDS, MeshMaker, Solid, solids_of
+from replaykit.adapters.mujoco.geoms import GEOM_FIELDS, Geom, MeshMaker, geoms_of
 from replaykit.assets.stage import load_stage
 from replaykit.core.errors import warn
 from replaykit.scene.actors import ActorTable
@@ -22,7 +22,7 @@ from replaykit.scene.stage import Stage
 from replaykit.scene.world import BUILT_IN_MODELS
 
 _SEEN_FIELDS = (
-    *(f"{what}_{name}" for what in ("geom", "site") for name in SOLID_FIELDS),
+    *(f"{what}_{name}" for what in ("geom", "site") for name in GEOM_FIELDS),
     *(f"mat_{name}" for name in ("rgba", "texid", "texrepeat", "texuniform", "emission", "specular", "shininess")),
     *("geom_dataid", "mesh_vert", "hfield_data", "hfield_size", "tex_data", "cam_fovy"),
     *("tendon_rgba", "tendon_width"),
@@ -75,11 +75,11 @@ def _make(model: MjModel) -> ModelAppearance:
         if count:
             warn(f"the MuJoCo model has {what}, which cannot be drawn and are left out")
     maker = MeshMaker(model)
-    shown, floor = _shown_solids(model, maker)
-    meshes = {solids: mesh for solids in dict.fromkeys(shown.values()) if (mesh := maker.mesh(solids))}
-    names = {solids: f"body:{number}" for number, solids in enumerate(meshes)}
-    models = {body: names[solids] for body, solids in shown.items() if solids in names}
-    is_scenery, by_name = _is_scenery(model), {names[solids]: mesh for solids, mesh in meshes.items()}
+    shown, floor = _shown_geoms(model, maker)
+    meshes = {geoms: mesh for geoms in dict.fromkeys(shown.values()) if (mesh := maker.mesh(geoms))}
+    names = {geoms: f"body:{number}" for number, geoms in enumerate(meshes)}
+    models = {body: names[geoms] for body, geoms in shown.items() if geoms in names}
+    is_scenery, by_name = _is_scenery(model), {names[geoms]: mesh for geoms, mesh in meshes.items()}
     moving = {body: name for body, name in models.items() if not is_scenery[body]}
     size = float(np.median([by_name[name].bounds.size for name in moving.values()] or model.stat.meansize))
     cameras = _cameras(model)
@@ -100,17 +100,17 @@ def _make(model: MjModel) -> ModelAppearance:
     return ModelAppearance(stage, [*_bodies(model, moving, size), *riders], size, _lead(model, moving))
 
 
-def _shown_solids(model: MjModel, maker: MeshMaker) -> tuple[dict[int, tuple[Solid, ...]], dict[str, Any]]:
+def _shown_geoms(model: MjModel, maker: MeshMaker) -> tuple[dict[int, tuple[Geom, ...]], dict[str, Any]]:
     """Return what each body shows, less the floor; and the floor's part of the stage."""
-    geoms, shown = list(solids_of(model, "geom")), defaultdict[int, list[Solid]](list)
-    for body, solid, is_shown in (*geoms, *solids_of(model, "site")):
+    geoms, shown = list(geoms_of(model, "geom")), defaultdict[int, list[Geom]](list)
+    for body, geom, is_shown in (*geoms, *geoms_of(model, "site")):
         if is_shown:
-            shown[body].append(solid)
+            shown[body].append(geom)
     keys: dict[str, Any] = {"floor": "none"}
-    if floor := floor_among(model, shown[0]) or floor_among(model, (solid for body, solid, _ in geoms if body == 0)):
+    if floor := floor_among(model, shown[0]) or floor_among(model, (geom for body, geom, _ in geoms if body == 0)):
         keys = floor_keys(maker, floor, is_shown=floor in shown[0])
-        shown[0] = [solid for solid in shown[0] if solid != floor]
-    return {body: tuple(solids) for body, solids in shown.items()}, keys
+        shown[0] = [geom for geom in shown[0] if geom != floor]
+    return {body: tuple(geoms) for body, geoms in shown.items()}, keys
 
 
 def _is_scenery(model: MjModel) -> list[bool]:

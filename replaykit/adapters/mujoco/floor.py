@@ -6,20 +6,19 @@ from typing import Any
 import numpy as np
 from mujoco import MjModel, mjtGeom
 
-from replaykit.adapters.mujoco.shapes import UV
-from replaykit.adapters.mujoco.solids import MeshMaker, Solid
+from replaykit.adapters.mujoco.geoms import Geom, MeshMaker
 from replaykit.core.columns import Floats, Pixels
 
 _LEAST_EXTENTS = 3
 _DARKEST = 64
 
 
-def floor_among(model: MjModel, solids: Iterable[Solid]) -> Solid | None:
+def floor_among(model: MjModel, geoms: Iterable[Geom]) -> Geom | None:
     """Return the lowest level plane that is far wider than the robot. Any other, such as a table, is scenery."""
-    return min((each for each in solids if _may_be_floor(model, each)), key=lambda each: each.position[2], default=None)
+    return min((each for each in geoms if _may_be_floor(model, each)), key=lambda each: each.position[2], default=None)
 
 
-def floor_keys(maker: MeshMaker, floor: Solid, *, is_shown: bool) -> dict[str, Any]:
+def floor_keys(maker: MeshMaker, floor: Geom, *, is_shown: bool) -> dict[str, Any]:
     """Return the arguments of `Stage` that give a floor."""
     keys, texture = {"floor": floor.position[2]}, maker.texture_number(floor)
     if not is_shown:
@@ -36,10 +35,10 @@ def floor_keys(maker: MeshMaker, floor: Solid, *, is_shown: bool) -> dict[str, A
     return keys | {"floor_texture": np.roll(pixels, -shifts, (0, 1))[::-1], "floor_tile": tuple(1 / rates)}
 
 
-def _may_be_floor(model: MjModel, solid: Solid) -> bool:
-    is_wide = all(half == 0 or half >= _LEAST_EXTENTS * model.stat.extent for half in solid.size[:2])
-    is_unturned = np.allclose(solid.rotation[1:], 0, atol=1e-6)
-    return bool(solid.kind == mjtGeom.mjGEOM_PLANE and is_wide and is_unturned)
+def _may_be_floor(model: MjModel, geom: Geom) -> bool:
+    is_wide = all(half == 0 or half >= _LEAST_EXTENTS * model.stat.extent for half in geom.halves[:2])
+    is_unturned = np.allclose(geom.rotation[1:], 0, atol=1e-6)
+    return bool(geom.kind == mjtGeom.mjGEOM_PLANE and is_wide and is_unturned)
 
 
 def _lifted(colors: Floats) -> Pixels:
@@ -47,9 +46,8 @@ def _lifted(colors: Floats) -> Pixels:
     return np.asarray(np.rint(colors + np.maximum(_DARKEST - colors.max(axis=-1, keepdims=True), 0)), np.uint8)
 
 
-def _uvs_at(maker: MeshMaker, floor: Solid, points: Floats) -> Floats:
-    corners, halves = np.zeros((len(points), UV.stop)), np.array(floor.size[:2])
-    corners[:, :2] = points - floor.position[:2]
-    if has_uvs := bool(halves.all()):
-        corners[:, UV] = 0.5 + corners[:, :2] / halves * (0.5, -0.5)
-    return maker.flat_uvs(floor, corners, has_uvs=has_uvs)
+def _uvs_at(maker: MeshMaker, floor: Geom, points: Floats) -> Floats:
+    offsets, halves = points - floor.position[:2], np.array(floor.halves[:2])
+    if not halves.all():
+        return maker.cast_uvs(floor, offsets)
+    return np.asarray((0.5 + offsets / halves * (0.5, -0.5)) * maker.repeats(floor)[:2])

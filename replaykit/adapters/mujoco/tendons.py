@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from mujoco import MjData, MjModel, mjtGeom, mjtWrap
 
-from replaykit.adapters.mujoco.solids import AXES, color_of, is_shown
+from replaykit.adapters.mujoco.geoms import AXES, color_of, is_shown
 from replaykit.core.columns import Floats, Ints
 from replaykit.scene.actors import ActorRows
 from replaykit.scene.batches import Actors

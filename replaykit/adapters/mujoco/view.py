@@ -8,7 +8,7 @@ from mujoco import MjData, MjModel
 
 from replaykit.adapters.mujoco.appearance import appearance_of, seen_digests
 from replaykit.adapters.mujoco.contacts import FORCES, Contacts
-from replaykit.adapters.mujoco.solids import AXES
+from replaykit.adapters.mujoco.geoms import AXES
 from replaykit.adapters.mujoco.tendons import Tendons
 from replaykit.core.columns import Ints
 from replaykit.replay.baker import pack_item

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from replaykit.adapters.mujoco.shapes import POSITION, UNIT, UV
 from replaykit.assets.geometry import face_normals
+from replaykit.assets.shapes import POSITION, UNIT, UV
 from replaykit.core.columns import Floats
 
 _FACES = np.array(
