@@ -225,8 +225,11 @@ class ShotPlanner:
         leaders: dict[str, int] = {}
         for number, (pane, own) in enumerate(zip(panes, keys, strict=True)):
             has_own = pane.lane or own.model_fields_set & set(_CAMERA_KEYS) or follows_actors(pane.take.shot)
-            if pane.is_3d and not has_own:
-                first = leaders.setdefault(self._replays.infos[pane.source.replay].simulation, number)
+            info = self._replays.infos[pane.source.replay]
+            # Two runs of a robot may end far apart, and one camera would show both as specks.
+            goes_with_robot = info.stage.kind == "robot" and EVERYONE in pane.subjects.get(pane.source, ())
+            if pane.is_3d and not (has_own or goes_with_robot):
+                first = leaders.setdefault(info.simulation, number)
                 if first != number:
                     panes[first] = _framing(panes[first], [pane.source, *pane.framed])
                     panes[number] = replace(pane, camera_of=panes[first].take)

@@ -4,6 +4,7 @@ Two values are the same exactly when their canonical bytes are. docs/format.md s
 """
 
 import dataclasses
+import math
 import random
 import struct
 from collections import deque
@@ -31,6 +32,7 @@ _tagged_double = struct.Struct("<cd").pack
 _hash_bytes = struct.Struct("<Q").pack
 # Arrays of these are hashed as they lie in memory.
 _READY = frozenset(np.dtype(f"<{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)) | {np.dtype(bool)}
+_PLAIN_FLOATS = frozenset({np.dtype("<f4"), np.dtype("<f8")})
 _QUIET_NANS = {2: b"e\0\x7e", 4: b"f\0\0\xc0\x7f", 8: b"d\0\0\0\0\0\0\xf8\x7f"}
 _TWISTER_WORDS = 625
 _twister_words = struct.Struct("<" + "xq" * _TWISTER_WORDS).pack
@@ -190,7 +192,7 @@ def _storable(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _array(array: Any) -> bytes:
-    if array.dtype in _READY and array.flags.c_contiguous:
+    if array.flags.c_contiguous and (array.dtype in _READY or (array.dtype in _PLAIN_FLOATS and not _has_nan(array))):
         return _array_prefix(array.dtype, array.shape) + _hash_bytes(xxh3_64_intdigest(array))
     if array.dtype.names:
         _storable(array.dtype)
@@ -205,6 +207,11 @@ def _array(array: Any) -> bytes:
     elif array.dtype.kind in "Mm":
         array = array.view("<i8")
     return prefix + _hash_bytes(xxh3_64_intdigest(array))
+
+
+def _has_nan(array: NDArray[np.floating[Any]]) -> bool:
+    """`argmax` stops at a NaN, and is several times as quick to call as `isnan` and `any`."""
+    return array.size > 0 and math.isnan(array.item(array.argmax()))
 
 
 @lru_cache(maxsize=1024)

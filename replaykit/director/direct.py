@@ -81,7 +81,7 @@ def direct(match: Match, outline: Outline, options: DirectorOptions, progress: P
     options.check(info)
     kind = "picture" if info.draws_itself else options.kind or info.stage.kind or kind_of(outline)
     if kind == "robot" and options.highlights is None:
-        return Direction(kind, [PlannedShot(robot_shot(outline.world), "From start to end.")])
+        return Direction(kind, [PlannedShot({"name": "the run"} | robot_rig(outline.world), "From start to end.")])
     too_short = info.end - info.start < 3 * _OPENING_SECONDS and kind != "board"
     if options.highlights is None and (info.draws_itself or too_short):
         rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
@@ -133,10 +133,10 @@ def _approach(kind: str, match: Match, outline: Outline, options: DirectorOption
     return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
 
 
-def robot_shot(world: World) -> dict[str, Any]:
+def robot_rig(world: World) -> dict[str, Any]:
     """It stays beside the robot and a little ahead, so that one which goes along +x walks to the right."""
     start = round(math.degrees(world.stage.axes.front)) + 25
-    return {"name": "the run", "orbit": {"around": "all", "start": start, "degrees": 0, "pitch": -16, "fov": 35}}
+    return {"orbit": {"around": "all", "start": start, "degrees": 0, "pitch": -16, "fov": 35}}
 
 
 def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Choice]:

@@ -10,6 +10,7 @@ from replaykit.camera.loading import CameraLike, ParsedScript, read_script
 from replaykit.camera.script import MAX_PANES, Overlay, Pane
 from replaykit.camera.script_marks import Ghost, Hud, Title
 from replaykit.core.errors import UsageError
+from replaykit.director.direct import robot_rig
 from replaykit.director.kinds import kind_of
 from replaykit.director.outline import outline_match
 from replaykit.replay.reader import Replay
@@ -64,11 +65,13 @@ def replays_in(paths: Iterable[Path]) -> list[Path]:
 
 
 def _usual_rig(replay: Replay, sim: SimLike) -> dict[str, Any]:
-    """A board or a grid is seen from above. Anything else is seen whole."""
+    """A board or a grid is seen from above. A robot is followed. Anything else is seen whole."""
     match = Match.open(replay, sim, allow_divergence=True)
     if match.info.draws_itself:
         return {}
     world = measure_world(match)
+    if match.info.stage.kind == "robot":
+        return robot_rig(world)
     if not world.upright and (
         world.grids or (match.info.stage.kind or kind_of(outline_match(match, world))) == "board"
     ):

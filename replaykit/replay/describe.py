@@ -1,14 +1,24 @@
 """A replay as plain data, for `info` and `dump`."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from replaykit.replay.container import FORMAT_VERSION, PREAMBLE, TYPE_MASK
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.records import SIGHTINGS, BakedScenes, BakedStage, Checksums, Index, Keyframe, Letters, Logs
+from replaykit.replay.records import (
+    SIGHTINGS,
+    BakedScenes,
+    BakedStage,
+    Checksums,
+    Header,
+    Index,
+    Keyframe,
+    Letters,
+    Logs,
+)
 
 
 def summarise(replay: Replay) -> dict[str, Any]:
@@ -27,7 +37,7 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "start_tick": header.start_tick,
         "players": header.setup.players,
         "seed": None if seen else header.setup.seed,
-        "options": {} if seen else header.setup.options,
+        "options": {} if seen else _shown_options(header),
         "complete": summary.fault is None,
         "end_reason": summary.reason,
         "return": summary.result.get("return"),
@@ -42,6 +52,15 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "metadata": header.metadata,
         "platform": header.platform,
     }
+
+
+def _shown_options(header: Header) -> Mapping[str, Any]:
+    """MuJoCo's model and its opening state would fill pages."""
+    options = header.setup.options
+    if header.simulation != "mujoco":
+        return options
+    model = options.get("model")
+    return {"version": options.get("version"), "model_bytes": len(model) if isinstance(model, bytes) else 0}
 
 
 def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]:

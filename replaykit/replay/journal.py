@@ -91,6 +91,13 @@ class Journal:
         self.letters += 1
         self._covered += ticks
 
+    def hold_letter(self, commands: Sequence[Command], size: int) -> None:
+        """As `store_letter`, for a tick so short that a write would slow it. A crash may lose a second of these."""
+        if self.writer:
+            self.writer.hold_letter(Letter(self.letters, 1, tuple(commands)), size)
+        self.letters += 1
+        self._covered += 1
+
     def store_checksum(self, state: Mapping[str, object] | None = None) -> None:
         """Checksum the game's state after a step, and keep a keyframe if one is due."""
         state = self.game.state() if state is None else state

@@ -131,7 +131,7 @@ class Recorder:
     @property
     def ticks(self) -> int:
         """How many ticks have been recorded."""
-        return self._writer.record_order.ticks
+        return self._writer.ticks
 
     def step(self, commands: Iterable[Command] = (), *, ticks: int = 1) -> None:
         """Store a letter, then step the simulation with it. Its commands apply on the first of its `ticks`."""

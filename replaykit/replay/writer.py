@@ -14,6 +14,7 @@ from typing import Concatenate, ParamSpec
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import UsageError, WriteError
 from replaykit.core.locks import LockedError, lock_in_place, unlock_and_close
+from replaykit.core.match import Letter
 from replaykit.core.output import in_use
 from replaykit.core.packing import pack
 from replaykit.core.paths import shortest
@@ -39,6 +40,7 @@ from replaykit.replay.records import (
 DIGESTS_PER_SECOND = 10
 
 _LARGE_OPTION_BYTES = 64 * KIB
+_MOST_HELD_BYTES = 256 * KIB
 
 P = ParamSpec("P")
 
@@ -83,9 +85,10 @@ def _all_or_nothing(method: Callable[Concatenate["Writer", P], None]) -> Callabl
 
 
 class Writer:
-    """Each record reaches the OS before its method returns, but for checksums, which wait for `flush`.
+    """Each record reaches the OS before its method returns, but for checksums and held letters.
 
-    After a failed or interrupted write nothing more is appended, so the file is at worst truncated.
+    Those wait for `flush`. After a failed or interrupted write nothing more is appended, so the file is at worst
+    truncated.
     """
 
     def __init__(self, path: Path, header: Header, *, overwrite: bool) -> None:
@@ -98,6 +101,8 @@ class Writer:
         self._offset = 0
         self._sums, self._digests = bytearray(), bytearray()
         self._fields: tuple[str, ...] = ()
+        self._held: list[Letter] = []
+        self._held_bytes = 0
         opening = PREAMBLE + _encode_header(header)
         self._file = _open_alone(path, overwrite=overwrite)
         try:
@@ -112,11 +117,26 @@ class Writer:
     def waiting_ticks(self) -> int:
         return len(self._sums) // CHECKSUM_BYTES
 
-    @_all_or_nothing
+    @property
+    def ticks(self) -> int:
+        """How many its letters cover, held or not."""
+        return self.record_order.ticks + len(self._held)
+
+    def hold_letter(self, letter: Letter, size: int) -> None:
+        """Take a letter of one tick and about `size` bytes, to be written with others. That is far quicker."""
+        if self._held_bytes + size > _MOST_HELD_BYTES:
+            self.flush()
+        self._held.append(letter)
+        self._held_bytes += size
+
     def letters(self, record: Letters, body: bytes, *, level: int = 3) -> None:
         """Append letters, whose encoded `body` the caller has at hand."""
         if self.record_order.unchecked_bytes > MIB:
             self.flush()
+        self._append_letters(record, body, level)
+
+    @_all_or_nothing
+    def _append_letters(self, record: Letters, body: bytes, level: int = 3) -> None:
         self._append(framed(record.TAG, body, level=level))
         self.record_order.add_letters(record, len(body))
 
@@ -132,6 +152,7 @@ class Writer:
 
     @_all_or_nothing
     def flush(self) -> None:
+        self._write_held()
         if not self._sums:
             return
         fields = self._fields if self._fields != self.record_order.fields else None
@@ -155,6 +176,7 @@ class Writer:
         self.record_order.add_keyframe(offset)
 
     def marker(self, marker: Marker) -> None:
+        self._write_held()
         self._append_marker(marker, encode(marker))  # one that is too long is refused, and harms nothing
 
     @_all_or_nothing
@@ -163,6 +185,7 @@ class Writer:
         self.record_order.add_marker(marker)
 
     def logs(self, record: Logs) -> None:
+        self._write_held()
         self._append_logs(record, encode(record))
 
     @_all_or_nothing
@@ -171,6 +194,7 @@ class Writer:
         self.record_order.add_logs(record)
 
     def baked(self, record: BakedStage | BakedScenes, *, level: int = 3) -> None:
+        self._write_held()
         self._append_baked(record, encode(record, level=level))
 
     @_all_or_nothing
@@ -197,6 +221,12 @@ class Writer:
                 self._end(reason, result or {})
         finally:
             unlock_and_close(self._file)
+
+    def _write_held(self) -> None:
+        if self._held:
+            body = encode_body(record := Letters(self._held))
+            self._held, self._held_bytes = [], 0
+            self._append_letters(record, body)
 
     def _end(self, reason: str, result: Mapping[str, float]) -> None:
         self.flush()

@@ -17,7 +17,7 @@ CONTACT, FORCES = "contact", "contact_forces"
 _GRAVITY = 9.81
 _LOUDEST_WEIGHTS, _QUIETEST, _MOST_SOUNDS = 4, 0.04, 4
 _ARROW_SIZES, _LONGEST_WEIGHTS, _LEAST_WEIGHTS = 1.5, 3, 0.02
-_ARROW_STEPS = 256
+_ARROW_STEPS = 128
 
 
 @cache
@@ -37,7 +37,8 @@ class Contacts:
     """
 
     def __init__(self, model: MjModel, data: MjData, size: float) -> None:
-        self._model, self._data, self._size = model, data, size
+        self._model, self._data, self._arrow_length = model, data, _ARROW_SIZES * size
+        self._arrow_step = 2.0 ** math.floor(math.log2(size / _ARROW_STEPS))
         weights = _GRAVITY * np.maximum(model.body_subtreemass[model.body_rootid], 1e-9)
         weights[model.body_weldid == 0] = math.inf
         self._weights: list[float] = [*weights[model.geom_bodyid].tolist(), math.inf]  # a flex is geom -1
@@ -64,20 +65,20 @@ class Contacts:
 
     def arrows(self) -> Floats:
         """Return the two ends of each force, in the model's coordinates. It points into the lighter robot."""
-        contacts = self._data.contact
-        forces, scales = np.zeros((self._data.ncon, 6)), []
-        for number, (first, second) in enumerate(contacts.geom.tolist()):
-            mujoco.mj_contactForce(self._model, self._data, number, forces[number])
+        contacts, force, ends = self._data.contact, self._force, list[float]()
+        columns = contacts.geom.tolist(), contacts.pos.tolist(), contacts.frame.tolist()
+        for number, ((first, second), (x, y, z), axes) in enumerate(zip(*columns, strict=True)):
+            mujoco.mj_contactForce(self._model, self._data, number, force)
+            normal, along, across = force[:3].tolist()
             on_first, on_second = self._weights[first], self._weights[second]
-            scales.append(1 / on_second if on_second <= on_first else -1 / on_first)
-        pushes = (forces[:, None, :3] @ contacts.frame.reshape(-1, 3, 3))[:, 0] * np.array(scales)[:, None]
-        weights = np.sqrt((pushes * pushes).sum(axis=1))
-        shown = (weights > _LEAST_WEIGHTS) & (weights < math.inf)
-        lengths = _ARROW_SIZES * self._size * np.minimum(1, _LONGEST_WEIGHTS / weights[shown])
-        ends = contacts.pos[shown][:, None].repeat(2, axis=1)
-        ends[:, 1] += pushes[shown] * lengths[:, None]
-        step = 2.0 ** math.floor(math.log2(self._size / _ARROW_STEPS))  # round numbers pack well
-        return np.asarray(np.rint(ends / step) * step, np.float32)
+            newtons = math.hypot(normal, along, across)
+            if _LEAST_WEIGHTS < (weights := newtons / min(on_first, on_second)) < math.inf:
+                scale = self._arrow_length * min(weights, _LONGEST_WEIGHTS) / newtons
+                scale = scale if on_second <= on_first else -scale
+                dx, dy, dz = (scale * (normal * axes[i] + along * axes[i + 3] + across * axes[i + 6]) for i in range(3))
+                ends += x, y, z, x + dx, y + dy, z + dz
+        steps = np.rint(np.array(ends, np.float32) / self._arrow_step)  # round numbers pack well
+        return np.reshape(steps * self._arrow_step, (-1, 2, 3))
 
 
 def touching(data: MjData) -> bytes:

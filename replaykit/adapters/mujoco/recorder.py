@@ -21,6 +21,8 @@ from replaykit.replay.logs import LogValue
 from replaykit.replay.recorder import Recorder
 
 _CALLBACKS = ("control", "passive", "contactfilter", "act_dyn", "act_gain", "act_bias")
+_COMMAND_BYTES = 200
+"""The most that a command takes beside its numbers."""
 
 
 class MujocoRecorder:
@@ -121,7 +123,7 @@ class _StepRecorder(Recorder):
         commands.append(Command(0, "step", inputs))
         if ends_tick := len(commands) == physics.steps_a_tick:
             self._commands = []
-            self._journal.store_letter(commands)
+            self._journal.hold_letter(commands, sum(map(_size, commands)))
         try:
             mujoco.mj_step(physics.model, physics.data)
             physics.steps += 1
@@ -151,3 +153,7 @@ class _StepRecorder(Recorder):
 
     def _content(self) -> TickContent:
         return self.sim.content(self._game.tick, self.sim.readouts())
+
+
+def _size(command: Command) -> int:
+    return _COMMAND_BYTES + sum(map(len, command.args.values()))

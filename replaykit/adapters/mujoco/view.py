@@ -1,6 +1,6 @@
 """Shows a MuJoCo model as its data stands. It changes neither."""
 
-import math
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -11,14 +11,20 @@ from replaykit.adapters.mujoco.contacts import FORCES, Contacts
 from replaykit.adapters.mujoco.geoms import AXES
 from replaykit.adapters.mujoco.tendons import Tendons
 from replaykit.core.columns import Ints
-from replaykit.replay.baker import pack_item
+from replaykit.core.packing import pack
 from replaykit.scene.actors import ACTOR, ActorTable
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.codec import Drawable
 from replaykit.scene.drawings import Lines
 
-_FORCE_COLOR = (0.95, 0.25, 0.1)
-_BAKED_FORCES_PER_SECOND = 70
+_FORCE_STYLE: dict[str, Any] = {
+    "colors": (0.95, 0.2, 0.1),
+    "widths": 5,
+    "arrows": True,
+    "on_top": True,
+    "layer": FORCES,
+}
+_BAKED_FORCES_PER_SECOND = 50
 
 _POSE_COLUMNS = np.array([0, 1, 2, 4, 5, 6, 7])
 """Where an `ACTOR` has its position and its rotation."""
@@ -49,12 +55,15 @@ class ModelView:
         self._numbers = [each.ravel() for each in (posed.xpos, posed.cam_xpos, posed.xquat, self._camera_turns)]
         self._numbers.append(self._table.rows.view(np.float32).astype(np.float64))
         self._sources = self._sources_of_rows()
-        self._force_stride = math.ceil(tick_rate / _BAKED_FORCES_PER_SECOND)
+        self._force_stride = max(int(tick_rate / _BAKED_FORCES_PER_SECOND), 1)
         self._baked_forces: list[bytes] = []
 
     def scene(self, jumped: bool) -> list[Drawable]:
         table = self.actors(jumped)
-        return [*(_batch(table, model, span) for model, span in table.spans.items()), self._forces()]
+        return [
+            *(_batch(table, model, span) for model, span in table.spans.items()),
+            Lines(self.contacts.arrows(), **_FORCE_STYLE),
+        ]
 
     def cues(self, touched: bytes) -> list[Cues]:
         """`touched` is what `touching` gave before the step."""
@@ -64,7 +73,7 @@ class ModelView:
     def baked_forces(self, tick: int) -> list[bytes]:
         """Where ticks are very short, one tick's forces stand for a few."""
         if tick % self._force_stride == 0:
-            self._baked_forces = [pack_item(self._forces())]
+            self._baked_forces = [pack({"type": "lines", "paths": self.contacts.arrows(), **_FORCE_STYLE})]
         return self._baked_forces
 
     def changed_fields(self) -> list[str]:
@@ -96,9 +105,6 @@ class ModelView:
         places, turns = 3 * ids[posed] + (1, 2, 0), 3 * count + 4 * ids[posed] + (2, 3, 1, 0)
         sources[posed, _POSE_COLUMNS] = np.hstack([places, turns])
         return np.ravel(sources)
-
-    def _forces(self) -> Lines:
-        return Lines(self.contacts.arrows(), colors=_FORCE_COLOR, widths=5, arrows=True, on_top=True, layer=FORCES)
 
 
 def _batch(table: ActorTable, model: str, span: slice) -> Actors:
