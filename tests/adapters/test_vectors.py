@@ -138,6 +138,15 @@ def test_members_may_differ_and_have_no_wrappers():
     assert [(each.status, each.ticks) for each in verdicts] == [("ok", 3), ("ok", 2)]
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_with_block_closes_it_and_a_column_of_values_is_a_log(kind):
+    with RecordReplay(dice(kind), "runs", check=False) as envs:
+        envs.reset(), step(envs, 2)
+        envs.log("value", np.array([[1.5], [2.5]]))
+    assert envs.closed and Replay("runs/env-1-episode-0.rkr").summary.reason == "stopped"
+    assert readouts("runs/env-1-episode-0.rkr", 2)["value"] == 2.5
+
+
 def test_a_natively_vectorised_environment_is_refused_with_the_cure():
     with pytest.raises(rk.SetupError, match='vectorization_mode="sync"'):
         RecordReplay(gym.make_vec("CartPole-v1", 2), "runs")
