@@ -14,6 +14,7 @@ from replaykit.core.times import format_time
 Facts = dict[str, Any]
 
 _LONGEST_CELL = 200
+_MOST_AGENT_COLUMNS = 4
 
 
 def list_replays(paths: Sequence[Path], as_json: bool) -> None:
@@ -51,27 +52,51 @@ def _best_first(facts: Facts) -> tuple[bool, float, str]:
 
 
 def _print_rows(found: Sequence[Facts]) -> None:
+    results, is_mixed = _result_names(found), _is_mixed(found)
+    head = ["replay", "of", "ticks", "length", *results, "ending", "metadata"]
     rows = [
-        {
-            "replay": facts["path"],
-            "ticks": f"{facts['ticks']:,}",
-            "length": format_time(facts["seconds"]),
-            "return": "" if facts["return"] is None else format_number(facts["return"]),
-            "ending": _shortened(facts["end_reason"] or "truncated"),
-            "metadata": _shortened(pairs(facts["metadata"])),
-        }
+        [
+            facts["path"],
+            _shortened(_subject(facts)) if is_mixed else "",
+            f"{facts['ticks']:,}",
+            format_time(facts["seconds"]),
+            *(format_number(facts["result"][name]) if name in facts["result"] else "" for name in results),
+            _shortened(facts["end_reason"] or "truncated"),
+            _shortened(pairs(facts["metadata"])),
+        ]
         for facts in found
     ]
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    print_table([columns, *([row[name] or "-" for name in columns] for row in rows)])
+    filled = [column for column in range(len(head)) if any(row[column] for row in rows)]
+    print_table([[row[column] or "-" for column in filled] for row in (head, *rows)])
+
+
+def _result_names(found: Sequence[Facts]) -> list[str]:
+    """A few agents get a column each, since the return of a zero-sum game says nothing."""
+    others = dict.fromkeys(name for facts in found for name in facts["result"] if name != "return")
+    return ["return", *others] if len(others) <= _MOST_AGENT_COLUMNS else ["return"]
+
+
+def _subject(facts: Facts) -> str:
+    """Return an episode's environment, or any other replay's simulation."""
+    is_episode = facts["simulation"] in ("gymnasium", "pettingzoo")
+    return str(facts["options"].get("id") if is_episode else facts["simulation"])
+
+
+def _is_mixed(found: Sequence[Facts]) -> bool:
+    return len(set(map(_subject, found))) > 1
 
 
 def _print_extremes(found: Sequence[Facts]) -> None:
     """An episode that was stopped early may have the best or the worst return for that reason alone."""
-    finished = [facts for facts in found if _has_return(facts) and facts["end_reason"] == "finished"]
-    if len(finished) > 1:
-        best, worst = (f"{facts['path']} ({format_number(facts['return'])})" for facts in (finished[0], finished[-1]))
-        print_note(f"Of {counted(len(finished), 'finished episode')}, the best is {best} and the worst is {worst}.")
+    scored = [facts for facts in found if _has_return(facts)]
+    finished = [facts for facts in scored if facts["end_reason"] == "finished"]
+    if not finished or finished[0]["return"] == finished[-1]["return"] or _is_mixed(finished):
+        return
+    best, worst = (f"{facts['path']} ({format_number(facts['return'])})" for facts in (finished[0], finished[-1]))
+    note = f"Of {counted(len(finished), 'finished episode')}, the best is {best} and the worst is {worst}."
+    if unfinished := len(scored) - len(finished):
+        note += f" That leaves out {counted(unfinished, 'episode')} that the environment did not end itself."
+    print_note(note)
 
 
 def _shortened(text: str) -> str:

@@ -36,12 +36,18 @@ def test_metadata_is_read_at_each_reset():
 
 
 def test_bad_metadata_is_refused_at_once_or_is_a_warning_later():
-    for metadata in ("name", {"path": Path()}):
+    for metadata in ("name", {"path": Path()}, {"notes": "x" * 300_000}):
         with pytest.raises(rk.ReplaykitError, match="metadata"):
             recorded(metadata=metadata)
     with pytest.warns(rk.ReplaykitWarning, match="episode-0.rkr has no metadata: ZeroDivisionError"):
         run(recorded(metadata=lambda number: 1 / number), 1)
     assert rk.verify("runs/episode-0.rkr").ticks == 6
+
+
+def test_metadata_that_is_too_large_does_not_cost_the_episode():
+    with pytest.warns(rk.ReplaykitWarning, match="episode-0.rkr has no metadata: metadata would take 2,000,0"):
+        run(recorded(metadata=lambda _: {"notes": "x" * 2_000_000}), 1)
+    assert result_of("runs/episode-0.rkr") == {"return": 6}
 
 
 def test_logs_stand_at_their_ticks_even_after_the_last_step():
@@ -128,14 +134,27 @@ def test_info_shows_the_return_and_lists_a_folder_from_best_to_worst(cli, monkey
     listed = cli("info", "runs")
     head, *rows = map(str.split, listed.stdout.splitlines())
     order = [f"runs/{name}.rkr" for name in ("episode-2", "episode-3", "episode-0", "cut", "episode-1", "match")]
-    assert head == ["replay", "ticks", "length", "return", "ending", "metadata"] and [row[0] for row in rows] == order
-    assert rows[0][1:] == ["6", "0:00.2", "15", "finished", r'note\x1b[2J="[red]2\n"'] and "truncated" in rows[3]
+    assert head == ["replay", "of", "ticks", "length", "return", "ending", "metadata"]
+    assert [row[0] for row in rows] == order and "truncated" in rows[3]
+    assert rows[0][1:] == ["test/Dice-v0", "6", "0:00.2", "15", "finished", r'note\x1b[2J="[red]2\n"']
     assert listed.exit_code == cli("info", "runs/bad.rkr").exit_code != 0 and "runs/bad.rkr: no replay" in listed.stderr
     assert "the best is runs/episode-2.rkr (15) and the worst is runs/episode-0.rkr (-6)" in listed.stderr
     *found, bad = json.loads(cli("info", "runs", "--json").stdout)
     assert [each["path"] for each in found] == order and bad.keys() == {"path", "error"}
     several = cli("info", "runs/episode-0.rkr", "runs/episode-3.rkr", "--json")
     assert several.exit_code == 0 and [each["return"] for each in json.loads(several.stdout)] == [0, -6]
+
+
+def test_info_names_a_best_episode_only_among_those_that_can_be_compared(cli):
+    def note_after(name, limit, outer_limit=99):
+        env = RecordReplay(gym.make(name, max_episode_steps=limit), "runs", check=False)
+        run(gym.wrappers.TimeLimit(env, outer_limit), 1)
+        return " ".join(cli("info", "runs").stderr.split())
+
+    assert note_after("test/Dice-v0", 2) == note_after("test/Dice-v0", 2) == ""
+    assert "the best is runs/episode-0-3.rkr (3)" in note_after("test/Dice-v0", 3)
+    assert note_after("test/Dice-v0", 9, 4).endswith("leaves out 1 episode that the environment did not end itself.")
+    assert note_after("CartPole-v1", 5) == ""
 
 
 def test_info_on_a_folder_with_no_replays_says_so(cli):

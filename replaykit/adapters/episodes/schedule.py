@@ -4,11 +4,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from replaykit.core.errors import ReplaykitError, UsageError
+from replaykit.core.packing import pack
 from replaykit.core.values import plain
 from replaykit.replay.baker import check_tolerance
+from replaykit.replay.records import KIB
 
 Trigger = Callable[[int], bool]
 Metadata = Mapping[str, Any] | Callable[[int], Mapping[str, Any]]
+
+_MAX_METADATA_BYTES = 256 * KIB
+"""It leaves room in the header for the environment's attributes."""
 
 
 class Baking(NamedTuple):
@@ -58,4 +63,7 @@ class Schedule:
 def _stored(metadata: object) -> Any:
     if not isinstance(metadata, Mapping):
         raise UsageError(f"metadata is a mapping, or a function that returns one, not {metadata!r:.80}")
-    return plain(dict(metadata), "metadata")
+    stored = plain(dict(metadata), "metadata")
+    if (size := len(pack(stored))) > _MAX_METADATA_BYTES:
+        raise UsageError(f"metadata would take {size:,} bytes, and an episode's limit is {_MAX_METADATA_BYTES:,}")
+    return stored
