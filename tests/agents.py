@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pettingzoo
 from gymnasium import spaces
+from gymnasium.utils import EzPickle
 
 from replaykit.core.values import canonical
 
@@ -45,6 +46,21 @@ class Race(pettingzoo.ParallelEnv):
 class Relay(Race):
     def __init__(self, legs):
         super().__init__(legs)
+
+
+class Sprint(Race, EzPickle):
+    def __init__(self, runners=2):
+        Race.__init__(self, runners)
+        EzPickle.__init__(self, runners=runners)
+
+
+def sprint(runners=4):
+    return Sprint(runners)
+
+
+class Heat(Sprint):
+    def __init__(self, pairs=1):
+        super().__init__(2 * pairs)
 
 
 class GlobalRace(Race):
@@ -90,6 +106,8 @@ class Fog(pettingzoo.AECEnv):
 pettingzoo.register("parallel", "test/race-v0", Race)
 pettingzoo.register("parallel", "test/global_race-v0", GlobalRace)
 pettingzoo.register("parallel", "test/relay-v0", Relay)
+pettingzoo.register("parallel", "test/sprint-v0", sprint)
+pettingzoo.register("parallel", "test/heat-v0", Heat)
 pettingzoo.register("aec", "test/fog-v0", Fog)
 
 

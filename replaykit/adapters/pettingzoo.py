@@ -66,11 +66,8 @@ class RecordReplay(_ForEitherApi):
         if not isinstance(env, AECEnv | ParallelEnv):
             raise SetupError(f"this RecordReplay needs a PettingZoo AECEnv or ParallelEnv, not {type(env).__name__}")
         description = PETTINGZOO.describe(env, env_id, env_kwargs)
-        if not check and env_kwargs is None and PETTINGZOO.needs_arguments(env):
-            raise SetupError(
-                f"{type(env.unwrapped).__name__} does not keep its arguments, and with check=False nothing would "
-                "notice a wrong one; give them as env_kwargs, or {} if there were none"
-            )
+        if not check:
+            PETTINGZOO.refuse_guesses(env, env_id, env_kwargs)
         self.env = env
         self._schedule = Schedule(episode_trigger, metadata, Baking(bake, tolerance))
         self._recorder = EpisodeRecorder(PETTINGZOO, env, description, Path(folder).absolute(), check=check)

@@ -13,7 +13,7 @@ from pettingzoo.utils import aec_to_parallel, parallel_to_aec
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 import replaykit as rk
-from agents import Fog, GlobalRace, Race, Relay, run
+from agents import Fog, GlobalRace, Heat, Race, Relay, Sprint, run, sprint
 from games import Counter, record
 from replaykit.adapters.pettingzoo import RecordReplay
 from replaykit.replay.reader import Replay
@@ -151,6 +151,10 @@ def test_an_environment_that_a_replay_could_not_name_is_refused_at_once(monkeypa
         (Relay(3), {}, "give legs in env_kwargs"),
         (Race(), {"env_kwargs": 3}, "env_kwargs is a mapping"),
         (Race(3), {"check": False}, "give them as env_kwargs"),
+        (Race(), {"env_kwargs": {"walkers": 3}}, "does not take walkers"),
+        (Heat(3), {}, "does not take runners"),
+        (sprint(), {"check": False}, "give both env_id and env_kwargs"),
+        (sprint(), {"check": False, "env_kwargs": {}}, "give both env_id and env_kwargs"),
         (Race(), {"env_kwargs": {"map_file": "a"}}, "could name code"),
     ]:
         with pytest.raises(rk.SetupError, match=advice):
@@ -160,6 +164,34 @@ def test_an_environment_that_a_replay_could_not_name_is_refused_at_once(monkeypa
         RecordReplay(Race(), "runs")
     run(RecordReplay(pettingzoo.make("parallel", "big_v0"), "runs", env_id="big_v0"), 1)
     assert rk.verify("runs/episode-0.rkr").ticks == 5
+
+
+def test_an_unchecked_subclass_must_give_the_arguments_that_its_base_does_not_keep(monkeypatch):
+    class Handicap(Sprint):
+        def __init__(self, absent=0, **others):
+            super().__init__(**others)
+            self.possible_agents = self.possible_agents[absent:]
+
+    monkeypatch.setitem(pettingzoo.parallel_registry, "handicap-v0", pettingzoo.EnvSpec("handicap-v0", Handicap))
+    with pytest.raises(rk.SetupError, match="give them as env_kwargs"):
+        RecordReplay(Handicap(1), "runs", check=False)
+    run(RecordReplay(Handicap(1), "runs", check=False, env_kwargs={"absent": 1}), 1)
+    assert rk.verify("runs/episode-0.rkr")
+
+
+def test_an_argument_is_kept_if_only_the_registered_function_has_another_default():
+    run(RecordReplay(pettingzoo.make("parallel", "test/sprint-v0", runners=2), "runs"), 1)
+    assert Replay("runs/episode-0.rkr").header.setup.options["kwargs"] == {"runners": 2}
+    assert rk.verify("runs/episode-0.rkr").ticks == 3
+
+
+def test_the_list_of_a_folder_has_a_column_for_each_of_a_few_agents(cli):
+    with RecordReplay(pettingzoo.make("parallel", "classic/rps-v2", max_cycles=1), "runs", check=False) as env:
+        env.reset(), env.step({"player_0": 1, "player_1": 0})
+    head, row = map(str.split, cli("info", "runs").stdout.splitlines())
+    assert (head[3:6], row[3:6]) == (["return", "return_player_0", "return_player_1"], ["0", "1", "-1"])
+    run(RecordReplay(Race(5), "many", env_kwargs={"runners": 5}, check=False), 1)
+    assert cli("info", "many").stdout.split()[3:5] == ["return", "ending"]
 
 
 @pytest.mark.parametrize(

@@ -32,28 +32,37 @@ class PettingZooLibrary(Library):
         """Return what `make` needs. An environment does not know its id, so the registry is searched for its class."""
         api, bare = _api_of(env), env.unwrapped
         spec = _spec_of(api, type(bare)) if name is None else _named_spec(api, name)
-        usual = dict(spec.kwargs)
-        if spec.max_cycles not in (None, -1):
-            usual.setdefault("max_cycles", spec.max_cycles)
+        usual = _registered_arguments(spec)
         if arguments is None:
             arguments = _remembered_arguments(bare)
-            usual = _default_arguments(type(bare)) | usual
+            usual = _default_arguments(type(bare)) | _default_arguments(_loaded_creator(spec) or type(bare)) | usual
         if not isinstance(arguments, Mapping):
             raise SetupError(
                 f"env_kwargs is a mapping from the arguments' names to their values, not {arguments!r:.80}"
             )
-        if _loaded_creator(spec) is type(bare) and (missing := _required_arguments(type(bare)) - {*arguments, *usual}):
-            raise SetupError(f"a replay must make {spec.id} again; give {', '.join(sorted(missing))} in env_kwargs")
         description = {"id": spec.id, "api": api, "kwargs": changed_arguments(arguments, usual)}
+        _check_names(spec, typed.decode(description["kwargs"]))
         if spec.id.startswith(_OBSERVE_THEIR_SCREEN):
             description["draws"] = getattr(bare, "render_mode", None) is not None
         return description
 
-    def needs_arguments(self, env: Any) -> bool:
-        """Whether an environment may have been given arguments that it does not remember."""
-        bare = env.unwrapped
-        names = [name for name in _parameters(type(bare)) if not name.startswith(("render_", "screen_"))]
-        return bool(names) and "_ezpickle_kwargs" not in vars(bare)
+    def refuse_guesses(self, env: Any, name: str | None, arguments: Mapping[str, Any] | None) -> None:
+        """Raise SetupError if `describe` may be wrong about an environment. Call it when no check would notice."""
+        api, bare = _api_of(env), env.unwrapped
+        kind = type(bare)
+        spec = _spec_of(api, kind) if name is None else _named_spec(api, name)
+        is_well_known = kind.__module__.partition(".")[0] in ("pettingzoo", *_FAMILIES.values())
+        is_made_by_own_function = not is_well_known and _loaded_creator(spec) is not kind
+        if is_made_by_own_function and (name is None or arguments is None):
+            raise SetupError(
+                f"{kind.__name__} may not be what the function of {spec.id} makes, and with check=False nothing would "
+                "notice; give both env_id and env_kwargs"
+            )
+        if arguments is None and _forgets_arguments(bare):
+            raise SetupError(
+                f"{kind.__name__} does not keep its arguments, and with check=False nothing would notice a wrong one; "
+                "give them as env_kwargs, or {} if there were none"
+            )
 
     def make(self, description: Mapping[str, Any], *, drawing: bool = True) -> Any:
         try:
@@ -167,9 +176,18 @@ def _spec_of(api: str, kind: type) -> Any:
 def _specs_making(api: str, kind: type) -> list[Any]:
     """Return the entries that are a class, or else those that are functions of its module. This imports nothing."""
     creators = [(spec, _loaded_creator(spec)) for spec in _registry(api).values()]
-    neighbours = {id(value) for value in getattr(sys.modules.get(kind.__module__), "__dict__", {}).values()}
     exact = [spec for spec, creator in creators if creator is kind]
-    return exact or [spec for spec, creator in creators if inspect.isfunction(creator) and id(creator) in neighbours]
+    return exact or [spec for spec, creator in creators if _is_function_of(kind.__module__, creator)]
+
+
+def _is_function_of(module: str, creator: Any) -> bool:
+    """One that the module has only imported does not count. A closure, as most `parallel_env` are, does."""
+    if not inspect.isfunction(creator):
+        return False
+    is_imported = creator.__module__ != module and "<locals>" not in creator.__qualname__
+    return not is_imported and any(
+        each is creator for each in getattr(sys.modules.get(module), "__dict__", {}).values()
+    )
 
 
 def _loaded_creator(spec: Any) -> Any:
@@ -186,17 +204,47 @@ def _creator_of(spec: Any) -> Any:
     return _loaded_creator(spec)
 
 
-def _parameters(kind: type) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(kind).parameters)
+def _parameters(creator: Any) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(creator).parameters)
 
 
-def _required_arguments(kind: type) -> set[str]:
-    named = [each for each in _parameters(kind).values() if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-    return {each.name for each in named if each.default is each.empty} - {"render_mode"}
+def _named_parameters(creator: Any) -> dict[str, inspect.Parameter]:
+    parameters = _parameters(creator).items()
+    return {name: each for name, each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
 
 
-def _default_arguments(kind: type) -> dict[str, Any]:
-    return {name: each.default for name, each in _parameters(kind).items() if each.default is not each.empty}
+def _check_names(spec: Any, arguments: Mapping[str, Any]) -> None:
+    """Raise SetupError if a replay could not call a registered class or function with these arguments."""
+    if (creator := _loaded_creator(spec)) is None:
+        return
+    named = _named_parameters(creator)
+    required = {name for name, each in named.items() if each.default is each.empty}
+    if missing := required - {*arguments, *_registered_arguments(spec), "render_mode"}:
+        raise SetupError(f"a replay must make {spec.id} again; give {', '.join(sorted(missing))} in env_kwargs")
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in _parameters(creator).values())
+    if not takes_any and (unknown := arguments.keys() - named.keys()):
+        raise SetupError(
+            f"a replay must make {spec.id} again, which does not take {', '.join(sorted(map(str, unknown)))}; "
+            "give the arguments of pettingzoo.make as env_kwargs, or {} if there were none"
+        )
+
+
+def _registered_arguments(spec: Any) -> dict[str, Any]:
+    limit = {} if spec.max_cycles in (None, -1) else {"max_cycles": spec.max_cycles}
+    return limit | dict(spec.kwargs)
+
+
+def _forgets_arguments(bare: Any) -> bool:
+    """Whether an environment may have been given arguments that it does not remember."""
+    if "_ezpickle_kwargs" in vars(bare):  # a subclass's own arguments may not have reached it
+        names = _named_parameters(type(bare)).keys() - _remembered_arguments(bare).keys()
+    else:
+        names = set(_parameters(type(bare)))
+    return any(not name.startswith(("render_", "screen_")) for name in names)
+
+
+def _default_arguments(creator: Any) -> dict[str, Any]:
+    return {name: each.default for name, each in _parameters(creator).items() if each.default is not each.empty}
 
 
 def _remembered_arguments(bare: Any) -> dict[str, Any]:
