@@ -25,10 +25,10 @@ from replaykit.director.outline import Outline
 from replaykit.director.performers import follow_performers
 from replaykit.director.reel import Reel
 from replaykit.director.rhythm import reel_slots
+from replaykit.director.robot_rig import robot_rig
 from replaykit.director.story import rated_moments, turning_point, winning_move
 from replaykit.director.subject_shots import SubjectShots
 from replaykit.sampling.match import Match, MatchInfo
-from replaykit.scene.world import World
 
 _OPENING_SECONDS = Fraction(3)
 _SHORTEST_REEL_SECONDS = 1
@@ -81,7 +81,7 @@ def direct(match: Match, outline: Outline, options: DirectorOptions, progress: P
     options.check(info)
     kind = "picture" if info.draws_itself else options.kind or info.stage.kind or kind_of(outline)
     if kind == "robot" and options.highlights is None:
-        return Direction(kind, [PlannedShot({"name": "the run"} | robot_rig(outline.world), "From start to end.")])
+        return Direction(kind, [PlannedShot({"name": "the run"} | robot_rig([outline]), "From start to end.")])
     too_short = info.end - info.start < 3 * _OPENING_SECONDS and kind != "board"
     if options.highlights is None and (info.draws_itself or too_short):
         rig = {} if info.draws_itself else {"orbit": {"around": "all"}}
@@ -131,12 +131,6 @@ def _approach(kind: str, match: Match, outline: Outline, options: DirectorOption
         return _Approach(moments, 3 * max(each.size for each in lineup.performers), shots.shoot, winner, name)
     moments = outline.moments if whole else rated_moments(outline)
     return _Approach(moments, fight_radius(world), CrowdShots(outline, aspect, whole_match=whole).shoot)
-
-
-def robot_rig(world: World) -> dict[str, Any]:
-    """It stays beside the robot and a little ahead, so that one which goes along +x walks to the right."""
-    start = round(math.degrees(world.stage.axes.front)) + 25
-    return {"orbit": {"around": "all", "start": start, "degrees": 0, "pitch": -16, "fov": 35}}
 
 
 def _as_it_draws_itself(cuts: Sequence[Cut]) -> list[Choice]:

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,7 +83,15 @@ def shown_model(env: Any, tick_rate: Fraction) -> "ShownModel | None":
         return None
     from replaykit.adapters.mujoco.shown import ShownModel
 
-    return ShownModel(model, data, tick_rate)
+    prepare = partial(_show_goal, inner) if hasattr(inner, "_render_callback") else None
+    return ShownModel(model, data, tick_rate, prepare)
+
+
+def _show_goal(env: Any, model: Any, data: Any) -> None:
+    """Gymnasium-Robotics puts a goal in its place only as it draws. A stand-in does that to copies."""
+    stand_in = object.__new__(type(env))
+    vars(stand_in).update(vars(env), model=model, data=data)
+    stand_in._render_callback()
 
 
 def resize_renderer(env: Any, width: int, height: int) -> None:

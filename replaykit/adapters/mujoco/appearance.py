@@ -37,7 +37,9 @@ _SUN = (0.55, -0.25, 0.8)
 
 @dataclass(frozen=True)
 class ModelAppearance:
-    """An actor's id is its body's number. The cameras' ids follow the bodies'.
+    """An actor's id is its body's number. The ids of cameras follow those, and then those of sites.
+
+    A site on the scenery is an actor, since it is mostly a goal that a run moves. Any other is part of its body.
 
     Attributes:
         actors: all of them, at the origin.
@@ -57,8 +59,10 @@ class ModelAppearance:
 def seen_digests(model: MjModel) -> dict[str, bytes]:
     """Return a digest of each field that a stage is made from."""
     digests = {name: xxh3_128(getattr(model, name)).digest() for name in _SEEN_FIELDS}
-    places = np.hstack([model.body_pos, model.body_quat])[_is_scenery(model)]
-    return digests | {"body_pos": xxh3_128(places.tobytes()).digest()}
+    is_scenery = np.array(_is_scenery(model))
+    bodies = np.hstack([model.body_pos, model.body_quat])[is_scenery & (model.body_geomnum > 0)]
+    sites = model.site_pos[~is_scenery[model.site_bodyid]]
+    return digests | {"body_pos": xxh3_128(bodies.tobytes()).digest(), "site_pos": xxh3_128(sites.tobytes()).digest()}
 
 
 def appearance_of(model: MjModel) -> ModelAppearance:
@@ -74,14 +78,16 @@ def _make(model: MjModel) -> ModelAppearance:
     for count, what in ((model.nflex, "flexes"), (model.nskin, "skins")):
         if count:
             warn(f"the MuJoCo model has {what}, which cannot be drawn and are left out")
-    maker = MeshMaker(model)
-    shown, floor = _shown_geoms(model, maker)
+    maker, is_scenery = MeshMaker(model), _is_scenery(model)
+    shown, floor = _shown_geoms(model, maker, is_scenery)
     meshes = {geoms: mesh for geoms in dict.fromkeys(shown.values()) if (mesh := maker.mesh(geoms))}
     names = {geoms: f"body:{number}" for number, geoms in enumerate(meshes)}
-    models = {body: names[geoms] for body, geoms in shown.items() if geoms in names}
-    is_scenery, by_name = _is_scenery(model), {names[geoms]: mesh for geoms, mesh in meshes.items()}
-    moving = {body: name for body, name in models.items() if not is_scenery[body]}
-    size = float(np.median([by_name[name].bounds.size for name in moving.values()] or model.stat.meansize))
+    models = {names[geoms]: mesh for geoms, mesh in meshes.items()}
+    drawn = {actor: names[geoms] for actor, geoms in shown.items() if geoms in names}
+    fixed = {body: name for body, name in drawn.items() if body < model.nbody and is_scenery[body]}
+    moving = {actor: name for actor, name in drawn.items() if actor not in fixed}
+    bodies = [body for body in moving if body < model.nbody]
+    size = float(np.median([models[moving[body]].bounds.size for body in bodies] or model.stat.meansize))
     cameras = _cameras(model)
     stage = Stage(
         sky="studio",
@@ -89,28 +95,35 @@ def _make(model: MjModel) -> ModelAppearance:
         up="z",
         kind="robot",
         actor_size=size,
-        models=by_name,
-        scenery=list(_scenery(model, {body: name for body, name in models.items() if is_scenery[body]})),
+        models=models,
+        scenery=list(_scenery(model, fixed)),
         cues={CONTACT: contact_style()},
         cameras=cameras,
         hidden=[FORCES],
         **floor,
     )
     riders = [Actors(name, [model.nbody + number], [(0, 0, 0)], scales=size) for number, name in enumerate(cameras)]
-    return ModelAppearance(stage, [*_bodies(model, moving, size), *riders], size, _lead(model, moving))
+    return ModelAppearance(stage, [*_actors(model, moving, size), *riders], size, _lead(model, bodies))
 
 
-def _shown_geoms(model: MjModel, maker: MeshMaker) -> tuple[dict[int, tuple[Geom, ...]], dict[str, Any]]:
-    """Return what each body shows, less the floor; and the floor's part of the stage."""
+def _shown_geoms(
+    model: MjModel, maker: MeshMaker, is_scenery: Sequence[bool]
+) -> tuple[dict[int, tuple[Geom, ...]], dict[str, Any]]:
+    """Return what each id shows, less the floor; and the floor's part of the stage."""
     geoms, shown = list(geoms_of(model, "geom")), defaultdict[int, list[Geom]](list)
-    for body, geom, is_shown in (*geoms, *geoms_of(model, "site")):
+    for body, geom, is_shown in geoms:
         if is_shown:
             shown[body].append(geom)
+    for actor, (body, site, is_shown) in enumerate(geoms_of(model, "site"), model.nbody + model.ncam):
+        if is_shown and is_scenery[body]:
+            shown[actor].append(site._replace(position=(0, 0, 0)))
+        elif is_shown:
+            shown[body].append(site)
     keys: dict[str, Any] = {"floor": "none"}
     if floor := floor_among(model, shown[0]) or floor_among(model, (geom for body, geom, _ in geoms if body == 0)):
         keys = floor_keys(maker, floor, is_shown=floor in shown[0])
         shown[0] = [geom for geom in shown[0] if geom != floor]
-    return {body: tuple(geoms) for body, geoms in shown.items()}, keys
+    return {actor: tuple(each) for actor, each in shown.items()}, keys
 
 
 def _is_scenery(model: MjModel) -> list[bool]:
@@ -129,16 +142,17 @@ def _scenery(model: MjModel, models: dict[int, str]) -> Iterator[Actors]:
         yield Actors(name, [0], [data.xpos[body]], rotations=[np.roll(data.xquat[body], -1)])
 
 
-def _bodies(model: MjModel, models: dict[int, str], size: float) -> Iterator[Actors]:
+def _actors(model: MjModel, models: dict[int, str], size: float) -> Iterator[Actors]:
     """A body that has nothing to draw, or is scenery, gets an unseen actor, so that a script can still name it."""
+    bodies = [model.body(body).name for body in range(model.nbody)]
+    sites = [model.site(site).name for site in range(model.nsite)]
+    names = [*bodies, *[""] * model.ncam, *("" if name in bodies else name for name in sites)]
     groups = defaultdict[str | None, list[int]](list)
-    for body in range(1, model.nbody):
-        if body in models or model.body(body).name:
-            groups[models.get(body)].append(body)
-    for name, bodies in groups.items():
+    for actor in sorted({*models, *(body for body in range(1, model.nbody) if bodies[body])}):
+        groups[models.get(actor)].append(actor)
+    for name, ids in groups.items():
         columns: dict[str, Any] = {} if name else {"opacities": 0, "scales": size}
-        names = [model.body(body).name for body in bodies]
-        yield Actors(name or "sphere", bodies, np.zeros((len(bodies), 3)), names=names, **columns)
+        yield Actors(name or "sphere", ids, np.zeros((len(ids), 3)), names=[names[each] for each in ids], **columns)
 
 
 def _cameras(model: MjModel) -> dict[str, float]:
@@ -159,6 +173,6 @@ def _is_orthographic(model: MjModel, camera: int) -> bool:
     return bool((model.cam_projection if hasattr(model, "cam_projection") else model.cam_orthographic)[camera])
 
 
-def _lead(model: MjModel, moving: dict[int, str]) -> int | None:
+def _lead(model: MjModel, bodies: Sequence[int]) -> int | None:
     joints = np.bincount(model.body_rootid, model.body_jntnum, model.nbody)
-    return max(sorted(moving), key=lambda body: joints[model.body_rootid[body]], default=None)
+    return max(sorted(bodies), key=lambda body: joints[model.body_rootid[body]], default=None)

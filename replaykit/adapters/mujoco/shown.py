@@ -6,7 +6,7 @@ from functools import cached_property
 from mujoco import MjData, MjModel
 
 from replaykit.adapters.mujoco.contacts import touching
-from replaykit.adapters.mujoco.view import ModelView
+from replaykit.adapters.mujoco.view import ModelView, Prepare
 from replaykit.baking.chunks import TickContent
 from replaykit.core.readouts import Readouts
 from replaykit.scene.batches import Cues
@@ -21,13 +21,13 @@ class ShownModel:
         jumped: whether the last tick began with a leap.
     """
 
-    def __init__(self, model: MjModel, data: MjData, tick_rate: Fraction) -> None:
-        self.model, self.data, self.tick_rate = model, data, tick_rate
+    def __init__(self, model: MjModel, data: MjData, tick_rate: Fraction, prepare: Prepare | None = None) -> None:
+        self.model, self.data, self.tick_rate, self._prepare = model, data, tick_rate, prepare
         self.jumped, self._touched = False, b""
 
     @cached_property
     def model_view(self) -> ModelView:
-        return ModelView(self.model, self.data, float(self.tick_rate))
+        return ModelView(self.model, self.data, float(self.tick_rate), self._prepare)
 
     def begin_tick(self) -> None:
         self.jumped, self._touched = False, touching(self.data)

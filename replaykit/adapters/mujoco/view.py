@@ -1,5 +1,7 @@
 """Shows a MuJoCo model as its data stands. It changes neither."""
 
+from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import mujoco
@@ -31,28 +33,34 @@ _POSE_COLUMNS = np.array([0, 1, 2, 4, 5, 6, 7])
 _CAMERA_TO_ACTOR = np.array([[0.0, -1, 0], [0, 0, 1], [-1, 0, 0]])
 """A camera looks along its -z with y up, and an actor along its x with z up."""
 
+Prepare = Callable[[MjModel, MjData], None]
+"""Changes copies of a model and its data, as a run would change its own just before it draws them."""
+
 
 class ModelView:
     """After a step, MuJoCo's data has the places of bodies as they were before it. So this works them out in a copy."""
 
-    def __init__(self, model: MjModel, data: MjData, tick_rate: float) -> None:
-        self._model, self._data, self._digests = model, data, seen_digests(model)
-        self.appearance = appearance_of(model)
-        self.contacts = Contacts(model, data, self.appearance.size)
-        self._tendons = Tendons(model, model.nbody + model.ncam)
-        self._table = self.appearance.table(self._tendons.actors)
-        self._all_jumped = np.ones_like(self._table.jumped)
+    def __init__(self, run_model: MjModel, data: MjData, tick_rate: float, prepare: Prepare | None) -> None:
+        self._model = model = copy(run_model) if prepare else run_model
         self._posed = posed = MjData(model)
+        self._prepare, self._run_model, self._digests = prepare, run_model, seen_digests(run_model)
         self._copies = [
             (getattr(posed, name), getattr(data, name))
             for name in ("qpos", "mocap_pos", "mocap_quat")
             if getattr(data, name).size
         ]
+        self._pose()
+        self.appearance = appearance_of(model)
+        self.contacts = Contacts(run_model, data, self.appearance.size)
+        self._tendons = Tendons(model, model.nbody + model.ncam + model.nsite)
+        self._table = self.appearance.table(self._tendons.actors)
+        self._all_jumped = np.ones_like(self._table.jumped)
         self._camera_turns = np.zeros((model.ncam, 4))
         self._camera_frames = np.zeros((model.ncam, 9))
         self._cameras = list(zip(self._camera_turns, self._camera_frames, strict=True))
         self._camera_rows = posed.cam_xmat.reshape(-1, 3), self._camera_frames.reshape(-1, 3)
-        self._numbers = [each.ravel() for each in (posed.xpos, posed.cam_xpos, posed.xquat, self._camera_turns)]
+        places = posed.xpos, posed.cam_xpos, posed.site_xpos
+        self._numbers = [each.ravel() for each in (*places, posed.xquat, self._camera_turns)]
         self._numbers.append(self._table.rows.view(np.float32).astype(np.float64))
         self._sources = self._sources_of_rows()
         self._force_stride = max(int(tick_rate / _BAKED_FORCES_PER_SECOND), 1)
@@ -78,13 +86,11 @@ class ModelView:
 
     def changed_fields(self) -> list[str]:
         """Return the model's fields that have changed, and that this still shows as they were."""
-        return [name for name, digest in seen_digests(self._model).items() if digest != self._digests[name]]
+        return [name for name, digest in seen_digests(self._run_model).items() if digest != self._digests[name]]
 
     def actors(self, jumped: bool) -> ActorTable:
         model, posed, table = self._model, self._posed, self._table
-        for copy, original in self._copies:
-            copy[:] = original
-        mujoco.mj_kinematics(model, posed)
+        self._pose()
         if self._cameras or self._tendons.actors:
             mujoco.mj_comPos(model, posed)
             mujoco.mj_camlight(model, posed)
@@ -97,12 +103,22 @@ class ModelView:
         jumps = self._all_jumped if jumped else table.jumped
         return ActorTable(rows, table.ids, table.teams, jumps, table.spans, table.by_id, None, table.names)
 
+    def _pose(self) -> None:
+        for own, original in self._copies:
+            own[:] = original
+        mujoco.mj_kinematics(self._model, self._posed)
+        if self._prepare:
+            self._prepare(self._model, self._posed)
+            mujoco.mj_kinematics(self._model, self._posed)
+
     def _sources_of_rows(self) -> Ints:
-        """Return where in `_numbers`, joined, each number of the actors' rows is found."""
-        ids, count = self._table.ids, self._model.nbody + self._model.ncam
-        sources = 7 * count + np.arange(len(self._numbers[-1])).reshape(len(ids), ACTOR.itemsize // 4)
-        posed = np.flatnonzero(ids < count)[:, None]
-        places, turns = 3 * ids[posed] + (1, 2, 0), 3 * count + 4 * ids[posed] + (2, 3, 1, 0)
+        """Return where in `_numbers`, joined, each number of the actors' rows is found. A site turns with its body."""
+        model, ids = self._model, self._table.ids
+        turners = np.append(np.arange(model.nbody + model.ncam), model.site_bodyid)
+        first_turn, first_fixed = 3 * len(turners), sum(map(len, self._numbers[:-1]))
+        sources = first_fixed + np.arange(len(self._numbers[-1])).reshape(len(ids), ACTOR.itemsize // 4)
+        posed = np.flatnonzero(ids < len(turners))[:, None]
+        places, turns = 3 * ids[posed] + (1, 2, 0), first_turn + 4 * turners[ids[posed]] + (2, 3, 1, 0)
         sources[posed, _POSE_COLUMNS] = np.hstack([places, turns])
         return np.ravel(sources)
 
