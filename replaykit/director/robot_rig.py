@@ -31,7 +31,6 @@ def robot_rig(outlines: Sequence[Outline]) -> dict[str, Any]:
         "degrees": 0,
         "pitch": round(pitch),
         "fov": 35,
-        "zoom": 1.1,
     }
     return {"orbit": orbit}
 
