@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.errors import ContractError
 from replaykit.scene.batches import Actors
+from replaykit.scene.rotations import normalised
 from replaykit.scene.skeleton import PLAYING, REST
 from replaykit.scene.world import LoadedStage
 
@@ -26,6 +27,9 @@ ACTOR = np.dtype(
 """What is interpolated between ticks. `size` is the longest side."""
 
 ActorRows = NDArray[np.void]
+
+_HALF_TURN_COSINE = 0.01
+_HALF_TURN_AXIS = (0.1, 1, 0.01)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +120,7 @@ class ActorMotion:
             self._change = np.zeros_like(_as_floats(start.rows))
             return
         change = end.rows.take(rows)
-        # q and -q are the same rotation; the nearer one turns the short way.
-        far = np.einsum("ij,ij->i", change["rotation"], start.rows["rotation"]) < 0
-        change["rotation"][np.flatnonzero(far)] *= -1
+        change["rotation"][np.flatnonzero(_turns_wrong_way(start.rows["rotation"], change["rotation"]))] *= -1
         self._change = _as_floats(change)
         self._change -= _as_floats(start.rows)
         change["phase"] = _unwrapped(start.rows["phase"], change["phase"])
@@ -138,6 +140,20 @@ class ActorMotion:
             playing = playing.copy()
             playing["time"] += self._clip_change * fraction
         return replace(self._start, rows=values.reshape(-1).view(ACTOR), playing=playing)
+
+
+def _turns_wrong_way(starts: Floats, ends: Floats) -> Bools:
+    """q and -q are the same rotation. Return where it is -end that turns the short way.
+
+    In a half turn, rounding would choose the way, and a baked replay would differ from its game. So it goes left.
+    """
+    cosines = np.einsum("ij,ij->i", starts, ends)
+    if len(near := np.flatnonzero(np.abs(cosines) < _HALF_TURN_COSINE)):
+        start, end = normalised(starts[near]), normalised(ends[near])
+        axes = start[:, 3:] * end[:, :3] - end[:, 3:] * start[:, :3] + np.cross(start[:, :3], end[:, :3])
+        is_half = np.abs(np.einsum("ij,ij->i", start, end)) < _HALF_TURN_COSINE
+        cosines[near[is_half]] = axes[is_half] @ _HALF_TURN_AXIS
+    return np.asarray(cosines < 0)
 
 
 def _as_floats(rows: ActorRows) -> Floats:
