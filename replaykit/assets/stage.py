@@ -85,7 +85,7 @@ def _load(stage: Stage) -> LoadedStage:
         models={name: _model(name, model, axes) for name, model in stage.models.items()},
         cue_styles=BUILT_IN_CUES | {kind: _cue_style(kind, style) for kind, style in stage.cues.items()},
         own_sounds=[kind for kind, style in stage.cues.items() if style.sound is not None],
-        team_names=[team.name for team in teams],
+        team_names=[str(team.name) for team in teams],
         palette=_palette(teams),
         scenery=_scenery(stage.scenery, axes),
         floor=_floor(stage, look),
@@ -223,6 +223,9 @@ def _cue_style(kind: str, style: object) -> CueStyle:
     for part, like in (("effect", style.effect), ("sound", None if sound_file(style) else style.sound)):
         if isinstance(like, str) and like not in BUILT_IN_CUES:
             raise ContractError(f"Stage.cues[{kind!r}].{part} is {like!r}; {suggest(like, BUILT_IN_CUES)}")
+    if not isinstance(style.effect, str | None):
+        raise ContractError(f"Stage.cues[{kind!r}].effect is {style.effect!r:.40}; give a built-in kind, or None")
+    floats(f"Stage.cues[{kind!r}].interest", style.interest)
     return style
 
 

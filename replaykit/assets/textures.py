@@ -2,6 +2,8 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
@@ -65,14 +67,26 @@ def texture_of_pixels(pixels: Pixels) -> Texture:
 @lru_cache(maxsize=2)
 def decoded(texture: Texture) -> Image.Image:
     """Return it as RGBA. The image is shared, so leave it as it is."""
-    try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image: Image.Image = Image.open(io.BytesIO(texture.data), formats=_known_formats())
-        if max(image.size) > MAX_IMAGE_SIDE or image.width * image.height > MAX_IMAGE_PIXELS:
-            raise Image.DecompressionBombError
+    with _opened(texture.data) as image:
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, and not scale it
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return image.convert("RGBA")
+
+
+def pixel_count(data: bytes) -> int:
+    """Read an image's size without decoding it."""
+    with _opened(data) as image:
+        return image.width * image.height
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(data), formats=_known_formats())
+        if max(image.size) > MAX_IMAGE_SIDE or image.width * image.height > MAX_IMAGE_PIXELS:
+            raise Image.DecompressionBombError
+        yield image
     except Image.DecompressionBombError:
         raise ContractError(f"it is larger than {MAX_IMAGE_SIDE:,} by {MAX_IMAGE_PIXELS // MAX_IMAGE_SIDE:,}") from None
     except (OSError, ValueError, SyntaxError):

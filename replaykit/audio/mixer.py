@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from replaykit.audio.placing import Voices
 from replaykit.audio.synth import LOOP_SECONDS, RECIPES, built_in, distant_battle, room
-from replaykit.core.columns import Floats, Ints, floats
-from replaykit.core.errors import ContractError
-from replaykit.core.sound import MAX_SOUND_SECONDS, RATE
+from replaykit.core.columns import Floats, Ints
+from replaykit.core.sound import MAX_SOUND_SECONDS, RATE, checked_samples
 from replaykit.scene.stage import CueStyle
 
 BLOCK = RATE
@@ -48,10 +47,7 @@ def load_instruments(styles: Mapping[str, CueStyle]) -> dict[str, Instrument]:
                 partial(built_in, style.sound), recipe.variations, recipe.voices, recipe.carry, folds
             )
         elif style.sound is not None:
-            name = f"stage(): Stage.cues[{kind!r}].sound"
-            samples = floats(name, np.asarray(style.sound), None)
-            if not 0 < len(samples) <= MAX_SOUND_SECONDS * RATE or np.abs(samples).max() > 4:
-                raise ContractError(f"{name} must be up to {MAX_SOUND_SECONDS} s of samples from -1 to 1, at 48 kHz")
+            samples = checked_samples(kind, style.sound)
             instruments[kind] = Instrument([samples.copy()].__getitem__, 1, 3, 1.5, False)
     return instruments
 

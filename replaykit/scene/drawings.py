@@ -52,12 +52,9 @@ class Labels:
         count = len(self.positions)
         if count > MAX_LABELS:
             raise ContractError(f"{name} has {count:,} labels, and the limit is {MAX_LABELS:,}")
-        self.texts = text_column(f"{name}.texts", _spelled(texts), count)
-        if (
-            self.texts.itemsize > 4 * MAX_LABEL_CHARACTERS
-            and np.strings.str_len(self.texts).max() > MAX_LABEL_CHARACTERS
-        ):
+        if _longest(spelled := _spelled(texts)) > MAX_LABEL_CHARACTERS:
             raise ContractError(f"{name} has a text of more than {MAX_LABEL_CHARACTERS} characters")
+        self.texts = text_column(f"{name}.texts", spelled, count)
         self.ids = None if ids is None else ints(f"{name}.ids", ids, count)
         self.teams = ints(f"{name}.teams", teams, count)
         self.colors = None if colors is None else fractions(f"{name}.colors", colors, count, 3)
@@ -182,6 +179,15 @@ def _spelled(texts: Any) -> Any:
     if isinstance(texts, Real):
         return f"{float(texts):.0f}" if 1e4 <= abs(float(texts)) + 0.5 < 1e9 else f"{float(texts):.4g}"
     return texts
+
+
+def _longest(texts: Any) -> int:
+    """Measure texts before they are an array, in which each would have the room of the longest."""
+    if isinstance(texts, np.ndarray):
+        return int(np.strings.str_len(texts).max(initial=0))
+    if isinstance(texts, list):
+        return max((len(each) if type(each) is str else _longest(each) for each in texts), default=0)
+    return len(texts) if isinstance(texts, str) else 0
 
 
 def _pixels(name: str, values: ArrayLike, count: int, most: int) -> Floats:
