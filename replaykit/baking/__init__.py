@@ -1,1 +1,1 @@
-"""What a film needs of a match, as plain data that a replay can hold. docs/baking.md specifies it."""
+"""What a film needs of a match, as plain data that a replay can hold. docs/baked-format.md specifies it."""

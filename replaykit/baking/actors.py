@@ -9,6 +9,7 @@ import numpy as np
 
 from replaykit.baking.columns import differences, pack_column, unpack_bounded, unpack_column
 from replaykit.baking.curves import Curves, encode_curves
+from replaykit.baking.limits import MAX_CHUNK_ROWS, MAX_NAME_CHARACTERS
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.scene.actors import ACTOR, ActorTable
 from replaykit.scene.batches import Actors
@@ -24,6 +25,8 @@ _MOST_RADIANS, _MOST_CYCLES = 0.4, 0.25
 _STRIDE_SIZES = 1.2
 """A figure's feet move at most about this many of its sizes for each walk cycle."""
 _GROUNDED_SIZES = 2
+_EXACT_TOLERANCES = 16
+"""An actor of over so many tolerances in size is exact while it stands still, since it may be a piece of the level."""
 
 _ID, _MODEL, _TEAM, _NAME, _CLIP = range(5)
 _GROUNDED, _TILTS, _JUMPED = 1, 2, 4
@@ -51,11 +54,15 @@ def encode_actors(tables: Sequence[ActorTable], stage: LoadedStage, tolerance: f
     reaches, level_reaches = tracks.reaches()
     shades = np.vstack([tracks.column("color") - tracks.team_colors(), 1 - tracks.column("opacity")])
     everyone, plays = np.ones_like(tilts), tracks.labels[_CLIP] != REST
+    is_large = tracks.sizes > _EXACT_TOLERANCES * tolerances
+    stands = is_large & tracks.keeps("position")
+    turn_tolerances = np.where(stands & tracks.keeps("rotation"), 0, tolerances)
+    scale_tolerances = np.where(is_large & tracks.keeps("scale"), 0, np.minimum(finest, tolerances))
     curves = {
-        "position": (everyone, positions, tolerances),
-        "heading": (~tilts, tracks.headings(), np.minimum(tolerances / level_reaches, _MOST_RADIANS)),
-        "rotation": (tilts, tracks.rotations(), np.minimum(tolerances / reaches, _MOST_RADIANS) / 2),
-        "scale": (everyone, tracks.column("scale"), np.minimum(finest, tolerances) * tracks.scales / reaches),
+        "position": (everyone, positions, np.where(stands, 0, tolerances)),
+        "heading": (~tilts, tracks.headings(), np.minimum(turn_tolerances / level_reaches, _MOST_RADIANS)),
+        "rotation": (tilts, tracks.rotations(), np.minimum(turn_tolerances / reaches, _MOST_RADIANS) / 2),
+        "scale": (everyone, tracks.column("scale"), scale_tolerances * tracks.scales / reaches),
         "shade": (everyone, shades, np.full(len(tilts), _SHADE_TOLERANCE)),
         "phase": (
             everyone,
@@ -90,7 +97,7 @@ class _Tracks:
     """
 
     def __init__(self, tables: Sequence[ActorTable], stage: LoadedStage) -> None:
-        self._stage = stage
+        self._stage, self._ticks = stage, len(tables)
         models: dict[str, int] = {}
         names = {"": 0}
         labels = np.concatenate(list(_labels(tables, models, names)), axis=1)
@@ -109,6 +116,9 @@ class _Tracks:
         begins = jumped.copy()
         begins[0] = True
         begins[1:] |= (np.diff(ticks) != 1) | np.diff(tilts) | (labels[:, 1:] != labels[:, :-1]).any(axis=0)
+        # An actor that is wholly solid or unseen is drawn in another way, so it must stay exactly that.
+        (opacities,) = self.column("opacity")
+        begins[1:] |= np.diff(opacities == 0) | np.diff(opacities == 1)
         self._starts = np.flatnonzero(begins)
         self.lengths = np.diff(self._starts, append=len(begins))
         self.labels, self.first_ticks, self.jumped = labels[:, self._starts], ticks[self._starts], jumped[self._starts]
@@ -124,6 +134,11 @@ class _Tracks:
 
     def greatest(self, samples: Floats) -> Floats:
         return np.maximum.reduceat(samples, self._starts)
+
+    def keeps(self, name: str) -> Bools:
+        """Return which are seen never to change a field of `ACTOR`. One tick among others is too few to tell."""
+        is_constant = np.all([self._spread(row) == 0 for row in self.column(name)], axis=0)
+        return np.asarray(is_constant & (self.lengths >= min(self._ticks, 2)))
 
     def encode(self, chosen: Bools, samples: Floats, tolerances: Floats) -> dict[str, Any]:
         if not chosen.all():
@@ -203,8 +218,10 @@ class ActorTracks:
 
     def __init__(self, data: Mapping[str, Any], ticks: int, stage: LoadedStage) -> None:
         self._stage, self._models, self._names = stage, list(data["models"]), list(data["names"])
-        if not all(type(text) is str for text in (*self._models, *self._names)):
-            raise ValueError("a model or a name is no text")
+        if not all(type(name) is str and len(name) <= MAX_NAME_CHARACTERS for name in self._names):
+            raise ValueError(f"a name is no text of up to {MAX_NAME_CHARACTERS} characters")
+        if not all(model in stage.bounds for model in self._models):
+            raise ValueError("they have a model that the stage lacks")
         self._ids = np.cumsum(unpack_column(data["ids"]))
         count = len(self._ids)
         self._model = unpack_bounded(data["model"], count, 0, len(self._models) - 1)
@@ -214,6 +231,9 @@ class ActorTracks:
         self._start, lengths = (
             unpack_bounded(data[key], count, low, ticks) for key, low in (("start", 0), ("length", 1))
         )
+        if lengths.sum() > MAX_CHUNK_ROWS:
+            raise ValueError(f"they have more than {MAX_CHUNK_ROWS:,} actors in all")
+        _check_order(self._ids, self._start, self._start + lengths, ticks)
         self._by_model = self._model.argsort(kind="stable")
         self._spans = self._start[self._by_model], (self._start + lengths)[self._by_model]
         tilts = self._flags & _TILTS != 0
@@ -272,3 +292,9 @@ class ActorTracks:
             columns["clips"] = np.array([*(clip.name for clip in skeleton.clips), ""])[numbers]
             columns["clip_times"] = turns * np.array([*(clip.seconds for clip in skeleton.clips), 0])[numbers]
         return Actors(model, **columns)
+
+
+def _check_order(ids: Ints, starts: Ints, ends: Ints, ticks: int) -> None:
+    follows = (ids[1:] > ids[:-1]) | ((ids[1:] == ids[:-1]) & (starts[1:] >= ends[:-1]))
+    if not follows.all() or (ends > ticks).any():
+        raise ValueError("their tracks are out of order, or overlap, or pass their last tick")

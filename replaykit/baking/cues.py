@@ -13,6 +13,7 @@ from replaykit.baking.columns import (
     unpack_column,
     unpack_steps,
 )
+from replaykit.baking.limits import MAX_CHUNK_ROWS, MAX_TICK_BATCHES
 from replaykit.core.columns import Floats, Ints
 from replaykit.scene.batches import Cues
 from replaykit.scene.world import LoadedStage
@@ -67,6 +68,7 @@ def _encode_rows(rows: Floats, stage: LoadedStage, tolerance: float, offset_step
     largest[: _END.stop] = largest[: _END.stop].max()
     exponents = step_exponents(steps, largest)
     values = np.rint(np.ldexp(rows, -exponents)).astype(np.int64).T
+    values[_DURATION] = np.maximum(values[_DURATION], rows[:, _DURATION] > 0)  # since 0 asks for the usual one
     values[_END] -= values[_POSITION]
     values[_POSITION] = differences(values[_POSITION])
     return {"exponents": pack_column(exponents), "values": [pack_column(row) for row in values]}
@@ -87,9 +89,13 @@ class CueColumns:
 
     def __init__(self, data: Mapping[str, Any], ticks: int, stage: LoadedStage) -> None:
         self._stage, self._kinds = stage, list(data["kinds"])
-        self._edges = np.append(0, np.cumsum(unpack_bounded(data["batches"], ticks, 0, 2**31)))
+        if not all(kind in stage.cue_styles for kind in self._kinds) or len(self._kinds) > len(stage.cue_styles):
+            raise ValueError("they have a kind of cue that the stage lacks")
+        self._edges = np.append(0, np.cumsum(unpack_bounded(data["batches"], ticks, 0, MAX_TICK_BATCHES)))
         self._kind = unpack_bounded(data["kind"], int(self._edges[-1]), 0, len(self._kinds) - 1)
-        self._count = unpack_bounded(data["count"], len(self._kind), 1, 2**31)
+        self._count = unpack_bounded(data["count"], len(self._kind), 1, MAX_CHUNK_ROWS)
+        if self._count.sum() > MAX_CHUNK_ROWS:
+            raise ValueError(f"they have more than {MAX_CHUNK_ROWS:,} cues")
         order = self._kind.argsort(kind="stable")
         self._start: Ints = np.zeros_like(self._count)
         self._start[order] = np.cumsum(self._count[order]) - self._count[order]
@@ -102,7 +108,7 @@ class CueColumns:
         for number in range(self._edges[tick], self._edges[tick + 1]):
             rows = self._rows[self._start[number] :][: self._count[number]]
             batch = Cues(
-                str(self._kinds[self._kind[number]]),
+                self._kinds[self._kind[number]],
                 outward(rows[:, _POSITION]),
                 ends=outward(rows[:, _END]),
                 strengths=rows[:, _STRENGTH],
@@ -114,7 +120,9 @@ class CueColumns:
         return batches
 
     def _decode(self, data: Mapping[str, Any], count: int) -> Floats:
-        values = np.array([unpack_column(each, count) for each in data["values"]]).reshape(_WIDTH, count)
+        if len(data["values"]) != _WIDTH:
+            raise ValueError("their cues have the wrong count of columns")
+        values = np.array([unpack_column(each, count) for each in data["values"]])
         values[_POSITION] = np.cumsum(values[_POSITION], axis=1)
         values[_END] += values[_POSITION]
         return _lifted(values.T * unpack_steps(data["exponents"], _WIDTH), self._stage, 1)

@@ -99,6 +99,8 @@ class Curves:
     def __init__(self, data: Mapping[str, Any], lengths: Ints, width: int) -> None:
         tracks, longest = len(lengths), int(lengths.max(initial=1))
         counts = unpack_bounded(data["counts"], tracks, 1, longest)
+        if (counts > lengths).any():
+            raise ValueError("a curve has more keys than ticks")
         firsts, total = np.cumsum(counts) - counts, int(counts.sum())
         if len(data["firsts"]) != width or len(data["changes"]) != width:
             raise ValueError("a curve has the wrong count of components")

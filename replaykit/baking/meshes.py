@@ -8,9 +8,11 @@ import numpy as np
 
 from replaykit.assets.geometry import check_triangle_count, pack_vertices
 from replaykit.assets.models import check_visible
-from replaykit.assets.textures import texture_of
+from replaykit.assets.textures import pixel_count, texture_of
 from replaykit.baking.columns import differences, pack_column, unpack_column
-from replaykit.core.columns import floats, ints
+from replaykit.baking.limits import MAX_STAGE_PIXELS
+from replaykit.core.columns import Floats, floats, ints
+from replaykit.core.errors import ContractError
 from replaykit.scene.material import CLAMP, LINEAR, MIRROR, NEAREST, REPEAT, TRILINEAR, Material, Texture, TextureMap
 from replaykit.scene.mesh import SKIN_FIELDS, Mesh, MeshPart
 from replaykit.scene.skeleton import BONE_FLOATS, Clip, Skeleton
@@ -40,8 +42,16 @@ class ImageList:
         return {"image": self._numbers[texture.digest], "filters": texture.filters, "wraps": texture.wraps}
 
 
+def check_images(files: Sequence[bytes]) -> None:
+    if (pixels := sum(map(pixel_count, files))) > MAX_STAGE_PIXELS:
+        raise ContractError(f"its images have {pixels:,} pixels, and the limit is {MAX_STAGE_PIXELS:,}")
+
+
 def decode_images(files: Sequence[bytes]) -> list[Texture]:
-    return [texture_of(bytes(memoryview(each))) for each in files]
+    if not all(type(each) is bytes for each in files):
+        raise ValueError("an image is not binary")
+    check_images(files)
+    return list(map(texture_of, files))
 
 
 def decode_texture(data: Mapping[str, Any], images: Sequence[Texture]) -> Texture:
@@ -52,7 +62,10 @@ def decode_texture(data: Mapping[str, Any], images: Sequence[Texture]) -> Textur
         or {across, down} - {REPEAT, CLAMP, MIRROR}
     ):
         raise ValueError("a texture has an unknown filter or wrap")
-    return replace(images[int(data["image"])], filters=(int(shrinking), int(enlarging)), wraps=(across, down))
+    if data["image"] not in range(len(images)):
+        raise ValueError("a texture has no image")
+    filters, wraps = (int(shrinking), int(enlarging)), (int(across), int(down))
+    return replace(images[int(data["image"])], filters=filters, wraps=wraps)
 
 
 def encode_mesh(mesh: Mesh, images: ImageList) -> dict[str, Any]:
@@ -84,8 +97,9 @@ def decode_mesh(data: Mapping[str, Any], images: Sequence[Texture]) -> Mesh:
 
 def _decode_part(data: Mapping[str, Any], images: Sequence[Texture], skeleton: Skeleton | None) -> MeshPart:
     count = len(data["vertices"]["vertex"])
-    columns = {name: floats(name, each, count, *_ROW_SHAPES[name]) for name, each in data["vertices"].items()}
-    triangles = np.cumsum(np.column_stack([unpack_column(each) for each in data["triangles"]]), axis=0)
+    columns = {name: _array(name, each, count, *_ROW_SHAPES[name]) for name, each in data["vertices"].items()}
+    first, second, third = data["triangles"]
+    triangles = np.cumsum(np.column_stack([unpack_column(each) for each in (first, second, third)]), axis=0)
     _check_numbers("a triangle", ints("triangles", triangles, None, 3), 0, count)
     for joints, weights in SKIN_FIELDS:
         if joints in columns or weights in columns:
@@ -94,7 +108,7 @@ def _decode_part(data: Mapping[str, Any], images: Sequence[Texture], skeleton: S
     needed = {each.uvs for each in material.maps} | ({"normal", "tangent"} if material.map("normal") else set())
     if lacking := needed - columns.keys():
         raise ValueError(f"a mesh lacks {min(lacking)}")
-    morphs = None if data["morphs"] is None else floats("morphs", data["morphs"], None, count, 6)
+    morphs = None if data["morphs"] is None else _array("morphs", data["morphs"], None, count, 6)
     if morphs is not None:
         weights_count = len(skeleton.rest) - BONE_FLOATS * len(skeleton.parents) if skeleton else 0
         _check_numbers("a morph target", np.array([first_weight, first_weight + len(morphs) - 1]), 0, weights_count)
@@ -111,8 +125,9 @@ def _decode_material(data: Mapping[str, Any], images: Sequence[Texture]) -> Mate
         raise ValueError("a material has an unknown map or alpha mode")
     floats("a material", [*(data[name] for name in _NUMBERS), *data["emissive"]], len(_NUMBERS) + 3)
     switches = {name: bool(data[name]) for name in ("unlit", "double_sided")}
-    numbers = {name: data[name] for name in _NUMBERS}
-    return Material(**numbers, **switches, emissive=tuple(data["emissive"]), alpha=data["alpha"], maps=maps)
+    numbers: dict[str, Any] = {name: float(data[name]) for name in _NUMBERS}
+    red, green, blue = map(float, data["emissive"])
+    return Material(**numbers, **switches, emissive=(red, green, blue), alpha=data["alpha"], maps=maps)
 
 
 def _decode_skeleton(data: Mapping[str, Any]) -> Skeleton:
@@ -120,16 +135,25 @@ def _decode_skeleton(data: Mapping[str, Any]) -> Skeleton:
     rest = floats("rest", data["rest"], None)
     for numbers in (parents, joint_bones):
         _check_numbers("a bone", numbers, -1, len(parents))
+    if (parents >= np.arange(len(parents))).any():
+        raise ValueError("a bone comes before its parent")
     clips = [
-        Clip(str(each["name"]), each["times"], floats("keys", each["keys"], len(each["times"]), len(rest)))
+        Clip(str(each["name"]), each["times"], _array("keys", each["keys"], len(each["times"]), len(rest)))
         for each in data["clips"]
     ]
     for clip in clips:
         if (np.diff(floats("times", clip.times, None), prepend=0) < 0).any():
             raise ValueError("a clip's times fall")
-    offsets = floats("offsets", data["offsets"], len(parents), 4, 4)
-    joint_offsets = floats("joint_offsets", data["joint_offsets"], len(joint_bones), 4, 4)
+    offsets = _array("offsets", data["offsets"], len(parents), 4, 4)
+    joint_offsets = _array("joint_offsets", data["joint_offsets"], len(joint_bones), 4, 4)
     return Skeleton(parents, offsets, rest, joint_bones, joint_offsets, clips)
+
+
+def _array(name: str, value: Any, *shape: int | None) -> Floats:
+    """One row may not stand for all, or a small file could ask for much memory."""
+    if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or value.ndim != len(shape):
+        raise ValueError(f"a mesh's {name!r} is no array of floats with {len(shape)} dimensions")
+    return floats(name, value, *shape)
 
 
 def _check_numbers(what: str, numbers: Any, low: int, end: int) -> None:

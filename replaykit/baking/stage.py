@@ -1,15 +1,18 @@
 """A loaded stage as plain data, with all of its art inside it. It names no file, and so none is ever read for it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from replaykit.assets.stage import load_stage
-from replaykit.baking.meshes import ImageList, decode_images, decode_texture
+from replaykit.assets.stage import load_stage, sound_file
+from replaykit.baking.limits import MAX_NAME_CHARACTERS, MAX_TICK_ROWS
+from replaykit.baking.meshes import ImageList, check_images, decode_images, decode_texture
 from replaykit.baking.solids import decode_models, encode_models
+from replaykit.core.errors import ContractError
 from replaykit.core.options import LOOKS
+from replaykit.core.sound import checked_samples
 from replaykit.core.values import plain
 from replaykit.scene.axes import Axes
 from replaykit.scene.codec import decode_value, encode_value
@@ -36,30 +39,49 @@ def encode_stage(stage: LoadedStage) -> dict[str, Any]:
         "floor_tile": stage.floor_tile,
         "models": encode_models(stage.models, images),
     }
+    try:
+        _check_scenery(data["scenery"])
+        check_images(images.files)
+    except ContractError as error:
+        raise ContractError(f"stage(): it cannot be baked: {error}") from None
     return dict(plain(data | {"images": images.files}, "the stage"))
 
 
 def _with_samples(styles: Mapping[str, CueStyle]) -> dict[str, CueStyle]:
     """A sound file could be a playlist that names others, so only its samples are kept."""
-    if all(isinstance(style.sound, str | None) and "." not in str(style.sound) for style in styles.values()):
-        return dict(styles)
-    from replaykit.encode.sound_files import with_samples
+    if any(map(sound_file, styles.values())):
+        from replaykit.encode.sound_files import with_samples
 
+        styles = with_samples(styles)
     return {
         kind: style
         if isinstance(style.sound, str | None)
-        else replace(style, sound=np.asarray(style.sound, np.float16))
-        for kind, style in with_samples(styles).items()
+        else replace(style, sound=checked_samples(kind, style.sound).astype(np.float16))
+        for kind, style in styles.items()
     }
+
+
+def _check_scenery(batches: Sequence[Mapping[str, Any]]) -> None:
+    """It is checked as plain data, since an array of texts gives each the room of the longest."""
+    if (count := sum(len(batch["positions"]) for batch in batches)) > MAX_TICK_ROWS:
+        raise ContractError(f"its scenery has {count:,} actors, and the limit is {MAX_TICK_ROWS:,}")
+    for texts in (batch.get(key, []) for batch in batches for key in ("names", "clips")):
+        if type(texts) is not list or not all(type(each) is str and len(each) <= MAX_NAME_CHARACTERS for each in texts):
+            raise ContractError(f"its scenery has a name that is no text of up to {MAX_NAME_CHARACTERS} characters")
 
 
 def decode_stage(data: Mapping[str, Any]) -> LoadedStage:
     """Raises ContractError, or one of `DAMAGE`, for data that `encode_stage` could not have given."""
     images, sky, floor_texture = decode_images(data["images"]), data["sky"], data["floor_texture"]
+    _check_scenery(data["scenery"])
     given = decode_value(Stage, {key: data[key] for key in (*_AS_THEY_ARE, "floor", "floor_tile", "teams", "cues")})
-    sounds = [style.sound for style in given.cues.values() if not isinstance(style.sound, np.ndarray | None)]
-    if any(sound not in BUILT_IN_CUES for sound in sounds) or data["up"] not in ("y", "z"):
-        raise ValueError("it has an unknown sound or axis")
+    for kind, style in given.cues.items():
+        if isinstance(style.sound, np.ndarray):
+            checked_samples(kind, style.sound)
+        elif style.sound is not None and style.sound not in BUILT_IN_CUES:
+            raise ValueError("it has a sound that is neither built in nor given as samples")
+    if data["up"] not in ("y", "z") or (isinstance(sky, str) and sky not in LOOKS):
+        raise ValueError("it has an unknown axis or sky")
     stage = replace(
         given,
         sky=sky if sky in LOOKS else decode_texture(sky, images),

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from replaykit.baking.limits import MAX_VIDEO_BYTES, MAX_VIDEO_SIDE
 from replaykit.core.columns import Pixels
-from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.errors import ContractError, MachineError
 from replaykit.core.temporary import scratch_folder, temporary_file_errors
-
-MAX_VIDEO_BYTES = 2**28
-"""Of one chunk's pictures, once they are decoded."""
 
 _MOST_EXACT_PIXELS = 400 * 400
 """A smaller picture is enlarged in a film, where any error would show."""
 _CRF = 12
-_MAX_SIDE = 16_384
+
+
+def check_picture(picture: Pixels) -> None:
+    height, width, _ = picture.shape
+    if max(width, height) > MAX_VIDEO_SIDE or picture.nbytes > MAX_VIDEO_BYTES:
+        raise ContractError(f"its picture is {width:,} by {height:,}, which is too large")
 
 
 def encode_video(pictures: Sequence[Pixels]) -> dict[str, Any]:
@@ -23,8 +26,6 @@ def encode_video(pictures: Sequence[Pixels]) -> dict[str, Any]:
     from replaykit.encode.ffmpeg import Ffmpeg, url
 
     height, width, _ = pictures[0].shape
-    if max(width, height) > _MAX_SIDE or pictures[0].nbytes > MAX_VIDEO_BYTES:
-        raise UsageError(f"picture() is {width} by {height}, which is too large to bake")
     source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{width}x{height}", "-i", "pipe:0"]
     quality = ["-crf", "0" if width * height <= _MOST_EXACT_PIXELS else str(_CRF)]
     # One thread gives the same bytes on every machine. The filter drops the encoder's note of its settings.
@@ -42,10 +43,10 @@ def decode_video(data: Mapping[str, Any], count: int) -> Pixels:
     from replaykit.encode.ffmpeg import run, url
 
     width, height = data["width"], data["height"]
-    if not all(type(side) is int and 0 < side <= _MAX_SIDE for side in (width, height)):
-        raise ValueError("its pictures have no proper size")
+    if not all(type(side) is int and 0 < side <= MAX_VIDEO_SIDE for side in (width, height)):
+        raise ValueError("their pictures have no proper size")
     if count * width * height * 3 > MAX_VIDEO_BYTES:
-        raise ValueError(f"its pictures would take more than {MAX_VIDEO_BYTES:,} bytes")
+        raise ValueError(f"their pictures would take more than {MAX_VIDEO_BYTES:,} bytes")
     with scratch_folder() as folder:
         with temporary_file_errors():
             (folder / "video").write_bytes(data["h264"])
@@ -58,4 +59,7 @@ def decode_video(data: Mapping[str, Any], count: int) -> Pixels:
             if "No space left" in str(error) or not str(error).startswith("ffmpeg could not"):
                 raise
             raise ValueError(str(error)) from None
-        return np.fromfile(folder / "pixels", np.uint8).reshape(count, height, width, 3)
+        pixels = np.fromfile(folder / "pixels", np.uint8)
+    if len(pixels) != count * height * width * 3:
+        raise ValueError(f"their video has fewer than {count:,} pictures")
+    return pixels.reshape(count, height, width, 3)

@@ -118,13 +118,16 @@ def diff(a: Path, b: Path | None, against: str | None, sim: Any, rows: int, time
       replaykit diff match.rkr --against '../old/.venv/bin/replaykit serve'
     """
     from replaykit.check import diff as diffs
+    from replaykit.replay.playback import check_has_game
     from replaykit.replay.reader import Replay
 
     if b and against:
         raise UsageError("give either a second replay or --against, not both")
-    replay = Replay(a)
-    if b:
-        result = diffs.diff_recordings(replay, Replay(b), sim, rows)
+    replay, other = Replay(a), Replay(b) if b else None
+    for each in filter(None, (replay, other)):
+        check_has_game(each, "it has no states to tell apart; `replaykit compare` shows two replays side by side")
+    if other:
+        result = diffs.diff_recordings(replay, other, sim, rows)
     elif against:
         result = diffs.diff_builds(replay, sim, against, timeout, rows)
     else:
@@ -199,11 +202,11 @@ def selftest(
     from replaykit.check.selftest import selftest
     from replaykit.check.trials import TrialMatch
     from replaykit.core.match import Setup
-    from replaykit.replay.playback import Run, factory_for
+    from replaykit.replay.playback import Run, check_has_game, factory_for
     from replaykit.replay.reader import Replay
 
     if replay:
-        opened = Replay(replay)
+        check_has_game(opened := Replay(replay), "it has no game to try")
         if flags.given("seed", "players", "options", "duration"):
             raise UsageError(
                 "--replay gives the setup and the length; leave out --seed, --players, --set and --duration"

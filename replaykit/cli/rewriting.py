@@ -143,10 +143,10 @@ def bake(file: Path, out: Path, force: bool, sim: Any, tolerance: float | None, 
     from replaykit.replay import rewrite
 
     flags.check_spares_sim(out, sim)
-    replay = _open(file, out, force)
+    replay, path = _open(file, out, force), out.absolute()
     with progress_bar() as progress:
-        rewrite.bake(replay, out.absolute(), sim, tolerance, progress, allow_divergence=allow_divergence)
-    print_result(f"{out}: {kilobytes(out.stat().st_size)}, from {kilobytes(replay.path.stat().st_size)}")
+        rewrite.bake(replay, path, sim, tolerance, progress, allow_divergence=allow_divergence)
+    print_result(f"{out}: {kilobytes(path.stat().st_size)}, from {kilobytes(replay.path.stat().st_size)}")
 
 
 COMMANDS = [repair, trim, strip, bless, bake]

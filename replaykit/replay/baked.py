@@ -1,10 +1,11 @@
 """Plays the scenes that are baked into a replay, in place of its game."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from replaykit.core.errors import ContractError, CorruptError, UsageError, warn
 from replaykit.core.log import logger_for
 from replaykit.core.match import Command
 from replaykit.core.packing import unpack
-from replaykit.core.readouts import Readout
+from replaykit.core.readouts import Readout, Readouts
+from replaykit.replay.baker import RECORDING_CHUNK_SECONDS
 from replaykit.replay.logs import LogReader
 from replaykit.replay.reader import Replay
-from replaykit.replay.records import SCENES, BakedScenes, BakedStage
+from replaykit.replay.records import SCENES, BakedScenes, BakedStage, ChunkPlace
 from replaykit.scene.batches import Cues
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.contract import SimLike
@@ -29,8 +31,12 @@ T = TypeVar("T")
 
 def shows_bake(replay: Replay, sim: SimLike, *, needs_game: bool = False) -> bool:
     """Whether to show a replay's baked scenes. Someone who names a game means it to be played."""
-    index = replay.summary.index
-    return bool(index.baked_chunks) and (replay.header.simulation == SCENES or (sim is None and not needs_game))
+    is_baked = bool(replay.summary.index.baked_chunks)
+    if replay.header.simulation != SCENES:
+        return is_baked and sim is None and not needs_game
+    if not is_baked:
+        raise CorruptError(f"{replay.name}: it has no game, and none of its baked scenes is whole")
+    return True
 
 
 def announce_bake(replay: Replay) -> None:
@@ -43,7 +49,9 @@ def announce_bake(replay: Replay) -> None:
         if first > reached:
             warn(f"{replay.name}: ticks {reached:,} to {first - 1:,} have no baked scenes, so they stand still{advice}")
         reached = last + 1
-    if reached + (summary.reason == "crashed") <= summary.ticks and summary.reason:
+    # A recording that has no end may still hold its last scenes back, and a step that crashed has none.
+    excused = math.ceil(RECORDING_CHUNK_SECONDS * replay.header.tick_rate) if summary.reason is None else 0
+    if reached + excused + (summary.reason == "crashed") <= summary.ticks:
         warn(f"{replay.name}: its baked scenes end at tick {reached - 1:,} of {summary.ticks:,}{advice}")
 
 
@@ -79,7 +87,7 @@ class BakedMatch:
         self.scene = (lambda: self._read(BakedChunk.scene)) if "scene" in offers else None
         self.picture = (lambda: self._read(BakedChunk.picture)) if "picture" in offers else None
         self.cues = (lambda: self._read(BakedChunk.cues, held=list[Cues]())) if "cues" in offers else None
-        self.lead_actor = (lambda: self._fact("lead")) if "lead_actor" in offers else None
+        self.lead_actor = (lambda: self._read(BakedChunk.lead)) if "lead_actor" in offers else None
 
     def step(self, commands: Sequence[Command]) -> None:
         self.tick += 1
@@ -87,34 +95,31 @@ class BakedMatch:
     def state(self) -> Mapping[str, object]:
         return {}
 
-    def readouts(self) -> Any:
-        return self._fact("readouts") or {}
+    def readouts(self) -> Readouts:
+        return self._read(BakedChunk.readouts)
 
     @property
-    def winner(self) -> Any:
-        return self._fact("winner")
+    def winner(self) -> int | None:
+        return self._read(BakedChunk.winner)
 
     @property
-    def finished(self) -> Any:
-        return self._fact("finished")
-
-    def _fact(self, name: str) -> Any:
-        return self._read(lambda chunk, tick: chunk.fact(name, tick))
+    def finished(self) -> bool:
+        return self._read(BakedChunk.finished)
 
     def _read(self, part: Callable[[BakedChunk, int], T], held: T | None = None) -> T:
         """`held` is what a tick that was not baked gives, if not the same as the nearest that was."""
         places = self._replay.summary.index.baked_chunks
-        first, last, offset = places[max(bisect_right(places, self.tick, key=lambda place: place.first) - 1, 0)]
+        first, last, _ = place = places[max(bisect_right(places, self.tick, key=lambda each: each.first) - 1, 0)]
         if held is not None and not first <= self.tick <= last:
             return held
         with _as_damage(self._replay, f"its baked scenes of ticks {first:,} to {last:,} are"):
-            return part(self._chunk(offset, first), min(max(self.tick, first), last) - first)
+            return part(self._chunk(place), min(max(self.tick, first), last) - first)
 
-    def _read_chunk(self, offset: int, first: int) -> BakedChunk:
-        record = self._replay.record_at(offset, BakedScenes)
-        if record.first != first:
+    def _read_chunk(self, place: ChunkPlace) -> BakedChunk:
+        record = self._replay.record_at(place.offset, BakedScenes)
+        if (record.first, record.last) != (place.first, place.last):
             raise ValueError("the index gives another place for them")
-        return BakedChunk(record.content, self._stage)
+        return BakedChunk(record.content, self._stage, record.last + 1 - record.first)
 
 
 class BakedPlayback:

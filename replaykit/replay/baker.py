@@ -3,8 +3,9 @@
 import math
 
 from replaykit.assets.stage import load_stage
-from replaykit.baking.chunks import MAX_CHUNK_TICKS, TickContent, encode_chunk
+from replaykit.baking.chunks import TickContent, encode_chunk
 from replaykit.baking.cues import CueBatch
+from replaykit.baking.limits import MAX_CHUNK_TICKS
 from replaykit.baking.stage import encode_stage
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.packing import pack
@@ -20,7 +21,7 @@ RECORDING_CHUNK_SECONDS = 1
 """So a crash loses about this much."""
 
 _MOST_CHUNK_BYTES = 64 * MIB
-"""Of what is waiting to be encoded."""
+"""Of what is waiting to be encoded. With one tick more, that is still within every limit on a chunk."""
 
 
 class Baker:
@@ -52,14 +53,17 @@ class Baker:
     def add(self, content: TickContent | None = None) -> None:
         """Take the game's present tick. A caller that has a quicker way to its `content` may give that."""
         content, tick = content or self.read(), self._game.tick
-        if self._waiting and not self._follows_on(content, tick):
+        try:
+            content.check_limits()
+        except ContractError as error:
+            raise ContractError(f"tick {tick} cannot be baked: {error}") from None
+        size = content.nbytes
+        if self._waiting and (size > _MOST_CHUNK_BYTES or not self._follows_on(content, tick)):
             self.flush()
         if not self._waiting:
             self._first = tick
         self._waiting.append(content)
-        self._bytes += content.actors.rows.nbytes + sum(map(len, content.items))
-        self._bytes += sum(batch.rows.nbytes for batch in content.cues)
-        self._bytes += 0 if content.picture is None else content.picture.nbytes
+        self._bytes += size
         if len(self._waiting) >= self._chunk_ticks or self._bytes > _MOST_CHUNK_BYTES:
             self.flush()
 
@@ -105,7 +109,4 @@ def check_tolerance(tolerance: float | None) -> None:
 
 def pack_item(item: object) -> bytes:
     """Return a drawing or some loops as a chunk holds it."""
-    packed = pack(plain(encode_drawable(item), "it"))
-    if len(packed) > BakedScenes.LIMIT // 2:
-        raise ContractError(f"a drawing would take {len(packed):,} bytes, which is too many to bake")
-    return packed
+    return pack(plain(encode_drawable(item), "it"))

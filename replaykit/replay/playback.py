@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from replaykit.core.checksum import differing_fields, fingerprint
 from replaykit.core.errors import (
@@ -18,7 +18,6 @@ from replaykit.core.errors import (
 from replaykit.core.match import Command, Setup
 from replaykit.core.readouts import Readout
 from replaykit.core.times import format_time
-from replaykit.replay.baked import BakedPlayback, baked_stage
 from replaykit.replay.building import OtherRulesError, build_for, factory_of
 from replaykit.replay.commands import CommandReader
 from replaykit.replay.growing import GrowingReplay
@@ -28,6 +27,9 @@ from replaykit.replay.reader import Expected, Replay, Step
 from replaykit.replay.records import SCENES, FilePosition
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game
+
+if TYPE_CHECKING:
+    from replaykit.replay.baked import BakedPlayback
 
 
 class Run:
@@ -199,6 +201,8 @@ class Playback:
     def readouts(self) -> dict[str, Readout]:
         """The game's at `tick`, and the numbers and texts that were logged."""
         if self._replay.header.simulation == SCENES and self._replay.summary.index.baked_chunks:
+            from replaykit.replay.baked import BakedPlayback, baked_stage  # it loads Pillow, which `verify` must not
+
             self._baked = self._baked or BakedPlayback(self._replay, *baked_stage(self._replay))
             self._baked.seek(self.tick)
             return self._baked.readouts
@@ -317,11 +321,19 @@ class Seeker(Playback):
         return place.tick if place else 0
 
 
-def factory_for(replay: Replay, sim: SimLike) -> Factory:
+def factory_for(replay: Replay, sim: SimLike, *, for_sake_of: str = "") -> Factory:
+    """`for_sake_of` is what is wanted of the game that baked scenes would not give."""
     try:
         return factory_of(replay.header, sim)
     except IncompatibleError as error:
-        raise IncompatibleError(f"{replay.name}: {error}") from None
+        is_baked = for_sake_of and sim is None and replay.summary.index.baked_chunks
+        need = f"baked scenes do not hold {for_sake_of}, so it needs its game, and " if is_baked else ""
+        raise IncompatibleError(f"{replay.name}: {need}{error}") from None
+
+
+def check_has_game(replay: Replay, consequence: str) -> None:
+    if replay.header.simulation == SCENES:
+        raise UsageError(f"{replay.name} holds baked scenes alone, so {consequence}")
 
 
 def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) -> DivergedError:

@@ -41,11 +41,17 @@ from replaykit.replay.records import (
     Logs,
     Marker,
     Record,
+    name_of,
 )
 
 R = TypeVar("R", Header, LargeOptions, Keyframe, Logs, BakedStage, BakedScenes, Index, End)
 
 _KINDS: dict[int, type[Record]] = {kind.TAG & TYPE_MASK: kind for kind in get_args(Record)}
+_LOSSES: dict[type | None, str] = {
+    Logs: ", so the logs in it are left out",
+    BakedStage: ", so the baked stage and all baked scenes are left out",
+    BakedScenes: ", so the baked scenes in it are left out",
+}
 
 
 class Expected(NamedTuple):
@@ -168,12 +174,11 @@ class Replay:
                     fault = error if isinstance(error, CorruptError) else _malformed(frame, error)
                     if skipped is None or frame.tag & REQUIRED:
                         raise fault from None
-                    # An index that lists what has been left out is no further fault.
-                    skipped += (
-                        []
-                        if skipped and frame.tag & TYPE_MASK == Index.TAG
-                        else [CorruptError(f"{self.name}: {fault}")]
-                    )
+                    kind = _KINDS.get(frame.tag & TYPE_MASK)
+                    # An index that lists what has been left out is no further fault, nor are scenes with no stage.
+                    follows = kind is Index or (kind is BakedScenes and not order.baked_stage)
+                    if not (skipped and follows):
+                        skipped.append(CorruptError(f"{self.name}: {fault}{_LOSSES.get(kind, '')}"))
                     record = None
                     file.seek(frame.end)
                 yield frame, record
@@ -265,12 +270,12 @@ def _read_header(file: BinaryIO) -> Header:
 
 
 def _read_one(file: BinaryIO, offset: int, kind: type[R]) -> R:
-    file.seek(min(offset, 2**62))
+    file.seek(min(offset, file.seek(0, os.SEEK_END)))
     frame = container.read_head(file, offset)
     if frame is None:
         raise TruncatedError(f"the file stops at byte {offset}")
     if frame.tag & ~COMPRESSED != kind.TAG:
-        raise CorruptError(f"there is no {kind.__name__.lower()} at byte {offset}")
+        raise CorruptError(f"there is no {name_of(kind)} at byte {offset}")
     try:
         return kind.decode(unpack(container.read_body(file, frame, kind.LIMIT)))
     except (ValueError, MemoryError) as error:
@@ -317,7 +322,7 @@ def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool
 
 
 def _malformed(frame: RecordHead, error: Exception) -> CorruptError:
-    name = kind.__name__.lower() if (kind := _KINDS.get(frame.tag & TYPE_MASK)) else "unknown"
+    name = name_of(kind) if (kind := _KINDS.get(frame.tag & TYPE_MASK)) else "unknown"
     cause = "it does not fit in memory" if isinstance(error, MemoryError) else error
     return CorruptError(f"the {name} record at byte {frame.offset} is wrong: {cause}")
 

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import TracebackType
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
-from replaykit.baking.chunks import TickContent
 from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
-from replaykit.replay.baker import Baker
 from replaykit.replay.journal import Journal
 from replaykit.replay.logs import LogValue, LogWriter
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
@@ -23,6 +21,10 @@ from replaykit.simulation.bots import WatchedBots
 from replaykit.simulation.contract import GAME_FAULTS, Factory, Simulation, is_rules_version
 from replaykit.simulation.game import Game, build_sim, sim_errors
 from replaykit.simulation.loading import locate
+
+if TYPE_CHECKING:
+    from replaykit.baking.chunks import TickContent
+    from replaykit.replay.baker import Baker
 
 _recorders: "WeakValueDictionary[tuple[int, str], Recorder]" = WeakValueDictionary()
 """The last one for each process and file."""
@@ -110,8 +112,11 @@ class Recorder:
         self._game.fingerprint(opening)  # a state that cannot be stored must leave no file
         if tolerance is not None and not bake:
             raise UsageError("a tolerance is for baking; give bake=True too")
-        self._baker = Baker(self._game, tolerance) if bake else None
-        if self._baker:
+        self._baker: Baker | None = None
+        if bake:
+            from replaykit.replay import baker  # it loads Pillow, which a plain recording does without
+
+            self._baker = baker.Baker(self._game, tolerance)
             self._baker.add(self._content())
         self._players = header.setup.players
         self._closed = False
@@ -181,10 +186,12 @@ class Recorder:
         self._game.sim = self.sim
         try:
             ordinary = "finished" if self._game.finished else "stopped"
-            if not (self._writer.failure or self._writer.unfinished_calls):
-                self._logs.flush()
-                self._write_baked(flush=True)
-            self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary), self._result)
+            try:
+                if not (self._writer.failure or self._writer.unfinished_calls):
+                    self._logs.flush()
+                    self._write_baked(flush=True)
+            finally:  # the letters are whole even if the last scenes could not be encoded
+                self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary), self._result)
         finally:
             if self._owns_sim:
                 self._game.close()
@@ -209,7 +216,7 @@ class Recorder:
         self._logs.flush_if_due(self.ticks)
         return [stored_command(command, self._players) for command in commands]
 
-    def _content(self) -> TickContent | None:
+    def _content(self) -> "TickContent | None":
         """A recorder that has a quicker way to a tick's content than the game's methods returns that."""
         return None
 

@@ -1,13 +1,15 @@
 """The kinds of record, each to and from its msgpack body. `decode` raises ValueError on a wrong one."""
 
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import starmap
+from itertools import pairwise, starmap
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+from replaykit.baking.limits import MAX_CHUNK_TICKS
 from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
@@ -30,6 +32,11 @@ CHECKSUM_BYTES = 8
 MAX_UNCHECKED_BYTES, MAX_UNCHECKED_TICKS = 4 * MIB, 2**17
 
 T = TypeVar("T")
+
+
+def name_of(kind: type) -> str:
+    """Return what messages call a kind of record."""
+    return " ".join(re.findall("[A-Z][a-z]*", kind.__name__)).lower()
 
 
 def _typed(value: Any, kind: type[T], name: str) -> T:
@@ -310,7 +317,8 @@ class BakedScenes:
     @classmethod
     def decode(cls, body: Any) -> Self:
         first, last, content = _items(body, 3, "body")
-        return cls(_whole(first, "first tick"), _whole(last, "last tick", first), _typed(content, bytes, "chunk"))
+        _whole(last, "last tick", _whole(first, "first tick"), first + MAX_CHUNK_TICKS - 1)
+        return cls(first, last, _typed(content, bytes, "chunk"))
 
 
 class ChunkPlace(NamedTuple):
@@ -379,6 +387,9 @@ class Index:
         if len(scenes := _typed(get("scenes", b""), bytes, "scenes")) % cls.PLACE.size:
             raise ValueError("its entries for baked scenes are not 24 bytes each")
         chunks = tuple(map(ChunkPlace._make, cls.PLACE.iter_unpack(scenes)))
+        is_rising = all(before.last < after.first for before, after in pairwise(chunks))
+        if not is_rising or not all(0 <= last - first < MAX_CHUNK_TICKS for first, last, _ in chunks):
+            raise ValueError("its entries for baked scenes are out of order, or too long")
         return cls(places, markers, logged, _whole(get("stage", 0), "stage"), chunks)
 
 

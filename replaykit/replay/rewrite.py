@@ -12,14 +12,12 @@ from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.readouts import numbers_among
-from replaykit.replay.baker import Baker
-from replaykit.replay.playback import Seeker, factory_for
+from replaykit.replay.playback import Seeker, check_has_game, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.recorder import GameRecorder
 from replaykit.replay.records import (
     KIB,
-    SCENES,
     SIGHTINGS,
     BakedScenes,
     BakedStage,
@@ -77,7 +75,7 @@ def finish_at(path: Path, tick: int) -> None:
 
 def strip(replay: Replay, out: Path, *, unbake: bool = False) -> None:
     if unbake:
-        _check_has_game(replay, "without them it would hold nothing")
+        check_has_game(replay, "without them it would hold nothing")
     _copy(_stripped(_unbaked(_whole(replay)) if unbake else _whole(replay)), out, replay.header)
 
 
@@ -91,7 +89,9 @@ def bake(
     allow_divergence: bool = False,
 ) -> None:
     """Add all that the game shows, in place of any scenes that were baked before."""
-    _check_has_game(replay, "it is baked already")
+    from replaykit.replay.baker import Baker
+
+    check_has_game(replay, "it is baked already")
     if replay.header.simulation == SIGHTINGS:
         raise UsageError(f"{replay.name} holds what one player saw, and needs no game or art as it is")
     summary = replay.usable()
@@ -172,11 +172,6 @@ def _plays_alike(old: Replay, new: Replay) -> bool:
             if before and after and before.checksum != after.checksum:
                 return False
     return True
-
-
-def _check_has_game(replay: Replay, consequence: str) -> None:
-    if replay.header.simulation == SCENES:
-        raise UsageError(f"{replay.name} holds baked scenes alone, so {consequence}")
 
 
 def _unbaked(records: Iterable[Record | None]) -> Iterator[Record | None]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from replaykit.core.errors import UsageError
+from replaykit.core.errors import SetupError, UsageError, warn
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import check_new
 from replaykit.core.paths import shortest
@@ -29,7 +29,11 @@ class ScenesAlone:
     rules_version = 1
 
     def __init__(self, setup: Setup) -> None:
-        self.tick_rate = Fraction(*setup.options["tick_rate"])
+        match setup.options.get("tick_rate"):
+            case [int(numerator), int(denominator)] if denominator:
+                self.tick_rate = Fraction(numerator, denominator)
+            case _:
+                raise SetupError("scenes has no game to play; write its replays with rk.SceneRecorder")
 
     def step(self, commands: Sequence[Command]) -> None:
         pass
@@ -86,6 +90,8 @@ class SceneRecorder:
             self._recorder.step()
         else:
             self._recorder = Recorder.attach(self._path, given, self._setup, bake=True, **self._options)
+            if any(map(len, cues)) if isinstance(cues, Iterable) else len(cues):
+                warn("the cues of the first add() are left out, since a cue happens in the step that leads to a tick")
 
     def mark(self, name: str) -> None:
         """Name the tick that was last added, as `Recorder.mark` does."""

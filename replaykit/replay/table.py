@@ -18,7 +18,7 @@ from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import temporary_file_errors
 from replaykit.core.values import plain
 from replaykit.replay.baked import BakedPlayback, announce_bake, baked_stage, last_baked_tick, shows_bake
-from replaykit.replay.playback import Seeker
+from replaykit.replay.playback import Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
 
@@ -50,7 +50,8 @@ def write_table(
         announce_bake(replay)
         playback, last = BakedPlayback(replay, *baked_stage(replay)), last_baked_tick(replay)
     else:
-        playback = Seeker(replay, sim, allow_divergence=allow_divergence)
+        factory = factory_for(replay, sim, for_sake_of="the fields of the state")
+        playback = Seeker(replay, factory, allow_divergence=allow_divergence)
     ticks = range(min(replay.header.start_tick, max(last, 0)), max(last, 0) + 1)
     with playback, atomic_write(out) as draft:
         rows = _rows(playback, replay, ticks, fields, progress)

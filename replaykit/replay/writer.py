@@ -35,6 +35,7 @@ from replaykit.replay.records import (
     Logs,
     Marker,
     Record,
+    name_of,
 )
 
 DIGESTS_PER_SECOND = 10
@@ -57,7 +58,7 @@ def encode(record: Record | LargeOptions, *, level: int = 3) -> bytes:
 def encode_body(record: Record | LargeOptions) -> bytes:
     body = pack(record.encode())
     if len(body) > record.LIMIT:
-        name = "letter" if isinstance(record, Letters) else type(record).__name__.lower()
+        name = "letter" if isinstance(record, Letters) else name_of(type(record))
         raise UsageError(f"the {name} would take {len(body):,} bytes, and a replay's limit is {record.LIMIT:,}")
     return body
 

@@ -80,7 +80,7 @@ class MatchInfo:
                 raise UsageError(f"{self.name} holds only what player {self.sighted_by} saw")
             return None
         if self.baked:
-            raise UsageError(f"{self.name}: baked scenes have no fog of war; give --sim to play its game")
+            raise UsageError(f"{self.name}: baked scenes have no fog of war")
         check_viewable(self.simulation, player, self.players, has_view=self.has_view)
         if self.draws_itself:
             raise UsageError(f"{self.simulation} draws its own picture, which fog cannot hide; give it a scene()")
@@ -136,7 +136,8 @@ class Match:
                 announce_bake(replay)
                 info = _info_of(replay, BakedPlayback(replay, stage, offers).game, stage, length, wishes)
                 return cls(replay, None, replace(info, baked=offers), history=PlayHistory(played_to=MAX_TICK))
-        length, history, factory = _filmable_length(replay, baked=False), PlayHistory(), factory_for(replay, sim)
+        length, history = _filmable_length(replay, baked=False), PlayHistory()
+        factory = factory_for(replay, sim, for_sake_of="fog of war" if wishes.fog else "the game's own picture")
         with Seeker(replay, factory, allow_divergence=allow_divergence, history=history) as playback:
             if replay.header.simulation == SIGHTINGS:  # they know most of the ground at their end
                 playback.seek(length["ticks"])
