@@ -51,13 +51,18 @@ def other_files(parsed: ParsedScript, filmed: Path) -> tuple[list[Path], dict[Pa
     return list(files.values())[1:], {path: list(files).index(path.resolve()) for path in named}
 
 
+def has_fog(parsed: ParsedScript | None, flags: Mapping[str, Any]) -> bool:
+    """Whether any part of a film is seen as one player sees it."""
+    views = [flags.get("view"), *(part.view for _, part in (parsed.parts(Appearance) if parsed else ()))]
+    return any(view is not None and str(view).strip().lower() != "all" for view in views)
+
+
 def wishes_of(
     parsed: ParsedScript | None, numbers: Mapping[Path, int], flags: Mapping[str, Any], *, picture: bool = False
 ) -> list[Wishes]:
     """Return what a film asks of each of its replays. One that is panned over keeps the shape of its own picture."""
     script = parsed.script if parsed else None
-    views = [flags.get("view"), *(part.view for _, part in (parsed.parts(Appearance) if parsed else ()))]
-    fog = any(view is not None and str(view).strip().lower() != "all" for view in views)
+    fog = has_fog(parsed, flags)
     size = flags.get("size") or (script.video if script else Video()).size
     panned = set()
     for shot in script.shots if script else ():

@@ -20,7 +20,7 @@ from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.moments import TIME, WEIGHT
 from replaykit.director.outline import outline_match
 from replaykit.replay.reader import Replay
-from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.match import Match, Viewer, Wishes
 from replaykit.scene.world import World
 from replaykit.simulation.contract import SimLike
 from replaykit.workers.local import LocalPool
@@ -30,10 +30,11 @@ _BARS = 400
 
 
 class MatchSource(NamedTuple):
-    """What a background worker opens."""
+    """What a background worker opens. With `fog`, the game is played even if the replay is baked."""
 
     path: Path
     sim: SimLike
+    fog: bool = False
 
 
 class ProfileQuestion(NamedTuple):
@@ -96,7 +97,7 @@ def find_tracks(source: MatchSource, question: TracksQuestion) -> Tracks:
 
 def _open(source: MatchSource) -> Match:
     _step_aside()
-    return Match.open(Replay(source.path), source.sim, allow_divergence=True)
+    return Match.open(Replay(source.path), source.sim, allow_divergence=True, wishes=Wishes(source.fog))
 
 
 @cache

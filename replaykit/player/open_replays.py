@@ -10,7 +10,7 @@ from replaykit.film.replays import measure_worlds, sim_for
 from replaykit.player.background_worker import MatchSource
 from replaykit.player.scrub_cache import ScrubSampler, ScrubTraces
 from replaykit.replay.reader import Replay
-from replaykit.sampling.match import Match, Viewer
+from replaykit.sampling.match import Match, Viewer, Wishes
 from replaykit.sampling.traces import Traces
 from replaykit.scene.world import World
 
@@ -33,12 +33,12 @@ class OpenReplays:
         self._samplers: dict[tuple[Path, tuple[Path, ...], Viewer, int], ScrubSampler] = {}
         self._worlds: dict[tuple[Path, ...], list[World]] = {}
 
-    def other(self, path: Path, watched: OpenReplay) -> Match:
-        if (place := path.resolve()) not in self._others:
+    def other(self, path: Path, watched: OpenReplay, *, fog: bool) -> Match:
+        if (place := path.resolve()) not in self._others or (fog and self._others[place][0].info.baked):
             replay = Replay(path, str(shortest(path)))
             sim = sim_for(replay, watched.match.replay, watched.source.sim)
-            match = Match.open(replay, sim, allow_divergence=watched.match.allow_divergence)
-            self._others[place] = match, MatchSource(place, sim)
+            match = Match.open(replay, sim, allow_divergence=watched.match.allow_divergence, wishes=Wishes(fog))
+            self._others[place] = match, MatchSource(place, sim, fog)
         return self._others[place][0]
 
     def of_script(self, replays: ScriptReplays, watched: OpenReplay) -> Sequence[OpenReplay]:

@@ -22,7 +22,7 @@ from replaykit.player.drivers import LocalMatch, MatchDriver, RemoteMatch, check
 from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay
-from replaykit.sampling.match import Match
+from replaykit.sampling.match import Match, Wishes
 from replaykit.simulation.game import Game
 from replaykit.simulation.loading import locate
 
@@ -50,7 +50,8 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
     replay.usable()
     with Seeker(replay, options.sim) as playback:
         check_playable(playback.game, player, replay.header.setup.players)
-    options = replace(options, original=Match.open(replay, options.sim, allow_divergence=options.allow_divergence))
+    original = Match.open(replay, options.sim, allow_divergence=options.allow_divergence, wishes=Wishes(fog=True))
+    options = replace(options, original=original)
     started_at: list[int] = []
     with ExitStack() as resources:
 
@@ -99,11 +100,18 @@ def _window(options: PlayerOptions, notices: Notices) -> Iterator["Window"]:
         yield window
 
 
+def _has_ticks_to_show(replay: Replay, options: PlayerOptions) -> bool:
+    """A recording that is being baked writes its first scenes after its first letters."""
+    if replay.summary.index.baked_stage and options.sim is None:
+        return any(chunk.last for chunk in replay.summary.index.baked_chunks)
+    return replay.summary.ticks > 0
+
+
 def _run(window: "Window", path: Path, options: PlayerOptions, notices: Notices, driver: MatchDriver | None) -> None:
     while True:
         if driver:
             driver.keep_up(1, notices.say)
-        if (summary := Replay(path).summary).ticks or summary.reason:
+        if (replay := Replay(path)).summary.reason or _has_ticks_to_show(replay, options):
             break
         if not window.wait(notices):
             return

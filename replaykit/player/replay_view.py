@@ -19,7 +19,7 @@ from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.core.progress import no_progress
 from replaykit.film.readouts import FilmSeries, gather_series
-from replaykit.film.replays import other_files, script_replays
+from replaykit.film.replays import has_fog, other_files, script_replays
 from replaykit.film.scripts import check_assets
 from replaykit.player.background_worker import (
     ActionProfile,
@@ -38,7 +38,7 @@ from replaykit.player.viewpoint import Viewpoint, Viewport
 from replaykit.replay.growing import GrowingReplay
 from replaykit.replay.playback import PlayHistory
 from replaykit.sampling.annotations import Annotations, Trail
-from replaykit.sampling.match import Match, Source, Viewer
+from replaykit.sampling.match import Match, Source, Viewer, Wishes
 from replaykit.sampling.traces import Traces
 from replaykit.scene.camera import Camera
 from replaykit.scene.cues import LINGER_SECONDS
@@ -115,9 +115,11 @@ class ReplayView:
     def lay_out(self, parsed: ParsedScript, original: Match | None = None) -> Edit:
         """Check a script. After taking over, it may still name any moment of the `original` match."""
         check_assets(parsed)
+        if (fog := has_fog(parsed, self._flags)) and self.match.info.baked:
+            self._play_game()
         match = original if original and original.info.end > self.match.info.end else self.match
         files, numbers = other_files(parsed, self._replay.path)
-        matches = [match, *(self._open.other(file, self._own) for file in files)]
+        matches = [match, *(self._open.other(file, self._own, fog=fog) for file in files)]
         edit = Edit(parsed.with_flags(self._flags), script_replays(parsed, matches, numbers, None, no_progress))
         self._series[edit] = gather_series(edit, matches)
         return edit
@@ -190,6 +192,13 @@ class ReplayView:
         width, height = self.script.edit.script.video.size
         scale = min(state.size[0] / width, state.size[1] / height)
         return round(width * scale), round(height * scale)
+
+    def _play_game(self) -> None:
+        """Baked scenes have no fog of war, so from now on the game is played in their place."""
+        lenient = self.match.allow_divergence
+        self.match = Match.open(self._replay, self._source.sim, allow_divergence=lenient, wishes=Wishes(fog=True))
+        self._source = self._source._replace(fog=True)
+        self._open.close_samplers()
 
     def _sampler(self) -> ScrubSampler:
         return self._open.sampler(self._own)

@@ -9,7 +9,7 @@ from typing import Any
 from replaykit.camera.document import Document
 from replaykit.camera.edit import Edit
 from replaykit.camera.loading import ParsedScript, find_script, parse_script
-from replaykit.core.errors import UsageError, disk_errors
+from replaykit.core.errors import IncompatibleError, UsageError, disk_errors
 from replaykit.core.output import atomic_write, check_output, unused_name
 from replaykit.core.paths import shortest
 from replaykit.player import script_keys
@@ -66,7 +66,7 @@ class ScriptEditor:
             if on_disk != self._source:
                 self.rescue()
                 self._change(on_disk, None)
-        except UsageError as error:
+        except (UsageError, IncompatibleError) as error:
             if str(error) != self.fault:
                 self._say(str(error))
             self.fault = str(error)
