@@ -47,12 +47,13 @@ class RequestHandler:
         self.close()
         self._game = game = Game(build_sim(factory, setup), wrap_errors=False)
         name, newest, oldest, rate = game.identity
+        unsent = getattr(game.sim, "shows_mujoco_by", ())  # the protocol cannot carry those meshes
         return {
             "name": name,
             "rules_version": newest,
             "oldest_rules_version": oldest,
             "tick_rate": [rate.numerator, rate.denominator],
-            "calls": ["play", *filter(game.has_method, OPTIONAL_CALLS)],
+            "calls": ["play", *(call for call in OPTIONAL_CALLS if game.has_method(call) and call not in unsent)],
         }
 
     def _call(self, method: Any, request: dict[str, Any]) -> Any:

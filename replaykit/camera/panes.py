@@ -227,7 +227,7 @@ class ShotPlanner:
             has_own = pane.lane or own.model_fields_set & set(_CAMERA_KEYS) or follows_actors(pane.take.shot)
             info = self._replays.infos[pane.source.replay]
             # Two runs of a robot may end far apart, and one camera would show both as specks.
-            goes_with_robot = info.stage.kind == "robot" and EVERYONE in pane.subjects.get(pane.source, ())
+            goes_with_robot = info.stage.kind == "robot" and bool(pane.subjects.get(pane.source, {MAP}) - {MAP})
             if pane.is_3d and not (has_own or goes_with_robot):
                 first = leaders.setdefault(info.simulation, number)
                 if first != number:

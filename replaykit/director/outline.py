@@ -18,6 +18,7 @@ from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import TickReader, walk
 from replaykit.scene.actors import NO_ACTORS, ActorTable
 from replaykit.scene.rotations import rotated
+from replaykit.scene.subjects import EVERYONE, rows_of
 from replaykit.scene.world import World
 
 _PERIOD_SECONDS = 0.5
@@ -184,8 +185,8 @@ class _Census:
         kept = np.sort(np.argsort(order, kind="stable")[:_MOST_ACTORS])
         rows, large = actors.rows[kept], actors.rows.compress(actors.sizes > 3 * world.actor_size)[:_MOST_LANDMARKS]
         everyone = TargetSphere.flat(world.centre, world.radius)
-        if count:
-            everyone = tracks.measure_group(actors, np.arange(count), world)
+        if len(seen := rows_of(EVERYONE, actors)):
+            everyone = tracks.measure_group(actors, seen, world)
         facings = rotated(rows["rotation"], np.array([0, 0, 1], np.float32))
         layout = Layout(
             time=time,

@@ -12,22 +12,24 @@ from replaykit.scene.boxes import world_boxes
 
 _AHEAD_DEGREES = 25
 _WALLS_SHARE = 0.3
-_TALLNESSES, _PITCHES = (0.1, 0.3, 0.6), (-45, -27, -16)
+_TALLNESSES, _PITCHES = (0.1, 0.4, 0.75), (-45, -27, -16)
 """A robot that is flat, by its height over its length, is seen from higher up."""
 
 
-def robot_rig(outlines: Sequence[Outline]) -> dict[str, Any]:
+def robot_rig(outlines: Sequence[Outline], *, together: bool = False) -> dict[str, Any]:
     """It is beside the robot and a little ahead, so that one which goes along +x walks to the right.
 
-    It stands still if the robot stays in one place in every match, as an arm does.
+    It stands still if the robot stays in one place in every match, as an arm does. The robot is the first team, if
+    there is one, and `together` is whether one picture must hold all the matches.
     """
-    halves = np.array([layout.everyone.halves for layout in outlines[0].layouts])
-    tallness = np.quantile(halves[:, 1] / np.maximum(halves[:, ::2].max(axis=1), 1e-9), 0.75)
-    pitch = _PITCHES[0] - 10 if _is_walled_in(outlines[0]) else float(np.interp(tallness, _TALLNESSES, _PITCHES))
-    stays = all(map(_stays, outlines))
+    first, teams = outlines[0], outlines[0].world.stage.team_names
+    halves = np.array([layout.everyone.halves for layout in first.layouts])
+    tallness = (halves[:, 1] / np.maximum(halves[:, ::2].max(axis=1), 1e-9)).max()
+    pitch = _PITCHES[0] - 10 if _is_walled_in(first) else float(np.interp(tallness, _TALLNESSES, _PITCHES))
+    robot = {"team": teams[0]} if teams and (first.opening.teams == 0).any() and not together else "all"
     orbit = {
-        "around": "map" if stays else "all",
-        "start": round(math.degrees(outlines[0].world.stage.axes.front)) + _AHEAD_DEGREES,
+        "around": "map" if all(map(_stays, outlines)) else robot,
+        "start": round(math.degrees(first.world.stage.axes.front)) + _AHEAD_DEGREES,
         "degrees": 0,
         "pitch": round(pitch),
         "fov": 35,
@@ -48,5 +50,7 @@ def _is_walled_in(outline: Outline) -> bool:
 
 
 def _stays(outline: Outline) -> bool:
-    centres = np.array([layout.everyone.centre for layout in outline.layouts])
-    return bool(np.linalg.norm(np.ptp(centres, axis=0)) < max(layout.everyone.radius for layout in outline.layouts))
+    """Whether it goes no farther than half the width of all that is there at the start."""
+    layouts = [layout for layout in outline.layouts if len(layout.ids)]
+    centres = [each.positions[(each.teams == 0) | ~(each.teams == 0).any()].mean(axis=0) for each in layouts]
+    return not layouts or bool(np.linalg.norm(np.ptp(centres, axis=0)) < layouts[0].everyone.radius)

@@ -38,7 +38,7 @@ def comparison(
     if len(plots) > _MOST_PLOTS:
         raise UsageError(f"there is room for {_MOST_PLOTS} plots, and --plot names {len(plots)}")
     replays = [Replay(file) for file in files]
-    parsed = read_script(camera or {"shots": [_usual_rig(replays, sim)]})
+    parsed = read_script(camera or {"shots": [_usual_rig(replays, sim, ghost)]})
     if not parsed.document.path:
         parsed.document.name, parsed.document.names_keys = "compare", False
     script = parsed.whole()
@@ -65,15 +65,15 @@ def replays_in(paths: Iterable[Path]) -> list[Path]:
     return [file for path in paths for file in (sorted(path.glob("*.rkr"), key=order) if path.is_dir() else [path])]
 
 
-def _usual_rig(replays: Sequence[Replay], sim: SimLike) -> dict[str, Any]:
+def _usual_rig(replays: Sequence[Replay], sim: SimLike, ghost: bool) -> dict[str, Any]:
     """A board or a grid is seen from above. A robot is followed. Anything else is seen whole."""
-    match = Match.open(replays[0], sim, allow_divergence=True)
+    match = Match.open(replays[0], sim, allow_divergence=True, quiet=True)
     if match.info.draws_itself:
         return {}
     world = measure_world(match)
     if match.info.stage.kind == "robot":
-        runs = [Match.open(each, sim_for(each, replays[0], sim), allow_divergence=True) for each in replays]
-        return robot_rig([outline_match(run, world) for run in runs if not run.info.draws_itself])
+        runs = [Match.open(each, sim_for(each, replays[0], sim), allow_divergence=True, quiet=True) for each in replays]
+        return robot_rig([outline_match(run, world) for run in runs if not run.info.draws_itself], together=ghost)
     if not world.upright and (
         world.grids or (match.info.stage.kind or kind_of(outline_match(match, world))) == "board"
     ):

@@ -125,7 +125,13 @@ class Match:
 
     @classmethod
     def open(
-        cls, replay: Replay, sim: SimLike = None, *, allow_divergence: bool = False, wishes: Wishes = NO_WISHES
+        cls,
+        replay: Replay,
+        sim: SimLike = None,
+        *,
+        allow_divergence: bool = False,
+        wishes: Wishes = NO_WISHES,
+        quiet: bool = False,
     ) -> "Match":
         """Build the game once, to read its stage and to learn what it can do; or read those from what is baked."""
         replay.usable()
@@ -133,7 +139,8 @@ class Match:
             stage, offers = baked_stage(replay)
             if "picture" in offers or not wishes.picture or replay.header.simulation == SCENES:
                 length = _filmable_length(replay, baked=True)
-                announce_bake(replay)
+                if not quiet:
+                    announce_bake(replay)
                 info = _info_of(replay, BakedPlayback(replay, stage, offers).game, stage, length, wishes)
                 return cls(replay, None, replace(info, baked=offers), history=PlayHistory(played_to=MAX_TICK))
         length, history = _filmable_length(replay, baked=False), PlayHistory()

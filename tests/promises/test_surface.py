@@ -14,7 +14,7 @@ import numpy as np
 
 import replaykit as rk
 from games import Changed, Maze, Restorable, record
-from replaykit.adapters import gymnasium, pettingzoo
+from replaykit.adapters import gymnasium, mujoco, pettingzoo
 from replaykit.camera.loading import ready_made
 from replaykit.camera.script import json_schema
 from replaykit.cli.main import replaykit
@@ -38,6 +38,7 @@ def python_names():
     public = {f"rk.{name}": getattr(rk, name) for name in rk.__all__}
     public |= {f"gymnasium.{name}": getattr(gymnasium, name) for name in gymnasium.__all__} | {"Skirmish": Skirmish}
     public |= {f"pettingzoo.{name}": getattr(pettingzoo, name) for name in pettingzoo.__all__}
+    public |= {f"mujoco.{name}": getattr(mujoco, name) for name in mujoco.__all__}
     for name, value in public.items():
         yield name
         if value not in MADE_BY_THE_KIT:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from replaykit.adapters.mujoco.shown import ShownModel
 
 _USUAL_FPS = 30
-_SHOWING_METHODS = ("stage", "scene", "cues", "lead_actor")
+_LENT_BY_MODEL = ("stage", "scene", "cues", "lead_actor", "shows_mujoco_by")
 
 
 def action_command(action: Any) -> Command:
@@ -56,7 +56,7 @@ class Episode:
 
     def __getattr__(self, name: str) -> Any:
         """A MuJoCo model is filmed in 3D, unless a subclass shows the episode in a way of its own."""
-        if name in _SHOWING_METHODS and (shown := self.shown_model()):
+        if name in _LENT_BY_MODEL and (shown := self.shown_model()):
             return getattr(shown, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 

@@ -15,6 +15,7 @@ from replaykit.adapters.mujoco.contacts import CONTACT, FORCES, contact_style
 from replaykit.adapters.mujoco.floor import floor_among, floor_keys
 from replaykit.adapters.mujoco.geoms import GEOM_FIELDS, Geom, MeshMaker, geoms_of
 from replaykit.assets.stage import load_stage
+from replaykit.core.columns import Bools, Ints
 from replaykit.core.errors import warn
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors
@@ -95,6 +96,7 @@ def _make(model: MjModel) -> ModelAppearance:
         up="z",
         kind="robot",
         actor_size=size,
+        teams=["robot"],
         models=models,
         scenery=list(_scenery(model, fixed)),
         cues={CONTACT: contact_style()},
@@ -147,12 +149,25 @@ def _actors(model: MjModel, models: dict[int, str], size: float) -> Iterator[Act
     bodies = [model.body(body).name for body in range(model.nbody)]
     sites = [model.site(site).name for site in range(model.nsite)]
     names = [*bodies, *[""] * model.ncam, *("" if name in bodies else name for name in sites)]
+    teams = np.append(np.where(_is_robot(model), 0, -1), np.full(model.ncam + model.nsite, -1))
     groups = defaultdict[str | None, list[int]](list)
     for actor in sorted({*models, *(body for body in range(1, model.nbody) if bodies[body])}):
         groups[models.get(actor)].append(actor)
     for name, ids in groups.items():
         columns: dict[str, Any] = {} if name else {"opacities": 0, "scales": size}
-        yield Actors(name or "sphere", ids, np.zeros((len(ids), 3)), names=[names[each] for each in ids], **columns)
+        columns |= {"teams": teams[ids], "names": [names[each] for each in ids]}
+        yield Actors(name or "sphere", ids, np.zeros((len(ids), 3)), **columns)
+
+
+def _is_robot(model: MjModel) -> Bools:
+    """Return which bodies are in a tree that has over half as many joints as any. The rest are props and goals."""
+    joints = _joint_counts(model)
+    return np.asarray(joints >= joints.max() // 2 + (joints.max() > 0))
+
+
+def _joint_counts(model: MjModel) -> Ints:
+    """Return for each body the count of joints in its tree."""
+    return np.bincount(model.body_rootid[model.jnt_bodyid], minlength=model.nbody)[model.body_rootid]
 
 
 def _cameras(model: MjModel) -> dict[str, float]:
@@ -174,5 +189,4 @@ def _is_orthographic(model: MjModel, camera: int) -> bool:
 
 
 def _lead(model: MjModel, bodies: Sequence[int]) -> int | None:
-    joints = np.bincount(model.body_rootid, model.body_jntnum, model.nbody)
-    return max(sorted(bodies), key=lambda body: joints[model.body_rootid[body]], default=None)
+    return max(sorted(bodies), key=_joint_counts(model).item, default=None)

@@ -1,5 +1,6 @@
 """The part of a simulation that shows a MuJoCo model, for a hand-written loop and for an environment alike."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -18,8 +19,11 @@ class ShownModel:
     """Call `begin_tick` before each tick's steps. It makes no mesh until it is asked to show something.
 
     Attributes:
+        shows_mujoco_by: the methods of a simulation that it offers.
         jumped: whether the last tick began with a leap.
     """
+
+    shows_mujoco_by: Sequence[str] = ("stage", "scene", "cues", "lead_actor")
 
     def __init__(self, model: MjModel, data: MjData, tick_rate: Fraction, prepare: Prepare | None = None) -> None:
         self.model, self.data, self.tick_rate, self._prepare = model, data, tick_rate, prepare
