@@ -172,7 +172,7 @@ def test_mujoco_is_filmed_with_no_display_or_the_cure_is_named(spawn):
     play(RecordReplay(gym.make("Hopper-v5", max_episode_steps=4, width=96, height=96), "runs"), 1)
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL", "PYOPENGL_PLATFORM")
     headless = {name: value for name, value in os.environ.items() if name not in hidden}
-    command = "render", "runs/episode-0.rkr", "-o", "a.mp4", "--size", "96x96", "--fps", 125
+    command = "render", "runs/episode-0.rkr", "-o", "a.mp4", "--size", "96x96", "--fps", 125, "--picture"
     assert spawn(*command, env=headless).wait() == 0
     assert media.frames("a.mp4")[0].std() > 20
     for broken in ({"MUJOCO_GL": "glfw"}, {"__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}):

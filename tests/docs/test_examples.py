@@ -11,11 +11,15 @@ from pathlib import Path
 import click
 import numpy as np
 import pytest
+from robots import HOPPER
 
+import media
 import replaykit as rk
 from games import Maze, Restorable, record
+from pictures import frame_at
 from replaykit.cli.main import replaykit
 from replaykit.player.window import Window
+from replaykit.scene.color import series_color
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -28,7 +32,7 @@ SMALL = {
     "play": "--size 320x180 --quality draft",
 }
 # These need a second machine or process, or take long. Other tests run them.
-ELSEWHERE = re.compile(r"--scheduler|--against|--sim-command|replaykit (join|host|demo)|pong|runs")
+ELSEWHERE = re.compile(r"--scheduler|--against|--sim-command|replaykit (join|host|demo)|pong|runs|hopper|run\.rkr")
 
 
 def blocks(page, language):
@@ -118,6 +122,31 @@ def test_the_python_runs(page, desk, monkeypatch):
 def test_the_pettingzoo_example_runs():
     exec(blocks("pettingzoo.md", ("python",))[0], {})
     assert rk.verify("runs/episode-2.rkr")
+
+
+def test_a_training_script_becomes_a_film_of_before_and_after_and_a_loop_becomes_a_film(cli):
+    training, loop = blocks("mujoco.md", ("python",))
+    Path("robot.xml").write_text(HOPPER)
+    exec(training, {"policy": lambda observation, episode: np.full(3, 1 - episode / 20.1, np.float32)})
+    exec(loop.replace("1000", "200"), {"controls": lambda data: 0.5})
+    for words in EXAMPLES["mujoco.md"]:
+        sizes = {"compare": "--size 480x270 --fps 3", "render": SMALL["render"]}
+        assert cli(*words, *sizes.get(words[0], "").split()).exit_code == 0
+    first, *_, last = media.frames("progress.mp4").astype(int)
+    for curve in map(series_color, (0, 1)):
+        assert (np.abs(last[200:] - curve).max(axis=2) < 60).sum() > 20
+    assert np.abs(first - last)[30:170, 240:].mean() > 3 and Path("run.mp4").exists()
+    Path("shots.yaml").write_text(blocks("mujoco.md", ("yaml",))[0].replace("duration: 1s", "duration: 0.5s"))
+    assert cli("camera", "check", "shots.yaml", "--replay", "hopper/episode-20.rkr").exit_code == 0
+
+
+def test_an_environment_takes_a_scene_of_its_users(cli):
+    first, *others = blocks("gymnasium.md", ("python",))
+    exec(first.replace("range(100)", "range(1)"), {})
+    Path("cart.py").write_text(next(code for code in others if "class Cart" in code))
+    for words in (words for words in EXAMPLES["gymnasium.md"] if "cart.py:Cart" in words):
+        assert cli(*words, *SMALL.get(words[0], "").replace("fps 1", "fps 20").split()).exit_code == 0
+    assert frame_at("cart.rkr", None, 0).actors.positions[:, 1] == pytest.approx([0.15, 0.8], abs=0.01)
 
 
 def test_the_live_commands_run(spawn, cli, monkeypatch):
