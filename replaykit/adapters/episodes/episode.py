@@ -63,10 +63,12 @@ class Episode:
     def shown_model(self) -> "ShownModel | None":
         return None if any(map(self._is_replaced, ("picture", "scene", "stage"))) else self._shown
 
-    def before_step(self) -> None:
+    def add_step(self, outcome: Any) -> None:
+        """Take what the environment's `step` has just returned."""
+        self.outcomes.add_step(outcome)
         self._steps += 1
         if self._shown:
-            self._shown.begin_tick()
+            self._shown.end_tick()
 
     def readouts(self) -> dict[str, float]:
         steps = {"step": self._steps} if self.shown_model() else {}
@@ -86,8 +88,7 @@ class Episode:
                 self.outcomes.add_observation(agent, observation)
             else:
                 action = command.args["a"]
-                self.before_step()
-                self.outcomes.add_step(self.env.step(action[()] if command.kind == "scalar" else typed.decode(action)))
+                self.add_step(self.env.step(action[()] if command.kind == "scalar" else typed.decode(action)))
 
     def state(self) -> Mapping[str, object]:
         return self.outcomes.state()

@@ -107,10 +107,9 @@ class EpisodeFile:
         if self._bake and not self._game.tick:
             self._bake.add()
         self._journal.store_letter([stored_command(command, 1) for command in commands])
-        self._episode.before_step()
 
     def after_step(self, outcome: Any) -> None:
-        self._episode.outcomes.add_step(outcome)
+        self._episode.add_step(outcome)
         self._game.count_step(self._episode)
         self._journal.store_checksum()
         if self._bake:

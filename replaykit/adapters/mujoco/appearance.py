@@ -167,7 +167,8 @@ def _is_robot(model: MjModel) -> Bools:
 
 def _joint_counts(model: MjModel) -> Ints:
     """Return for each body the count of joints in its tree."""
-    return np.bincount(model.body_rootid[model.jnt_bodyid], minlength=model.nbody)[model.body_rootid]
+    roots: Ints = model.body_rootid
+    return np.bincount(roots[model.jnt_bodyid], minlength=model.nbody)[roots]
 
 
 def _cameras(model: MjModel) -> dict[str, float]:

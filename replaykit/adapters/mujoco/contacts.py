@@ -1,6 +1,7 @@
 """What a model's contacts give a film: a quiet sound where one begins, and arrows for their forces."""
 
 import math
+from collections.abc import Set
 from functools import cache
 
 import mujoco
@@ -18,6 +19,7 @@ _GRAVITY = 9.81
 _LOUDEST_WEIGHTS, _QUIETEST, _MOST_SOUNDS = 4, 0.04, 4
 _ARROW_SIZES, _LONGEST_WEIGHTS, _LEAST_WEIGHTS = 1.5, 3, 0.02
 _ARROW_STEPS = 128
+_MEMORY_SECONDS = 0.06
 
 
 @cache
@@ -44,24 +46,17 @@ class Contacts:
         self._weights: list[float] = [*weights[model.geom_bodyid].tolist(), math.inf]  # a flex is geom -1
         self._force = np.zeros(6)
 
-    def knocks(self, before: bytes) -> list[CueBatch]:
-        """Return cues for the pairs of geoms that touch now, and did not when `touching` gave `before`."""
-        if not (now := touching(self._data)) or now == before:
-            return []
-        old, geoms, found = set(memoryview(before).cast("q")), memoryview(now).cast("i"), []
-        for number, pair in enumerate(memoryview(now).cast("q")):
-            if pair not in old:
+    def knocks(self, pairs: Set[int]) -> list[CueBatch]:
+        """Return cues for the strongest contacts of some pairs of geoms, as `Touches` numbers them."""
+        contacts, found = self._data.contact, []
+        for number, (first, second) in enumerate(contacts.geom.tolist()):
+            if _pair(first, second) in pairs:
                 mujoco.mj_contactForce(self._model, self._data, number, self._force)
-                weight = min(self._weights[geoms[2 * number]], self._weights[geoms[2 * number + 1]])
+                weight = min(self._weights[first], self._weights[second])
                 if (strength := self._force.item(0) / weight / _LOUDEST_WEIGHTS) > _QUIETEST:
-                    found.append((min(strength, 1.0), number))
-        if not found:
-            return []
-        places, rows = self._data.contact.pos.tolist(), []
-        for strength, number in sorted(found)[-_MOST_SOUNDS:]:
-            x, y, z = places[number]
-            rows.append((y, z, x, y, z, x, strength, 0, 0, -1))
-        return [CueBatch(CONTACT, np.array(rows))]
+                    found.append((min(strength, 1.0), *contacts.pos[number].tolist()))
+        rows = [(y, z, x, y, z, x, strength, 0, 0, -1) for strength, x, y, z in sorted(found)[-_MOST_SOUNDS:]]
+        return [CueBatch(CONTACT, np.array(rows))] if rows else []
 
     def arrows(self) -> Floats:
         """Return the two ends of each force, in the model's coordinates. It points into the lighter robot."""
@@ -81,6 +76,30 @@ class Contacts:
         return np.reshape(steps * self._arrow_step, (-1, 2, 3))
 
 
-def touching(data: MjData) -> bytes:
-    """Return the two geoms of each contact."""
-    return bytes(data.contact.geom.tobytes()) if data.ncon else b""
+class Touches:
+    """Tells which pairs of geoms have just met. Two that touched a moment ago have not, so nothing rattles.
+
+    Call `note` after each tick.
+    """
+
+    def __init__(self, data: MjData, tick_rate: float) -> None:
+        self._data, self._period = data, math.ceil(tick_rate * _MEMORY_SECONDS)
+        self._ticks, self._last = 0, b""
+        self._recent, self._earlier = set[int](), set[int]()
+        self.new = set[int]()
+        self.note()
+
+    def note(self) -> None:
+        now = self._data.contact.geom.tobytes()
+        self._ticks += 1
+        if self._ticks % self._period == 0:
+            self._recent, self._earlier = set(memoryview(self._last).cast("q")), self._recent
+        pairs = memoryview(now).cast("q") if now != self._last else ()
+        self.new = {pair for pair in pairs if pair not in self._recent and pair not in self._earlier}
+        self._recent.update(pairs)
+        self._last = now
+
+
+def _pair(first: int, second: int) -> int:
+    """Return two 32-bit numbers as the one that lies in the same bytes."""
+    return second << 32 | first & 0xFFFFFFFF

@@ -41,13 +41,14 @@ class Stepped(ShownModel):
 
     def step(self, commands: Sequence[Command]) -> None:
         """Each command is one of MuJoCo's steps."""
-        self.begin_tick()
+        jumped = False
         for command in commands:
             before = self.data.qpos.tobytes()
             put_inputs(self.model, self.data, command.args)
-            self.jumped |= is_jump(before, command.args)
+            jumped |= is_jump(before, command.args)
             mujoco.mj_step(self.model, self.data)
             self.steps += 1
+        self.end_tick(jumped=jumped)
 
     def state(self) -> Mapping[str, object]:
         return self._fields

@@ -111,15 +111,13 @@ class _StepRecorder(Recorder):
     def watch(self) -> None:
         self._inputs, self._digests = InputWatch(self.sim.model, self.sim.data), model_digests(self.sim.model)
         self._commands: list[Command] = []
-        self._return = 0.0
+        self._return, self._jumped = 0.0, False
 
     def step_physics(self) -> None:
         self._stored(())
         physics, commands, inputs = self.sim, self._commands, self._inputs.changes()
-        if not commands:
-            physics.begin_tick()
         if "qpos" in inputs:
-            physics.jumped |= is_jump(self._inputs.last("qpos"), inputs)
+            self._jumped |= is_jump(self._inputs.last("qpos"), inputs)
         commands.append(Command(0, "step", inputs))
         if ends_tick := len(commands) == physics.steps_a_tick:
             self._commands = []
@@ -129,6 +127,8 @@ class _StepRecorder(Recorder):
             physics.steps += 1
             self._inputs.note()
             if ends_tick:
+                physics.end_tick(jumped=self._jumped)
+                self._jumped = False
                 self._game.count_step(physics)
                 self._journal.store_checksum()
         except BaseException as error:

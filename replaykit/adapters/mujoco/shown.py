@@ -6,9 +6,11 @@ from functools import cached_property
 
 from mujoco import MjData, MjModel
 
-from replaykit.adapters.mujoco.contacts import touching
+from replaykit.adapters.mujoco.contacts import Touches
+from replaykit.adapters.mujoco.geoms import AXES
 from replaykit.adapters.mujoco.view import ModelView, Prepare
 from replaykit.baking.chunks import TickContent
+from replaykit.baking.cues import CueBatch
 from replaykit.core.readouts import Readouts
 from replaykit.scene.batches import Cues
 from replaykit.scene.codec import Drawable
@@ -16,7 +18,7 @@ from replaykit.scene.stage import Stage
 
 
 class ShownModel:
-    """Call `begin_tick` before each tick's steps. It makes no mesh until it is asked to show something.
+    """Call `end_tick` after each tick's steps. It makes no mesh until it is asked to show something.
 
     Attributes:
         shows_mujoco_by: the methods of a simulation that it offers.
@@ -27,14 +29,15 @@ class ShownModel:
 
     def __init__(self, model: MjModel, data: MjData, tick_rate: Fraction, prepare: Prepare | None = None) -> None:
         self.model, self.data, self.tick_rate, self._prepare = model, data, tick_rate, prepare
-        self.jumped, self._touched = False, b""
+        self.jumped, self._touches = False, Touches(data, float(tick_rate))
 
     @cached_property
     def model_view(self) -> ModelView:
         return ModelView(self.model, self.data, float(self.tick_rate), self._prepare)
 
-    def begin_tick(self) -> None:
-        self.jumped, self._touched = False, touching(self.data)
+    def end_tick(self, *, jumped: bool = False) -> None:
+        self.jumped = jumped
+        self._touches.note()
 
     def stage(self) -> Stage:
         return self.model_view.appearance.stage
@@ -43,7 +46,7 @@ class ShownModel:
         return self.model_view.scene(self.jumped)
 
     def cues(self) -> list[Cues]:
-        return self.model_view.cues(self._touched)
+        return [Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in self._knocks()]
 
     def lead_actor(self) -> int | None:
         return self.model_view.appearance.lead
@@ -51,5 +54,8 @@ class ShownModel:
     def content(self, tick: int, readouts: Readouts, *, finished: bool = False) -> TickContent:
         """Return at once what a `Baker` would get from those methods. Call it at every tick."""
         view = self.model_view
-        actors, cues = view.actors(self.jumped), view.contacts.knocks(self._touched) if tick else ()
+        actors, cues = view.actors(self.jumped), self._knocks() if tick else ()
         return TickContent(actors, cues, view.baked_forces(tick), None, readouts, view.appearance.lead, None, finished)
+
+    def _knocks(self) -> list[CueBatch]:
+        return self.model_view.contacts.knocks(self._touches.new) if self._touches.new else []

@@ -15,7 +15,7 @@ from replaykit.adapters.mujoco.tendons import Tendons
 from replaykit.core.columns import Ints
 from replaykit.core.packing import pack
 from replaykit.scene.actors import ACTOR, ActorTable
-from replaykit.scene.batches import Actors, Cues
+from replaykit.scene.batches import Actors
 from replaykit.scene.codec import Drawable
 from replaykit.scene.drawings import Lines
 
@@ -26,7 +26,7 @@ _FORCE_STYLE: dict[str, Any] = {
     "on_top": True,
     "layer": FORCES,
 }
-_BAKED_FORCES_PER_SECOND = 50
+_BAKED_FORCES_PER_SECOND = 34
 
 _POSE_COLUMNS = np.array([0, 1, 2, 4, 5, 6, 7])
 """Where an `ACTOR` has its position and its rotation."""
@@ -72,11 +72,6 @@ class ModelView:
             *(_batch(table, model, span) for model, span in table.spans.items()),
             Lines(self.contacts.arrows(), **_FORCE_STYLE),
         ]
-
-    def cues(self, touched: bytes) -> list[Cues]:
-        """`touched` is what `touching` gave before the step."""
-        knocks = self.contacts.knocks(touched)
-        return [Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in knocks]
 
     def baked_forces(self, tick: int) -> list[bytes]:
         """Where ticks are very short, one tick's forces stand for a few."""
