@@ -73,7 +73,13 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
 
 
 def pairs(mapping: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={json.dumps(jsonable(value), ensure_ascii=False)}" for key, value in mapping.items())
+    return ", ".join(f"{key}={_spelled(value)}" for key, value in mapping.items())
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, bytes) and len(value) >= 1000:
+        return f"({kilobytes(len(value))} of binary)"
+    return json.dumps(jsonable(value), ensure_ascii=False)
 
 
 def kilobytes(size: int) -> str:
