@@ -115,6 +115,23 @@ def test_the_window_shows_a_bake_and_turns_to_the_game_for_a_script_with_fog(mon
         assert view.viewport.frame.actors.ids.tolist() == [0]
 
 
+def test_the_window_waits_for_the_first_scenes_of_a_recording(cli, monkeypatch):
+    def add_a_tick(*_):
+        recorder.add(rk.Actors("box", [0], [(0, 0, 0)]))
+        return True
+
+    def stop(_, session):
+        shown.append(session.view.match.info.ticks)
+        session.over = True
+
+    shown = []
+    monkeypatch.setattr("replaykit.player.window.Window.wait", add_a_tick)
+    monkeypatch.setattr("replaykit.player.window.Window.show", stop)
+    with rk.SceneRecorder("growing.rkr", 10) as recorder:
+        add_a_tick()
+        assert (cli("play", "growing.rkr").exit_code, shown) == (0, [9])
+
+
 def test_small_pictures_come_back_exactly_even_when_their_size_changes():
     class Growing(Swatches):
         def picture(self):

@@ -103,7 +103,7 @@ def test_every_command_parses_and_runs(source, desk, cli, monkeypatch):
             assert result.exit_code == 0, (words, result.stderr)
 
 
-@pytest.mark.parametrize("page", ["explaining.md", "live.md", "rendering.md"])
+@pytest.mark.parametrize("page", ["baking.md", "explaining.md", "live.md", "rendering.md"])
 def test_the_python_runs(page, desk, monkeypatch):
     monkeypatch.syspath_prepend(".")
     for name in ("render", "still", "image"):
