@@ -162,6 +162,8 @@ class BakedChunk:
         data = unpack(self._data["items"][number])
         if number < 0 or data["type"] == "actors":
             raise ValueError("a tick shows what is no drawing and no loop")
+        if data["type"] == "loops" and data["sound"] not in self._stage.own_sounds:
+            raise ValueError("a loop has a sound that the stage lacks")
         return decode_drawable(data)
 
     @cached_property

@@ -132,6 +132,7 @@ def labels_with_one_long_text(data):
         (setting("shown.1.0", [-1]), "no drawing and no loop"),
         (setting("shown.1.0", [0] * 70_000), "more drawings than the limit"),
         (setting("items.0", pack({"type": "os.system"})), "has the type 'os.system'"),
+        (setting("items.0", pack({"type": "loops", "sound": "secret.wav"})), "a sound that the stage lacks"),
         (setting("actors.models.0", "secret.glb"), "a model that the stage lacks"),
         (setting("actors.names.1", "a" * 201), "no text of up to 200"),
         (setting("actors.ids", np.zeros((9, 6), "u1")), "wrong type or length"),
