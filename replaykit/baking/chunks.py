@@ -51,8 +51,10 @@ class TickContent(NamedTuple):
         arrays = self.actors.rows, self.actors.names, self.picture, *(batch.rows for batch in self.cues)
         return sum(array.nbytes for array in arrays if array is not None) + sum(map(len, self.items))
 
-    def check_limits(self) -> None:
+    def check_limits(self, nbytes: int) -> None:
         names = self.actors.names
+        if nbytes < MAX_TICK_BATCHES and (names is None or names.itemsize <= 4 * MAX_NAME_CHARACTERS):
+            return  # it is too small to reach any
         longest = 0
         if names is not None and names.itemsize > 4 * MAX_NAME_CHARACTERS:
             longest = int(np.strings.str_len(names).max(initial=0))

@@ -18,6 +18,9 @@ from replaykit.baking.columns import (
 )
 from replaykit.core.columns import Bools, Floats, Ints
 
+_CORNER_TOLERANCES = 1.6
+"""Keys are first put at corners, which saves most of the search where samples are noisy."""
+
 
 def encode_curves(samples: Floats, edges: Ints, tolerances: Floats) -> dict[str, Any]:
     """`samples` has a row for each component. The length of a sample's error is at most its track's tolerance."""
@@ -31,7 +34,9 @@ def encode_curves(samples: Floats, edges: Ints, tolerances: Floats) -> dict[str,
     is_key[starts] = True
     if moves.any():
         steps, limits = samples * scales.repeat(lengths), np.maximum(tolerances * scales, 1) ** 2
-        _choose_keys(steps, starts[moves], edges[1:][moves] - 1, limits[moves], is_key)
+        is_key[edges[1:][moves] - 1] = True
+        is_key[1:-1] |= _is_corner(steps, limits.repeat(lengths)) & moves.repeat(lengths)[1:-1]
+        _choose_keys(steps, np.where(moves, limits, np.inf).repeat(lengths), is_key)
     places = np.flatnonzero(is_key)
     counts = np.diff(places.searchsorted(edges))
     values = np.rint(samples[:, places] * scales.repeat(counts)).astype(np.int64)
@@ -47,9 +52,17 @@ def encode_curves(samples: Floats, edges: Ints, tolerances: Floats) -> dict[str,
     }
 
 
-def _choose_keys(samples: Floats, firsts: Ints, lasts: Ints, limits: Floats, is_key: Bools) -> None:
-    """Split every span that strays too far, all at once, until none does."""
-    is_key[lasts] = True
+def _is_corner(samples: Floats, limits: Floats) -> Bools:
+    """Return which samples, but for the first and the last, are far off the line between their neighbours."""
+    bends = samples[:, :-2] + samples[:, 2:] - 2 * samples[:, 1:-1]
+    return np.asarray(np.einsum("ij,ij->j", bends, bends) > _CORNER_TOLERANCES**2 * limits[1:-1])
+
+
+def _choose_keys(samples: Floats, limits: Floats, is_key: Bools) -> None:
+    """Split every span that strays too far, all at once, until none does. A still track's limit is infinite."""
+    keys = np.flatnonzero(is_key)
+    moving = np.flatnonzero(np.isfinite(limits[keys[:-1]]))
+    firsts, lasts, limits = keys[moving], keys[moving + 1], limits[keys[moving]]
     while (open_spans := lasts - firsts > 1).any():
         firsts, lasts, limits = firsts[open_spans], lasts[open_spans], limits[open_spans]
         spans = _Spans.of(samples, firsts, lasts)
@@ -60,7 +73,7 @@ def _choose_keys(samples: Floats, firsts: Ints, lasts: Ints, limits: Floats, is_
         splits = spans.places[worst[worst.searchsorted(spans.starts[strays])]]
         is_key[splits] = True
         firsts, lasts = np.concatenate([firsts[strays], splits]), np.concatenate([splits, lasts[strays]])
-        limits = np.tile(limits[strays], 2)
+        limits = np.concatenate([limits[strays], limits[strays]])
 
 
 class _Spans(NamedTuple):

@@ -50,14 +50,16 @@ class Baker:
         ready, self._ready = self._ready, []
         return ready
 
-    def add(self, content: TickContent | None = None) -> None:
-        """Take the game's present tick. A caller that has a quicker way to its `content` may give that."""
-        content, tick = content or self.read(), self._game.tick
+    def add(self) -> None:
+        """Take the game's present tick."""
+        self._add(self._game.tick, self.read())
+
+    def _add(self, tick: int, content: TickContent) -> None:
+        size = content.nbytes
         try:
-            content.check_limits()
+            content.check_limits(size)
         except ContractError as error:
             raise ContractError(f"tick {tick} cannot be baked: {error}") from None
-        size = content.nbytes
         if self._waiting and (size > _MOST_CHUNK_BYTES or not self._follows_on(content, tick)):
             self.flush()
         if not self._waiting:

@@ -23,7 +23,6 @@ from replaykit.simulation.game import Game, build_sim, sim_errors
 from replaykit.simulation.loading import locate
 
 if TYPE_CHECKING:
-    from replaykit.baking.chunks import TickContent
     from replaykit.replay.baker import Baker
 
 _recorders: "WeakValueDictionary[tuple[int, str], Recorder]" = WeakValueDictionary()
@@ -112,12 +111,9 @@ class Recorder:
         self._game.fingerprint(opening)  # a state that cannot be stored must leave no file
         if tolerance is not None and not bake:
             raise UsageError("a tolerance is for baking; give bake=True too")
-        self._baker: Baker | None = None
-        if bake:
-            from replaykit.replay import baker  # it loads Pillow, which a plain recording does without
-
-            self._baker = baker.Baker(self._game, tolerance)
-            self._baker.add(self._content())
+        self._baker = self._new_baker(tolerance) if bake else None
+        if self._baker:
+            self._baker.add()
         self._players = header.setup.players
         self._closed = False
         self._reason: str | None = None
@@ -216,13 +212,14 @@ class Recorder:
         self._logs.flush_if_due(self.ticks)
         return [stored_command(command, self._players) for command in commands]
 
-    def _content(self) -> "TickContent | None":
-        """A recorder that has a quicker way to a tick's content than the game's methods returns that."""
-        return None
+    def _new_baker(self, tolerance: float | None) -> "Baker":
+        from replaykit.replay.baker import Baker  # it loads Pillow, which a plain recording does without
+
+        return Baker(self._game, tolerance)
 
     def _bake_tick(self) -> None:
         assert self._baker
-        self._baker.add(self._content())
+        self._baker.add()
         self._write_baked()
 
     def _write_baked(self, *, flush: bool = False) -> None:

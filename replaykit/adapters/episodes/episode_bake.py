@@ -24,9 +24,11 @@ class EpisodeBake:
     def add(self) -> None:
         if shown := self._shown:
             with self._writing():
-                self._baker = self._baker or Baker(self._game, self._tolerance)
-                readouts, finished = self._episode.readouts(), self._episode.finished
-                self._baker.add(shown.content(self._game.tick, readouts, finished=finished))
+                if not self._baker:
+                    from replaykit.adapters.mujoco.model_baker import ModelBaker
+
+                    self._baker = ModelBaker(self._game, self._tolerance, shown, self._episode.readouts)
+                self._baker.add()
 
     def end(self) -> None:
         if self._shown and self._baker:

@@ -1,15 +1,17 @@
 """What a model's contacts give a film: a quiet sound where one begins, and arrows for their forces."""
 
 import math
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 from mujoco import MjData, MjModel
 
 from replaykit.baking.cues import CueBatch
-from replaykit.core.columns import Floats
+from replaykit.core.columns import Floats, Ints
 from replaykit.core.sound import RATE
 from replaykit.scene.stage import CueStyle
 
@@ -29,6 +31,15 @@ def contact_style() -> CueStyle:
     tones = ((150, 60, 1.0), (370, 110, 0.5), (910, 240, 0.25), (2300, 600, 0.12))
     knock = sum(level * np.sin(math.tau * pitch * times) * np.exp(-decay * times) for pitch, decay, level in tones)
     return CueStyle(sound=np.round(0.25 * knock * (1 - times / times[-1]) * 1024) / 1024, interest=1)
+
+
+class Forces(NamedTuple):
+    """A row for each contact, as MuJoCo has them."""
+
+    geoms: Ints
+    places: Floats
+    frames: Floats
+    forces: Floats
 
 
 class Contacts:
@@ -58,22 +69,28 @@ class Contacts:
         rows = [(y, z, x, y, z, x, strength, 0, 0, -1) for strength, x, y, z in sorted(found)[-_MOST_SOUNDS:]]
         return [CueBatch(CONTACT, np.array(rows))] if rows else []
 
-    def arrows(self) -> Floats:
-        """Return the two ends of each force, in the model's coordinates. It points into the lighter robot."""
-        contacts, force, ends = self._data.contact, self._force, list[float]()
-        columns = contacts.geom.tolist(), contacts.pos.tolist(), contacts.frame.tolist()
-        for number, ((first, second), (x, y, z), axes) in enumerate(zip(*columns, strict=True)):
+    def forces(self) -> Forces:
+        """Copy what `arrows` needs of the present contacts."""
+        contacts, forces = self._data.contact, np.empty((self._data.ncon, 6))
+        for number, force in enumerate(forces):
             mujoco.mj_contactForce(self._model, self._data, number, force)
-            normal, along, across = force[:3].tolist()
-            on_first, on_second = self._weights[first], self._weights[second]
-            newtons = math.hypot(normal, along, across)
-            if _LEAST_WEIGHTS < (weights := newtons / min(on_first, on_second)) < math.inf:
-                scale = self._arrow_length * min(weights, _LONGEST_WEIGHTS) / newtons
-                scale = scale if on_second <= on_first else -scale
-                dx, dy, dz = (scale * (normal * axes[i] + along * axes[i + 3] + across * axes[i + 6]) for i in range(3))
-                ends += x, y, z, x + dx, y + dy, z + dz
-        steps = np.rint(np.array(ends, np.float32) / self._arrow_step)  # round numbers pack well
-        return np.reshape(steps * self._arrow_step, (-1, 2, 3))
+        return Forces(contacts.geom.copy(), contacts.pos.copy(), contacts.frame.copy(), forces)
+
+    def arrows(self, moments: Sequence[Forces]) -> list[Floats]:
+        """Return for each moment the two ends of its forces. They point into the lighter robot."""
+        if not moments:
+            return []
+        geoms, places, frames, forces = map(np.concatenate, zip(*moments, strict=True))
+        on_first, on_second = np.take(self._weights, geoms).T
+        pushes = np.einsum("ij,ijk->ik", forces[:, :3], frames.reshape(-1, 3, 3))
+        pushes *= np.where(on_second <= on_first, 1 / on_second, -1 / on_first)[:, None]
+        weights = np.linalg.norm(pushes, axis=1)
+        shown = np.flatnonzero((weights > _LEAST_WEIGHTS) & np.isfinite(weights))
+        lengths = self._arrow_length * np.minimum(1, _LONGEST_WEIGHTS / weights[shown])
+        ends = np.stack([places[shown], places[shown] + pushes[shown] * lengths[:, None]], axis=1)
+        ends = np.asarray(np.rint(ends / self._arrow_step) * self._arrow_step, np.float32)  # round numbers pack well
+        edges = shown.searchsorted(np.cumsum([0, *(len(each.geoms) for each in moments)])).tolist()
+        return [ends[start:end] for start, end in pairwise(edges)]
 
 
 class Touches:

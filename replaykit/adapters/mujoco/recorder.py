@@ -10,13 +10,14 @@ import mujoco
 from mujoco import MjData, MjModel
 
 from replaykit.adapters.mujoco.inputs import InputWatch, whole_state
+from replaykit.adapters.mujoco.model_baker import ModelBaker
 from replaykit.adapters.mujoco.physics import Stepped, is_jump
 from replaykit.adapters.mujoco.stored_model import model_digests, model_options, why_unstorable
-from replaykit.baking.chunks import TickContent
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.match import Command, Setup
 from replaykit.core.output import check_new
 from replaykit.core.paths import shortest
+from replaykit.replay.baker import Baker
 from replaykit.replay.logs import LogValue
 from replaykit.replay.recorder import Recorder
 
@@ -151,8 +152,8 @@ class _StepRecorder(Recorder):
                 "replay does not keep. It may not verify, and its film shows shapes and colours as they were before"
             )
 
-    def _content(self) -> TickContent:
-        return self.sim.content(self._game.tick, self.sim.readouts())
+    def _new_baker(self, tolerance: float | None) -> Baker:
+        return ModelBaker(self._game, tolerance, self.sim, self.sim.readouts)
 
 
 def _size(command: Command) -> int:

@@ -9,9 +9,7 @@ from mujoco import MjData, MjModel
 from replaykit.adapters.mujoco.contacts import Touches
 from replaykit.adapters.mujoco.geoms import AXES
 from replaykit.adapters.mujoco.view import ModelView, Prepare
-from replaykit.baking.chunks import TickContent
 from replaykit.baking.cues import CueBatch
-from replaykit.core.readouts import Readouts
 from replaykit.scene.batches import Cues
 from replaykit.scene.codec import Drawable
 from replaykit.scene.stage import Stage
@@ -33,7 +31,7 @@ class ShownModel:
 
     @cached_property
     def model_view(self) -> ModelView:
-        return ModelView(self.model, self.data, float(self.tick_rate), self._prepare)
+        return ModelView(self.model, self.data, self._prepare)
 
     def end_tick(self, *, jumped: bool = False) -> None:
         self.jumped = jumped
@@ -46,16 +44,10 @@ class ShownModel:
         return self.model_view.scene(self.jumped)
 
     def cues(self) -> list[Cues]:
-        return [Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in self._knocks()]
+        return [Cues(kind, AXES.outward(rows[:, :3]), strengths=rows[:, 6]) for kind, rows in self.knocks()]
 
     def lead_actor(self) -> int | None:
         return self.model_view.appearance.lead
 
-    def content(self, tick: int, readouts: Readouts, *, finished: bool = False) -> TickContent:
-        """Return at once what a `Baker` would get from those methods. Call it at every tick."""
-        view = self.model_view
-        actors, cues = view.actors(self.jumped), self._knocks() if tick else ()
-        return TickContent(actors, cues, view.baked_forces(tick), None, readouts, view.appearance.lead, None, finished)
-
-    def _knocks(self) -> list[CueBatch]:
+    def knocks(self) -> list[CueBatch]:
         return self.model_view.contacts.knocks(self._touches.new) if self._touches.new else []
