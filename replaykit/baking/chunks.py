@@ -48,16 +48,20 @@ class TickContent(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        arrays = self.actors.rows, self.actors.names, self.picture, *(batch.rows for batch in self.cues)
-        return sum(array.nbytes for array in arrays if array is not None) + sum(map(len, self.items))
+        total = self.actors.rows.nbytes + sum(map(len, self.items))
+        for array in (self.actors.names, self.picture, *[batch.rows for batch in self.cues]):
+            total += 0 if array is None else array.nbytes
+        return total
 
     def check_limits(self, nbytes: int) -> None:
         names = self.actors.names
-        if nbytes < MAX_TICK_BATCHES and (names is None or names.itemsize <= 4 * MAX_NAME_CHARACTERS):
-            return  # it is too small to reach any
+        if self.picture is not None:
+            check_picture(self.picture)
         longest = 0
         if names is not None and names.itemsize > 4 * MAX_NAME_CHARACTERS:
             longest = int(np.strings.str_len(names).max(initial=0))
+        elif nbytes < MAX_TICK_BATCHES:
+            return  # it is too small to reach any other limit
         for what, count, limit in (
             ("actors", len(self.actors.ids), MAX_TICK_ROWS),
             ("cues", sum(len(batch.rows) for batch in self.cues), MAX_TICK_ROWS),
@@ -68,8 +72,6 @@ class TickContent(NamedTuple):
         ):
             if count > limit:
                 raise ContractError(f"it has {count:,} {what}, and the limit is {limit:,}")
-        if self.picture is not None:
-            check_picture(self.picture)
 
 
 def encode_chunk(ticks: Sequence[TickContent], stage: LoadedStage, tolerance: float | None) -> bytes:
@@ -93,14 +95,11 @@ def _changes(values: Iterable[object]) -> list[list[object]]:
     """Return the ticks at which a value is not the one before, and those values."""
     ticks: list[object] = []
     changed: list[object] = []
-    before = b""
     for tick, value in enumerate(values):
-        if changed and value is changed[-1]:
-            continue
-        if (packed := pack(value)) != before:  # to Python, readouts in another order would be equal
+        # To Python, readouts in another order would be equal.
+        if not changed or value != changed[-1] or (type(value) is dict and pack(value) != pack(changed[-1])):
             ticks.append(tick)
             changed.append(value)
-            before = packed
     return [ticks, changed]
 
 

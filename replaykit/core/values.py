@@ -192,8 +192,9 @@ def _storable(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _array(array: Any) -> bytes:
-    if array.flags.c_contiguous and (array.dtype in _READY or (array.dtype in _PLAIN_FLOATS and not _has_nan(array))):
-        return _array_prefix(array.dtype, array.shape) + _hash_bytes(xxh3_64_intdigest(array))
+    dtype = array.dtype
+    if array.flags.c_contiguous and (not _has_nan(array) if dtype in _PLAIN_FLOATS else dtype in _READY):
+        return _array_prefix(dtype, array.shape) + _hash_bytes(xxh3_64_intdigest(array))
     if array.dtype.names:
         _storable(array.dtype)
         return b"r" + canonical([array.shape, {name: array[name] for name in array.dtype.names}])

@@ -206,11 +206,14 @@ class Recorder:
         return self._journal.tick < self.ticks
 
     def _stored(self, commands: Iterable[Command]) -> list[Command]:
-        self._check_open()
-        if self._mid_tick:
-            raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
-        self._logs.flush_if_due(self.ticks)
+        self._begin_tick()
         return [stored_command(command, self._players) for command in commands]
+
+    def _begin_tick(self) -> None:
+        self._check_open()
+        if self._journal.tick < (ticks := self._writer.ticks):
+            raise UsageError(f"{self._writer.name}: tick {ticks} never finished, so the recording cannot go on")
+        self._logs.flush_if_due(ticks)
 
     def _new_baker(self, tolerance: float | None) -> "Baker":
         from replaykit.replay.baker import Baker  # it loads Pillow, which a plain recording does without

@@ -102,19 +102,22 @@ class Touches:
     def __init__(self, data: MjData, tick_rate: float) -> None:
         self._data, self._period = data, math.ceil(tick_rate * _MEMORY_SECONDS)
         self._ticks, self._last = 0, b""
-        self._recent, self._earlier = set[int](), set[int]()
+        self._known, self._lately = set[int](), set[int]()
         self.new = set[int]()
         self.note()
 
     def note(self) -> None:
         now = self._data.contact.geom.tobytes()
         self._ticks += 1
-        if self._ticks % self._period == 0:
-            self._recent, self._earlier = set(memoryview(self._last).cast("q")), self._recent
-        pairs = memoryview(now).cast("q") if now != self._last else ()
-        self.new = {pair for pair in pairs if pair not in self._recent and pair not in self._earlier}
-        self._recent.update(pairs)
-        self._last = now
+        if self._ticks % self._period == 0:  # forget those that have not touched for a whole period
+            self._known, self._lately = self._lately, set(memoryview(self._last).cast("q"))
+        if now == self._last:
+            self.new.clear()
+            return
+        pairs, self._last = set(memoryview(now).cast("q").tolist()), now
+        self.new = pairs - self._known
+        self._known |= pairs
+        self._lately |= pairs
 
 
 def _pair(first: int, second: int) -> int:

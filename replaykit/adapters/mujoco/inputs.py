@@ -29,6 +29,7 @@ class InputWatch:
         sizes = {name: 8 * mujoco.mj_stateSize(model, bit) for name, bit in _PARTS.items() if name != "ctrl"}
         ends = np.cumsum(list(sizes.values())).tolist()
         self._spans = {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
+        self.most_bytes = self._state.nbytes + self._controls.nbytes
         self.note()
 
     def note(self) -> None:

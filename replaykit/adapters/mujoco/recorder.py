@@ -112,17 +112,18 @@ class _StepRecorder(Recorder):
     def watch(self) -> None:
         self._inputs, self._digests = InputWatch(self.sim.model, self.sim.data), model_digests(self.sim.model)
         self._commands: list[Command] = []
+        self._most_letter_bytes = self.sim.steps_a_tick * (self._inputs.most_bytes + _COMMAND_BYTES)
         self._return, self._jumped = 0.0, False
 
     def step_physics(self) -> None:
-        self._stored(())
+        self._begin_tick()
         physics, commands, inputs = self.sim, self._commands, self._inputs.changes()
         if "qpos" in inputs:
             self._jumped |= is_jump(self._inputs.last("qpos"), inputs)
         commands.append(Command(0, "step", inputs))
         if ends_tick := len(commands) == physics.steps_a_tick:
             self._commands = []
-            self._journal.hold_letter(commands, sum(map(_size, commands)))
+            self._journal.hold_letter(commands, self._most_letter_bytes)
         try:
             mujoco.mj_step(physics.model, physics.data)
             physics.steps += 1
@@ -154,7 +155,3 @@ class _StepRecorder(Recorder):
 
     def _new_baker(self, tolerance: float | None) -> Baker:
         return ModelBaker(self._game, tolerance, self.sim, self.sim.readouts)
-
-
-def _size(command: Command) -> int:
-    return _COMMAND_BYTES + sum(map(len, command.args.values()))
