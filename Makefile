@@ -21,7 +21,7 @@ bench: .venv/installed-bench gl
 	for name in film_speed $${REPLAYKIT_DATA:+art_speed mujoco_costs} film_costs drawing_costs terrain_costs long_renders adapter_costs replay_costs long_matches bake_costs live_costs fog_costs player_speed skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(BIN)/python benchmarks/director_reels.py $${KARTS:+--karts "$$KARTS"}
 
-gallery: .venv/installed-player gl
+gallery: .venv/installed-dev gl
 	$(BIN)/python docs/gallery/make.py
 
 gl: .venv/installed

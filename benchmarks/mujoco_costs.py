@@ -26,7 +26,7 @@ from replaykit.adapters.mujoco import MujocoRecorder
 
 MODELS = ("humanoid", "22_humanoids")
 WIDTH, HEIGHT, FPS, FRAMES = 1920, 1080, 30, 120
-PEERS_STRIDE = 4
+PEERS_STRIDE = 8
 """The peer is slow, so it draws every so many of the frames."""
 STEPS = 4000
 

@@ -9,10 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
+import numpy as np
 import pygame
 from PIL import Image
 
 import replaykit as rk
+from replaykit.adapters.gymnasium import RecordReplay
 from replaykit.player.session import Notices, PlayerOptions, Session
 from replaykit.player.viewpoint import Viewpoint
 from replaykit.player.window import Window
@@ -199,6 +202,24 @@ def draw_explanations() -> None:
         save_frame("compare", "compare", *runs, "--sim", sim, "--plot", "Sheep", "--plot", "Wolves", "--at", 12)
 
 
+def draw_robot() -> None:
+    """Gymnasium's Humanoid is thrown forward in a runner's pose, and is seen as its foot comes down."""
+    angles = {"right_hip_y": -0.6, "right_knee": -0.45, "left_hip_y": 0.3, "left_knee": -1.5, "abdomen_y": -0.1}
+    angles |= {"right_shoulder1": 0.9, "right_shoulder2": -0.9, "left_shoulder1": -0.3, "left_elbow": -0.3}
+    with tempfile.TemporaryDirectory() as folder:
+        with RecordReplay(gym.make("Humanoid-v5"), folder, check=False) as env:
+            env.reset(seed=0)
+            data = env.unwrapped.data
+            data.qpos[2], data.qvel[0] = 1.3, 2.5
+            for joint, angle in angles.items():
+                data.joint(joint).qpos = angle
+            for _ in range(20):
+                env.step(np.zeros(17, np.float32))
+        orbit = {"around": {"team": "robot"}, "start": -58, "pitch": -12, "fov": 30, "zoom": 1.12}
+        shot = {"from": "11 ticks", "show": ["contact_forces"], "orbit": orbit}
+        draw_still("robot", Path(folder, "episode-0.rkr"), "high", shot)
+
+
 def draw_player() -> None:
     os.environ |= {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy"}
     player_options = PlayerOptions(camera=str(SAMPLES / "highlands-trailer.yaml"), at="0:27.6")
@@ -218,4 +239,5 @@ if __name__ == "__main__":
     draw_stills()
     draw_reels()
     draw_explanations()
+    draw_robot()
     draw_player()

@@ -23,7 +23,7 @@ _FACES = np.array(
 """In OpenGL's order: the way that each face lies, and the ways in which its u and its v grow."""
 
 
-_DEPTH_RATIOS, _FEW_TRIANGLES, _MOST_DEPTHS = (1.06, 1.4), 200, 30
+_DEPTH_RATIOS, _FEW_TRIANGLES, _MOST_DEPTHS = (1.06, 2.0), 200, 30
 """The ratio is finer for a shape of few triangles, since each is wide."""
 
 

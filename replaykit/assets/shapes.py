@@ -63,7 +63,7 @@ def _cap(size: Floats, end: int) -> Floats:
 
 
 def _tube() -> Floats:
-    points, uvs = _turned(np.ones(2), np.array([1.0, -1.0]))
+    points, uvs = _turned(np.ones(3), np.array([1.0, 0.0, -1.0]))  # the middle ring keeps a cube map even
     return grid_triangles(joined_corners(points, points * (1, 1, 0), uvs))
 
 

@@ -30,10 +30,10 @@ class Axes:
         return -math.pi / 2 if self.up == "z" else 0.0
 
     def inward(self, points: ArrayLike) -> Floats:
-        return np.roll(points, -1, axis=-1) if self.up == "z" else np.asarray(points)
+        return np.take(points, (1, 2, 0), axis=-1) if self.up == "z" else np.asarray(points)
 
     def outward(self, points: ArrayLike) -> Floats:
-        return np.roll(points, 1, axis=-1) if self.up == "z" else np.asarray(points)
+        return np.take(points, (2, 0, 1), axis=-1) if self.up == "z" else np.asarray(points)
 
     def actors(self, batches: list[Actors]) -> list[Actors]:
         if self.up == "y":
