@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium as gym
 import mujoco
@@ -14,6 +15,7 @@ from robots import HOPPER, SAMPLER, load, record
 import media
 import replaykit as rk
 from pictures import frame_at, frames, looking, views
+from replaykit.adapters.episodes.episode import fps_of
 from replaykit.adapters.gymnasium import RecordReplay, Remade
 from replaykit.adapters.serving import RequestHandler
 from replaykit.film.inputs import open_film
@@ -206,3 +208,16 @@ def test_another_environment_is_baked_as_video_when_asked():
     assert np.abs(baked - live).mean() < 0.5 and rk.verify("runs/episode-0.rkr")
     with pytest.warns(rk.ReplaykitWarning, match="is not baked: the process that checks"):
         episode("CartPole-v1", 2, bake=True)
+
+
+def test_an_episode_lasts_as_long_as_its_simulated_time_whatever_rate_it_declares():
+    with RecordReplay(gym.make("Hopper-v5"), "runs", check=False) as env:
+        env.unwrapped.frame_skip = 10
+        env.reset(seed=0)
+        env.step(np.zeros(3, np.float32))
+    assert Replay("runs/episode-0.rkr").header.tick_rate == 50 and rk.verify("runs/episode-0.rkr")
+    robot = env.unwrapped
+    maze = SimpleNamespace(model=robot.model, data=robot.data, ant_env=robot)
+    shimmy = SimpleNamespace(_env=SimpleNamespace(physics=robot, control_timestep=lambda: 0.01))
+    rates = [fps_of(SimpleNamespace(unwrapped=each, metadata={"render_fps": 10})) for each in (maze, shimmy)]
+    assert rates == [50, 100]

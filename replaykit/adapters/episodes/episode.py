@@ -39,6 +39,14 @@ def observation_command(method: str, agent: Any) -> Command:
 
 
 def fps_of(env: Any) -> float:
+    """Return the tick rate to record. Many MuJoCo environments declare one that is far from their steps' own."""
+    declared, seconds = _declared_fps(env), mujoco.step_seconds(env)
+    if seconds and seconds > 0 and round(1 / seconds) != declared:
+        return min(round(1 / seconds, 6), MAX_TICK_RATE)
+    return declared
+
+
+def _declared_fps(env: Any) -> float:
     return float(min(getattr(env, "metadata", {}).get("render_fps") or _USUAL_FPS, MAX_TICK_RATE))
 
 
@@ -120,7 +128,7 @@ class Remade(Episode):
             attributes.assign(env, options.get("attributes", {}))
             seed = setup.seed if options.get("seeded", True) else None
             first = env.reset(seed=seed, options=reset_options)
-            super().__init__(self._library, env, first, options.get("fps") or fps_of(env))
+            super().__init__(self._library, env, first, options.get("fps") or _declared_fps(env))
         except BaseException:
             env.close()
             raise

@@ -73,18 +73,36 @@ def _list_fields(owner: Any) -> Sequence[str]:
 
 def shown_model(env: Any, tick_rate: Fraction) -> "ShownModel | None":
     """Return a way to film an environment in 3D, if it has a MuJoCo model."""
+    if not (found := _model_and_data(env)):
+        return None
+    from replaykit.adapters.mujoco.shown import ShownModel
+
+    prepare = partial(_show_goal, env.unwrapped) if hasattr(env.unwrapped, "_render_callback") else None
+    return ShownModel(*found, tick_rate, prepare)
+
+
+def step_seconds(env: Any) -> float | None:
+    """Return the simulated time that a step takes, if the environment has a MuJoCo model and tells it."""
+    if not (found := _model_and_data(env)):
+        return None
+    inner = env.unwrapped
+    if control_timestep := getattr(getattr(inner, "_env", None), "control_timestep", None):
+        return float(control_timestep())
+    held = [each for name, each in vars(inner).items() if name.endswith("_env")]  # as a maze holds its robot
+    for owner in (inner, *held):
+        if getattr(owner, "data", None) is found[1] and isinstance(seconds := getattr(owner, "dt", None), float):
+            return seconds
+    return None
+
+
+def _model_and_data(env: Any) -> tuple[Any, Any] | None:
     if "mujoco" not in sys.modules:
         return None
     inner = env.unwrapped
     physics = getattr(getattr(inner, "_env", None), "physics", None)  # dm_control's, through Shimmy
     model, data = (getattr(physics or inner, name, None) for name in ("model", "data"))
     model, data = (getattr(each, "ptr", each) for each in (model, data))
-    if (type(model).__name__, type(data).__name__) != ("MjModel", "MjData"):
-        return None
-    from replaykit.adapters.mujoco.shown import ShownModel
-
-    prepare = partial(_show_goal, inner) if hasattr(inner, "_render_callback") else None
-    return ShownModel(model, data, tick_rate, prepare)
+    return (model, data) if (type(model).__name__, type(data).__name__) == ("MjModel", "MjData") else None
 
 
 def _show_goal(env: Any, model: Any, data: Any) -> None:
