@@ -17,6 +17,7 @@ import replaykit as rk
 from pictures import frame_at, frames, looking, views
 from replaykit.adapters.episodes.episode import fps_of
 from replaykit.adapters.gymnasium import RecordReplay, Remade
+from replaykit.adapters.mujoco.physics import Stepped
 from replaykit.adapters.serving import RequestHandler
 from replaykit.film.inputs import open_film
 from replaykit.replay.reader import Replay
@@ -221,3 +222,12 @@ def test_an_episode_lasts_as_long_as_its_simulated_time_whatever_rate_it_declare
     shimmy = SimpleNamespace(_env=SimpleNamespace(physics=robot, control_timestep=lambda: 0.01))
     rates = [fps_of(SimpleNamespace(unwrapped=each, metadata={"render_fps": 10})) for each in (maze, shimmy)]
     assert rates == [50, 100]
+
+
+def test_scenery_is_where_each_run_has_put_the_empty_body_that_carries_it():
+    post = '<body name="post" pos="0 2 .5"><geom type="box" size=".1 .1 .5"/></body>'
+    model, data = load(HOPPER.replace(post, f'<body name="stand">{post}</body>'))
+    for x in (0, 3):
+        model.body("stand").pos[0] = x
+        [scenery] = Stepped(model, data).stage().scenery
+        assert scenery.positions.tolist() == [[x, 2, 0.5]]

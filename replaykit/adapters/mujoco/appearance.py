@@ -25,6 +25,7 @@ from replaykit.scene.world import BUILT_IN_MODELS
 _SEEN_FIELDS = (
     *(f"{what}_{name}" for what in ("geom", "site") for name in GEOM_FIELDS),
     *(f"mat_{name}" for name in ("rgba", "texid", "texrepeat", "texuniform", "emission", "specular", "shininess")),
+    *("mat_metallic", "mat_roughness"),
     *("geom_dataid", "mesh_vert", "hfield_data", "hfield_size", "tex_data", "cam_fovy"),
     *("tendon_rgba", "tendon_width"),
 )
@@ -61,14 +62,15 @@ def seen_digests(model: MjModel) -> dict[str, bytes]:
     """Return a digest of each field that a stage is made from."""
     digests = {name: xxh3_128(getattr(model, name)).digest() for name in _SEEN_FIELDS}
     is_scenery = np.array(_is_scenery(model))
-    bodies = np.hstack([model.body_pos, model.body_quat])[is_scenery & (model.body_geomnum > 0)]
+    bodies = np.hstack([model.body_pos, model.body_quat])[is_scenery & _bears_geoms(model)]
     sites = model.site_pos[~is_scenery[model.site_bodyid]]
     return digests | {"body_pos": xxh3_128(bodies.tobytes()).digest(), "site_pos": xxh3_128(sites.tobytes()).digest()}
 
 
 def appearance_of(model: MjModel) -> ModelAppearance:
     """The last few are kept, since every episode asks."""
-    key = (*seen_digests(model).values(), model.names, model.body_parentid.tobytes(), model.body_jntnum.tobytes())
+    layout = np.concatenate([model.body_parentid, model.body_jntnum, model.body_mocapid, [model.stat.extent]])
+    key = (*seen_digests(model).values(), model.names, layout.tobytes())
     _kept[key] = _kept.pop(key) if key in _kept else _make(model)
     if len(_kept) > _MOST_KEPT:
         del _kept[next(iter(_kept))]
@@ -135,6 +137,14 @@ def _is_scenery(model: MjModel) -> list[bool]:
     for body in range(model.nbody - 1, 0, -1):
         flags[model.body_parentid[body]] &= flags[body]
     return [True, *flags[1:]]
+
+
+def _bears_geoms(model: MjModel) -> Bools:
+    """Return which bodies have a geom, or carry a body that has."""
+    flags: Bools = model.body_geomnum > 0
+    for body in range(model.nbody - 1, 0, -1):
+        flags[model.body_parentid[body]] |= flags[body]
+    return flags
 
 
 def _scenery(model: MjModel, models: dict[int, str]) -> Iterator[Actors]:
