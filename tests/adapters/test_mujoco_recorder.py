@@ -192,3 +192,10 @@ def test_a_baked_run_is_filmed_where_there_is_no_mujoco(spawn, monkeypatch):
 def test_it_verifies_in_another_process(cli):
     record("run.rkr", *load(), 10)
     assert cli("verify", "run.rkr", "--sim-command", f"{sys.executable} -m replaykit serve --sim mujoco").exit_code == 0
+
+
+def test_a_very_long_name_does_not_stop_the_run_and_a_shifted_lens_is_named():
+    lens = 'resolution="64 48" sensorsize=".004 .003" focal=".008 .008" principal=".001 0"'
+    with pytest.warns(rk.ReplaykitWarning, match="'track' has a principal point"):
+        record("run.rkr", *load(HOPPER.replace("torso", "x" * 300).replace('fovy="30"', lens)), 2)
+    assert place_of("x" * 200, "run.rkr", 0)[2] == 1

@@ -15,6 +15,7 @@ from replaykit.adapters.mujoco.contacts import CONTACT, FORCES, contact_style
 from replaykit.adapters.mujoco.floor import floor_among, floor_keys
 from replaykit.adapters.mujoco.geoms import GEOM_FIELDS, Geom, MeshMaker, geoms_of
 from replaykit.assets.stage import load_stage
+from replaykit.baking.limits import MAX_NAME_CHARACTERS
 from replaykit.core.columns import Bools, Ints
 from replaykit.core.errors import warn
 from replaykit.scene.actors import ActorTable
@@ -165,7 +166,7 @@ def _actors(model: MjModel, models: dict[int, str], size: float) -> Iterator[Act
         groups[models.get(actor)].append(actor)
     for name, ids in groups.items():
         columns: dict[str, Any] = {} if name else {"opacities": 0, "scales": size}
-        columns |= {"teams": teams[ids], "names": [names[each] for each in ids]}
+        columns |= {"teams": teams[ids], "names": [names[each][:MAX_NAME_CHARACTERS] for each in ids]}
         yield Actors(name or "sphere", ids, np.zeros((len(ids), 3)), **columns)
 
 
@@ -189,6 +190,8 @@ def _cameras(model: MjModel) -> dict[str, float]:
         if _is_orthographic(model, number):  # its `fovy` is a length
             warn(f"the MuJoCo camera {name!r} is orthographic, and is filmed with perspective")
             fov = math.degrees(2 * math.atan2(fov / 2, model.stat.extent))
+        elif model.cam_intrinsic[number, 2:].any():
+            warn(f"the MuJoCo camera {name!r} has a principal point off its centre, and is filmed as if it had not")
         is_taken = name in cameras or name in BUILT_IN_MODELS or name.startswith("body:")
         cameras[f"camera {number}" if is_taken else name] = fov
     return cameras
