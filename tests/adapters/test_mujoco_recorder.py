@@ -199,3 +199,10 @@ def test_a_very_long_name_does_not_stop_the_run_and_a_shifted_lens_is_named():
     with pytest.warns(rk.ReplaykitWarning, match="'track' has a principal point"):
         record("run.rkr", *load(HOPPER.replace("torso", "x" * 300).replace('fovy="30"', lens)), 2)
     assert place_of("x" * 200, "run.rkr", 0)[2] == 1
+
+
+def test_the_robot_is_the_same_team_baked_or_not():
+    record("run.rkr", *load(), 2)
+    for sim in (None, "mujoco"):
+        actors = frame_at("run.rkr", sim, 0).actors
+        assert set(actors.names[actors.teams == 0]) == {"torso", "hip", "foot"}

@@ -127,6 +127,7 @@ def _batch(table: ActorTable, model: str, span: slice) -> Actors:
         scales=AXES.outward(rows["scale"]),
         colors=rows["color"],
         opacities=rows["opacity"],
+        teams=table.teams[span],
         jumped=table.jumped[span],
         names=None if table.names is None else table.names[span],
     )
