@@ -206,3 +206,19 @@ def test_the_robot_is_the_same_team_baked_or_not():
     for sim in (None, "mujoco"):
         actors = frame_at("run.rkr", sim, 0).actors
         assert set(actors.names[actors.teams == 0]) == {"torso", "hip", "foot"}
+
+
+def test_a_body_whose_place_is_not_a_number_is_left_out_and_the_rest_are_filmed():
+    model, data = load()
+
+    def lose_hand(number):
+        data.mocap_pos[0, 0] = np.nan if 4 < number < 9 else 1
+
+    with pytest.warns(rk.ReplaykitWarning, match="not a number"):
+        record("run.rkr", model, data, 12, lose_hand)
+    with pytest.warns(rk.ReplaykitWarning, match="not a number"):
+        live = frame_at("run.rkr", "mujoco", 0.035).actors
+    for actors in (live, frame_at("run.rkr", None, 0.035).actors):
+        assert "hand" not in actors.names and "torso" in actors.names and np.abs(actors.positions).max() < 4
+    for time in (0.01, 0.055):
+        assert place_of("hand", "run.rkr", time) == pytest.approx((1, -1, 1), abs=1e-3)

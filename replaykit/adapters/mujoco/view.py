@@ -13,6 +13,7 @@ from replaykit.adapters.mujoco.contacts import FORCES, Contacts
 from replaykit.adapters.mujoco.geoms import AXES
 from replaykit.adapters.mujoco.tendons import Tendons
 from replaykit.core.columns import Floats, Ints
+from replaykit.core.errors import warn
 from replaykit.scene.actors import ACTOR, ActorTable
 from replaykit.scene.batches import Actors
 from replaykit.scene.codec import Drawable
@@ -59,6 +60,7 @@ class ModelView:
         self._numbers += [posed.xquat.ravel(), *([self._fixed] if self._tendons.actors else [])]
         self._needs_centres = bool(model.ncam or self._tendons.actors)
         self._sources = self._sources_of_rows()
+        self._has_warned = False
 
     def scene(self, jumped: bool) -> list[Drawable]:
         [table], [arrows] = self.tables([self.snapshot()], [jumped]), self.contacts.arrows([self.contacts.forces()])
@@ -79,7 +81,7 @@ class ModelView:
         return np.concatenate(self._numbers)
 
     def tables(self, snapshots: Sequence[Floats], jumps: Sequence[bool]) -> list[ActorTable]:
-        """Return the actors of some moments."""
+        """Return the actors of some moments, less those that a blown-up simulation gives no place."""
         numbers, frames_end, like = np.array(snapshots), 9 * self._model.ncam, self._table
         frames = (numbers[:, :frames_end].reshape(-1, 3) @ _CAMERA_TO_ACTOR).reshape(-1, 9)
         for turn, frame in zip(turns := np.zeros((len(frames), 4)), frames, strict=True):
@@ -88,10 +90,16 @@ class ModelView:
         fixed = fixed if self._tendons.actors else np.broadcast_to(self._fixed, (len(numbers), len(self._fixed)))
         joined = np.hstack([moving, turns.reshape(len(numbers), 4 * self._model.ncam), fixed], dtype=np.float32)
         shared = like.spans, like.by_id, None, like.names
-        return [
+        tables = [
             ActorTable(rows, like.ids, like.teams, self._all_jumped if jumped else like.jumped, *shared)
             for rows, jumped in zip(joined.take(self._sources, axis=1).view(ACTOR), jumps, strict=True)
         ]
+        if np.isfinite(joined).all():
+            return tables
+        if not self._has_warned:
+            self._has_warned = True
+            warn("MuJoCo gave some bodies a place that is not a number, and they are left out while it does")
+        return list(map(_finite_part, tables))
 
     def _pose(self) -> None:
         for own, original in self._copies:
@@ -114,6 +122,15 @@ class ModelView:
         places, turns = 3 * ids[posed] + (1, 2, 0), first_turn + 4 * turners[ids[posed]] + (2, 3, 1, 0)
         sources[posed, _POSE_COLUMNS] = np.hstack([places, turns])
         return np.ravel(sources)
+
+
+def _finite_part(table: ActorTable) -> ActorTable:
+    numbers = table.rows.view(np.float32).reshape(len(table.ids), ACTOR.itemsize // 4)
+    kept = np.flatnonzero(np.isfinite(numbers).all(axis=1))
+    edges = {model: kept.searchsorted([span.start, span.stop]).tolist() for model, span in table.spans.items()}
+    spans = {model: slice(start, stop) for model, (start, stop) in edges.items() if start < stop}
+    ids, names = table.ids[kept], None if table.names is None else table.names[kept]
+    return ActorTable(table.rows[kept], ids, table.teams[kept], table.jumped[kept], spans, ids.argsort(), None, names)
 
 
 def _batch(table: ActorTable, model: str, span: slice) -> Actors:
