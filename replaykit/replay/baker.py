@@ -72,7 +72,11 @@ class Baker:
     def flush(self) -> None:
         waiting, self._waiting, self._bytes = self._waiting, [], 0
         if waiting:
-            content = encode_chunk(waiting, self.stage, self._tolerance)
+            try:
+                content = encode_chunk(waiting, self.stage, self._tolerance)
+            except KeyboardInterrupt:  # closing the replay tries again
+                self._waiting = waiting
+                raise
             self._ready.append(BakedScenes(self._first, self._first + len(waiting) - 1, content))
 
     def read(self) -> TickContent:

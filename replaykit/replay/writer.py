@@ -225,9 +225,13 @@ class Writer:
 
     def _write_held(self) -> None:
         if self._held:
-            body = encode_body(record := Letters(self._held))
-            self._held, self._held_bytes = [], 0
-            self._append_letters(record, body)
+            record = Letters(self._held)
+            self._append_held(record, encode_body(record))
+
+    @_all_or_nothing
+    def _append_held(self, record: Letters, body: bytes) -> None:
+        self._held, self._held_bytes = [], 0
+        self._append_letters(record, body)
 
     def _end(self, reason: str, result: Mapping[str, float]) -> None:
         self.flush()

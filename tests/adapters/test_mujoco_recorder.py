@@ -222,3 +222,16 @@ def test_a_body_whose_place_is_not_a_number_is_left_out_and_the_rest_are_filmed(
         assert "hand" not in actors.names and "torso" in actors.names and np.abs(actors.positions).max() < 4
     for time in (0.01, 0.055):
         assert place_of("hand", "run.rkr", time) == pytest.approx((1, -1, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["replay.baker.encode_chunk", "adapters.mujoco.model_baker.pack"])
+def test_ctrl_c_while_a_chunk_is_baked_loses_no_scene(name, monkeypatch):
+    def interrupt(*_):
+        patch.undo()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(f"replaykit.{name}", interrupt)
+        record("run.rkr", *load(), 300)
+    summary = Replay("run.rkr").summary
+    assert [(chunk.first, chunk.last) for chunk in summary.index.baked_chunks] == [(0, 199)] and summary.ticks == 199

@@ -1,5 +1,6 @@
 """Bakes a MuJoCo model at a small cost to each step."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -56,12 +57,22 @@ class ModelBaker(Baker):
         super().flush()
 
     def _add_notes(self) -> None:
-        notes, self._notes, view = self._notes, [], self._view
-        if not notes:
-            return
+        notes, self._notes = deque(self._notes), []
+        try:
+            if notes:
+                self._use_up(notes)
+        except KeyboardInterrupt:  # closing the replay adds the rest
+            self._notes = list(notes)
+            raise
+
+    def _use_up(self, notes: deque[_Note]) -> None:
+        view = self._view
         tables = view.tables([note.snapshot for note in notes], [note.jumped for note in notes])
         arrows, lead = iter(view.contacts.arrows([note.forces for note in notes if note.forces])), view.appearance.lead
-        for table, (tick, _, _, knocks, forces, readouts, finished) in zip(tables, notes, strict=True):
+        for table in tables:
+            tick, _, _, knocks, forces, readouts, finished = notes[0]
             if forces:
                 self._forces = [pack({"type": "lines", "paths": next(arrows), **FORCE_STYLE})]
-            self._add(tick, TickContent(table, knocks, self._forces, None, readouts, lead, None, finished))
+            content = TickContent(table, knocks, self._forces, None, readouts, lead, None, finished)
+            notes.popleft()
+            self._add(tick, content)
