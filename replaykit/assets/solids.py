@@ -69,9 +69,7 @@ class SolidMesh(Mesh):
         return cls([*merged(made), *others], None, solids, others)
 
 
-def coated_parts(
-    corners: Floats, position: Numbers, rotation: Numbers, coat: Coat, *, double_sided: bool = False
-) -> Iterator[MeshPart]:
+def coated_parts(corners: Floats, position: Numbers, rotation: Numbers, coat: Coat) -> Iterator[MeshPart]:
     """Cover some triangles, as `shape_corners` gives them, and put them in their place."""
     turning = placements(np.zeros(3), np.array(rotation), np.ones(3))[:3, :3].T
     place_bits = _PLACE_BITS - int(np.frexp(np.ptp(corners[..., POSITION]))[1])
@@ -82,7 +80,6 @@ def coated_parts(
             metallic=coat.metallic,
             roughness=coat.roughness,
             alpha="BLEND" if is_translucent or color[3] < 1 else "OPAQUE",
-            double_sided=double_sided,
             maps=(TextureMap("color", image, "uv0"),) if image else (),
         )
         yield part_of_corners(

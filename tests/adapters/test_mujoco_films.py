@@ -231,3 +231,11 @@ def test_scenery_is_where_each_run_has_put_the_empty_body_that_carries_it():
         model.body("stand").pos[0] = x
         [scenery] = Stepped(model, data).stage().scenery
         assert scenery.positions.tolist() == [[x, 2, 0.5]]
+
+
+def test_a_camera_sees_through_the_back_of_a_plane():
+    wall = '<geom type="plane" pos="0 -.5 1" size="2 2 1" zaxis="0 1 0" rgba="0 0 1 1"/><site'
+    record("run.rkr", *load(HOPPER.replace("<site", wall).replace('".1 .15"', '".1 .15" rgba="1 0 0 1"')), 1)
+    shots = [looking((0.5, y, 1.2), (0, 0, 1)) for y in (-2, 1.5)]
+    behind, before = hues_of(views("run.rkr", None, shots, size="64x36"))
+    assert (behind[18, 32], before[18, 32], before[18, 20]) == (0, 0, 2)

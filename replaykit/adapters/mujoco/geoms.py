@@ -125,11 +125,12 @@ class MeshMaker:
 
     def _parts(self, geom: Geom) -> Iterator[MeshPart]:
         model, coat, halves = self._model, self._coat(geom), np.array(geom.halves[:2])
-        if is_plane := geom.kind == mjtGeom.mjGEOM_PLANE:
+        if geom.kind == mjtGeom.mjGEOM_PLANE:
             corners = plane_corners(np.where(halves > 0, halves, _ENDLESS_EXTENTS * model.stat.extent))
             has_uvs, coat = bool(halves.all()), coat._replace(roughness=1.0)
         elif geom.kind == mjtGeom.mjGEOM_HFIELD:
-            corners, has_uvs = height_field_corners(model, geom.data_id), False
+            corners = height_field_corners(model, geom.data_id)
+            has_uvs, coat = False, coat._replace(roughness=1.0)
         elif geom.data_id >= 0:
             corners, has_uvs = mesh_corners(model, geom.data_id), model.mesh_texcoordadr[geom.data_id] >= 0
         else:
@@ -137,7 +138,7 @@ class MeshMaker:
             return
         if len(coat.images) == 1 and not has_uvs:
             corners[..., UV], coat = self.cast_uvs(geom, corners), coat._replace(repeats=(1, 1, 1))
-        yield from coated_parts(corners, *_pose(geom), coat, double_sided=bool(is_plane))
+        yield from coated_parts(corners, *_pose(geom), coat)
 
     def _coat(self, geom: Geom) -> Coat:
         """Most materials give no roughness, but only the two numbers of an older model of light."""
