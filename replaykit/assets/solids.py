@@ -61,12 +61,25 @@ class SolidMesh(Mesh):
 
     @classmethod
     def of(cls, solids: Sequence[Solid], others: Sequence[MeshPart]) -> "SolidMesh":
+        solids = list(map(_as_stored, solids))
         made = [
             part
             for shape, halves, position, rotation, coat in solids
             for part in coated_parts(shape_corners(shape, np.array(halves)), position, rotation, coat)
         ]
         return cls([*merged(made), *others], None, solids, others)
+
+
+def _as_stored(solid: Solid) -> Solid:
+    """Round its numbers to 32 bits, as reading a bake does, so that a baked model is the same as its original."""
+
+    def rounded(numbers: Numbers) -> Numbers:
+        return tuple(np.array(numbers, np.float32).tolist())
+
+    shape, halves, position, rotation, coat = solid
+    glow, metallic, roughness = rounded((coat.glow, coat.metallic, coat.roughness))
+    coat = Coat(rounded(coat.color), glow, metallic, roughness, coat.images, rounded(coat.repeats))
+    return Solid(shape, rounded(halves), rounded(position), rounded(rotation), coat)
 
 
 def coated_parts(corners: Floats, position: Numbers, rotation: Numbers, coat: Coat) -> Iterator[MeshPart]:

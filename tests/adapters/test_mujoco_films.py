@@ -239,3 +239,10 @@ def test_a_camera_sees_through_the_back_of_a_plane():
     shots = [looking((0.5, y, 1.2), (0, 0, 1)) for y in (-2, 1.5)]
     behind, before = hues_of(views("run.rkr", None, shots, size="64x36"))
     assert (behind[18, 32], before[18, 32], before[18, 20]) == (0, 0, 2)
+
+
+def test_a_baked_run_may_be_a_ghost_in_one_that_is_not_baked(cli):
+    record("baked.rkr", *load(), 2)
+    record("bare.rkr", *load(), 2, bake=False)
+    result = cli("compare", "bare.rkr", "baked.rkr", "--ghost", "--at", 0, "--size", "32x18", "-o", "a.png")
+    assert result.exit_code == 0 and Image.open("a.png").size == (32, 18)
