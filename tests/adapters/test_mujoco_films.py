@@ -219,9 +219,9 @@ def test_an_episode_lasts_as_long_as_its_simulated_time_whatever_rate_it_declare
     assert Replay("runs/episode-0.rkr").header.tick_rate == 50 and rk.verify("runs/episode-0.rkr")
     robot = env.unwrapped
     maze = SimpleNamespace(model=robot.model, data=robot.data, ant_env=robot)
-    shimmy = SimpleNamespace(_env=SimpleNamespace(physics=robot, control_timestep=lambda: 0.01))
+    shimmy = SimpleNamespace(_env=SimpleNamespace(physics=robot, control_timestep=lambda: 0.096))
     rates = [fps_of(SimpleNamespace(unwrapped=each, metadata={"render_fps": 10})) for each in (maze, shimmy)]
-    assert rates == [50, 100]
+    assert rates == pytest.approx([50, 1 / 0.096])
 
 
 def test_scenery_is_where_each_run_has_put_the_empty_body_that_carries_it():

@@ -1,5 +1,6 @@
 """An episode as a simulation. docs/gymnasium.md and docs/pettingzoo.md say what its setup and its commands hold."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from replaykit.adapters.mujoco.shown import ShownModel
 
 _USUAL_FPS = 30
+_RATE_TOLERANCE = 0.01
 _LENT_BY_MODEL = ("stage", "scene", "cues", "lead_actor", "shows_mujoco_by")
 
 
@@ -41,7 +43,7 @@ def observation_command(method: str, agent: Any) -> Command:
 def fps_of(env: Any) -> float:
     """Return the tick rate to record. Many MuJoCo environments declare one that is far from their steps' own."""
     declared, seconds = _declared_fps(env), mujoco.step_seconds(env)
-    if seconds and seconds > 0 and round(1 / seconds) != declared:
+    if seconds and seconds > 0 and not math.isclose(1 / seconds, declared, rel_tol=_RATE_TOLERANCE):
         return min(round(1 / seconds, 6), MAX_TICK_RATE)
     return declared
 
