@@ -147,7 +147,11 @@ def test_a_colour_that_changes_during_an_episode_is_named():
     with RecordReplay(gym.make("Hopper-v5"), "runs", check=False) as env:
         env.reset(seed=0)
         env.step(np.zeros(3, np.float32))
+        env.unwrapped.model.geom_rgba[1, 1] = 0  # for the next episode, so it is no fault
+        env.reset()
+        env.step(np.zeros(3, np.float32))
         env.unwrapped.model.geom_rgba[1, 0] = 0
+        env.step(np.zeros(3, np.float32))
         with pytest.warns(rk.ReplaykitWarning, match="geom_rgba changed after step 1"):
             env.close()
 
@@ -175,7 +179,7 @@ class SetPicture(Remade):
 
 class OwnScene(Remade):
     def scene(self):
-        return [rk.Actors("box", [5], [(1, 2, 3)])]
+        return [rk.Actors("box", [5], [(1, 2, 3 + self.outcome[1])])]
 
 
 def test_a_subclass_keeps_its_own_picture_or_scene_and_so_does_a_served_episode():

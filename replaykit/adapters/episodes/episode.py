@@ -138,6 +138,11 @@ class Remade(Episode):
         if not self._is_replaced("picture"):
             self.picture = self._picture if self._library.draws(env) else None
 
+    @property
+    def outcome(self) -> Any:
+        """What the last step of a Gymnasium environment returned. At tick 0 it has the reset's observation."""
+        return getattr(self.outcomes, "last", None)
+
     def close(self) -> None:
         self.env.close()
 

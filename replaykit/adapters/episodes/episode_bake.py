@@ -20,6 +20,7 @@ class EpisodeBake:
         self._episode, self._game, self._writer, self._tolerance = episode, game, writer, tolerance
         self._shown = episode.shown_model()
         self._baker: Baker | None = None
+        self._changed: list[str] = []
 
     def add(self) -> None:
         if shown := self._shown:
@@ -29,13 +30,16 @@ class EpisodeBake:
 
                     self._baker = ModelBaker(self._game, self._tolerance, shown, self._episode.readouts)
                 self._baker.add()
+                # A run may change the model for its next episode before it resets, so that is no time to look.
+                if not self._changed and (self._game.tick.bit_count() == 1 or self._episode.finished):
+                    self._changed = shown.model_view.changed_fields()
 
     def end(self) -> None:
         if self._shown and self._baker:
             with self._writing():
                 self._baker.flush()
-            if self._shown and (changed := self._shown.model_view.changed_fields()):
-                warn(f"{self._writer.name}: the model's {changed[0]} changed after step 1, which its film omits")
+        if self._changed:
+            warn(f"{self._writer.name}: the model's {self._changed[0]} changed after step 1, which its film omits")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

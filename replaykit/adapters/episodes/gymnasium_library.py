@@ -46,16 +46,16 @@ class SoloOutcomes(Outcomes):
     """The outcomes of an episode that has one agent."""
 
     def __init__(self, observation: Any) -> None:
-        self._last: tuple[Any, ...] = (observation, 0.0, False, False)
+        self.last: tuple[Any, ...] = (observation, 0.0, False, False, {})
         self._reward = self._return = 0.0
 
     def add_step(self, outcome: Any) -> None:
-        self._last = outcome
+        self.last = outcome
         self._reward = reward_number(outcome[1])
         self._return += self._reward
 
     def state(self) -> Mapping[str, object]:
-        return dict(zip(_FIELDS, map(typed.as_array, self._last), strict=False))
+        return dict(zip(_FIELDS, map(typed.as_array, self.last), strict=False))
 
     def rewards(self) -> dict[str, float]:
         return {"reward": self._reward}
@@ -65,7 +65,7 @@ class SoloOutcomes(Outcomes):
 
     @property
     def finished(self) -> bool:
-        return bool(self._last[2] or self._last[3])
+        return bool(self.last[2] or self.last[3])
 
 
 class GymnasiumLibrary(Library):

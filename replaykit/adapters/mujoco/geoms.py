@@ -27,6 +27,8 @@ _SHOWN_GROUPS = 3
 _UNSET_COLOR = (0.5, 0.5, 0.5, 1.0)
 _USUAL_ROUGHNESS = 0.4
 _ENDLESS_EXTENTS = 30
+_EXPOSURE = 0.86
+"""MuJoCo's colours are those of a fully lit surface, and the kit's light would bleach them."""
 _TURN_INWARD = np.array([0.5, -0.5, -0.5, -0.5])
 """What `AXES.inward` does, as one of MuJoCo's quaternions."""
 
@@ -143,14 +145,15 @@ class MeshMaker:
     def _coat(self, geom: Geom) -> Coat:
         """Most materials give no roughness, but only the two numbers of an older model of light."""
         model, material = self._model, geom.material
+        color = (*(_EXPOSURE * part for part in geom.color[:3]), geom.color[3])
         if material < 0:
-            return Coat(geom.color, 0.0, 0.0, _USUAL_ROUGHNESS, (), (1, 1, 1))
+            return Coat(color, 0.0, 0.0, _USUAL_ROUGHNESS, (), (1, 1, 1))
         gloss = np.sqrt(np.clip(model.mat_specular[material] * model.mat_shininess[material], 0, 1))
         roughness = model.mat_roughness[material] if model.mat_roughness[material] >= 0 else 0.8 - 0.8 * gloss
         finish = [model.mat_emission[material], model.mat_metallic[material], roughness]
         glow, metallic, roughness = np.clip(finish, (0, 0, 0.1), 1).round(2).tolist()
         images = self._images(texture) if (texture := self.texture_number(geom)) >= 0 else ()
-        return Coat(geom.color, glow, metallic, roughness, images, tuple(self.repeats(geom).tolist()))
+        return Coat(color, glow, metallic, roughness, images, tuple(self.repeats(geom).tolist()))
 
     def _make_images(self, texture: int) -> tuple[Texture, ...]:
         if not self.is_cube_map(texture):
