@@ -46,6 +46,7 @@ OPTIONAL_CALLS = {
     "readouts": Call({}, WireFormat(dict, dict)),
     "lead_actor": Call({}, _AS_IT_IS),
     "picture": Call({}, _AS_IT_IS),
+    "resize_picture": Call({"width": _AS_IT_IS, "height": _AS_IT_IS}, WireFormat(lambda _: None, lambda _: None)),
     "scene": Call({}, _list_of(WireFormat(encode_drawable, decode_drawable))),
     "cues": Call({}, _list_of(_scene_value(Cues))),
     "stage": Call({}, _scene_value(Stage)),

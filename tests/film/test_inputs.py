@@ -45,6 +45,10 @@ STAGES = {
     "up": "z",
     "actor_size": 9,
     "kind": "board",
+    "floor_texture": np.zeros((1, 1, 3), np.uint8),
+    "floor_tile": 3,
+    "cameras": {"eye": 40},
+    "hidden": ["routes"],
     "terrain": rk.Terrain(np.eye(41), 3),
     "sea_level": 1.5,
     "sky": "night",
@@ -61,9 +65,12 @@ def test_every_part_of_the_stage_is_in_the_plans_digest(replay_of):
             return inputs.plan().digest
 
     assert STAGES.keys() == {each.name for each in dataclasses.fields(rk.Stage)}
-    digests = [digest_with(**{name: value}) for name, value in STAGES.items()]
+    level = {"terrain": None, "sea_level": None}  # or there would be no floor to cover
+    digests = [
+        digest_with(**{name: value}, **level if name == "floor_texture" else {}) for name, value in STAGES.items()
+    ]
     assert digest_with() == digest_with()
-    assert len({digest_with(), *digests}) == len(STAGES) + 1
+    assert len({digest_with(), digest_with(**level), *digests}) == len(STAGES) + 2
 
 
 def test_kept_chunks_are_not_used_under_another_sky(replay_of):

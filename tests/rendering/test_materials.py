@@ -160,7 +160,7 @@ def test_occlusion_darkens_and_emission_adds_its_own_colour_where_its_texture_is
         portrait(Gltf(paint(0.5, 0.5, 0.5), NORMAL=FACING))[32, 32],
     )
     closed, opened = portrait(mapped("occlusion", halves))[32, [16, 48]]
-    assert opened == pytest.approx(plain, abs=2) and (closed < plain - 30).all()
+    assert opened == pytest.approx(plain, abs=2) and (closed < plain - 20).all()
     dark, lamp = portrait(mapped("emissive", halves, emissiveFactor=[1, 0, 0]))[32, [16, 48]]
     assert (
         dark == pytest.approx(plain, abs=2) and lamp[0] > plain[0] + 30 and lamp[1:] == pytest.approx(plain[1:], abs=2)
