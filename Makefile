@@ -15,7 +15,7 @@ test: .venv/installed-dev gl
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/replaykit verify sample_replays
-	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 bench: .venv/installed-bench gl
 	for name in film_speed $${REPLAYKIT_DATA:+art_speed mujoco_costs} film_costs drawing_costs terrain_costs long_renders adapter_costs replay_costs long_matches bake_costs live_costs fog_costs player_speed skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done

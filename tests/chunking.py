@@ -8,7 +8,7 @@ import numpy as np
 import media
 
 SCRIPT = """\
-video: {size: 96x54, fps: 10, quality: high}
+video: {size: 96x54, fps: 10/3, quality: high}
 shots:
   - {from: 0.8, duration: 1s, orbit: {around: action}, shake: {amount: 1, blasts: 1}, title: One}
   - {from: 3.2, duration: 1.4s, speed: -1, transition: {dissolve: 0.9s}, follow: {unit: 0}}

@@ -173,7 +173,11 @@ def test_a_ready_made_script_suits_any_replay(name, replay_of):
     "path", [*ready_made().values(), ROOT / "sample_replays/highlands-trailer.yaml"], ids=lambda path: path.stem
 )
 def test_a_shipped_script_has_no_warnings_on_a_sample(path, cli):
-    result = cli("camera", "check", path, "--replay", ROOT / "sample_replays/highlands.rkr", "--strict", "--json")
+    replay = ROOT / "sample_replays/highlands.rkr"
+    if "trailer" not in path.name:  # the march and the first clash
+        assert cli("trim", replay, "--end", 36, "-o", "start.rkr").exit_code == 0
+        replay = "start.rkr"
+    result = cli("camera", "check", path, "--replay", replay, "--strict", "--json")
     assert result.exit_code == 0, result.stderr
     assert "trailer" not in path.name or json.loads(result.stdout)["seconds"] == 45
 

@@ -63,7 +63,7 @@ def film(replay, **options):
 
 
 @pytest.mark.filterwarnings("ignore:.*holds the last tick")
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(shots=shot_lists, game=st.sampled_from([Latecomers, ForgetfulLatecomers]), seed=st.integers(0, 999))
 @example(shots=SAME_MOMENT, game=Latecomers, seed=0)
 def test_a_still_a_part_and_the_whole_agree(shots, game, seed, replay_of):

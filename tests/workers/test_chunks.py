@@ -40,7 +40,7 @@ def test_a_killed_render_goes_on_from_its_finished_chunks(cli, spawn, replay_of,
     chunks = sorted(Path().glob("*.chunks/*.chunk"))
     chunks[0].write_bytes(chunks[0].read_bytes()[:-100])
     result = cli(*command(replay_of, game))
-    assert f"going on from {len(chunks) - 1} of 11 chunks" in result.stderr
+    assert f"going on from {len(chunks) - 1} of 10 chunks" in result.stderr
     assert_same("a.mkv", whole(game))
 
 
