@@ -1,3 +1,4 @@
+import gc
 import sys
 from concurrent.futures import Future
 from itertools import count
@@ -19,10 +20,15 @@ def test_a_ctrl_c_at_any_line_of_the_wait_leaves_no_future_locked():
 
         def own_work():
             sys.settrace(trace)
-            yield from count()
+            yield from range(1000)
+            pytest.fail("the interrupt was lost")
 
-        with pytest.raises(KeyboardInterrupt):
-            next(feed_tasks(lambda _: future, lambda: 1, [0], own_work()))
+        gc.disable()  # Python ignores an exception in what a collection calls
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                next(feed_tasks(lambda _: future, lambda: 1, [0], own_work()))
+        finally:
+            gc.enable()
         return future
 
     for line in range(120):
