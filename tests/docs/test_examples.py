@@ -85,7 +85,7 @@ def desk(small_match):
 def test_every_command_parses_and_runs(source, desk, cli, monkeypatch):
     show = Window.show
     monkeypatch.setattr(Window, "show", lambda self, session: (show(self, session), setattr(session, "over", True)))
-    seen = []
+    seen = [words for page in PAGES for words in EXAMPLES[page]] if source == "--help" else []  # those run there
     for words in EXAMPLES[source]:
         command, arguments = replaykit, words
         while isinstance(command, click.Group):
