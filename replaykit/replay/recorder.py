@@ -211,9 +211,9 @@ class Recorder:
 
     def _begin_tick(self) -> None:
         self._check_open()
-        if self._journal.tick < (ticks := self._writer.ticks):
-            raise UsageError(f"{self._writer.name}: tick {ticks} never finished, so the recording cannot go on")
-        self._logs.flush_if_due(ticks)
+        if self._mid_tick:
+            raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
+        self._logs.flush_if_due(self._journal.tick)
 
     def _new_baker(self, tolerance: float | None) -> "Baker":
         from replaykit.replay.baker import Baker  # it loads Pillow, which a plain recording does without

@@ -1,10 +1,8 @@
 """Gymnasium's environments: how a replay names one and makes it again, and what its steps give."""
 
 import dataclasses
-import importlib
 import math
 import os
-import re
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +10,7 @@ from typing import Any
 from replaykit.adapters.episodes import typed
 from replaykit.adapters.episodes.arguments import changed_arguments, check_arguments
 from replaykit.adapters.episodes.layers import wrappers_of
-from replaykit.adapters.episodes.library import Library, Outcomes, reward_number
+from replaykit.adapters.episodes.library import Library, Outcomes, look_up, reward_number
 from replaykit.core.errors import SetupError
 
 _SUITES = {
@@ -103,7 +101,7 @@ class GymnasiumLibrary(Library):
             raise SetupError("its kwargs or max_episode_steps are not what RecordReplay writes")
         check_arguments(arguments, "kwargs")
         # `gymnasium.make` would import the module of an id like "module:Env", so look only in the registry.
-        spec = _registered(name, gymnasium.registry)
+        spec = look_up(name, gymnasium.registry, _SUITES, "Gymnasium's registry", "docs/gymnasium.md")
         try:
             modes = getattr(_creator_of(spec), "metadata", None)
             if drawing and (not isinstance(modes, Mapping) or "rgb_array" in modes.get("render_modes", ())):
@@ -158,21 +156,3 @@ def _creator_of(spec: Any) -> Any:
     from gymnasium.envs.registration import load_env_creator
 
     return load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
-
-
-def _registered(name: object, registry: Mapping[str, Any]) -> Any:
-    if not isinstance(name, str) or len(name) > 200:
-        raise SetupError("its id is not what RecordReplay writes")
-    suite = next((suite for ids, suite in _SUITES.items() if re.fullmatch(ids, name)), None)
-    advice = ""
-    if suite and name not in registry:
-        module, package = suite
-        try:
-            importlib.import_module(module)
-        except ImportError as error:
-            advice = f"if it is from {package}, install that ({error}); "
-    if name not in registry:
-        raise SetupError(
-            f"{name!r} is not in Gymnasium's registry; {advice}see docs/gymnasium.md for your own environments"
-        )
-    return registry[name]

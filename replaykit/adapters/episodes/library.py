@@ -1,6 +1,8 @@
 """What differs between Gymnasium and PettingZoo, as two interfaces. All else in this package serves both."""
 
+import importlib
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -8,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from replaykit.adapters.episodes import typed
+from replaykit.core.errors import SetupError
 
 
 class Outcomes(ABC):
@@ -81,6 +84,30 @@ class Library(ABC):
     def limits(self, env: Any) -> dict[str, Any]:
         """Return the parts of a description that the run may change between episodes."""
         return {}
+
+
+def look_up(
+    name: object, registry: Mapping[str, Any], suites: Mapping[str, tuple[str, str]], where: str, page: str
+) -> Any:
+    """Return the entry of an id from a file. It may first import the module that registers a well-known suite.
+
+    Args:
+        suites: for each pattern of ids, that module and its package.
+        where, page: the registry's name and the page of the docs, for the error.
+    """
+    if not isinstance(name, str) or len(name) > 200:
+        raise SetupError("its id is not what RecordReplay writes")
+    suite = next((suite for ids, suite in suites.items() if re.fullmatch(ids, name)), None)
+    advice = ""
+    if suite and name not in registry:
+        module, package = suite
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            advice = f"if it is from {package}, install that ({error}); "
+    if name not in registry:
+        raise SetupError(f"{name!r} is not in {where}; {advice}see {page} for your own environments")
+    return registry[name]
 
 
 def reward_number(reward: Any) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 from replaykit.adapters.episodes import typed
 from replaykit.adapters.episodes.agent_outcomes import ParallelOutcomes, TurnOutcomes
 from replaykit.adapters.episodes.arguments import changed_arguments, check_arguments
-from replaykit.adapters.episodes.library import Library, Outcomes
+from replaykit.adapters.episodes.library import Library, Outcomes, look_up
 from replaykit.core.errors import SetupError, suggest
 
 _FAMILIES = {"mpe/": "mpe2"}
@@ -126,20 +126,8 @@ def _registry(api: str) -> dict[str, Any]:
 
 def _registered(api: str, name: object) -> Any:
     """Look up an id from a file."""
-    if not isinstance(name, str) or len(name) > 200:
-        raise SetupError("its id is not what RecordReplay writes")
-    registry, advice = _registry(api), ""
-    for start, package in _FAMILIES.items():
-        if name.startswith(start) and name not in registry:
-            try:
-                importlib.import_module(package)
-            except ImportError as error:
-                advice = f"if it is from {package}, install that ({error}); "
-    if name not in registry:
-        raise SetupError(
-            f"{name!r} is not in PettingZoo's {api} registry; {advice}see docs/pettingzoo.md for your own environments"
-        )
-    return registry[name]
+    suites = {f"{start}.*": (package, package) for start, package in _FAMILIES.items()}
+    return look_up(name, _registry(api), suites, f"PettingZoo's {api} registry", "docs/pettingzoo.md")
 
 
 def _named_spec(api: str, name: str) -> Any:

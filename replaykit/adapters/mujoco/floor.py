@@ -23,7 +23,7 @@ def floor_keys(maker: MeshMaker, floor: Geom, *, is_shown: bool) -> dict[str, An
     keys, texture = {"floor": floor.position[2]}, maker.texture_number(floor)
     if not is_shown:
         return keys
-    color = np.clip(floor.color[:3], 0, 1)
+    color = np.array(floor.color[:3])
     if texture < 0 or maker.is_cube_map(texture):
         mean = maker.pixels(texture)[..., :3].mean(axis=(0, 1)) if texture >= 0 else 255
         return keys | {"floor_texture": _lifted(color * mean)[None, None]}
