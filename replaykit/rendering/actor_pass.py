@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from replaykit.assets.geometry import distinct
 from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_translucent
-from replaykit.rendering.model_batch import SPECK_PIXELS, ModelBatch
+from replaykit.rendering.model_batch import ModelBatch
+from replaykit.rendering.model_plan import SPECK_PIXELS
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
 from replaykit.rendering.quality import QualityPreset
 from replaykit.rendering.shadow_windows import ANY_WINDOW, ShadowWindows

@@ -131,7 +131,7 @@ class _Patches:
 class GroundPass:
     def __init__(self, programs: Programs, mesh: TerrainMesh | None, sea_level: float | None, *, on_gpu: bool) -> None:
         self._programs, self._sea_level, self._on_gpu = programs, sea_level, on_gpu
-        self._sky = vertex_array(programs.get("sky"), Stream(programs.context.buffer(_dome()), _DOME_VERTEX))
+        self._sky = vertex_array(programs.get("sky"), Stream(programs.context.buffer(dome()), _DOME_VERTEX))
         self._draws: list[Callable[[], None]] = []
         self.set_mesh(mesh)
 
@@ -167,7 +167,7 @@ class GroundPass:
         self._sky.render(vertices=12 if self._endless else 24)
 
 
-def _dome() -> Floats:
+def dome() -> Floats:
     """Return the directions of a pyramid that reaches just below the horizon, and then of one that closes it."""
     rim = [(1, -0.004, 0), (0, -0.004, 1), (-1, -0.004, 0), (0, -0.004, -1)]
     return np.array([(rim[side - 1], rim[side], (0, pole, 0)) for pole in (1, -1) for side in range(4)], np.float32)

@@ -24,7 +24,7 @@ from replaykit.rendering.grid_pass import GridPass
 from replaykit.rendering.ground_pass import GroundPass
 from replaykit.rendering.label_pass import LabelPass
 from replaykit.rendering.line_pass import LinePass
-from replaykit.rendering.part_buffers import ALPHA_MODES
+from replaykit.rendering.part_plan import ALPHA_MODES
 from replaykit.rendering.passes import COVER, DARKEN, GLOW, MULTIPLY, Pass, run_passes
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, set_uniforms, upload, vertex_array
 from replaykit.rendering.quality import QualityPreset
@@ -40,7 +40,7 @@ from replaykit.scene.world import World
 OCCLUSION_SHARE = 0.04
 """Ambient occlusion looks at most this far, as a share of the picture's shorter side."""
 
-_LIGHT_INK, _DARK_INK = (1.0, 1.0, 1.0), (0.1, 0.11, 0.15)
+LIGHT_INK, DARK_INK = (1.0, 1.0, 1.0), (0.1, 0.11, 0.15)
 
 
 class Device(NamedTuple):
@@ -65,11 +65,11 @@ class Pipeline:
         self.world, self.look, self._quality = world, look_of(world.stage, look, background), quality
         mesh = build_terrain_mesh(world, self.look)
         world = world if mesh else replace(world, floor=None)
-        programs = Programs(context, _constants(device, world, mesh, fog, self.look, quality))
+        programs = Programs(context, world_constants(world, mesh, fog, self.look) | _device_constants(device, quality))
         self._ground = GroundPass(programs, mesh, world.stage.sea_level, on_gpu=device.on_gpu)
         self._actors = ActorPass(programs, device.images, world, quality, self.look.sun, device.largest_point)
         self._effects = EffectPass(programs, world.actor_size)
-        ink = _DARK_INK if is_light(world.stage, look, background) else _LIGHT_INK
+        ink = DARK_INK if is_light(world.stage, look, background) else LIGHT_INK
         self._grids, self._lines = GridPass(programs, device.recent, on_gpu=device.on_gpu), LinePass(programs, ink)
         self._labels = LabelPass(programs, device.glyphs, ink)
         self._shadows = None
@@ -181,21 +181,26 @@ class Pipeline:
         yield Pass("grids on top", self._grids.draw_on_top, {"color"}, COVER)
 
 
-def _constants(
-    device: Device, world: World, mesh: TerrainMesh | None, fog: Fog | None, look: Look, quality: QualityPreset
-) -> dict[str, Any]:
-    terrain, supersampled = world.stage.terrain, quality.exposures > 1
+def _device_constants(device: Device, quality: QualityPreset) -> dict[str, Any]:
+    supersampled = quality.exposures > 1
+    return {
+        "finish": quality.finish,
+        "largest_point": device.largest_point,
+        "texture_bias": -1.0 if supersampled else 0.0,
+        "shadow_texel": 0.5 / device.shadow_texels,
+        "shadow_taps": 1 if supersampled else 4 if device.on_gpu else 0,
+    }
+
+
+def world_constants(world: World, mesh: TerrainMesh | None, fog: Fog | None, look: Look) -> dict[str, Any]:
+    """Return what is compiled into every shader of a world, on any device and at any quality."""
+    terrain = world.stage.terrain
     return {
         **{name: value for name, value in asdict(look).items() if name != "land"},
         **ALPHA_MODES,
-        "finish": quality.finish,
         "max_lights": MAX_LIGHTS,
         "table_width": TABLE_WIDTH,
-        "largest_point": device.largest_point,
-        "texture_bias": -1.0 if supersampled else 0.0,
         "sun_across": sun_axes(look.sun)[0],
-        "shadow_texel": 0.5 / device.shadow_texels,
-        "shadow_taps": 1 if supersampled else 4 if device.on_gpu else 0,
         "actor_size": float(world.actor_size),
         "world_radius": float(world.extent),
         "world_centre": world.centre,

@@ -51,12 +51,16 @@ def _literal(value: Any) -> str:
     return f"({numbers[0]})" if len(numbers) == 1 else f"vec{len(numbers)}({', '.join(numbers)})"
 
 
+def defines(constants: Mapping[str, Any]) -> str:
+    return "".join(f"#define {name.upper()} {_literal(value)}\n" for name, value in constants.items())
+
+
 class Programs:
     """Each file holds both stages. A program is compiled when it is first asked for."""
 
     def __init__(self, context: moderngl.Context, constants: Mapping[str, Any]) -> None:
         self.context = context
-        self._defines = "".join(f"#define {name.upper()} {_literal(value)}\n" for name, value in constants.items())
+        self._defines = defines(constants)
         self._built: dict[tuple[str, ...], moderngl.Program] = {}
 
     def get(self, name: str, *switches: str) -> moderngl.Program:

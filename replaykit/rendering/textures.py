@@ -29,16 +29,20 @@ class ImageCache:
     def get(self, texture: Texture) -> moderngl.Texture:
         """Look it up by UVs times `span_of`."""
         if texture not in self._uploaded:
-            image, limit = decoded(texture), self._context.info["GL_MAX_TEXTURE_SIZE"]
-            if (excess := max(np.divide(image.size, span_of(texture))) / limit) > 1:
-                image = image.reduce(math.ceil(excess))
-            # moderngl cannot ask for a mirrored repeat, so the image is laid beside its mirror image.
-            widths = [(0, side * (wrap == MIRROR)) for side, wrap in zip(image.size, texture.wraps, strict=True)]
-            pixels = np.pad(np.asarray(image), [*reversed(widths), (0, 0)], "symmetric")
+            pixels = pixels_of(texture, self._context.info["GL_MAX_TEXTURE_SIZE"])
             self._uploaded[texture] = uploaded = mipmapped(self._context, pixels, on_gpu=self._on_gpu)
             uploaded.filter = texture.filters
             uploaded.repeat_x, uploaded.repeat_y = (wrap != CLAMP for wrap in texture.wraps)
         return self._uploaded[texture]
+
+
+def pixels_of(texture: Texture, longest_side: int) -> Pixels:
+    """moderngl cannot ask for a mirrored repeat, so an image that has one is laid beside its mirror image."""
+    image = decoded(texture)
+    if (excess := max(np.divide(image.size, span_of(texture))) / longest_side) > 1:
+        image = image.reduce(math.ceil(excess))
+    widths = [(0, side * (wrap == MIRROR)) for side, wrap in zip(image.size, texture.wraps, strict=True)]
+    return np.pad(np.asarray(image), [*reversed(widths), (0, 0)], "symmetric")
 
 
 def span_of(texture: Texture) -> tuple[float, ...]:

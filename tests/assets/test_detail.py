@@ -9,7 +9,7 @@ from artwork import QUARTERS, SQUARE, SQUARE_FACES, SQUARE_UVS, mesh_in, portrai
 from replaykit.assets.geometry import face_normals
 from replaykit.assets.palettes import without_palette
 from replaykit.assets.simplify import simplified
-from replaykit.rendering import model_batch
+from replaykit.rendering import model_plan
 
 
 def test_a_coarser_copy_has_far_fewer_triangles_and_stays_near_the_surface():
@@ -40,7 +40,7 @@ def test_a_small_model_looks_as_it_would_with_all_its_triangles(monkeypatch):
         ring.vertices, ring.faces, smooth=True, colors=np.where(ring.triangles_center[:, :1] > 0, (1, 0, 0), 0.3)
     )
     coarse = portrait(model, seen_from((0, 3, 5)), quality="standard")
-    monkeypatch.setattr(model_batch, "_LEAST_SIMPLIFIED_TRIANGLES", 10**9)
+    monkeypatch.setattr(model_plan, "_LEAST_SIMPLIFIED_TRIANGLES", 10**9)
     off = np.abs(coarse - portrait(model, seen_from((0, 3, 5)), quality="standard"))
     assert 0 < off.mean() < 2
 

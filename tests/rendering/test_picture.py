@@ -9,7 +9,7 @@ from games import Restorable, Showcase, Walkers, record
 from pictures import frames, looking, views
 from replaykit.assets.stage import TEAM_COLORS
 from replaykit.rendering import actor_pass, gl_renderer, view_target
-from replaykit.rendering.model_batch import SKETCHES
+from replaykit.rendering.model_plan import SKETCHES
 from replaykit.scene.color import linear
 from replaykit.scene.cues import BUILT_IN_CUES
 
