@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
     from replaykit.scene.view import View
     from replaykit.simulation.contract import Simulation
+    from replaykit.web.share import show
 
 __all__ = [
     "Actors",
@@ -53,6 +54,7 @@ __all__ = [
     "image",
     "join",
     "render",
+    "show",
     "still",
     "verify",
 ]
@@ -74,6 +76,7 @@ _HOMES = {
     "replay.playback": ("Playback",),
     "replay.recorder": ("Recorder",),
     "replay.scene_recorder": ("SceneRecorder",),
+    "web.share": ("show",),
 }
 
 if not TYPE_CHECKING:

@@ -12,7 +12,7 @@ from replaykit.analysis.strays import strayed
 from replaykit.core.columns import Bools
 from replaykit.core.errors import warn
 from replaykit.replay.logs import LogReader
-from replaykit.sampling.match import Match
+from replaykit.sampling.match import Match, Viewer
 from replaykit.sampling.ticks import walk
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.batches import Actors, subset
@@ -32,13 +32,14 @@ def uneven_ticks(last: int, count: int) -> list[int]:
     return sorted({round(last * share**1.5) for share in np.linspace(0, 1, count)})
 
 
-def measure_world(*matches: Match) -> World:
+def measure_world(*matches: Match, viewer: Viewer = None) -> World:
     """Play to some ticks across a match. They do not depend on what is filmed, so every film has the same floor.
 
-    Matches that have one stage may be measured together, so that they are seen alike.
+    Matches that have one stage may be measured together, so that they are seen alike. With a `viewer`, only what that
+    player saw counts.
     """
     stage, seen, meter, holds_all = matches[0].info.stage, list[ActorTable](), DrawingMeter(), True
-    for match in matches:
+    for match in matches if viewer is None else ():
         for tick, drawings in LogReader(match.replay).all_drawings():
             meter.add(tick, list(map(stage.axes.drawing, drawings)))
     if matches[0].info.draws_itself:
@@ -46,18 +47,18 @@ def measure_world(*matches: Match) -> World:
     for match in matches:
         last = match.info.ticks if match.seeks_quickly else min(match.info.ticks, _MOST_SLOW_TICKS)
         holds_all &= last == match.info.ticks
-        seen += _sample(match, last, meter)
+        seen += _sample(match, viewer, last, meter)
     world = _with_drawings(fit_world(stage, seen), meter, alone=not seen)
     return replace(world, holds_all=holds_all, has_names=any(each.names is not None for each in seen))
 
 
-def _sample(match: Match, last: int, meter: DrawingMeter) -> list[ActorTable]:
+def _sample(match: Match, viewer: Viewer, last: int, meter: DrawingMeter) -> list[ActorTable]:
     """Return some of the actors of some ticks. Grids whose colours must be fitted are measured at more ticks."""
     seen, sampled = [], uneven_ticks(last, _SAMPLES)
     finer = range(0, last + 1, last // _GRID_SAMPLES + 1)
     ticks = (tick for tick in sorted({*sampled, *finer}) if tick in sampled or meter.fits_colors)
     with match.playback() as playback:
-        for reader in walk(playback, match.info, None, ticks):
+        for reader in walk(playback, match.info, viewer, ticks):
             drawings = reader.drawings()
             with reader.errors_of("scene"):
                 meter.add(reader.tick, drawings)

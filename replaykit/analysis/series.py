@@ -46,17 +46,13 @@ class Inventory:
     texts: dict[str, int] = field(default_factory=dict)
 
 
-class _Bins:
-    """The least and the greatest value of one readout, in runs of the ticks round a span."""
+class Bins:
+    """The least and the greatest value of one readout, in up to so many runs of some ticks."""
 
-    def __init__(self, span: PlotSpan, info: MatchInfo) -> None:
-        self._rate = float(info.tick_rate)
-        first, last = (
-            (0, info.ticks) if span is None else (math.floor(span[0] * self._rate), math.ceil(span[1] * self._rate))
-        )
-        self.ticks = range(min(first, info.ticks), min(last, info.ticks) + 1)
-        self._stride = math.ceil(len(self.ticks) / _MOST_BINS)
-        self._lows, self._highs = np.full((2, math.ceil(len(self.ticks) / self._stride)), np.nan)
+    def __init__(self, ticks: range, tick_rate: float, most: int = _MOST_BINS) -> None:
+        self.ticks, self._rate = ticks, tick_rate
+        self._stride = math.ceil(len(ticks) / most)
+        self._lows, self._highs = np.full((2, math.ceil(len(ticks) / self._stride)), np.nan)
 
     def add(self, tick: int, value: float) -> None:
         place = (tick - self.ticks.start) // self._stride
@@ -69,10 +65,16 @@ class _Bins:
         return Series(times, self._lows.clip(-_LARGEST, _LARGEST), self._highs.clip(-_LARGEST, _LARGEST))
 
 
+def _ticks_round(span: PlotSpan, info: MatchInfo) -> range:
+    rate = float(info.tick_rate)
+    first, last = (0, info.ticks) if span is None else (math.floor(span[0] * rate), math.ceil(span[1] * rate))
+    return range(min(first, info.ticks), min(last, info.ticks) + 1)
+
+
 def take_inventory(match: Match, viewer: Viewer, wanted: Wanted, progress: Progress = no_progress) -> Inventory:
     """It stops as soon as all is found. A series takes the same memory for any length."""
     info, found = match.info, Inventory()
-    bins = {(name, span): _Bins(span, info) for name, span in wanted.plotted}
+    bins = {(name, span): Bins(_ticks_round(span, info), float(info.tick_rate)) for name, span in wanted.plotted}
     last = max((each.ticks[-1] for each in bins.values()), default=0)
     names = {*wanted.readouts, *(name for name, _ in bins)}
     layers = {layer.casefold() for layer in wanted.layers}

@@ -43,6 +43,7 @@ class TerrainLevels:
         depths: gives the sea's depth at some heights, from 0 at the shore to 1 in open water.
 
     Attributes:
+        levels: from fine to coarse.
         colors: sRGB, and the openness.
         light: how far each point faces the sun (from -1, as 0, to 1), its sunshine, and the sea's depth.
     """
@@ -55,7 +56,7 @@ class TerrainLevels:
         paint: Callable[[slice, Floats], Floats],
         depths: Callable[[Floats], Floats],
     ) -> None:
-        self.terrain, self._levels = terrain, _levels(terrain.heights)
+        self.terrain, self.levels = terrain, _levels(terrain.heights)
         self.colors: Pixels = np.empty((*terrain.heights.shape, 4), np.uint8)
         self.light: Pixels = np.zeros_like(self.colors)
         down, across = (np.gradient(terrain.heights, terrain.cell_size, axis=axis) for axis in (0, 1))
@@ -71,7 +72,7 @@ class TerrainLevels:
         """Return the rows of `PATCH` that cover the terrain as seen from a place, and each one's two corners."""
         cell, shape = self.terrain.cell_size, np.array(self.terrain.heights.shape)
         places, found, boxes = np.zeros((1, 2), np.intp), [], []
-        for stride, low, high, error in reversed(self._levels):
+        for stride, low, high, error in reversed(self.levels):
             places = places[(places < low.shape).all(axis=1)]
             at, firsts = tuple(places.T), places * (PATCH_CELLS * stride)
             near, far = (

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from replaykit.core.errors import UsageError
 from replaykit.core.readouts import Readouts
 from replaykit.core.text import format_number
+from replaykit.core.times import format_time
 
 BUILT_IN_NAMES = ("tick", "time")
 ABSENT = "\u2013"
@@ -39,6 +40,10 @@ class Template(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [part.name for part in self.parts if isinstance(part, Blank)]
+
+    def filled_at(self, tick: int, seconds: float, readouts: Readouts) -> str:
+        """Fill it with a tick's readouts, and with the `BUILT_IN_NAMES` that those lack."""
+        return self.filled({"tick": tick, "time": format_time(int(seconds + 1e-9)), **readouts})
 
     def filled(self, readouts: Readouts) -> str:
         return "".join(part if isinstance(part, str) else _written(part, readouts) for part in self.parts)

@@ -32,10 +32,6 @@ _SECTIONS = {
     "sound": "synthesis and mixing",
     "baking": "the ground's mesh, light and shaders",
 }
-_part = flags.together(
-    click.option("--from", "start", metavar="T", help="The film time to start at."),
-    click.option("--to", "end", metavar="T", help="The film time to stop at."),
-)
 _delivery = flags.together(
     click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]"),
     click.option(
@@ -63,7 +59,7 @@ _delivery = flags.together(
 @click.argument("files", metavar="FILE...", type=flags.PATH, nargs=-1, required=True)
 @flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png. For several, a folder.")
 @flags.picture
-@_part
+@flags.part
 @_delivery
 @click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4]")
 def render(
@@ -104,7 +100,7 @@ def render(
 @click.option("--at", metavar="T", help="Save only the frame at this film time.")
 @flags.camera("A camera script, or one of `replaykit camera list`.  [default: one that sees them all]")
 @flags.picture_but_camera
-@_part
+@flags.part
 @_delivery
 def compare(
     files: tuple[Path, ...],
@@ -187,7 +183,7 @@ def still(file: Path, out: Path, **options: Any) -> None:
 @flags.replay
 @flags.output("The PNG to write.")
 @flags.picture
-@_part
+@flags.part
 def storyboard(file: Path, out: Path, **options: Any) -> None:
     """Save the middle frame of every shot, on one sheet.
 

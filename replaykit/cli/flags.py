@@ -159,6 +159,12 @@ allow_divergence = click.option(
     "--allow-divergence", is_flag=True, help="Go on if the match does not play as recorded."
 )
 
+own_picture = click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too.")
+part = together(
+    click.option("--from", "start", metavar="T", help="The film time to start at."),
+    click.option("--to", "end", metavar="T", help="The film time to stop at."),
+)
+
 _finish = together(
     words("--quality", QUALITIES, help="[default: standard]"),
     words("--look", LOOKS, help="[default: the game's]"),
@@ -170,7 +176,7 @@ picture_but_camera = together(
     fps,
     _finish,
     click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
-    click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too."),
+    own_picture,
     sim,
     allow_divergence,
 )

@@ -27,7 +27,7 @@ from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import scratch_folder, temporary_file_errors
 from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.director.direct import DirectorOptions, direct
-from replaykit.director.outline import outline_match
+from replaykit.director.outline import Outline, outline_match
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
 from replaykit.film.plan import FilmPlan
@@ -115,10 +115,13 @@ class FilmInputs:
         """Return the name of the GL device, or "" for a game that needs none. Raises if there is none."""
         return "" if all(match.info.draws_itself for match in self.matches) else probe_device()
 
-    def plan(self) -> FilmPlan:
-        """Measure the worlds, read what plots show, and let the director cut a film that has no script."""
-        worlds = measure_worlds(self.matches, self.edit.replays.stages if self.edit else [0])
-        edit = self.edit or self._direct(worlds[0])
+    def measure_worlds(self) -> list[World]:
+        return measure_worlds(self.matches, self.edit.replays.stages if self.edit else [0])
+
+    def plan(self, worlds: Sequence[World] = (), outline: Outline | None = None) -> FilmPlan:
+        """Read what plots show, and let the director cut a film that has no script. What is not given is measured."""
+        worlds = worlds or self.measure_worlds()
+        edit = self.edit or self._direct(worlds[0], outline)
         series = gather_series(edit, self.matches, self.progress)
         _note_left_out(edit, worlds)
         # If the files may not hold the code that is running, nothing names that code, and no chunk may be shared.
@@ -133,10 +136,10 @@ class FilmInputs:
     def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False) -> Surveys:
         return survey_film(plan.edit, self.matches, plan.worlds, spans, self.progress, loops=loops)
 
-    def _direct(self, world: World) -> Edit:
+    def _direct(self, world: World, outline: Outline | None) -> Edit:
         info, shots = self.match.info, [dict[str, Any]()]
         if not info.draws_itself:
-            outline = outline_match(self.match, world, info.viewer(self.flags.get("view")), self.progress)
+            outline = outline or outline_match(self.match, world, info.viewer(self.flags.get("view")), self.progress)
             shots = direct(self.match, outline, DirectorOptions(self.video.size), self.progress).shots
         return Edit(read_script({"shots": shots}).with_flags(self.flags), ScriptReplays.of(info))
 

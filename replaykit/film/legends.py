@@ -9,7 +9,6 @@ from PIL import Image
 from replaykit.assets.fonts import STRONG
 from replaykit.assets.text import TextStyle
 from replaykit.core.options import Box
-from replaykit.core.scales import format_mark, round_step
 from replaykit.film.placing import Placer
 from replaykit.film.theme import LEAST_TEXT_PIXELS, Theme, rounded
 from replaykit.rendering.layers import Sprite
@@ -32,16 +31,7 @@ def legend_sprites(legends: Sequence[Legend], box: Box, placer: Placer, theme: T
 
 @lru_cache(maxsize=16)
 def _legend_image(legend: Legend, short_side: int, theme: Theme) -> Image.Image:
-    """A sign before a limit says that some cells are beyond it."""
-    style, (low, high) = TextStyle(em := text_pixels(short_side)), legend.limits
-    step = round_step(high - low, 1000)
-    while (
-        all(abs(each / (10 * step) - round(each / (10 * step))) < 1e-6 for each in (low, high))
-        and 10 * step <= high - low
-    ):
-        step *= 10
-    first = ("\u2264" if legend.below else "") + format_mark(low, step)
-    last = ("\u2265" if legend.above else "") + format_mark(high, step)
+    style, (first, last) = TextStyle(em := text_pixels(short_side)), legend.marks
     pad, bar = round(0.6 * em), round(max(_BAR_EMS * em, style.width(first + last) + em))
     top = round(1.9 * em) if legend.heading else pad
     image = rounded((bar + 2 * pad, top + round(2.5 * em)), em / 4, theme.panel)

@@ -9,8 +9,6 @@ from replaykit.camera.panes import OverlayPlan, PanePlan
 from replaykit.camera.split_screen import inset_shape, place_of
 from replaykit.camera.timeline import Take
 from replaykit.core.options import Box, Size
-from replaykit.core.readouts import Readouts
-from replaykit.core.times import format_time
 from replaykit.film.hud import score_row, score_sprites
 from replaykit.film.images import frame_sprites, scaled_image
 from replaykit.film.legends import key_image, legend_sprites
@@ -23,7 +21,6 @@ from replaykit.film.titles import heading_image, text_panel, title_sprites
 from replaykit.rendering.layers import Sprite
 from replaykit.scene.color import Color, series_color
 from replaykit.scene.drawing_tables import LEGEND, Legend
-from replaykit.scene.frame import Frame
 
 _USUAL_IMAGE_SIZE, _USUAL_TEXT_SIZE = 0.12, 0.04
 
@@ -125,12 +122,9 @@ def _plain_sprites(item: ShownOverlay, time: Fraction, placer: Placer) -> Iterat
         yield Sprite(scaled_image(overlay.image, round((overlay.size or _USUAL_IMAGE_SIZE) * short), room), 0, 0)
     text = "\n".join(each.text for each in item.plan.captions if each.start <= time < each.end)
     if overlay.text:
-        text = overlay.text.filled(_readouts(item.panes[0].frame))
+        frame = item.panes[0].frame
+        text = overlay.text.filled_at(frame.tick, frame.time, frame.readouts)
     if text.strip():
         pixels = overlay.size * short if overlay.size else max(_USUAL_TEXT_SIZE * short, LEAST_TEXT_PIXELS)
         across, _ = shares_of(place_of(overlay))
         yield Sprite(text_panel(text, pixels, overlay.font, overlay.color, room, across, item.theme), 0, 0)
-
-
-def _readouts(frame: Frame) -> Readouts:
-    return {"tick": frame.tick, "time": format_time(int(frame.time + 1e-9)), **frame.readouts}

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 from replaykit.assets.looks import is_light
 from replaykit.camera.panes import OverlayPlan, PanePlan
+from replaykit.camera.script_rigs import Card
 from replaykit.core.options import Box
 from replaykit.film.theme import DARK, LIGHT, Theme
 from replaykit.scene.color import luminance
 from replaykit.scene.frame import Frame
+
+
+def card_theme(card: Card) -> Theme:
+    return LIGHT if luminance(card.color) > 200 and not card.image else DARK
 
 
 class ShownPane(NamedTuple):
@@ -23,7 +28,7 @@ class ShownPane(NamedTuple):
     def theme(self) -> Theme:
         shot = self.pane.take.shot
         if shot.card:
-            return LIGHT if luminance(shot.card.color) > 200 and not shot.card.image else DARK
+            return card_theme(shot.card)
         look = shot.look if self.pane.is_3d else "day"
         return LIGHT if is_light(self.frame.world.stage, look, shot.background) else DARK
 

@@ -14,6 +14,7 @@ from replaykit.assets.text import TextStyle
 from replaykit.camera.composition import uncovered_area
 from replaykit.camera.curves import smoothstep
 from replaykit.camera.script_marks import Title
+from replaykit.camera.script_rigs import Card
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.options import Box, Size
 from replaykit.film.placing import Placer, shares_of
@@ -26,6 +27,12 @@ _MARGIN = 0.07
 _LEADING = 1.25
 _SMALLEST_PIXELS = 6
 _MOST_CHARACTERS = 4000
+
+
+def title_layout(title: Title, card: Card | None) -> tuple[str, float]:
+    """Return a title's place, and its height as a share of the picture's shorter side."""
+    place = title.place or ("center" if card and not card.image else "bottom")
+    return place, title.size or (0.085 if place == "center" else 0.055)
 
 
 def title_sprites(
@@ -42,9 +49,9 @@ def title_sprites(
         # A title that is there for the whole of its shot comes and goes with it.
         rising = smoothstep(float((time - start) / fade)) if start else 1.0
         falling = smoothstep(float((end - time) / fade)) if end < take.duration else 1.0
-        place = title.place or ("center" if card and not card.image else "bottom")
+        place, share = title_layout(title, card)
         color = title.color or theme.ink
-        image, letters = _lettered(title, box.size, place, color, in_pane=bool(take.part), shadowed=card is None)
+        image, letters = _lettered(title, box.size, place, share, color, in_pane=bool(take.part), shadowed=card is None)
         wish = letters._replace(left=box.left + letters.left, top=box.top + letters.top)
         left, top, width, height = placer.clear_of_others(wish, place, box)
         yield Sprite(image, left - (image.width - width) // 2, top - (image.height - height) // 2, rising * falling)
@@ -80,13 +87,13 @@ def text_panel(
 
 @lru_cache(maxsize=40)
 def _lettered(
-    title: Title, size: Size, place: str, color: Color, *, in_pane: bool, shadowed: bool
+    title: Title, size: Size, place: str, share: float, color: Color, *, in_pane: bool, shadowed: bool
 ) -> tuple[Image.Image, Box]:
     """Return a title with its soft shadow, and the box of its letters."""
     area = uncovered_area(1 if in_pane else size[0] / size[1])
     (first_x, first_y), (last_x, last_y) = np.clip([area[:2], area[2:]], _MARGIN, 1 - _MARGIN) * size
     room = last_x - first_x, last_y - first_y
-    height = round(min(size) * (title.size or (0.085 if place == "center" else 0.055)))
+    height = round(min(size) * share)
     least = LEAST_TEXT_PIXELS + 2 if in_pane and not title.size else _SMALLEST_PIXELS
     style, lines = _fitted(title.text.strip(), TextStyle(max(height, least), title.font, STRONG), room)
     (across, down), margin = shares_of(place), round(style.pixels)

@@ -10,7 +10,7 @@ from replaykit.core.errors import ContractError
 from replaykit.core.readouts import Readout
 from replaykit.sampling.match import MatchInfo, TickSource, Viewer
 from replaykit.scene.actors import ActorTable
-from replaykit.scene.batches import Actors
+from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.cues import CueRows, cue_rows
 from replaykit.scene.drawings import Drawing
 from replaykit.scene.loops import LoopRows, loop_rows
@@ -53,16 +53,20 @@ class TickReader:
         with self.errors_of("scene"):
             return ActorTable.of(batches, self._info.stage, float(self.tick / self._info.tick_rate))
 
-    def cues(self) -> list[tuple[str, CueRows]]:
-        """Return the cues of the step that led here, by kind. A game that has just been restored has none to give."""
+    def cue_batches(self) -> list[Cues]:
+        """Return the cues of the step that led here. A game that has just been restored has none to give."""
         stage = self._info.stage
         batches = stage.axes.cues(self.game.cues())
-        if not batches:
+        if batches and self._view and self._viewer is not None:
+            return cues_seen(batches, self._view, self._viewer, stage.cue_styles)
+        return batches
+
+    def cues(self) -> list[tuple[str, CueRows]]:
+        """Return those as rows, by kind."""
+        if not (batches := self.cue_batches()):
             return []
-        if self._view and self._viewer is not None:
-            batches = cues_seen(batches, self._view, self._viewer, stage.cue_styles)
         with self.errors_of("cues"):
-            return cue_rows(batches, stage, self.tick, float(self._info.tick_rate))
+            return cue_rows(batches, self._info.stage, self.tick, float(self._info.tick_rate))
 
     def loops(self) -> list[tuple[str, LoopRows]]:
         """Return the sounds that ride on the actors that are seen, by name."""

@@ -55,7 +55,7 @@ EFFECT_SECONDS = {
 LINGER_SECONDS = 20.0
 """No cue shows or sounds for longer. So a frame needs only this much of the match before it."""
 
-_USUAL_DURATIONS = {"shot": 0.18, "throw": 1.0}
+USUAL_DURATIONS = {"shot": 0.18, "throw": 1.0}
 
 
 def cue_rows(batches: Iterable[Cues], stage: LoadedStage, tick: int, tick_rate: float) -> list[tuple[str, CueRows]]:
@@ -86,7 +86,7 @@ def _durations(batch: Cues, effect: str) -> Floats:
             f"Cues({batch.kind!r}).durations is cut to {longest:g}s, "
             f"since a cue may show for at most {LINGER_SECONDS:g}s in all"
         )
-    return np.where(batch.durations > 0, np.minimum(batch.durations, longest), _USUAL_DURATIONS.get(effect, 0.0))
+    return np.where(batch.durations > 0, np.minimum(batch.durations, longest), USUAL_DURATIONS.get(effect, 0.0))
 
 
 def _seeds(tick: int, first: int, count: int) -> Floats:

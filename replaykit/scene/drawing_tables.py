@@ -1,5 +1,6 @@
 """The drawings of one moment, copied out of the game, and their motion from one tick to the next."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from replaykit.core.columns import Bools, Floats, Ints, Pixels
+from replaykit.core.scales import format_mark, round_step
 from replaykit.scene.actors import ActorTable
 from replaykit.scene.drawings import Labels, Lines
 from replaykit.scene.trails import TrailTable
@@ -108,6 +110,18 @@ class Legend(NamedTuple):
     limits: tuple[float, float]
     below: bool
     above: bool
+
+    @property
+    def marks(self) -> tuple[str, str]:
+        """Its limits as text. A sign before one says that some cells are beyond it."""
+        low, high = self.limits
+        step = round_step(high - low, 1000)
+        while 10 * step <= high - low and all(
+            abs(math.remainder(each / (10 * step), 1)) < 1e-6 for each in self.limits
+        ):
+            step *= 10
+        first, last = "\u2264" if self.below else "", "\u2265" if self.above else ""
+        return first + format_mark(low, step), last + format_mark(high, step)
 
 
 @dataclass(frozen=True, eq=False)

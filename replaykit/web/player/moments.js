@@ -1,0 +1,141 @@
+/** A session as a plain record, as an address, and as a shot for a script. */
+
+import { nearby, targetOf } from "./camera.js";
+import { PageError } from "./notice.js";
+import { clamp, DEGREE } from "./numbers.js";
+import { SPEEDS } from "./playhead.js";
+import { formatTime, parseTime } from "./times.js";
+import { Viewpoint } from "./viewpoint.js";
+
+/** @typedef {import("./session.js").Session} Session */
+
+/** `camera` is its target in the game's coordinates, then its yaw, pitch, distance and field of view; or null for the cut.
+ * @param {Session} session */
+export function stateOf({ playhead, viewpoint, following, layers, world, take, replayTime, runs }) {
+  const { time, clock, playing, speed, backward } = playhead;
+  const angles = viewpoint && [viewpoint.yaw, viewpoint.pitch].map((angle) => rounded((angle / DEGREE) % 360, 1));
+  const place = viewpoint && world.outward(viewpoint.target).map((part) => rounded(part, viewpoint.distance));
+  return {
+    t: time,
+    start: clock.start,
+    end: clock.end,
+    tick: Math.floor(runs[0].place(replayTime)),
+    playing,
+    speed: backward ? -speed : speed,
+    camera: place &&
+      angles && [
+        ...place,
+        ...angles,
+        rounded(viewpoint.distance, viewpoint.distance),
+        rounded(viewpoint.fov / DEGREE, 1),
+      ],
+    follow: following === null ? null : String(following),
+    layers: Object.fromEntries(layers.names.map((name) => [name, layers.shows(name, take)])),
+  };
+}
+
+/** Changes what a record names, and leaves the rest. If any of it is wrong, nothing changes.
+ * @param {Session} session @param {Record<string, unknown>} wish */
+export function apply(session, { t, playing, speed, camera, follow, layers }) {
+  const { playhead } = session;
+  const time = t === undefined ? null : timeOf(session, t);
+  const viewpoint = camera ? viewpointOf(session, camera) : null;
+  const switches = Object.entries(layers ?? {});
+  const unknown = switches.find(([name]) => !session.layers.names.includes(name));
+  if (unknown) throw new PageError(`There is no layer "${unknown[0]}".`);
+  if (follow != null && !/^-?\d{1,19}$/.test(String(follow))) throw new PageError(`"${follow}" is no actor's id.`);
+  if (speed !== undefined && !Number(speed)) throw new PageError(`"${speed}" is no speed.`);
+
+  if (camera !== undefined && Boolean(viewpoint) !== Boolean(session.viewpoint)) session.switchCamera();
+  if (viewpoint) session.stand(viewpoint);
+  if (time?.isMarker) session.seekReplay(time.seconds);
+  else if (time) playhead.seek(time.seconds);
+  if (follow !== undefined) session.letGo();
+  if (follow != null && session.steer()) session.following = BigInt(String(follow));
+  for (const [name, shows] of switches) session.layers.switched.set(name, Boolean(shows));
+  if (speed !== undefined) {
+    playhead.speed = clamp(Math.abs(Number(speed)), SPEEDS[0], Math.max(...SPEEDS));
+    playhead.backward = Number(speed) < 0;
+  }
+  if (playing !== undefined) playhead.play(Boolean(playing));
+}
+
+/** Returns what follows the `#` of a link to this moment. @param {Session} session */
+export function addressOf(session) {
+  const { t, camera, follow } = stateOf(session);
+  const layers = [...session.layers.switched].map(
+    ([name, shows]) => `${shows ? "show" : "hide"}=${encodeURIComponent(name)}`,
+  );
+  // Rounding down would land on the tick before.
+  const time = formatTime(Math.ceil(t * 1e4 - 1e-6) / 1e4, 4);
+  return [`t=${time}`, camera && `camera=${camera}`, follow && `follow=${follow}`, ...layers].filter(Boolean).join("&");
+}
+
+/** Goes to the moment of a link. It is paused there, unless the link says `play`.
+ * @param {Session} session @param {string} address */
+export function openAddress(session, address) {
+  const query = new URLSearchParams(address);
+  const layers = ["show", "hide"].flatMap((way) => query.getAll(way).map((name) => [name, way === "show"]));
+  session.layers.switched.clear();
+  apply(session, {
+    t: query.get("t") ?? undefined,
+    camera: query.get("camera")?.split(",") ?? null,
+    follow: query.get("follow"),
+    layers: Object.fromEntries(layers),
+    playing: query.has("play"),
+  });
+}
+
+/** Returns this view as an item of a script's `shots`, or null if no camera is shown. @param {Session} session */
+export function shotOf({ shown, world, following, followedRow, replayTime }) {
+  if (!shown[0]?.camera) return null;
+  const camera = nearby(shown[0].camera);
+  /** @param {Vector} place */
+  const point = (place) =>
+    `[${world
+      .outward(place)
+      .map((part) => rounded(part, camera.focus))
+      .join(", ")}]`;
+  const degrees = (/** @type {number} */ angle) => rounded(angle / DEGREE, 1);
+  // A camera that looks straight down needs its yaw, to know which way is up.
+  const place =
+    camera.pitch < -89 * DEGREE
+      ? `yaw: ${degrees(camera.yaw) % 360}, pitch: -90`
+      : `look_at: ${point(targetOf(camera))}`;
+  const aim = followedRow >= 0 ? `look_at: {unit: ${following}}` : place;
+  const roll = degrees(camera.roll) ? `, roll: ${degrees(camera.roll)}` : "";
+  return [
+    `  - from: "${formatTime(replayTime)}"`,
+    "    duration: 3s",
+    `    fixed: {position: ${point(camera.position)}, ${aim}, fov: ${degrees(camera.fov)}${roll}}\n`,
+  ].join("\n");
+}
+
+/** Rounds a number to what matters at a scale. @param {number} number @param {number} scale */
+export function rounded(number, scale) {
+  return Number(number.toFixed(clamp(3 - Math.floor(Math.log10(scale)), 0, 6))) + 0;
+}
+
+/** @param {Session} session @param {unknown} time */
+function timeOf({ page, runs, playhead }, time) {
+  const name = String(time).trim().toLowerCase();
+  const marker = page.markers.find(([own]) => own.toLowerCase() === name);
+  const ends = new Map(Object.entries({ start: -Infinity, end: Infinity }));
+  const seconds = typeof time === "number" ? time : (ends.get(name) ?? parseTime(name, runs[0].rate));
+  if (!Number.isNaN(seconds)) return { seconds, isMarker: false };
+  if (marker) return { seconds: marker[1], isMarker: true };
+  throw new PageError(
+    `"${time}" is neither a time nor a marker. Write a time like ${formatTime(playhead.clock.end, 0)}.`,
+  );
+}
+
+/** @param {Session} session @param {unknown} camera */
+function viewpointOf({ world, page }, camera) {
+  const numbers = Array.isArray(camera) ? camera.map(Number) : [];
+  if (page.video) throw new PageError("This game draws its own picture, so it has no camera.");
+  if (numbers.length !== 7 || !numbers.every(Number.isFinite)) {
+    throw new PageError("A camera is seven numbers: x, y, z, yaw, pitch, distance and field of view.");
+  }
+  const [x, y, z, yaw, pitch, distance, fov] = numbers;
+  return new Viewpoint(world.inward([x, y, z]), yaw * DEGREE, pitch * DEGREE, distance, fov * DEGREE);
+}
