@@ -84,7 +84,6 @@ def gather(inputs: FilmInputs, excerpt: Excerpt, parcels: Parcels) -> Contents:
         "title": title,
         "origin": 0.0 if inputs.edit else float(info.start),
         "scripted": bool(inputs.edit),
-        "aspect": plan.edit.aspect,
         "takes": takes,
         "runs": runs,
         "markers": [] if viewer is not None else _markers(info, ticks),

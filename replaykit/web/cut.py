@@ -90,6 +90,7 @@ class CutWriter:
         return {
             "start": float(take.start + first),
             "end": float(take.start + last),
+            "aspect": pane.aspect,
             "steps": steps,
             "curves": self._curves(take, pane, times),
             "look": _place_in(self.looks, look) if pane.is_3d else 0,
@@ -122,7 +123,7 @@ class CutWriter:
     def _curves(self, take: Take, pane: PanePlan, times: list[Fraction]) -> dict[str, Any]:
         edit = self._edit
         curves = {
-            "time": _curve([[float(edit.timeline.replay_time(pane.take, time))] for time in times], 1e-4),
+            "time": _curve([[float(edit.timeline.replay_time(pane.take, time))] for time in times], float(_INSTANT)),
             "weight": _curve([[self._weight(take, time)] for time in times], 1 / 256),
         }
         if pane.take.shot.card:
@@ -137,7 +138,8 @@ class CutWriter:
         return curves | {
             "position": _curve([camera.position for camera in cameras], _PIXEL * nearest),
             "angles": _curve(angles, _PIXEL * narrowest),
-            "lens": _curve(np.log([(camera.fov, camera.focus) for camera in cameras]), _PIXEL),
+            "fov": _curve([[camera.fov] for camera in cameras], _PIXEL * narrowest),
+            "focus": _curve([[camera.focus] for camera in cameras], _PIXEL * nearest),
         }
 
     def _weight(self, take: Take, time: Fraction) -> float:

@@ -1,10 +1,10 @@
-/** The framebuffers for pictures of one size, with the smoothing of edges and the bloom, as in rendering/canvas.py. */
+/** The framebuffers for pictures of one size, and their bloom, as in rendering/canvas.py and rendering/bloom.py. */
 
 import { ADD, GL, SCREEN } from "./gl.js";
 import { range } from "./numbers.js";
-import { Programs, Shape } from "./programs.js";
+import { Shape } from "./programs.js";
 
-const PATCH_PIXELS = 8;
+const PATCH_TEXELS = 8;
 const BLOOM_ROWS = 216;
 const BLOOM_LEVELS = 4;
 
@@ -15,14 +15,16 @@ export class Canvas {
   /** @type {(() => void)[]} */
   #releases = [];
 
-  /** @param {Programs} programs with no world compiled in @param {Size} size */
-  constructor(programs, size) {
+  /** @param {import("./programs.js").Programs} programs with no world compiled in @param {Size} size
+   * @param {boolean} smooth whether edges are anti-aliased */
+  constructor(programs, size, smooth) {
     const { device } = programs;
     const { gl } = device;
-    const samples = device.onGpu ? Math.min(4, gl.getParameter(GL.MAX_SAMPLES)) : 0;
+    const samples = smooth ? Math.min(4, gl.getParameter(GL.MAX_SAMPLES)) : 0;
     this.programs = programs;
     this.device = device;
     this.size = size;
+    this.smooth = smooth;
     this.shape = new Shape(device);
     this.mixed = this.#target(size);
     this.copied = this.#target(size);
@@ -32,10 +34,6 @@ export class Canvas {
     this.drawn = samples ? { ...this.finished, buffer: this.#framebuffer() } : this.finished;
     if (samples) this.#attach(GL.COLOR_ATTACHMENT0, GL.RGBA8, samples);
     this.#attach(GL.DEPTH_ATTACHMENT, GL.DEPTH_COMPONENT24, samples);
-
-    const [across, down] = size.map((side) => Math.ceil(side / PATCH_PIXELS));
-    const defines = `#define PATCH ${PATCH_PIXELS}.0\n#define ACROSS ${across}\n#define TEXEL (1.0 / vec2(${size}))\n`;
-    this.antialias = samples ? null : { programs: new Programs(device, defines), patches: across * down };
 
     const scale = BLOOM_ROWS / Math.min(...size);
     const sizes = range(BLOOM_LEVELS).map((level) => size.map((side) => Math.ceil((side * scale) / 2 ** level)));
@@ -57,14 +55,6 @@ export class Canvas {
     this.device.use("source_depths", this.depths);
   }
 
-  /** It leaves a copy, as from `copy`. */
-  smoothEdges() {
-    this.copy();
-    if (!this.antialias) return;
-    this.device.enable(GL.DEPTH_TEST, false);
-    this.shape.draw(this.antialias.programs.get(["antialias"]), {}, GL.POINTS, this.antialias.patches);
-  }
-
   /** @param {number} bloom its strength, or 0 if nothing glows */
   finish(bloom) {
     const { device, shrunk, spread, finished } = this;
@@ -80,7 +70,7 @@ export class Canvas {
       device.use("finer", shrunk[level].texture);
       this.#bloom("SPREAD", spread[level + 1] ?? shrunk[level + 1], spread[level]);
     }
-    const patches = spread[0].size.map((side) => Math.ceil(side / PATCH_PIXELS));
+    const patches = spread[0].size.map((side) => Math.ceil(side / PATCH_TEXELS));
     device.blend(SCREEN);
     this.#bloom(
       "ADD",

@@ -58,7 +58,7 @@ export class Cut {
         ?.read(0, step, /** @type {number[]} */ ([]), 0);
     const position = read("position");
     const [yaw, pitch, roll] = read("angles") ?? [];
-    const [fov, focus] = read("lens")?.map(Math.exp) ?? [];
+    const [fov, focus] = [...(read("fov") ?? []), ...(read("focus") ?? [])];
     return {
       take,
       time: this.scripted ? (read("time")?.[0] ?? 0) : time,

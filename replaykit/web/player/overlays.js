@@ -8,13 +8,17 @@ import { formatTime } from "./times.js";
 
 const FADE_SECONDS = 0.4;
 const MOST_SCORES = 40;
+const MOST_PADDED_DIGITS = 12;
 const PLACES = ["top_left", "top", "top_right", "center", "bottom_left", "bottom", "bottom_right"];
 
 /** @typedef {import("./session.js").Shown} Shown */
+/** @typedef {{name: string, figure: string, digits?: number, color?: string, kind?: string}} Score */
 
 export class Overlays {
   /** The elements of the notes and the cards that show. @type {Map<object, HTMLElement>} */
   #showing = new Map();
+  /** @type {Map<string, number>} */
+  #widths = new Map();
 
   /** @param {import("./session.js").Session} session */
   constructor(session) {
@@ -26,7 +30,7 @@ export class Overlays {
     this.imageAddress = cached(Infinity, async (/** @type {Parcel} */ parcel) =>
       URL.createObjectURL(await loadBlob(parcel, "image/webp")),
     );
-    this.fillScores = filler(this.scores, (/** @type {string[][]} */ cells) => cells.map(scorePanel));
+    this.fillScores = filler(this.scores, (/** @type {Score[]} */ cells) => cells.map(scorePanel));
     this.fillLegends = filler(this.#panel("bottom_right", "legends"), (/** @type {Legend[]} */ legends) =>
       legends.map(legendPanel),
     );
@@ -63,21 +67,37 @@ export class Overlays {
       tick: true,
     };
     const figures = new Map(frame.values("readouts")[0]?.pairs);
+    /** @type {Score[]} */
     const cells = (names ?? [...figures.keys()]).map((name) => {
       const team = page.teams.findIndex((own) => own.toLowerCase() === name.toLowerCase());
-      return [name, figures.get(name) ?? "–", team < 0 ? "" : cssColor(world.teamColor(team))];
+      const figure = figures.get(name) ?? "–";
+      return {
+        name,
+        figure,
+        digits: this.#digits(name, figure),
+        color: team < 0 ? "" : cssColor(world.teamColor(team)),
+      };
     });
-    if (cells.length > MOST_SCORES) cells.splice(MOST_SCORES, Infinity, ["more", `+${cells.length - MOST_SCORES}`]);
+    if (cells.length > MOST_SCORES)
+      cells.splice(MOST_SCORES, Infinity, { name: "more", figure: `+${cells.length - MOST_SCORES}` });
     const count = tick && !figures.has("step") ? `tick ${frame.tick.toLocaleString("en")}` : "";
     const middle = !place.includes("_") && cells.length <= 8 ? Math.ceil(cells.length / 2) : 0;
-    if (clock || count)
-      cells.splice(middle, 0, [count, clock ? formatTime(Math.floor(frame.time + 1e-6)) : "", "", "clock"]);
+    const time = clock ? formatTime(Math.floor(frame.time + 1e-6)) : "";
+    if (time || count) cells.splice(middle, 0, { name: count, figure: time, kind: "clock" });
     const isShown = !take.card && layers.shows("scores", take) && (!page.video || figures.size > 0);
     const parent = this.places.get(place);
     if (this.scores.parentNode !== parent) parent?.prepend(this.scores);
     this.scores.style.setProperty("--size", String(size));
     this.scores.style.opacity = this.session.shown.length > 1 ? "1" : String(weight);
     this.fillScores(isShown ? cells : []);
+  }
+
+  /** A figure keeps the most room that it has had, so that the row does not shuffle.
+   * @param {string} name @param {string} figure */
+  #digits(name, figure) {
+    const width = Math.max(this.#widths.get(name) ?? 3, Math.min(figure.length, MOST_PADDED_DIGITS));
+    this.#widths.set(name, width);
+    return width;
   }
 
   /** Notes are part of the cut, so they go when a person takes the camera. @param {Shown[]} shown */
@@ -166,9 +186,10 @@ function opacityOf({ start, end, fades = [false, false] }, time) {
   return (fades[0] ? smoothstep((time - start) / fade) : 1) * (fades[1] ? smoothstep((end - time) / fade) : 1);
 }
 
-/** @param {string[]} cell */
-function scorePanel([name, figure, color, kind = ""]) {
+/** @param {Score} score */
+function scorePanel({ name, figure, digits = 0, color = "", kind = "" }) {
   const panel = element("div", { className: kind }, element("span", {}, name), element("b", {}, figure));
+  panel.style.setProperty("--digits", String(digits));
   if (color) panel.style.setProperty("--team", color);
   return panel;
 }

@@ -39,7 +39,7 @@ export class Pipeline {
       TEXTURE_BIAS: "0.0",
       LARGEST_POINT: device.largestPoint.toFixed(1),
       SHADOW_TEXEL: `(0.5 / ${shadows.texels}.0)`,
-      SHADOW_TAPS: device.onGpu ? "4" : "0",
+      SHADOW_TAPS: "4",
     };
     const defines = Object.entries(constants).map(([name, value]) => `#define ${name} ${value}\n`);
     const programs = new Programs(device, look.defines + defines.join(""));
@@ -65,7 +65,7 @@ export class Pipeline {
     const { actors, effects, grids, ground } = this;
     this.#load(frame, view);
     // Each variant of a shader stalls the page while it compiles, so these vary as little as they can.
-    const shadowing = actors.casters.length ? ["SHADOWED", "STIPPLED"] : [];
+    const shadowing = actors.casters.length ? ["SHADOWED"] : [];
     const lighting = effects.flash ? [...shadowing, "FIRELIT"] : shadowing;
     const translucent = () => this.#pass(COVER, () => actors.drawTranslucent(lighting, view));
 
@@ -80,7 +80,7 @@ export class Pipeline {
     this.#pass(DARKEN, () => actors.drawContacts());
     this.#pass(null, () => effects.draw("solid"), GL.BACK);
     if (!actors.hasSprites) translucent();
-    this.#pass(null, () => canvas.smoothEdges());
+    if (actors.shades.length) canvas.copy();
     this.#pass(DARKEN, () => actors.drawShades());
     this.#pass(MULTIPLY, () => effects.draw("stain"));
     this.#pass(GLOW, () => effects.draw("mark"));

@@ -52,10 +52,11 @@ export class Renderer {
     return this.#fence !== null;
   }
 
-  /** @param {Exposure[]} exposures whose weights add up to 1, less what has faded to black @param {Size} size */
-  draw(exposures, size) {
+  /** @param {Exposure[]} exposures whose weights add up to 1, less what has faded to black @param {Size} size
+   * @param {boolean} smooth whether edges are anti-aliased */
+  draw(exposures, size, smooth) {
     const { element, device } = this;
-    const canvas = this.#canvas(size);
+    const canvas = this.#canvas(size, smooth);
     const isPlain = exposures.length === 1 && exposures[0].weight > 0.998;
     if (element.width !== size[0] || element.height !== size[1]) [element.width, element.height] = size;
     exposures.forEach(({ frame, camera, weight, pipeline }, number) => {
@@ -72,9 +73,11 @@ export class Renderer {
     device.gl.flush();
   }
 
-  /** @param {Size} size */
-  #canvas(size) {
-    const canvas = this.#canvases.find((each) => `${each.size}` === `${size}`) ?? new Canvas(this.programs, size);
+  /** @param {Size} size @param {boolean} smooth */
+  #canvas(size, smooth) {
+    const canvas =
+      this.#canvases.find((each) => `${each.size}` === `${size}` && each.smooth === smooth) ??
+      new Canvas(this.programs, size, smooth);
     this.#canvases = [canvas, ...this.#canvases.filter((each) => each !== canvas)];
     for (const oldest of this.#canvases.splice(KEPT_SIZES)) oldest.release();
     return canvas;

@@ -41,7 +41,7 @@ export class Run {
   /** Returns a replay time in ticks. Outside the run, it holds the nearest. @param {number} time */
   place(time) {
     const place = clamp(time * this.rate, this.entry.first, this.entry.last);
-    return Math.abs(place - Math.round(place)) < 1e-4 ? Math.round(place) : place;
+    return Math.abs(place - Math.round(place)) < 1e-3 ? Math.round(place) : place;
   }
 
   /** @param {number} time */

@@ -25,7 +25,7 @@ export class SceneScreen {
     return new SceneScreen(renderer, session);
   }
 
-  /** Whether the last picture had fewer pixels than it could. */
+  /** Whether the last picture was less fine than it could be. */
   isRough = false;
   /** The gaps between the latest frames of a moving picture. @type {number[]} */
   #gaps = [];
@@ -51,8 +51,10 @@ export class SceneScreen {
     for (const { frame, camera, weight, take } of shown) {
       if (camera) exposures.push({ frame, camera, weight, pipeline: await this.renderer.pipeline(take.look) });
     }
-    this.isRough = !atRest && this.#step > 0;
-    this.renderer.draw(exposures, this.#sizeAt(this.isRough ? SCALES[this.#step] : 1));
+    const smooth = atRest || this.renderer.device.onGpu;
+    const scale = atRest ? 1 : SCALES[this.#step];
+    this.isRough = scale < 1 || !smooth;
+    this.renderer.draw(exposures, this.#sizeAt(scale), smooth);
     byId("picture").classList.toggle("light", shown[0].take.card?.light ?? exposures[0]?.pipeline.isLight ?? false);
   }
 

@@ -165,7 +165,7 @@ export class Session {
     const aspect = this.size[0] / this.size[1];
     return this.cut
       .layers(time)
-      .map((layer) => ({ ...layer, camera: layer.camera && refitted(layer.camera, this.page.aspect, aspect) }));
+      .map((layer) => ({ ...layer, camera: layer.camera && refitted(layer.camera, layer.take.aspect, aspect) }));
   }
 
   #setClock() {

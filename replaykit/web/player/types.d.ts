@@ -20,8 +20,6 @@ interface Page {
   origin: number;
   /** Whether the film has a clock of its own. The director's runs with replay time. */
   scripted: boolean;
-  /** The shape of picture that its shots were framed for. */
-  aspect: number;
   takes: Take[];
   /** The match, and then its ghosts. */
   runs: RunEntry[];
@@ -195,6 +193,8 @@ interface Hud {
 interface Take {
   start: number;
   end: number;
+  /** The shape of picture that it was framed for. */
+  aspect: number;
   /** Each of its curves has a sample at each end of so many even steps. */
   steps: number;
   curves: Record<string, BakedCurve>;
