@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 
 KIT_IMPORTED_AT = time.time()
 
@@ -59,7 +60,7 @@ def holds_running_code(name: str, file: Path) -> bool | None:
 
 def loaded_modules() -> dict[str, str]:
     """Return the name of each module that has been imported, by its file. It wakes no module that loads lazily."""
-    files = ((name, inspect.getattr_static(module, "__file__", None)) for name, module in sys.modules.copy().items())
+    files = ((name, _file_of(module)) for name, module in sys.modules.copy().items())
     return {file: name for name, file in files if isinstance(file, str)}
 
 
@@ -70,6 +71,12 @@ def any_changed_since(moment: float) -> bool:
             if moment < Path(file).stat().st_mtime <= time.time():
                 return True
     return False
+
+
+def _file_of(module: object) -> object:
+    if type(module) is ModuleType:  # there are thousands, and `getattr_static` is slow
+        return vars(module).get("__file__")
+    return inspect.getattr_static(module, "__file__", None)
 
 
 def _spec_of(name: str) -> ModuleSpec | None:

@@ -9,7 +9,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from secrets import token_hex
@@ -166,7 +166,8 @@ def _with_siblings(file: Path) -> list[Path]:
     """Return a file, and those beside it or in folders beside it that it imports, directly or not."""
     root, found = file.parent, [file] if file.is_file() else []
     for each in found:
-        for name in sorted(set(_imported(each, each.parent.relative_to(root).parts))):
+        source = each.read_bytes() if each.suffix == ".py" else b""
+        for name in _sorted_imports(source, each.parent.relative_to(root).parts):
             found += [path for path in _files_of_module(root, name) if path.is_file() and path not in found]
     return found
 
@@ -179,10 +180,16 @@ def _files_of_module(root: Path, name: Sequence[str]) -> Iterator[Path]:
         yield root / "__init__.py"
 
 
-def _imported(file: Path, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+@lru_cache(maxsize=256)
+def _sorted_imports(source: bytes, package: tuple[str, ...]) -> Sequence[tuple[str, ...]]:
+    """Return each name of `_imported` once. Every film of a game asks again, and parsing is slow."""
+    return sorted(set(_imported(source, package)))
+
+
+def _imported(source: bytes, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """Yield the parts of each whole dotted name that a file in a package imports."""
     try:
-        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+        tree = ast.parse(source)
     except (SyntaxError, ValueError):  # it is being edited; importing it will say so, if that is ever done
         return
     for node in ast.walk(tree):
