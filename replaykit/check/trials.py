@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from replaykit.adapters.remote import RemoteSimulation
-from replaykit.check.results import ResultChecker
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import ContractError, CrashedError
 from replaykit.core.match import Command, Setup
@@ -136,6 +135,9 @@ def observed_run(match: TrialMatch, reference: Sequence[Fingerprint], method: st
 
 def unusable_results(match: TrialMatch) -> dict[str, Mismatch]:
     """Return, for each method that gives something that cannot be drawn, where it first does."""
+    # Each trial has a new process, and only this one needs the code that reads models and images.
+    from replaykit.check.results import ResultChecker
+
     with ExitStack() as resources:
         game = match.build(resources)
         checker = ResultChecker(game, match.setup.players)
