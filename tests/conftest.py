@@ -1,3 +1,5 @@
+import gc
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +15,14 @@ from replaykit.cli.main import replaykit
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would leave children deaf to Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+# Mesa's software renderer then compiles shaders in half the time, and draws small pictures as quickly.
+os.environ.setdefault("GALLIVM_PERF", "nopt")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from scanning all that the tests have imported, over and over."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Films and checks on a real Dask cluster."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -21,6 +22,9 @@ from artwork import arm
 from chunking import assert_same, command, wait_for_chunks, wait_until
 from games import Showcase, Swatches, record
 
+MESA_VARIABLES = ("GALLIVM_PERF", "XDG_CACHE_HOME")
+"""With these, workers use the shaders that other tests have compiled."""
+
 
 @pytest.fixture
 def cluster(tmp_path_factory, monkeypatch):
@@ -33,6 +37,7 @@ def cluster(tmp_path_factory, monkeypatch):
         def start(*arguments, **variables):
             environment = {
                 "PATH": "/usr/bin:/bin",
+                **{name: os.environ[name] for name in MESA_VARIABLES if name in os.environ},
                 "TMPDIR": str(folder := tmp_path_factory.mktemp("dask")),
             } | variables
             command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
