@@ -65,7 +65,7 @@ def test_a_disk_that_fills_gives_ffmpegs_reason_and_keeps_the_old_file(spawn, re
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, 2_500_000))
 
     Path("a.mov").write_text("the old film")
-    arguments = ("-o", "a.mov", "--size", "720p", "--sim", "games:Swatches", "--fps", "60", "--chunk", "0")
+    arguments = ("-o", "a.mov", "--size", "320x180", "--sim", "games:Swatches", "--fps", "60", "--chunk", "0")
     process = spawn("render", replay_of(Swatches), *arguments, preexec_fn=small_disk)
     said = process.communicate()[1]
     assert process.returncode == 5
