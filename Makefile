@@ -1,21 +1,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+INSTALL := sh scripts/install-packages.sh
+# The tests keep every core busy, so the threads of BLAS and of Mesa would only wait for each other.
+ONE_THREAD := OPENBLAS_NUM_THREADS=1 LP_NUM_THREADS=0
+# One more than there are cores, since many tests wait for a clock or for another process.
+TEST_JOBS ?= $$(($$(nproc) + 1))
 
-.PHONY: demo test bench gallery gl
+.PHONY: demo test lint samples test-tools bench gallery gl
 
 demo: .venv/installed gl
 	$(BIN)/replaykit demo -o demo.mp4
 
-test: .venv/installed-dev gl
-	@sh scripts/install-test-tools.sh
-	$(BIN)/python -m compileall -q replaykit sim tests
+test:
+	@$(MAKE) --no-print-directory --jobs 2 lint samples test-tools
+	$(ONE_THREAD) $(BIN)/pytest --quiet --numprocesses $(TEST_JOBS) --dist worksteal
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/replaykit verify sample_replays
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+
+# With one job, skirmish's rules are compiled once, and the tests find them in the cache.
+samples: .venv/installed-dev
+	$(BIN)/python -m compileall -q replaykit sim tests
+	$(BIN)/replaykit verify --jobs 1 sample_replays
+
+# After `gl`, since only one apt-get can run at a time.
+test-tools: gl
+	@sh scripts/install-test-tools.sh
 
 bench: .venv/installed-bench gl
 	for name in film_speed $${REPLAYKIT_DATA:+art_speed mujoco_costs} film_costs drawing_costs terrain_costs long_renders adapter_costs replay_costs long_matches bake_costs live_costs fog_costs player_speed skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done
