@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pygame
@@ -33,6 +34,8 @@ class Hand:
 
     def __init__(self, resources, path, game, driver=None, **options):
         self.lines = []
+        # At a low priority, it would get almost no time while other tests keep every core busy.
+        resources.enter_context(patch("replaykit.player.background_worker.NICENESS", 0))
         resources.enter_context(logging_to(self.lines.append))
         self.window = resources.enter_context(Window("test", SIZE))
         shown = PlayerOptions(sim=game, **{"size": SIZE} | options)

@@ -26,6 +26,9 @@ from replaykit.simulation.contract import SimLike
 from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
+NICENESS = 15
+"""How much lower the priority of a background worker is than the window's."""
+
 _BARS = 400
 
 
@@ -73,7 +76,7 @@ class BackgroundWorker:
     def answer(self, job: Callable[..., Any], source: MatchSource, question: Hashable) -> Any:
         """Return the answer if it has come, and else None. It raises what the job raised."""
         if question not in self._jobs:
-            self._jobs[question] = self._pool.submit(Worker.run, job, source, question)
+            self._jobs[question] = self._pool.submit(Worker.run, _run_aside, NICENESS, job, source, question)
         return self._jobs[question].result() if self._jobs[question].done() else None
 
     def forget_waiting(self) -> None:
@@ -96,12 +99,16 @@ def find_tracks(source: MatchSource, question: TracksQuestion) -> Tracks:
 
 
 def _open(source: MatchSource) -> Match:
-    _step_aside()
     return Match.open(Replay(source.path), source.sim, allow_divergence=True, wishes=Wishes(source.fog))
 
 
+def _run_aside(niceness: int, job: Callable[..., Any], source: MatchSource, question: Hashable) -> Any:
+    _step_aside(niceness)
+    return job(source, question)
+
+
 @cache
-def _step_aside() -> None:
+def _step_aside(niceness: int) -> None:
     warnings.simplefilter("ignore", ReplaykitWarning)  # the window meets the same, and says so itself
     if hasattr(os, "nice"):
-        os.nice(15)
+        os.nice(niceness)
