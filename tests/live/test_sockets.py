@@ -2,7 +2,6 @@ import json
 import logging
 import signal
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,9 +10,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import replaykit as rk
+from chunking import wait_until
 from games import Changed, Crashing, Fast, Restorable
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, UsageError
 from replaykit.replay.reader import Replay
+from replaykit_sim import Skirmish
 
 
 def play(url, game=Restorable, **options):
@@ -23,13 +24,11 @@ def play(url, game=Restorable, **options):
 
 
 def wait_for_ticks(path, ticks):
-    deadline = time.monotonic() + 100
-    while Replay(path).summary.ticks < ticks:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: Replay(path).summary.ticks >= ticks)
 
 
 def test_two_bots_and_a_late_spectator_leave_recordings_that_verify_and_agree(spawn, cli):
+    Skirmish(rk.Setup(players=2))  # loading its rules could take the spectator longer than the rest of the match
     host = spawn("host", "-o", "host.rkr", "--port", 0, "--set", "units=200", "--duration", 70, "--speed", 12, "--json")
     url = json.loads(host.stdout.readline())["url"]
     clients = [spawn("join", url, "--bot", "--headless", "-o", f"{name}.rkr") for name in "ab"]
@@ -119,12 +118,13 @@ def test_commands_and_refusals_cross_a_broken_connection():
 
 
 def test_a_command_that_is_given_just_before_leaving_arrives():
-    with rk.host("match.rkr", Restorable, players=1, port=0, speed=10, duration=3) as server:
+    with rk.host("match.rkr", Restorable, players=1, port=0, speed=10) as server:
         with rk.join(server.url, Restorable) as connection:
             while not connection.tick:
                 connection.update()
             connection.send(rk.Command(0, "add", {"n": -7}))
-        server.wait()
+        goal = server.tick + 30
+        wait_until(lambda: server.tick >= goal)
     assert -7 in [command.args["n"] for commands, _ in Replay("match.rkr").steps() for command in commands]
 
 
@@ -175,16 +175,19 @@ def test_tls_with_a_given_certificate():
 
 def test_browsers_and_oversized_messages_are_turned_away_while_the_match_goes_on():
     with (
-        rk.host("match.rkr", Restorable, players=1, port=0, origins=["https://ours.test"], duration=1) as server,
-        ThreadPoolExecutor() as threads,
+        rk.host("match.rkr", Restorable, players=1, port=0, origins=["https://ours.test"], timeout=100) as server,
+        rk.join(server.url, Restorable) as player,
     ):
-        player = threads.submit(play, server.url)
+        while not player.tick:
+            assert player.update()
         with pytest.raises(InvalidStatus, match="403"), connect(server.url, origin="https://theirs.test", proxy=None):
             pass
         with connect(server.url, origin="https://ours.test", proxy=None) as browser, pytest.raises(ConnectionClosed):
             browser.send(bytes(100_000))
             browser.recv()
-        assert player.result().tick == 10
+        goal = server.tick + 5
+        while player.tick < goal:
+            assert player.update()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from PIL import Image
 
 import replaykit as rk
+from chunking import wait_until
 from games import Maze, record
 from network import Network, Weather
 from replaykit.adapters.remote import Program
@@ -108,7 +110,7 @@ def test_on_a_bad_network_fog_clients_end_on_the_hosts_table(pacing):
 
 
 def test_a_fog_client_plays_by_gestures_comes_back_late_and_records_only_what_it_saw():
-    with rk.host("host.rkr", Lantern, seed=5, bots=1, fog=True, port=0, speed=10, duration=40) as server:
+    with rk.host("host.rkr", Lantern, seed=5, bots=1, fog=True, port=0, speed=10) as server:
         with pytest.raises(UsageError, match="spectators' token"):
             rk.join(server.url, Lantern, spectate=True)
         with rk.join(server.url) as first:
@@ -118,13 +120,15 @@ def test_a_fog_client_plays_by_gestures_comes_back_late_and_records_only_what_it
             first.send(rk.Gesture("click", np.array([1.5, 0, 0]), first.sim.view(0).others[0].ids[0]))
             while first.tick < 320:
                 first.update()
-        with rk.join(server.url, key=first.key, record="mine.rkr") as second:
-            second.wait()
-        server.wait()
+        with rk.join(server.url, key=first.key, record="mine.rkr") as second, ThreadPoolExecutor() as threads:
+            with server:  # the match has no duration, so it cannot end before the player is back
+                playing = threads.submit(second.wait)
+                wait_until(lambda: second.tick >= 400)
+            playing.result()
     commands = [each.args for commands, _ in Replay("host.rkr").steps() for each in commands if "x" in each.args]
     assert commands == [{"n": 7, "x": 1.5}]
     assert rk.verify("host.rkr", Lantern)
-    assert (rk.verify("mine.rkr").ticks, Replay("mine.rkr").header.simulation) == (400, "sightings")
+    assert (rk.verify("mine.rkr").ticks, Replay("mine.rkr").header.simulation) == (server.tick, "sightings")
 
 
 def test_a_view_crosses_from_another_process():
