@@ -35,7 +35,7 @@ TEXTURE_UNITS = {
 """No shader has two samplers that share a unit."""
 
 _VERSION = "#version 330 core\n"
-"""Shaders keep to what GLSL ES 3.00 has too, so that a browser can run them."""
+"""Shaders keep to what GLSL ES 3.00 has too, since web pages run them."""
 
 
 @cache

@@ -23,10 +23,10 @@ from replaykit.scene.cues import EFFECT_SECONDS, LINGER_SECONDS, USUAL_DURATIONS
 from replaykit.scene.fog import Fog
 from replaykit.scene.world import World
 from replaykit.web import art, media
-from replaykit.web.cut import CutWriter, check_edit, css_color, templates_of
+from replaykit.web.chunks import ChunkSource, ChunkWriter, Usage
+from replaykit.web.hiding import explore
 from replaykit.web.parcels import Parcels, floats, table
-from replaykit.web.runs import RunPlan, RunWriter, Usage
-from replaykit.web.secrets import explore
+from replaykit.web.takes import TakeWriter, check_edit, css_color, templates_of
 
 _FEW_ACTORS = 100
 _CROWD, _CROWD_SHARE = 4000, 1 / 7
@@ -61,8 +61,8 @@ def gather(inputs: FilmInputs, excerpt: Excerpt, parcels: Parcels) -> Contents:
     if inputs.edit:
         check_edit(inputs.edit, viewer)
     span = _film_span(inputs, excerpt)
-    ticks = _ticks_held(inputs, span, whole=excerpt.start is None and excerpt.end is None)
-    exploration = None
+    times = _times_held(inputs, span, whole=excerpt.start is None and excerpt.end is None)
+    ticks, exploration = _ticks_of(info, times), None
     if viewer is not None:
         match, exploration = explore(inputs.match, viewer, ticks[-1], progress)
         inputs = replace(inputs, matches=[match, *inputs.matches[1:]])
@@ -73,19 +73,19 @@ def gather(inputs: FilmInputs, excerpt: Excerpt, parcels: Parcels) -> Contents:
     tolerance = excerpt.tolerance or (outline and _usual_tolerance(outline)) or None
 
     usage = Usage(models=dict.fromkeys(batch.model for batch in stage.scenery))
-    cut = CutWriter(ShotCameras(plan.edit, worlds, inputs.survey(plan, [span])), parcels, usage.characters)
-    takes = list(cut.takes(span, progress))
-    plans = [RunPlan(match, world, viewer, ticks, tolerance, exploration, templates_of(plan.edit))]
-    for ghost in (inputs.matches[number] for number in cut.ghosts):
-        plans.append(RunPlan(ghost, world, viewer, _same_times(ticks, info, ghost.info), tolerance, ghostly=True))
-    runs = [_run_facts(each) | RunWriter(each, parcels, usage).write(progress) for each in plans]
+    writer = TakeWriter(ShotCameras(plan.edit, worlds, inputs.survey(plan, [span])), parcels, usage.characters)
+    takes = list(writer.takes(span, progress))
+    sources = [ChunkSource(match, world, viewer, ticks, tolerance, exploration, templates_of(plan.edit))]
+    for ghost in (inputs.matches[number] for number in writer.ghosts):
+        sources.append(ChunkSource(ghost, world, viewer, _ticks_of(ghost.info, times), tolerance, ghostly=True))
+    replays = [_extent(each) | ChunkWriter(each, parcels, usage).write(progress) for each in sources]
     title = PurePath(info.name).stem
     root = {
         "title": title,
         "origin": 0.0 if inputs.edit else float(info.start),
         "scripted": bool(inputs.edit),
         "takes": takes,
-        "runs": runs,
+        "replays": replays,
         "markers": [] if viewer is not None else _markers(info, ticks),
         "heat": _heat(outline, ticks, info),
         "layers": [{"name": name, "key": name.casefold()} for name in usage.layers],
@@ -93,11 +93,11 @@ def gather(inputs: FilmInputs, excerpt: Excerpt, parcels: Parcels) -> Contents:
         "palette": floats(stage.palette),
         "plotColor": css_color(series_color(0)),
         "cues": [_cue_style(world, kind) for kind in usage.cues],
-        "sounds": media.sounds_parcel(parcels, stage, usage.cues | usage.loops),
+        "sounds": media.sounds_parcel(parcels, stage, usage.cues, usage.loops),
         "font": media.font_parcel(parcels, usage.characters),
         "world": _world(parcels, world),
         "video": media.video_entry(parcels, match, ticks, progress) if info.draws_itself else None,
-        "art": None if info.draws_itself else _art(parcels, plans[0], cut, usage),
+        "art": None if info.draws_itself else _art(parcels, sources[0], writer, usage),
     }
     teams = list(stage.team_names[: info.players])
     return Contents(parcels.add(root), title, info.simulation, span[1] - span[0], teams, tolerance, info.draws_itself)
@@ -108,13 +108,12 @@ def _film_span(inputs: FilmInputs, excerpt: Excerpt) -> FilmSpan:
     return frames.start, inputs.length if excerpt.end is None else min(inputs.time("--to", excerpt.end), inputs.length)
 
 
-def _ticks_held(inputs: FilmInputs, span: FilmSpan, *, whole: bool) -> range:
-    """A page holds what its film shows. If that is not cut short, it holds the rest of the match too."""
+def _times_held(inputs: FilmInputs, span: FilmSpan, *, whole: bool) -> FilmSpan:
+    """A page holds the replay times that its film shows. If that is not cut short, it holds the rest of them too."""
     info = inputs.match.info
     times = _replay_times(inputs.edit, span) if inputs.edit else [info.start + time for time in span]
-    times += [info.start, info.end] if whole else []
-    first, last = math.floor(min(times) * info.tick_rate), math.ceil(max(times) * info.tick_rate)
-    return range(min(first, info.ticks), min(last, info.ticks) + 1)
+    times += [info.start, *(match.info.end for match in inputs.matches)] if whole else []
+    return min(times), max(times)
 
 
 def _replay_times(edit: Edit, span: FilmSpan) -> list[Fraction]:
@@ -122,9 +121,9 @@ def _replay_times(edit: Edit, span: FilmSpan) -> list[Fraction]:
     return [take.held(time) for take, part in shown if part and part[0] < part[1] for time in take.clock.span(*part)]
 
 
-def _same_times(ticks: range, info: MatchInfo, other: MatchInfo) -> range:
-    ratio = other.tick_rate / info.tick_rate
-    return range(min(math.floor(ticks[0] * ratio), other.ticks), min(math.ceil(ticks[-1] * ratio), other.ticks) + 1)
+def _ticks_of(info: MatchInfo, times: FilmSpan) -> range:
+    first, last = math.floor(times[0] * info.tick_rate), math.ceil(times[1] * info.tick_rate)
+    return range(min(first, info.ticks), min(last, info.ticks) + 1)
 
 
 def _worlds(inputs: FilmInputs, viewer: Viewer) -> list[World]:
@@ -141,8 +140,8 @@ def _usual_tolerance(outline: Outline) -> float | None:
     return float(f"{outline.world.actor_size * _CROWD_SHARE * min(count / _CROWD, 1):.2g}")
 
 
-def _run_facts(plan: RunPlan) -> dict[str, Any]:
-    return {"rate": float(plan.match.info.tick_rate), "first": plan.ticks[0], "last": plan.ticks[-1]}
+def _extent(source: ChunkSource) -> dict[str, Any]:
+    return {"rate": float(source.match.info.tick_rate), "first": source.ticks[0], "last": source.ticks[-1]}
 
 
 def _markers(info: MatchInfo, ticks: range) -> list[tuple[str, float]]:
@@ -181,12 +180,12 @@ def _world(parcels: Parcels, world: World) -> dict[str, Any]:
     }
 
 
-def _art(parcels: Parcels, plan: RunPlan, cut: CutWriter, usage: Usage) -> dict[str, Any]:
-    world, stage, fog = plan.world, plan.world.stage, _first_fog(plan.match, plan.viewer)
+def _art(parcels: Parcels, source: ChunkSource, writer: TakeWriter, usage: Usage) -> dict[str, Any]:
+    world, stage, fog = source.world, source.world.stage, _first_fog(source.match, source.viewer)
     effects = filter(None, (stage.cue_styles[kind].effect for kind in usage.cues))
     return {
         "shaders": parcels.add(art.shaders()),
-        "looks": [art.look_parcel(parcels, world, fog, *each) for each in cut.looks or [(stage.look, None)]],
+        "looks": [art.look_parcel(parcels, world, fog, *each) for each in writer.looks or [(stage.look, None)]],
         "models": [(name, art.model_parcel(parcels, stage, name)) for name in sorted(usage.models)],
         "scenery": parcels.add(art.scenery(stage)),
         "effects": parcels.add(art.effect_layers(list(effects))),

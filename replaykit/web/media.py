@@ -1,7 +1,7 @@
 """What a browser decodes for itself: sounds, the video of a game's own pictures, and the font."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -27,24 +27,24 @@ VIDEO_FPS = 30
 """A video has a picture for each tick at this rate, and the player sets its speed."""
 
 _MOST_VARIATIONS = 3
-_GAP_SECONDS = 0.1
+_GAP_SECONDS = 0.06
 _LEAST_VIDEO_SIDE = 640
 """A smaller picture is enlarged by a whole number first, since browsers take only video whose colours run."""
 _BARE = ["-map_metadata", "-1", "-fflags", "+bitexact"]
 
 
-def sounds_parcel(parcels: Parcels, stage: LoadedStage, kinds: Iterable[str]) -> str | None:
-    """Add the sounds of some kinds of cue, end to end in one MP3. Each has its start and its length, in seconds."""
-    instruments = load_instruments(with_samples({kind: stage.cue_styles[kind] for kind in kinds}))
+def sounds_parcel(parcels: Parcels, stage: LoadedStage, cues: Iterable[str], loops: Collection[str]) -> str | None:
+    """Add the sounds of some kinds of cue and of loop, end to end in one MP3."""
+    instruments = load_instruments(with_samples({kind: stage.cue_styles[kind] for kind in (*cues, *loops)}))
     if not instruments:
         return None
-    gap, listed = np.zeros(round(_GAP_SECONDS * RATE), np.float32), []
-    parts: list[Floats] = [gap]
+    gap, parts, listed = round(_GAP_SECONDS * RATE), list[Floats](), []
     for kind, instrument in instruments.items():
         spans = []
         for sound in map(instrument.sound, range(min(instrument.variations, _MOST_VARIATIONS))):
-            spans.append((sum(map(len, parts)) / RATE, len(sound) / RATE))
-            parts += [sound, gap]
+            spans.append(((sum(map(len, parts)) + gap) / RATE, len(sound) / RATE))
+            # MP3 smears a sudden start or end, which would make a loop click.
+            parts.append(np.pad(sound, gap, "wrap" if kind in loops else "constant"))
         listed.append({"kind": kind, "spans": spans, "voices": instrument.voices, "carry": instrument.carry})
     samples = np.concatenate(parts, dtype="<f4")
     peak = max(float(np.abs(samples).max()), 1)

@@ -38,6 +38,8 @@ COMMANDS = {
     f"still in/a.rkr -o out.png --at 0.5 {SMALL}": ["out.png"],
     f"storyboard in/a.rkr -o out.png --camera shot.yaml {SMALL}": ["out.png"],
     f"compare in -o out.png --at 0.5 --camera shot.yaml {SMALL}": ["out.png"],
+    "share in/a.rkr -o out.html --camera shot.yaml": ["out.html"],
+    "share in -o out --camera shot.yaml": ["out/a.html", "out/b.html", "out/index.html"],
     "table in/a.rkr -o out.csv": ["out.csv"],
     "direct in/a.rkr -o out.yaml": ["out.yaml"],
     "camera check shot.yaml --replay in/a.rkr": [],

@@ -119,6 +119,12 @@ def test_the_python_runs(page, desk, monkeypatch):
     assert list(Path().glob("m*.mp4")) or Path("mine.rkr").exists() or names["picture"].size == (32, 18)
 
 
+def test_the_notebook_example_runs(desk):
+    *setup, last = shortened(blocks("sharing.md", ("python",))[0]).splitlines()
+    exec("\n".join(setup), names := {})
+    assert "data-moment=&quot;t=7.0000&quot;" in eval(last, names)._repr_html_()
+
+
 def test_the_pettingzoo_example_runs():
     exec(blocks("pettingzoo.md", ("python",))[0], {})
     assert rk.verify("runs/episode-2.rkr")

@@ -20,8 +20,8 @@ export class Controls {
       play: () => playhead.play(!playhead.playing),
       skipBack: () => playhead.seek(playhead.time - SKIP_SECONDS),
       skip: () => playhead.seek(playhead.time + SKIP_SECONDS),
-      stepBack: () => playhead.step(-1),
-      step: () => playhead.step(1),
+      stepBack: () => session.step(-1),
+      step: () => session.step(1),
       start: () => playhead.seek(-Infinity),
       end: () => playhead.seek(Infinity),
       slower: () => playhead.gear(-1),
@@ -55,11 +55,17 @@ export class Controls {
       shot: !page.video,
       sound: page.sounds,
       link: isLinkable(),
-      plots: page.runs.some((run) => run.series.length),
+      plots: page.replays.some((replay) => replay.series.length),
       fullscreen: document.fullscreenEnabled,
     };
     for (const [action, is] of Object.entries(offered)) buttonOf(action).hidden = !is;
-    for (const action of Object.keys(this.actions)) buttonOf(action)?.addEventListener("click", () => this.act(action));
+    for (const action of Object.keys(this.actions)) {
+      buttonOf(action)?.addEventListener("click", ({ detail: clicks }) => {
+        // After a pointer has pressed a button, Space should still pause.
+        if (clicks) byId("picture").focus();
+        this.act(action);
+      });
+    }
     setText(byId("cut-name"), page.scripted ? "Script" : "Director");
 
     this.speed = inputById("speed");

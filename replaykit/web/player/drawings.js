@@ -10,7 +10,7 @@ const INK = [-1, -1, -1];
 const MOST_TRAIL_STEPS = 300;
 const MOST_TRAIL_SEGMENTS = 60_000;
 
-/** @typedef {import("./run.js").Moment} Moment */
+/** @typedef {import("./replay.js").Moment} Moment */
 
 /** @param {LabelTable} table @param {number} fraction @returns {Label[]} */
 export function labelsOf({ rows, moves, texts }, fraction) {
@@ -88,13 +88,13 @@ export function segmentsOf({ points, moves, counts, arrows, onTop }, fraction) {
 }
 
 /** Returns where some actors have been. The trails of a crowd have fewer points.
- * @param {import("./run.js").Run} run @param {Moment} moment @param {Trail} trail @returns {Promise<Segments>} */
-export async function trailSegments(run, { time, values }, trail) {
-  const now = run.place(time);
-  const length = trail.seconds * run.rate;
+ * @param {import("./replay.js").Replay} replay @param {Moment} moment @param {Trail} trail @returns {Promise<Segments>} */
+export async function trailSegments(replay, { time, values }, trail) {
+  const now = replay.place(time);
+  const length = trail.seconds * replay.rate;
   const list = new SegmentList();
   const pair = new Float32Array(2 * POINT);
-  for (const { tracks, first, last } of await run.chunksBetween(time - trail.seconds, time)) {
+  for (const { tracks, first, last } of await replay.chunksBetween(time - trail.seconds, time)) {
     if (!tracks) continue;
     const from = Math.max(Math.floor(now - length), first);
     const to = Math.min(now, last);
@@ -103,7 +103,7 @@ export async function trailSegments(run, { time, values }, trail) {
       (track) => tracks.starts[track] < to && from < tracks.ends[track] && isMember(track),
     );
     const steps = Math.min(MOST_TRAIL_STEPS, MOST_TRAIL_SEGMENTS / chosen.length);
-    const stride = 2 ** Math.max(Math.ceil(Math.log2(Math.min(length, run.entry.last) / steps)), 0);
+    const stride = 2 ** Math.max(Math.ceil(Math.log2(Math.min(length, replay.entry.last) / steps)), 0);
 
     /** Makes the later point of the pair the earlier, and puts another in its place.
      * @param {number} track @param {number} place */

@@ -8,14 +8,14 @@ const EVERYONE = { kind: "all", team: 0, ids: [], names: [] };
 /** @type {Trail} */
 const USUAL_TRAIL = { of: EVERYONE, seconds: 3, width: 4, color: null };
 
-/** @typedef {import("./run.js").Run} Run */
+/** @typedef {import("./replay.js").Replay} Replay */
 /** @typedef {Awaited<ReturnType<typeof frameAt>>} Frame */
 
-/** @param {Run[]} runs the match, and then its ghosts @param {number} time @param {Take} take
+/** @param {Replay[]} replays the match, and then its ghosts @param {number} time @param {Take} take
  * @param {import("./layers.js").Layers} layers */
-export async function frameAt(runs, time, take, layers) {
-  const [run] = runs;
-  const [moment, cues] = await Promise.all([run.moment(time), run.cuesAt(time)]);
+export async function frameAt(replays, time, take, layers) {
+  const [replay] = replays;
+  const [moment, cues] = await Promise.all([replay.moment(time), replay.cuesAt(time)]);
   const { actors, fraction, values } = moment;
   /** @param {{layer: string}} drawing */
   const shows = ({ layer }) => layers.showsDrawing(layer, take);
@@ -25,12 +25,12 @@ export async function frameAt(runs, time, take, layers) {
   const ghosts = [];
   const lines = [];
   for (const ghost of layers.shows("ghosts", take) ? take.ghosts : []) {
-    const other = await runs[ghost.run].moment(time);
+    const other = await replays[ghost.replay].moment(time);
     if (other.actors) ghosts.push(other.actors.haunt(ghost, actors));
     for (const trail of trails)
-      lines.push(await trailSegments(runs[ghost.run], other, { ...trail, color: ghost.color }));
+      lines.push(await trailSegments(replays[ghost.replay], other, { ...trail, color: ghost.color }));
   }
-  for (const trail of trails) lines.push(await trailSegments(run, moment, trail));
+  for (const trail of trails) lines.push(await trailSegments(replay, moment, trail));
   for (const table of values("lines").filter(shows)) lines.push(...segmentsOf(table, fraction));
 
   const drawn = values("labels")

@@ -66,7 +66,9 @@ export function watchKeys(picture, session, act, changed) {
       fly();
     }
   };
-  window.onkeyup = (event) => held.delete(event.code) && fly();
+  window.onkeyup = (event) => {
+    if (held.delete(event.code)) fly();
+  };
   window.onblur = () => {
     held.clear();
     fly();
@@ -83,5 +85,5 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
 function isForBrowser({ target, altKey }, name) {
   if (altKey || document.querySelector("dialog[open]")) return true;
   if (target instanceof HTMLSelectElement) return name.length > 1 || name === " ";
-  return name === " " && target instanceof Element && target.matches("button:focus-visible, [type=checkbox]");
+  return name === " " && target instanceof Element && target.matches("button, [type=checkbox]");
 }

@@ -17,14 +17,14 @@ export class Layers {
   switched = new Map();
 
   /** @param {Page} page */
-  constructor({ layers, takes, cues, runs, video }) {
+  constructor({ layers, takes, cues, replays, video }) {
     const offered = {
       scores: true,
       titles: takes.some((take) => take.notes.length),
       effects: !video && cues.some((style) => style.effect),
       names: !video,
       trails: !video,
-      ghosts: runs.length > 1,
+      ghosts: replays.length > 1,
       legend: layers.length > 0,
     };
     this.keys = new Map(layers.map(({ name, key }) => [name, key]));

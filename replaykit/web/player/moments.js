@@ -11,7 +11,7 @@ import { Viewpoint } from "./viewpoint.js";
 
 /** `camera` is its target in the game's coordinates, then its yaw, pitch, distance and field of view; or null for the cut.
  * @param {Session} session */
-export function stateOf({ playhead, viewpoint, following, layers, world, take, replayTime, runs }) {
+export function stateOf({ playhead, viewpoint, following, layers, world, take, replayTime, replays }) {
   const { time, clock, playing, speed, backward } = playhead;
   const angles = viewpoint && [viewpoint.yaw, viewpoint.pitch].map((angle) => rounded((angle / DEGREE) % 360, 1));
   const place = viewpoint && world.outward(viewpoint.target).map((part) => rounded(part, viewpoint.distance));
@@ -19,7 +19,7 @@ export function stateOf({ playhead, viewpoint, following, layers, world, take, r
     t: time,
     start: clock.start,
     end: clock.end,
-    tick: Math.floor(runs[0].place(replayTime)),
+    tick: Math.floor(replays[0].place(replayTime)),
     playing,
     speed: backward ? -speed : speed,
     camera: place &&
@@ -67,7 +67,8 @@ export function addressOf(session) {
     ([name, shows]) => `${shows ? "show" : "hide"}=${encodeURIComponent(name)}`,
   );
   // Rounding down would land on the tick before.
-  const time = formatTime(Math.ceil(t * 1e4 - 1e-6) / 1e4, 4);
+  const digits = 3 + Math.ceil(Math.log10(session.replays[0].rate));
+  const time = formatTime(Math.ceil(t * 10 ** digits - 0.01) / 10 ** digits, digits);
   return [`t=${time}`, camera && `camera=${camera}`, follow && `follow=${follow}`, ...layers].filter(Boolean).join("&");
 }
 
@@ -117,11 +118,11 @@ export function rounded(number, scale) {
 }
 
 /** @param {Session} session @param {unknown} time */
-function timeOf({ page, runs, playhead }, time) {
+function timeOf({ page, replays, playhead }, time) {
   const name = String(time).trim().toLowerCase();
   const marker = page.markers.find(([own]) => own.toLowerCase() === name);
   const ends = new Map(Object.entries({ start: -Infinity, end: Infinity }));
-  const seconds = typeof time === "number" ? time : (ends.get(name) ?? parseTime(name, runs[0].rate));
+  const seconds = typeof time === "number" ? time : (ends.get(name) ?? parseTime(name, replays[0].rate));
   if (!Number.isNaN(seconds)) return { seconds, isMarker: false };
   if (marker) return { seconds: marker[1], isMarker: true };
   throw new PageError(

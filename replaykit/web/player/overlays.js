@@ -102,8 +102,8 @@ export class Overlays {
 
   /** Notes are part of the cut, so they go when a person takes the camera. @param {Shown[]} shown */
   #updateNotes(shown) {
-    const { viewpoint, layers, playhead, cut } = this.session;
-    const time = Math.min(playhead.time, cut.end - 1e-6) - cut.origin;
+    const { viewpoint, layers, playhead, edit } = this.session;
+    const time = Math.min(playhead.time, edit.end - 1e-6) - edit.origin;
     const stale = new Set(this.#showing.keys());
     /** @param {object} key @param {() => HTMLElement} make @param {number} opacity */
     const show = (key, make, opacity) => {

@@ -67,9 +67,9 @@ export class Player {
       const now = (await new Promise(requestAnimationFrame)) / 1000;
       if (document.body.dataset.state === "failed") return;
       if (screen.isBusy) continue;
-      if (this.#isAwaited) {
+      if (this.#isAwaited) byId("notice").hidden = true;
+      if (this.#isAwaited && !this.#hasChanged) {
         this.#tell({ event, ...stateOf(session) });
-        byId("notice").hidden = true;
         event = "state";
         times.telling = now;
         this.#isAwaited = false;
@@ -77,7 +77,7 @@ export class Player {
       if (this.#hasChanged || session.isMoving) {
         if (wasMoving) screen.pace(now - times.frame);
         session.advance(wasMoving ? Math.min(now - times.frame, LONGEST_FRAME_SECONDS) : 0);
-        this.#isAwaited = this.#hasChanged || !session.isMoving || now - times.telling > TELLING_SECONDS;
+        this.#isAwaited ||= this.#hasChanged || !session.isMoving || now - times.telling > TELLING_SECONDS;
         this.#hasChanged = false;
         times.frame = now;
         wasMoving = true;

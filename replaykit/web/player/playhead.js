@@ -9,8 +9,7 @@ export class Playhead {
   speed = 1;
   playing = false;
   backward = false;
-  /** `step` is the length of a tick, or of a frame. */
-  clock = { start: 0, end: 0, step: 1 };
+  clock = { start: 0, end: 0 };
 
   get velocity() {
     return Number(this.playing) * this.speed * (this.backward ? -1 : 1);
@@ -35,13 +34,6 @@ export class Playhead {
   play(playing) {
     if (playing && this.#isSpent) this.time = this.backward ? this.clock.end : this.clock.start;
     this.playing = playing;
-  }
-
-  /** Pauses on the next whole tick, either way. @param {number} count */
-  step(count) {
-    const place = this.time / this.clock.step;
-    this.seek(((count > 0 ? Math.floor(place + 1e-3) : Math.ceil(place - 1e-3)) + count) * this.clock.step);
-    this.playing = false;
   }
 
   /** @param {number} change */

@@ -6,7 +6,7 @@ import { formatTime } from "./times.js";
 
 const USUAL_PLOTS = 2;
 
-/** @typedef {{name: string, label: string, color: string, rows: Float32Array, run: number}} Curve */
+/** @typedef {{name: string, label: string, color: string, rows: Float32Array, replay: number}} Curve */
 
 export class Plots {
   /** @type {{curve: Curve, figure: HTMLElement}[]} */
@@ -14,9 +14,9 @@ export class Plots {
 
   /** @param {import("./session.js").Session} session @param {() => void} changed */
   constructor(session, changed) {
-    const { page, runs } = session;
+    const { page, replays } = session;
     const scripted = page.takes.flatMap((take) => take.plots);
-    const names = [...new Set(page.runs.flatMap((run) => run.series.map(([name]) => name)))];
+    const names = [...new Set(page.replays.flatMap((replay) => replay.series.map(([name]) => name)))];
     const teams = names.filter((name) => this.#teamOf(session, name) >= 0);
     const usual = teams.length ? teams : names.filter((name) => name !== "step").slice(0, USUAL_PLOTS);
     this.session = session;
@@ -24,8 +24,8 @@ export class Plots {
     this.names = names;
     this.isScripted = scripted.length > 0;
     this.chosen = new Set(this.isScripted ? scripted : usual);
-    this.start = runs[0].start;
-    this.length = Math.max(...runs.map((run) => run.end)) - this.start || 1;
+    this.start = replays[0].start;
+    this.length = Math.max(...replays.map((replay) => replay.end)) - this.start || 1;
     for (const name of names) {
       const { input, label } = checkbox(name, (on) => {
         this.chosen[on ? "add" : "delete"](name);
@@ -42,14 +42,15 @@ export class Plots {
   async update({ time }) {
     if (byId("plots").hidden) return;
     byId("plot-list").style.setProperty("--now", String(clamp((time - this.start) / this.length, 0, 1)));
-    const moments = await Promise.all(this.session.runs.map((run) => run.moment(time)));
+    const moments = await Promise.all(this.session.replays.map((replay) => replay.moment(time)));
     const figures = moments.map((moment) => new Map(moment.values("readouts")[0]?.pairs));
-    for (const { curve, figure } of this.#figures) setText(figure, figures[curve.run].get(curve.name) ?? "–");
+    for (const { curve, figure } of this.#figures) setText(figure, figures[curve.replay].get(curve.name) ?? "–");
   }
 
   #build() {
     const chosen = this.names.filter((name) => this.chosen.has(name));
-    const together = this.session.runs.length > 1 ? [] : chosen.filter((name) => this.#teamOf(this.session, name) >= 0);
+    const together =
+      this.session.replays.length > 1 ? [] : chosen.filter((name) => this.#teamOf(this.session, name) >= 0);
     const groups = [together, ...chosen.filter((name) => !together.includes(name)).map((name) => [name])];
     this.#figures = [];
     byId("plot-list").replaceChildren(
@@ -61,12 +62,14 @@ export class Plots {
   #curves(name) {
     const { page, world } = this.session;
     const ghosts = page.takes.flatMap((take) => take.ghosts);
-    const team = page.runs.length > 1 ? -1 : this.#teamOf(this.session, name);
-    return page.runs.flatMap(({ series }, run) => {
+    const team = page.replays.length > 1 ? -1 : this.#teamOf(this.session, name);
+    return page.replays.flatMap(({ series }, replay) => {
       const rows = series.find(([own]) => own === name)?.[1];
-      const ghost = ghosts.find((each) => each.run === run);
+      const ghost = ghosts.find((each) => each.replay === replay);
       const own = team < 0 ? page.plotColor : cssColor(world.teamColor(team));
-      return rows ? [{ name, rows, run, label: ghost?.name ?? name, color: ghost ? cssColor(ghost.color) : own }] : [];
+      return rows
+        ? [{ name, rows, replay, label: ghost?.name ?? name, color: ghost ? cssColor(ghost.color) : own }]
+        : [];
     });
   }
 

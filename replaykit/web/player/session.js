@@ -1,20 +1,21 @@
 /** All that a person has chosen: the time, the camera, whom to follow, and what shows. */
 
 import { refitted, View } from "./camera.js";
-import { Cut } from "./cut.js";
+import { Edit } from "./edit.js";
 import { frameAt } from "./frames.js";
 import { Layers } from "./layers.js";
 import { plus, scaled } from "./numbers.js";
 import { Playhead } from "./playhead.js";
-import { Run } from "./run.js";
+import { Replay } from "./replay.js";
 import { Viewpoint } from "./viewpoint.js";
 
-const FRAME_SECONDS = 1 / 30;
 const NEAR_PIXELS = 16;
+/** An address rounds a time up by less than this share of a tick. */
+const TICK_SLACK = 0.01;
 const SETTLING_SECONDS = 0.12;
 const FLIGHT_SPEED = 0.8;
 
-/** @typedef {import("./cut.js").Layer & {frame: import("./frames.js").Frame}} Shown */
+/** @typedef {import("./edit.js").Layer & {frame: import("./frames.js").Frame}} Shown */
 
 export class Session {
   playhead = new Playhead();
@@ -37,12 +38,12 @@ export class Session {
   constructor(page, world) {
     this.page = page;
     this.world = world;
-    this.cut = new Cut(page);
-    this.runs = page.runs.map((entry) => new Run(entry, page, world));
+    this.edit = new Edit(page);
+    this.replays = page.replays.map((entry) => new Replay(entry, page, world));
     this.layers = new Layers(page);
     this.#take = page.takes.find((take) => take.curves.position) ?? page.takes[0];
     this.#setClock();
-    this.playhead.seek(this.cut.start);
+    this.playhead.seek(this.edit.start);
   }
 
   /** Whether the picture will change with no more input. */
@@ -68,7 +69,7 @@ export class Session {
     if (this.viewpoint || this.page.video) return this.viewpoint;
     const [{ take, camera, time }] = this.#layers();
     if (camera) this.#take = take;
-    const stand = camera ?? this.#layersOfCut(this.cut.origin + (this.#take.start + this.#take.end) / 2)[0].camera;
+    const stand = camera ?? this.#layersOfEdit(this.edit.origin + (this.#take.start + this.#take.end) / 2)[0].camera;
     const { centre, radius } = this.world.measures;
     this.stand(stand ? Viewpoint.of(stand) : new Viewpoint(centre, Math.PI, -0.7, 2.5 * radius, Math.PI / 4));
     this.playhead.seek(time);
@@ -86,16 +87,35 @@ export class Session {
   /** Hands the camera to the cut, at the same moment of the match if that shows it; or takes it over again. */
   switchCamera() {
     if (!this.viewpoint) return void this.steer();
-    const time = this.cut.showing(this.playhead.time) ?? this.cut.start;
+    const time = this.edit.showing(this.playhead.time) ?? this.edit.start;
     this.stand(null);
     this.playhead.seek(time);
   }
 
   /** Goes to a moment of the match. If the cut never shows it, that takes the camera over. @param {number} time */
   seekReplay(time) {
-    const showing = this.viewpoint ? null : this.cut.showing(time);
+    const showing = this.viewpoint ? null : this.edit.showing(time);
     if (showing === null && !this.steer()) return;
     this.playhead.seek(showing ?? time);
+  }
+
+  /** Pauses on the next whole tick that is shown, either way. A script may show ticks at any speed, so it is searched for.
+   * @param {1 | -1} way */
+  step(way) {
+    const { playhead } = this;
+    /** @param {number} seconds from now */
+    const placeAfter = (seconds) => this.#layers(playhead.time + way * seconds)[0].time * this.replays[0].rate;
+    const [low, high] = [Math.ceil(placeAfter(0) - TICK_SLACK) - 1, Math.floor(placeAfter(0) + TICK_SLACK) + 1];
+    /** @param {number} seconds */
+    const isShort = (seconds) => low < placeAfter(seconds) && placeAfter(seconds) < high;
+    let [short, far] = [0, 1e-4];
+    while (isShort(far) && far < playhead.clock.end) [short, far] = [far, 2 * far];
+    while (far - short > 1e-9) {
+      if (isShort((short + far) / 2)) short = (short + far) / 2;
+      else far = (short + far) / 2;
+    }
+    playhead.seek(Number((playhead.time + way * far).toFixed(7)));
+    playhead.playing = false;
   }
 
   /** Follows the actor that is nearest a pixel, if one is near enough. @param {number[]} pixel */
@@ -140,7 +160,7 @@ export class Session {
   /** Returns what is on screen now. */
   async sample() {
     const layers = this.#layers();
-    const frames = await Promise.all(layers.map(({ time, take }) => frameAt(this.runs, time, take, this.layers)));
+    const frames = await Promise.all(layers.map(({ time, take }) => frameAt(this.replays, time, take, this.layers)));
     const { viewpoint, following } = this;
     const { actors } = frames[0];
     const row = actors && following !== null ? actors.rowOf(following) : -1;
@@ -150,32 +170,30 @@ export class Session {
       camera: viewpoint?.camera(this.world) ?? layer.camera,
       frame: frames[number],
     }));
-    if (this.playhead.playing) for (const run of this.runs) run.prepare(layers[0].time + this.playhead.velocity);
+    if (this.playhead.playing)
+      for (const replay of this.replays) replay.prepare(layers[0].time + this.playhead.velocity);
     return this.shown;
   }
 
-  /** @returns {import("./cut.js").Layer[]} */
-  #layers() {
-    const { time } = this.playhead;
-    return this.viewpoint ? [{ take: this.#take, time, weight: 1, camera: null, crop: [] }] : this.#layersOfCut(time);
+  /** @returns {import("./edit.js").Layer[]} */
+  #layers(time = this.playhead.time) {
+    return this.viewpoint ? [{ take: this.#take, time, weight: 1, camera: null, crop: [] }] : this.#layersOfEdit(time);
   }
 
   /** @param {number} time */
-  #layersOfCut(time) {
+  #layersOfEdit(time) {
     const aspect = this.size[0] / this.size[1];
-    return this.cut
+    return this.edit
       .layers(time)
       .map((layer) => ({ ...layer, camera: layer.camera && refitted(layer.camera, layer.take.aspect, aspect) }));
   }
 
   #setClock() {
-    const { cut, playhead } = this;
-    const [run] = this.runs;
-    const ends = this.runs.map((each) => each.end);
-    const own = { start: run.start, end: Math.max(...ends), step: 1 / run.rate };
+    const { edit, playhead, replays } = this;
+    const ends = replays.map((replay) => replay.end);
     playhead.clock = this.viewpoint
-      ? own
-      : { start: cut.start, end: cut.end, step: cut.scripted && !this.page.video ? FRAME_SECONDS : own.step };
+      ? { start: replays[0].start, end: Math.max(...ends) }
+      : { start: edit.start, end: edit.end };
     playhead.seek(playhead.time);
   }
 }

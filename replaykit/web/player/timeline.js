@@ -9,7 +9,7 @@ const MOST_MARKERS = 200;
 
 export class Timeline {
   /** @type {boolean | null} */
-  #showsCut = null;
+  #showsFilm = null;
 
   /** @param {import("./session.js").Session} session @param {() => void} changed */
   constructor(session, changed) {
@@ -23,9 +23,9 @@ export class Timeline {
   }
 
   update() {
-    const { playhead, viewpoint, cut } = this.session;
+    const { playhead, viewpoint, edit } = this.session;
     const { start, end } = playhead.clock;
-    if (this.#showsCut !== (cut.scripted && !viewpoint)) this.#build(cut.scripted && !viewpoint);
+    if (this.#showsFilm !== (edit.scripted && !viewpoint)) this.#build(edit.scripted && !viewpoint);
     const digits = end - start < 20 ? 2 : 1;
     const written = formatTime(playhead.time, digits);
     this.slider.value = String(playhead.time);
@@ -38,22 +38,23 @@ export class Timeline {
     setText(byId("length"), formatTime(end, digits));
   }
 
-  /** @param {boolean} showsCut whether it runs in a script's own time */
-  #build(showsCut) {
-    const { page, playhead, cut, runs } = this.session;
+  /** @param {boolean} showsFilm whether it runs in a script's own time */
+  #build(showsFilm) {
+    const { page, playhead, edit, replays } = this.session;
     const { start, end } = playhead.clock;
-    this.#showsCut = showsCut;
+    this.#showsFilm = showsFilm;
     Object.assign(this.slider, { min: start, max: end });
     const heights = range(page.heat.length ? BARS + 1 : 0).map((bar) => {
       const time = start + ((end - start) * bar) / BARS;
-      const share = ((showsCut ? cut.layers(time)[0].time : time) - runs[0].start) / (runs[0].end - runs[0].start);
+      const share =
+        ((showsFilm ? edit.layers(time)[0].time : time) - replays[0].start) / (replays[0].end - replays[0].start);
       const place = clamp(share * page.heat.length - 0.5, 0, page.heat.length - 1);
       const [before, after] = [Math.floor(place), Math.ceil(place)].map((number) => page.heat[number]);
       return `L${(1000 * bar) / BARS} ${100 - 100 * Math.sqrt(before + (after - before) * (place % 1))}`;
     });
-    const shots = showsCut ? page.takes.slice(1).map((take) => this.#placed(element("i"), take.start)) : [];
+    const shots = showsFilm ? page.takes.slice(1).map((take) => this.#placed(element("i"), take.start)) : [];
     const markers = page.markers.slice(0, MOST_MARKERS).flatMap(([name, replayTime]) => {
-      const time = showsCut ? cut.showing(replayTime) : replayTime;
+      const time = showsFilm ? edit.showing(replayTime) : replayTime;
       if (time === null) return [];
       const onclick = () => {
         playhead.seek(time);

@@ -22,7 +22,7 @@ interface Page {
   scripted: boolean;
   takes: Take[];
   /** The match, and then its ghosts. */
-  runs: RunEntry[];
+  replays: ReplayEntry[];
   markers: [name: string, time: number][];
   heat: number[];
   layers: { name: string; key: string }[];
@@ -56,7 +56,7 @@ interface Terrain {
   cellSize: number;
 }
 
-interface RunEntry {
+interface ReplayEntry {
   rate: number;
   first: number;
   last: number;
@@ -145,7 +145,7 @@ type TapeValue =
   | { type: "lead"; id: string }
   | { type: "loops"; sound: string; ids: string[]; levels: Float32Array };
 
-// The cut.
+// The edit.
 
 interface Subject {
   kind: string;
@@ -162,7 +162,7 @@ interface Trail {
 }
 
 interface Ghost {
-  run: number;
+  replay: number;
   name: string;
   color: Vector;
   opacity: number;

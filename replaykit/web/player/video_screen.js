@@ -46,12 +46,12 @@ export class VideoScreen {
   /** @param {import("./session.js").Shown[]} shown */
   async draw(shown) {
     const { video, session } = this;
-    const [run] = session.runs;
+    const [replay] = session.replays;
     const { frame, time, crop, weight } = shown.find((layer) => !layer.take.card) ?? { ...shown[0], weight: 0 };
-    const ahead = session.cut.layers(session.playhead.time + 0.01)[0].time;
-    const rate = (((ahead - time) / 0.01) * session.playhead.velocity * run.rate) / this.entry.fps;
-    const plays = RATES[0] <= rate && rate <= RATES[1] && frame.tick < run.entry.last;
-    const wanted = (frame.tick - run.entry.first + (plays ? frame.fraction : 0.5)) / this.entry.fps;
+    const ahead = session.edit.layers(session.playhead.time + 0.01)[0].time;
+    const rate = (((ahead - time) / 0.01) * session.playhead.velocity * replay.rate) / this.entry.fps;
+    const plays = RATES[0] <= rate && rate <= RATES[1] && frame.tick < replay.entry.last;
+    const wanted = (frame.tick - replay.entry.first + (plays ? frame.fraction : 0.5)) / this.entry.fps;
     if (!plays) video.pause();
     if (Math.abs(video.currentTime - wanted) > (plays ? MOST_DRIFT_SECONDS * rate : 1e-3)) video.currentTime = wanted;
     if (plays && Math.abs(video.playbackRate / rate - 1) > 0.02) video.playbackRate = rate;

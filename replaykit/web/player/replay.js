@@ -11,8 +11,8 @@ const SPARE_CHUNKS = 2;
 
 /** @typedef {{first: number, last: number, tracks: Tracks | null, tapes: Tape[]}} Chunk */
 
-export class Run {
-  /** @param {RunEntry} entry @param {Page} page @param {import("./world.js").World} world */
+export class Replay {
+  /** @param {ReplayEntry} entry @param {Page} page @param {import("./world.js").World} world */
   constructor(entry, page, world) {
     const { rate, chunks } = entry;
     const trails = page.takes.flatMap((take) => take.trails.map((trail) => trail.seconds));
@@ -38,7 +38,7 @@ export class Run {
     });
   }
 
-  /** Returns a replay time in ticks. Outside the run, it holds the nearest. @param {number} time */
+  /** Returns a replay time in ticks. Outside the replay, it holds the nearest. @param {number} time */
   place(time) {
     const place = clamp(time * this.rate, this.entry.first, this.entry.last);
     return Math.abs(place - Math.round(place)) < 1e-3 ? Math.round(place) : place;
@@ -93,7 +93,7 @@ export class Run {
   }
 }
 
-/** @typedef {Awaited<ReturnType<Run["moment"]>>} Moment */
+/** @typedef {Awaited<ReturnType<Replay["moment"]>>} Moment */
 
 /** The values that one thing has, each from some tick on. */
 class Tape {

@@ -8,7 +8,7 @@ import { cached } from "./parcels.js";
  * `crop` is for a game's own picture: the middle of the part that is shown, from 0 to 1, and a zoom.
  * @typedef {{take: Take, time: number, weight: number, camera: Camera | null, crop: Vector}} Layer */
 
-export class Cut {
+export class Edit {
   /** @param {Page} page */
   constructor({ takes, origin, scripted }) {
     this.takes = takes;

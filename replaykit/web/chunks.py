@@ -39,7 +39,7 @@ _PLOT_POINTS = 600
 
 @dataclass
 class Usage:
-    """What some runs were seen to need."""
+    """What some replays were seen to need."""
 
     models: dict[str, None] = field(default_factory=dict)
     cues: dict[str, None] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class Usage:
     characters: set[str] = field(default_factory=set)
 
 
-class RunPlan(NamedTuple):
+class ChunkSource(NamedTuple):
     """What to keep of one replay.
 
     Attributes:
@@ -76,22 +76,22 @@ class _Tick(NamedTuple):
     values: dict[Hashable, object]
 
 
-class RunWriter:
+class ChunkWriter:
     """Neighbouring chunks share a tick, so that the player never has to mix two of them."""
 
-    def __init__(self, plan: RunPlan, parcels: Parcels, usage: Usage) -> None:
-        self._plan, self._parcels, self._usage = plan, parcels, usage
-        self._info, self._stage, self._rate = plan.match.info, plan.world.stage, float(plan.match.info.tick_rate)
+    def __init__(self, source: ChunkSource, parcels: Parcels, usage: Usage) -> None:
+        self._source, self._parcels, self._usage = source, parcels, usage
+        self._info, self._stage, self._rate = source.match.info, source.world.stage, float(source.match.info.tick_rate)
         self._bins: dict[str, Bins] = {}
         self._lingering = 0.0
 
     def write(self, progress: Progress) -> dict[str, Any]:
-        """Return the run's entry in the page."""
+        """Return the replay's entry in the page."""
         chunks, waiting, tapes, nbytes = list[dict[str, Any]](), list[_Tick](), Tapes(), 0
-        plan, longest = self._plan, min(math.ceil(_CHUNK_SECONDS * self._rate), _MOST_CHUNK_TICKS)
+        source, longest = self._source, min(math.ceil(_CHUNK_SECONDS * self._rate), _MOST_CHUNK_TICKS)
         ticks = self._ticks(progress)
         earlier: list[_Tick] = []
-        first = plan.ticks.start
+        first = source.ticks.start
         for now, later in pairwise(_with_last_twice(ticks)):
             if now.number < first:
                 earlier.append(now)
@@ -116,13 +116,13 @@ class RunWriter:
         }
 
     def _ticks(self, progress: Progress) -> Iterator[_Tick]:
-        """Yield the plan's ticks, and before them those whose cues may still show, with nothing but their cues."""
-        plan = self._plan
-        lead_in = math.ceil(LINGER_SECONDS * self._rate) if self._info.has_cues and not plan.ghostly else 0
-        ticks = range(max(plan.ticks.start - lead_in, 0), plan.ticks.stop)
-        with plan.match.playback() as playback:
-            for reader in walk(playback, self._info, plan.viewer, ticks):
-                shown = reader.tick in plan.ticks
+        """Yield the source's ticks, and before them those whose cues may still show, with nothing but their cues."""
+        source = self._source
+        lead_in = math.ceil(LINGER_SECONDS * self._rate) if self._info.has_cues and not source.ghostly else 0
+        ticks = range(max(source.ticks.start - lead_in, 0), source.ticks.stop)
+        with source.match.playback() as playback:
+            for reader in walk(playback, self._info, source.viewer, ticks):
+                shown = reader.tick in source.ticks
                 yield self._read(reader) if shown else _Tick(reader.tick, NO_ACTORS, self._cues(reader), Drawings(), {})
                 progress("page", reader.tick - ticks.start + 1, len(ticks))
 
@@ -133,15 +133,15 @@ class RunWriter:
         usage.models |= dict.fromkeys(model for model, span in actors.spans.items() if span.stop > span.start)
         written = [(name, each if isinstance(each, str) else format_number(each)) for name, each in readouts.items()]
         values: dict[Hashable, object] = {"readouts": {"type": "readouts", "pairs": written}}
-        if self._plan.ghostly:
+        if self._source.ghostly:
             return _Tick(reader.tick, actors, [], Drawings(), values)
-        texts = [each.filled_at(reader.tick, reader.tick / self._rate, readouts) for each in self._plan.templates]
+        texts = [each.filled_at(reader.tick, reader.tick / self._rate, readouts) for each in self._source.templates]
         values["texts"] = {"type": "texts", "texts": texts}
         usage.characters.update(*texts, *(name + figure for name, figure in written))
         if self._info.draws_itself:
             return _Tick(reader.tick, actors, self._cues(reader), Drawings(), values)
         with reader.errors_of("scene"):
-            drawings = tabulate(reader.drawings(), actors, self._stage, self._plan.world.grids)
+            drawings = tabulate(reader.drawings(), actors, self._stage, self._source.world.grids)
         for tables in (drawings.grids, drawings.lines, drawings.labels):
             usage.layers |= dict.fromkeys(each.layer for each in tables)
         for names in (actors.names, *(each.texts for each in drawings.labels)):
@@ -161,8 +161,8 @@ class RunWriter:
         if vision := reader.vision():
             explored = vision.explored
             if explored is None:
-                assert self._plan.exploration
-                explored = self._plan.exploration.explored_by(reader.tick)
+                assert self._source.exploration
+                explored = self._source.exploration.explored_by(reader.tick)
             cells = np.add(explored, vision.visible, dtype=np.uint8)
             yield "fog", {"type": "fog", "size": cells.shape[::-1], "cells": cells.tobytes()}
 
@@ -176,7 +176,7 @@ class RunWriter:
         return list(map(CueBatch.of, batches))
 
     def _measure(self, tick: int, readouts: Readouts) -> None:
-        ticks = self._plan.ticks
+        ticks = self._source.ticks
         for name, value in numbers_among(readouts).items():
             if name not in self._bins and len(self._bins) < MAX_PLOTS:
                 self._bins[name] = Bins(ticks, self._rate, _PLOT_POINTS)
@@ -184,8 +184,8 @@ class RunWriter:
                 self._bins[name].add(tick, value)
 
     def _chunk(self, earlier: list[_Tick], ticks: list[_Tick], tapes: Tapes, *, opens: bool) -> dict[str, Any]:
-        """`earlier` has the ticks whose cues may linger if this `opens` the run, else those whose clips may fade."""
-        tolerance = self._plan.tolerance
+        """`earlier` has the ticks whose cues may linger if this `opens` the match, else those whose clips may fade."""
+        tolerance = self._source.tolerance
         moving, sounding = (ticks, earlier + ticks) if opens else (earlier + ticks, ticks[1:])
         actors, typical = encode_actors([each.actors for each in moving], self._stage, tolerance)
         cues = encode_cues([each.cues for each in sounding], self._stage, typical, coarse=tolerance is not None)

@@ -65,7 +65,7 @@ def templates_of(edit: Edit) -> list[Template]:
     return list(dict.fromkeys(each.text for each in overlays if each.text))
 
 
-class CutWriter:
+class TakeWriter:
     """It gathers the looks and the ghosts that its takes have, which they name by their places in these lists."""
 
     def __init__(self, cameras: ShotCameras, parcels: Parcels, characters: set[str]) -> None:
@@ -105,7 +105,7 @@ class CutWriter:
             ],
             "ghosts": [
                 {
-                    "run": 1 + _place_in(self.ghosts, each.source.replay),
+                    "replay": 1 + _place_in(self.ghosts, each.source.replay),
                     "name": each.name,
                     "color": floats(np.divide(each.color, 255)),
                     "opacity": each.opacity,
