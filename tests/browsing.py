@@ -1,6 +1,5 @@
 """Opens pages in a real Chromium, and watches them for errors and requests."""
 
-import base64
 import io
 import re
 import shutil
@@ -95,7 +94,13 @@ class Tab:
 def parcels_in(file):
     """Return the unpacked bytes of each of a page's parcels, by its name."""
     found = re.findall(r'id="parcel-(\w+)">([^<]*)<', Path(file).read_text(encoding="utf-8"))
-    return {name: zlib.decompress(base64.b64decode(text)) for name, text in found}
+    return {name: zlib.decompressobj().decompress(_bytes_of(text)) for name, text in found}
+
+
+def _bytes_of(text):
+    codes = np.frombuffer(text[1:].encode(), np.uint8).astype(int)
+    digits = codes - ord("(") - (codes > ord("<")) - (codes > ord("\\"))
+    return (digits.reshape(-1, 5) @ 85 ** np.arange(5)).astype("<u4").tobytes()
 
 
 def root_of(file):

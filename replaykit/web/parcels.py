@@ -1,6 +1,5 @@
 """Parcels: the pieces of a page's data, each unpacked only when it is needed. player/parcels.js reads them."""
 
-import base64
 import struct
 import zlib
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from replaykit.core.packing import pack
 
 _TABLE = 4
 """The msgpack extension type, after those of a replay."""
+_DIGITS = np.array([code for code in range(ord("("), ord("~") + 1) if chr(code) not in "<\\"], np.uint8)
+"""These 85 need no escape in a script, in a string or in an attribute."""
 
 
 class Parcels:
@@ -32,9 +33,23 @@ class Parcels:
         content = pack(value)
         name = digest(np.frombuffer(content, np.uint8))[:20]
         if name not in self._names:
-            self._keep(name, base64.b64encode(zlib.compress(content, 7)).decode())
+            self._keep(name, _as_text(_deflated(content)))
             self._names.add(name)
         return name
+
+
+def _deflated(content: bytes) -> bytes:
+    """Columns differ from each other and seldom repeat, so short blocks with few short matches pack them best."""
+    packer = zlib.compressobj(7, memLevel=5, strategy=zlib.Z_FILTERED)
+    return packer.compress(content) + packer.flush()
+
+
+def _as_text(data: bytes) -> str:
+    """Return how many bytes are padding, and then five digits for every four bytes. Base64 would take 7% more."""
+    padding = -len(data) % 4
+    words = np.frombuffer(data + bytes(padding), "<u4")
+    digits = np.stack([_DIGITS[words // 85**place % 85] for place in range(5)], axis=1)
+    return f"{padding}{digits.tobytes().decode()}"
 
 
 def table(rows: NDArray[Any] | list[Any]) -> msgpack.ExtType:

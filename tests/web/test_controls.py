@@ -119,6 +119,8 @@ def test_a_click_follows_an_actor_and_shows_its_numbers(share, replay_of, new_ta
     width, height = (tab.page.locator("#picture").bounding_box()[side] for side in ("width", "height"))
     tab.page.mouse.click(width / 2 - 3 * height / 2 / math.tan(math.pi / 8) / 20, height / 2)
     assert tab.settled().ask()["follow"] == "11" and tab.ask()["camera"][:3] == place
+    pin = tab.page.locator("#pin").bounding_box()
+    assert pin["x"] + pin["width"] / 2 == pytest.approx(width / 2, abs=1) and pin["y"] < height / 2
     assert tab.text("#actor").startswith("name Bo id 11 team Blue model box at ")
     assert float(tab.text("#actor").split()[-2]) == pytest.approx(13, abs=0.7)
     assert math.dist(tab.ask(t=2.5)["camera"][:3], place) == pytest.approx(6.5, abs=0.4)

@@ -1,5 +1,6 @@
 /** What lies over the picture: the scores, a script's titles and cards, legends, and the followed actor's numbers. */
 
+import { View } from "./camera.js";
 import { byId, cssColor, element, filler } from "./dom.js";
 import { rounded } from "./moments.js";
 import { smoothstep } from "./numbers.js";
@@ -8,6 +9,7 @@ import { formatTime } from "./times.js";
 
 const FADE_SECONDS = 0.4;
 const MOST_SCORES = 40;
+const MOST_PINNED_PIXELS = 80;
 const MOST_PADDED_DIGITS = 12;
 const PLACES = ["top_left", "top", "top_right", "center", "bottom_left", "bottom", "bottom_right"];
 
@@ -54,6 +56,19 @@ export class Overlays {
     this.fillLegends([...new Map(legends.map((legend) => [JSON.stringify(legend), legend])).values()]);
     this.fillKey(ghosts.length ? [[page.title], ...ghosts.map((ghost) => [ghost.name, cssColor(ghost.color)])] : []);
     this.fillActor(this.#actorFacts(frame));
+    this.#updatePin(shown[0]);
+  }
+
+  /** A pin stands over the followed actor while that is small. @param {Shown} shown */
+  #updatePin({ frame: { actors }, camera }) {
+    const { followedRow: row, size } = this.session;
+    const pin = byId("pin");
+    pin.hidden = true;
+    if (!actors || !camera || row < 0) return;
+    const { x, y, scale } = new View(camera, size, 0).project(actors.middle(row));
+    const pixels = actors.size(row) * scale;
+    pin.hidden = pixels > MOST_PINNED_PIXELS;
+    Object.assign(pin.style, { left: `${x}px`, top: `${y - pixels / 2}px` });
   }
 
   /** @param {Shown} shown */

@@ -23,11 +23,17 @@ export async function loadBlob(name, type) {
   return new Blob([await load(name)], { type });
 }
 
-/** @param {DecompressionStream} stream @param {string} base64 */
-async function feed(stream, base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+/** @param {DecompressionStream} stream @param {string} text */
+async function feed(stream, text) {
+  const words = new Uint32Array((text.length - 1) / 5);
+  for (let word = 0; word < words.length; word++) {
+    for (let place = 5 * word + 5; place > 5 * word; place--) {
+      // The digits are the characters from "(" on, but for "<" and the backslash.
+      const code = text.charCodeAt(place);
+      words[word] = 85 * words[word] + code - 40 - Number(code > 60) - Number(code > 92);
+    }
+  }
+  const bytes = new Uint8Array(words.buffer, 0, words.byteLength - Number(text[0]));
   const writer = stream.writable.getWriter();
   await Promise.all([writer.write(bytes), writer.close()]);
 }

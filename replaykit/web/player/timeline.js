@@ -27,7 +27,7 @@ export class Timeline {
     const { start, end } = playhead.clock;
     if (this.#showsFilm !== (edit.scripted && !viewpoint)) this.#build(edit.scripted && !viewpoint);
     const digits = end - start < 20 ? 2 : 1;
-    const written = formatTime(playhead.time, digits);
+    const written = formatTime(Math.floor(playhead.time * 10 ** digits + 1e-3) / 10 ** digits, digits);
     this.slider.value = String(playhead.time);
     this.slider.ariaValueText = written;
     byId("timeline").style.setProperty("--now", String(this.#shareOf(playhead.time)));
@@ -50,7 +50,7 @@ export class Timeline {
         ((showsFilm ? edit.layers(time)[0].time : time) - replays[0].start) / (replays[0].end - replays[0].start);
       const place = clamp(share * page.heat.length - 0.5, 0, page.heat.length - 1);
       const [before, after] = [Math.floor(place), Math.ceil(place)].map((number) => page.heat[number]);
-      return `L${(1000 * bar) / BARS} ${100 - 100 * Math.sqrt(before + (after - before) * (place % 1))}`;
+      return `L${(1000 * bar) / BARS} ${100 - 100 * (before + (after - before) * (place % 1))}`;
     });
     const shots = showsFilm ? page.takes.slice(1).map((take) => this.#placed(element("i"), take.start)) : [];
     const markers = page.markers.slice(0, MOST_MARKERS).flatMap(([name, replayTime]) => {
