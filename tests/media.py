@@ -23,7 +23,7 @@ def frames(path):
     width, height = map(int, re.search(r"Video:.*, (\d+)x(\d+)", streams(path)).groups())
     exact = "-fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgb24"
     data = ffmpeg("-i", f"file:{path}", *exact.split(), "-").stdout
-    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3).astype(int)
+    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3).astype(np.int32)
 
 
 def times(path):

@@ -107,8 +107,10 @@ def test_an_encoder_that_dies_gives_exit_5(spawn, replay_of):
 def test_what_a_killed_render_leaves_goes_with_the_next(blow, spawn, replay_of, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(temporary := tmp_path_factory.mktemp("temporary")))
     process = filming(spawn, replay_of(Walkers))
+    os.killpg(process.pid, signal.SIGSTOP)  # it need only be alive, and would take the cores from the second render
     assert "is in use" in spawn("render", replay_of(Walkers), "-o", "a.mkv", *SMALL, "--to", 1).communicate()[1]
     assert list(temporary.iterdir()), "a run leaves alone the folders of one that is alive"
+    os.killpg(process.pid, signal.SIGCONT)
     os.killpg(process.pid, blow)
     process.wait(20)
     assert bool(list(Path().iterdir())) == bool(list(temporary.iterdir())) == (blow == signal.SIGKILL)
