@@ -1,6 +1,7 @@
 """The sizes of web pages, and in Chromium on software GL their first frame, seeks, script time and memory."""
 
 import argparse
+import json
 import random
 import shutil
 import tempfile
@@ -33,6 +34,12 @@ window.drawn = 0;
 const flush = WebGL2RenderingContext.prototype.flush;
 WebGL2RenderingContext.prototype.flush = function () { drawn++; flush.call(this); };
 """
+DRAW_NOTHING = """
+for (const call of ["drawArraysInstanced", "drawElementsInstanced", "blitFramebuffer", "clear"]) {
+    WebGL2RenderingContext.prototype[call] = () => {};
+}
+"""
+"""The driver then leaves the cores to the script, and frames come more often than ticks, as they would on a GPU."""
 
 
 def shared(replay: Path, *flags: object) -> Path:
@@ -56,13 +63,13 @@ def small_pages(folder: Path) -> None:
 
 
 @contextmanager
-def opened(file: Path, address: str) -> Iterator[tuple[Browser, Page]]:
+def opened(file: Path, address: str, before: str = "") -> Iterator[tuple[Browser, Page]]:
     """Each page has a new browser, which has compiled no shader."""
     flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         page = browser.new_page(viewport=WINDOW)
-        page.add_init_script(f"{READY}; {COUNT_FRAMES}")
+        page.add_init_script(f"{READY}; {COUNT_FRAMES}; {before}")
         page.goto(f"{file.as_uri()}#{address}")
         page.wait_for_function("() => window.ready")
         yield browser, page
@@ -84,22 +91,19 @@ def seek_milliseconds(file: Path, seconds: int, summary: Callable[[list[float]],
     return summary(times)
 
 
-def script_milliseconds(file: Path) -> float:
-    """The CPU time of the page's own thread for each frame, layout included, while the director's cut plays."""
-    with opened(file, "t=0:50&play") as (_, page):
-        tools = page.context.new_cdp_session(page)
-        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-        def spent() -> tuple[float, int]:
-            metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
-            return metrics["TaskDuration"], page.evaluate("drawn")
-
+def script_milliseconds(file: Path, before: str = "") -> float:
+    """The CPU time of the page's script for each frame, while the director's cut plays. Its garbage counts too."""
+    with opened(file, "t=0:50&play", before) as (browser, page):
         time.sleep(PLAYED_SECONDS / 2)
-        before = spent()
+        browser.start_tracing(page=page, categories=["devtools.timeline", "v8.execute"])
+        page.evaluate("drawn = 0")
         time.sleep(PLAYED_SECONDS)
-        seconds, frames = (now - then for now, then in zip(spent(), before, strict=True))
+        frames = page.evaluate("drawn")
+        events = json.loads(browser.stop_tracing())["traceEvents"]
     print(f"{frames / PLAYED_SECONDS:.1f} frames a second")
-    return 1000 * seconds / frames
+    return (
+        sum(each.get("tdur", 0) for each in events if each["name"] in ("RunMicrotasks", "FunctionCall")) / 1000 / frames
+    )
 
 
 def held_megabytes(file: Path, seconds: int) -> list[float]:
@@ -132,6 +136,7 @@ def main() -> None:
                 "median seek, ms": partial(seek_milliseconds, page, 180, median),
                 "slowest seek, ms": partial(seek_milliseconds, page, 180, max),
                 "script, ms a frame": partial(script_milliseconds, page),
+                "script with nothing drawn, ms a frame": partial(script_milliseconds, page, DRAW_NOTHING),
             }
             report(interleaved(rivals, arguments.rounds), "")
         if "long" in parts:

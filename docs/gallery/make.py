@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import gymnasium as gym
 import numpy as np
 import pygame
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import replaykit as rk
 from replaykit.adapters.gymnasium import RecordReplay
@@ -235,9 +237,23 @@ def draw_player() -> None:
     picture.save(HERE / "player.jpg", quality=86, subsampling=0, optimize=True)
 
 
+def draw_page() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        run_command("share", SAMPLES / "highlands.rkr", "-o", file := Path(folder, "highlands.html"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 810})
+        page.goto(f"{file.as_uri()}#t=0:27.6&camera=-62,8,-150,40,-24,75,45")
+        page.click("#do-plots")
+        page.wait_for_selector("body[data-state=still]")
+        page.keyboard.press("f")
+        page.wait_for_selector("body[data-state=still]")
+        page.screenshot(path=HERE / "page.jpg", quality=86)
+
+
 if __name__ == "__main__":
     draw_stills()
     draw_reels()
     draw_explanations()
     draw_robot()
     draw_player()
+    draw_page()

@@ -25,7 +25,7 @@ from replaykit.scene.world import World
 from replaykit.web import art, media
 from replaykit.web.chunks import ChunkSource, ChunkWriter, Usage
 from replaykit.web.hiding import explore
-from replaykit.web.parcels import Parcels, floats, table
+from replaykit.web.parcels import Parcels, as_text, floats, table
 from replaykit.web.takes import TakeWriter, check_edit, css_color, templates_of
 
 _FEW_ACTORS = 100
@@ -79,7 +79,7 @@ def gather(inputs: FilmInputs, excerpt: Excerpt, parcels: Parcels) -> Contents:
     for ghost in (inputs.matches[number] for number in writer.ghosts):
         sources.append(ChunkSource(ghost, world, viewer, _ticks_of(ghost.info, times), tolerance, ghostly=True))
     replays = [_extent(each) | ChunkWriter(each, parcels, usage).write(progress) for each in sources]
-    title = PurePath(info.name).stem
+    title = as_text(PurePath(info.name).stem)
     root = {
         "title": title,
         "origin": 0.0 if inputs.edit else float(info.start),

@@ -33,7 +33,7 @@ class Parcels:
         content = pack(value)
         name = digest(np.frombuffer(content, np.uint8))[:20]
         if name not in self._names:
-            self._keep(name, _as_text(_deflated(content)))
+            self._keep(name, _in_digits(_deflated(content)))
             self._names.add(name)
         return name
 
@@ -44,7 +44,7 @@ def _deflated(content: bytes) -> bytes:
     return packer.compress(content) + packer.flush()
 
 
-def _as_text(data: bytes) -> str:
+def _in_digits(data: bytes) -> str:
     """Return how many bytes are padding, and then five digits for every four bytes. Base64 would take 7% more."""
     padding = -len(data) % 4
     words = np.frombuffer(data + bytes(padding), "<u4")
@@ -69,3 +69,8 @@ def layout_of(dtype: np.dtype[np.void]) -> list[tuple[str, int]]:
 
 def floats(values: object) -> list[float]:
     return list(np.ravel(np.asarray(values, np.float64)).tolist())
+
+
+def as_text(name: str) -> str:
+    """A file's name may have bytes that are no text."""
+    return name.encode(errors="replace").decode()

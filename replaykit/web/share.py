@@ -19,7 +19,7 @@ from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.options import Options
 from replaykit.web import markup
 from replaykit.web.contents import Contents, Excerpt, gather
-from replaykit.web.parcels import Parcels
+from replaykit.web.parcels import Parcels, as_text
 
 LARGE_PAGE_BYTES = 25_000_000
 """Mail and many chat services take no larger file."""
@@ -81,7 +81,7 @@ def show(
         origin = 0 if inputs.edit else inputs.match.info.start
         moment = "" if at is None else f"t={float(origin + inputs.time('at', at)):.4f}"
         contents = _write_whole(page := io.BytesIO(), inputs, Excerpt(start, end, tolerance), moment)
-    return NotebookPage(page.getvalue().decode(), _encoded(contents.title).decode(), height)
+    return NotebookPage(page.getvalue().decode(), contents.title, height)
 
 
 class Site:
@@ -129,7 +129,7 @@ def _write_whole(file: IO[bytes], inputs: FilmInputs, excerpt: Excerpt, moment: 
 
     def keep(name: str, text: str) -> None:
         with temporary_file_errors():
-            spool.write(_encoded(markup.parcel_element(name, text)))
+            spool.write(markup.parcel_element(name, text).encode())
         if spool.tell() > MAX_PAGE_BYTES:
             advice = _advice(None, is_video=inputs.match.info.draws_itself)
             raise UsageError(f"the page would pass the limit of {MAX_PAGE_BYTES / 1e6:g} MB; {advice}")
@@ -141,9 +141,9 @@ def _write_whole(file: IO[bytes], inputs: FilmInputs, excerpt: Excerpt, moment: 
             advice = _advice(contents.tolerance, is_video=contents.is_video)
             warn(f"the page has over {LARGE_PAGE_BYTES / 1e6:g} MB, which is too much for most mail; {advice}")
         spool.seek(0)
-        file.write(_encoded(markup.page_top(contents, player, moment=moment)))
+        file.write(markup.page_top(contents, player, moment=moment).encode())
         shutil.copyfileobj(spool, file)
-        file.write(_encoded(markup.PAGE_END))
+        file.write(markup.PAGE_END.encode())
     return contents
 
 
@@ -152,14 +152,9 @@ def _advice(tolerance: float | None, *, is_video: bool) -> str:
     return f"share a part with --from and --to, or give {'a smaller --size' if is_video else coarser}"
 
 
-def _encoded(text: str) -> bytes:
-    """A file's name may have bytes that are no text."""
-    return text.encode(errors="replace")
-
-
 def _write_text(out: Path, text: str) -> None:
     with _writing(out) as file:
-        file.write(_encoded(text))
+        file.write(as_text(text).encode())
 
 
 @contextmanager

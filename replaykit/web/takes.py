@@ -28,7 +28,7 @@ from replaykit.scene.camera import Crop
 from replaykit.scene.color import Color
 from replaykit.scene.subjects import Subject
 from replaykit.web.art import image_parcel
-from replaykit.web.parcels import Parcels, floats
+from replaykit.web.parcels import Parcels, as_text, floats
 
 _SAMPLES_A_SECOND = 30
 _PIXEL = 1 / 4000
@@ -106,7 +106,7 @@ class TakeWriter:
             "ghosts": [
                 {
                     "replay": 1 + _place_in(self.ghosts, each.source.replay),
-                    "name": each.name,
+                    "name": as_text(each.name),
                     "color": floats(np.divide(each.color, 255)),
                     "opacity": each.opacity,
                 }

@@ -138,9 +138,10 @@ def test_what_a_page_leaves_out_of_a_script_is_named(cli, replay_of):
 def test_one_bad_replay_stops_no_other_in_a_site(cli):
     Path("runs").mkdir()
     record("runs/good.rkr", Runner, 10)
+    record("runs/\udcff.rkr", Runner, 10)
     record("runs/index.rkr", Runner, 10)
     Path("runs/bad.rkr").write_text("no replay")
     result = cli("share", "runs", *RUNNER, "-o", "site")
     assert result.exit_code and "bad.rkr" in result.stderr and "would replace the site's index" in result.stderr
-    assert sorted(each.name for each in Path("site").iterdir()) == ["data", "good.html", "index.html"]
-    assert Path("site/index.html").read_text().count("<a ") == 1
+    assert sorted(each.name for each in Path("site").iterdir()) == ["data", "good.html", "index.html", "\udcff.html"]
+    assert Path("site/index.html").read_text().count("<a ") == 2

@@ -1,6 +1,6 @@
 /** The columns and the curves of docs/baked-format.md. */
 
-import { lastAtMost } from "./numbers.js";
+import { lastAtMost, range } from "./numbers.js";
 
 /** @param {ByteArray} planes */
 export function column({ shape: [width, count], data }) {
@@ -34,6 +34,7 @@ export class Curves {
     this.firstKeys = new Int32Array(counts.length + 1);
     for (let track = 0; track < counts.length; track++)
       this.firstKeys[track + 1] = this.firstKeys[track] + counts[track];
+    this.lastKeys = this.firstKeys.slice();
     this.ticks = new Int32Array(this.firstKeys[counts.length]);
     for (let track = 0, gap = 0; track < counts.length; track++) {
       const last = this.firstKeys[track + 1] - 1;
@@ -48,20 +49,40 @@ export class Curves {
     }
   }
 
+  /** Returns whether a track keeps its value. @param {number} track */
+  isStill(track) {
+    return this.firstKeys[track + 1] - this.firstKeys[track] === 1;
+  }
+
   /** Writes a track's numbers, at so many ticks after its first, from some place in an array.
-   * @template {Float32Array | number[]} Out
-   * @param {number} track @param {number} tick @param {Out} out @param {number} start */
+   * @param {number} track @param {number} tick @param {Float32Array} out @param {number} start */
   read(track, tick, out, start) {
     const { width, ticks, values } = this;
-    const end = this.firstKeys[track + 1];
-    const key = lastAtMost(ticks, tick, this.firstKeys[track], end);
-    const next = Math.min(key + 1, end - 1);
-    const share = next > key ? (tick - ticks[key]) / (ticks[next] - ticks[key]) : 0;
-    for (let part = 0; part < width; part++) {
-      const value = values[key * width + part];
-      out[start + part] = value + (values[next * width + part] - value) * share;
+    const key = this.#keyAt(track, tick);
+    const share = key + 1 < this.firstKeys[track + 1] ? (tick - ticks[key]) / (ticks[key + 1] - ticks[key]) : 0;
+    for (let part = 0, at = key * width; part < width; part++, at++) {
+      out[start + part] = share ? values[at] + (values[at + width] - values[at]) * share : values[at];
     }
-    return out;
+  }
+
+  /** Returns the numbers of the only track, in full precision. @param {number} tick which need not be whole */
+  at(tick) {
+    const { width, ticks, values } = this;
+    const key = lastAtMost(ticks, tick);
+    const next = Math.min(key + 1, ticks.length - 1);
+    const share = next > key ? (tick - ticks[key]) / (ticks[next] - ticks[key]) : 0;
+    return range(width).map((part) => values[key * width + part] * (1 - share) + values[next * width + part] * share);
+  }
+
+  /** It walks from the key that it last found, which is mostly the right one. @param {number} track @param {number} tick */
+  #keyAt(track, tick) {
+    const { ticks, lastKeys } = this;
+    const last = this.firstKeys[track + 1] - 1;
+    let key = lastKeys[track];
+    while (ticks[key] > tick) key--;
+    while (key < last && ticks[key + 1] <= tick) key++;
+    lastKeys[track] = key;
+    return key;
   }
 
   /** @param {number} part @param {Float64Array} firsts @param {Float64Array} changes @param {Float64Array} steps */

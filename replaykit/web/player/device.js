@@ -27,6 +27,7 @@ export class Device {
       names ? gl.getParameter(names.UNMASKED_RENDERER_WEBGL) : plainName,
     );
     this.largestPoint = gl.getParameter(GL.ALIASED_POINT_SIZE_RANGE)[1];
+    this.longestSide = gl.getParameter(GL.MAX_TEXTURE_SIZE);
     this.filtersFloats = Boolean(gl.getExtension("OES_texture_float_linear"));
     this.anisotropy = this.onGpu ? gl.getExtension("EXT_texture_filter_anisotropic") : null;
     this.images = cached(Infinity, (/** @type {string} */ entry) => this.#loadImage(JSON.parse(entry)));
@@ -78,6 +79,9 @@ export class Device {
    * @param {number} kind its internal format @param {number} channels @param {Size} size
    * @param {Bytes | Float32Array} data */
   write(kind, channels, [width, height], data) {
+    if (Math.max(width, height) > this.longestSide) {
+      throw new PageError(`This page has a texture of ${width} by ${height}, which is too large for this device.`);
+    }
     const type = data instanceof Float32Array ? GL.FLOAT : GL.UNSIGNED_BYTE;
     const format = [GL.RED, GL.RG, GL.RGB, GL.RGBA][channels - 1];
     this.gl.texImage2D(GL.TEXTURE_2D, 0, kind, width, height, 0, format, type, data);

@@ -52,10 +52,7 @@ export class Edit {
   #layer(take, time) {
     const step = clamp((time - this.origin - take.start) / (take.end - take.start), 0, 1) * take.steps;
     /** @param {string} name */
-    const read = (name) =>
-      this.curves(take)
-        .get(name)
-        ?.read(0, step, /** @type {number[]} */ ([]), 0);
+    const read = (name) => this.curves(take).get(name)?.at(step);
     const position = read("position");
     const [yaw, pitch, roll] = read("angles") ?? [];
     const [fov, focus] = [...(read("fov") ?? []), ...(read("focus") ?? [])];

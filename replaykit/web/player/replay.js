@@ -47,7 +47,7 @@ export class Replay {
   /** @param {number} time */
   async moment(time) {
     const place = this.place(time);
-    const tick = Math.floor(place);
+    const tick = Math.floor(place) | 0;
     const { tracks, tapes, last } = await this.chunk(this.#numberAt(time));
     /** @template {TapeValue["type"]} Type @param {Type} type */
     const values = (type, later = 0) =>

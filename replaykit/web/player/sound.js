@@ -2,6 +2,7 @@
 
 import { axesOf, nearby } from "./camera.js";
 import { CUE, CUE_POSITION, CUE_SEED, CUE_STRENGTH } from "./cues.js";
+import { toast } from "./dom.js";
 import { dot, plus, vectorAt } from "./numbers.js";
 import { load } from "./parcels.js";
 import { ROW } from "./tracks.js";
@@ -35,7 +36,7 @@ export class Speaker {
     const open = () => {
       if (!parcel || navigator.userActivation?.hasBeenActive === false) return;
       listening.abort();
-      this.#open(new AudioContext(), parcel);
+      this.#open(new AudioContext(), parcel).catch(() => toast("This page's sound cannot be played here."));
     };
     for (const type of ["click", "pointerup", "keydown"]) addEventListener(type, open, { signal: listening.signal });
     document.addEventListener("visibilitychange", () => this.#keepLoops(new Set()));

@@ -13,6 +13,8 @@ export const SIZE = 11;
 export const COLOR = 12;
 export const OPACITY = 15;
 
+/** The scale, the size and the colour, which most actors keep. */
+const APPEARANCE = ROW - SCALE;
 const GROUNDED = 1;
 const TILTS = 2;
 const JUMPED = 4;
@@ -31,12 +33,12 @@ export class Tracks {
     this.world = world;
     this.rate = rate;
     this.ids = wideSums(baked.ids);
-    this.models = column(baked.model).map((number) => models[number]);
+    this.models = Int32Array.from(column(baked.model), (number) => models[number]);
     this.names = Array.from(column(baked.name), (number) => baked.names[number]);
     this.teams = column(baked.team);
     this.clips = column(baked.clip);
-    this.flags = column(baked.flags);
-    this.starts = column(baked.start).map((start) => first + start);
+    this.flags = Uint8Array.from(column(baked.flags));
+    this.starts = Int32Array.from(column(baked.start), (start) => first + start);
     this.ends = this.starts.map((start, track) => start + lengths[track]);
     this.byModel = range(lengths.length).sort((a, b) => this.models[a] - this.models[b]);
     this.sizes = world.models.map((model) => Math.max(...model.sides));
@@ -51,6 +53,13 @@ export class Tracks {
     this.phase = curve("phase");
     this.clipTurns = curve("clip", (track) => this.clips[track] >= 0);
 
+    this.keepsAppearance = Uint8Array.from(lengths, (_, track) =>
+      Number(this.scale.isStill(track) && this.shade.isStill(track)),
+    );
+    this.appearances = new Float32Array(APPEARANCE * lengths.length);
+    this.starts.forEach((start, track) => {
+      this.#writeAppearance(track, start, this.appearances, APPEARANCE * track);
+    });
     this.table = cached(3, (/** @type {number} */ tick) => this.#table(tick));
     this.changes = cached(1, (/** @type {number} */ tick) => this.#changes(tick));
   }
@@ -112,40 +121,43 @@ export class Tracks {
   /** @param {number} track @param {number} tick */
   #clipTime(track, tick) {
     if (this.clips[track] < 0) return 0;
-    const turns = [0];
+    const turns = new Float32Array(1);
     this.clipTurns.read(track, tick, turns, 0);
     return turns[0] * this.#clipSeconds(track);
   }
 
   /** @param {number} tick @returns {Table} */
   #table(tick) {
-    const tracks = this.byModel.filter((track) => this.starts[track] <= tick && tick < this.ends[track]);
-    const rows = new Float32Array(ROW * tracks.length);
-    const rowOf = new Int32Array(this.ids.length).fill(-1);
+    const { byModel, starts, ends, models } = this;
+    const rowOf = new Int32Array(byModel.length).fill(-1);
+    const tracks = [];
     /** @type {Span[]} */
     const spans = [];
-    for (let row = 0; row < tracks.length; row++) {
-      const model = this.models[tracks[row]];
-      if (spans.at(-1)?.model !== model) spans.push({ model, start: row, end: row });
-      spans[spans.length - 1].end++;
-      rowOf[tracks[row]] = row;
-      this.#fill(tracks[row], tick, rows, ROW * row);
+    let span = { model: -1, start: 0, end: 0 };
+    for (const track of byModel) {
+      if (tick < starts[track] || ends[track] <= tick) continue;
+      if (span.model !== models[track]) {
+        span = { model: models[track], start: span.end, end: span.end };
+        spans.push(span);
+      }
+      rowOf[track] = span.end++;
+      tracks.push(track);
     }
+    const rows = new Float32Array(ROW * tracks.length);
+    for (let row = 0; row < tracks.length; row++) this.#fill(tracks[row], tick, rows, ROW * row);
     return { rows, tracks, rowOf, spans };
   }
 
   /** @param {number} track @param {number} tick @param {Float32Array} rows @param {number} at */
   #fill(track, tick, rows, at) {
+    const { appearances } = this;
     this.place(track, tick, rows, at);
-    this.paint(track, tick, rows, at + COLOR);
     this.phase.read(track, tick, rows, at + PHASE);
-    this.scale.read(track, tick, rows, at + SCALE);
-    const longest = Math.max(
-      Math.abs(rows[at + SCALE]),
-      Math.abs(rows[at + SCALE + 1]),
-      Math.abs(rows[at + SCALE + 2]),
-    );
-    rows[at + SIZE] = longest * this.sizes[this.models[track]];
+    if (this.keepsAppearance[track]) {
+      for (let part = 0; part < APPEARANCE; part++) rows[at + SCALE + part] = appearances[APPEARANCE * track + part];
+    } else {
+      this.#writeAppearance(track, tick, rows, at + SCALE);
+    }
     if (this.flags[track] & TILTS) {
       this.rotation.read(track, tick, rows, at + ROTATION);
     } else {
@@ -154,6 +166,14 @@ export class Tracks {
       rows[at + ROTATION + 1] = Math.sin(half);
       rows[at + ROTATION + 3] = Math.cos(half);
     }
+  }
+
+  /** @param {number} track @param {number} tick @param {Float32Array} out @param {number} at */
+  #writeAppearance(track, tick, out, at) {
+    this.scale.read(track, tick, out, at);
+    out[at + 3] =
+      Math.max(Math.abs(out[at]), Math.abs(out[at + 1]), Math.abs(out[at + 2])) * this.sizes[this.models[track]];
+    this.paint(track, tick, out, at + 4);
   }
 
   /** Returns what is added to each row on its way to the next tick. @param {number} tick */
@@ -180,7 +200,7 @@ export class Tracks {
 
 /** A curve that covers some of the tracks. */
 class TrackCurve {
-  /** @param {BakedCurve | undefined} baked @param {Float64Array} lengths @param {Float64Array} starts
+  /** @param {BakedCurve | undefined} baked @param {Float64Array} lengths @param {Int32Array} starts
    * @param {(track: number) => unknown} covers */
   constructor(baked, lengths, starts, covers) {
     let count = 0;
@@ -190,7 +210,12 @@ class TrackCurve {
     this.curves = baked && new Curves(baked, covered);
   }
 
-  /** @param {number} track @param {number} tick @param {Float32Array | number[]} out @param {number} at */
+  /** @param {number} track */
+  isStill(track) {
+    return this.curves?.isStill(this.numbers[track]);
+  }
+
+  /** @param {number} track @param {number} tick @param {Float32Array} out @param {number} at */
   read(track, tick, out, at) {
     this.curves?.read(this.numbers[track], tick - this.starts[track], out, at);
   }
