@@ -12,7 +12,7 @@ demo: .venv/installed gl
 	$(BIN)/replaykit demo -o demo.mp4
 
 test:
-	@$(MAKE) --no-print-directory --jobs 3 lint samples test-tools
+	@$(MAKE) --no-print-directory --jobs 3 test-tools lint samples
 	$(ONE_THREAD) $(BIN)/pytest --quiet --numprocesses $(TEST_JOBS) --dist worksteal
 
 lint: lint-python lint-player

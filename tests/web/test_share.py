@@ -135,13 +135,14 @@ def test_what_a_page_leaves_out_of_a_script_is_named(cli, replay_of):
     assert "cannot show ghosts in a game's own picture" in result.stderr
 
 
-def test_one_bad_replay_stops_no_other_in_a_site(cli):
+def test_one_bad_replay_stops_no_other_in_a_site(spawn):
     Path("runs").mkdir()
     record("runs/good.rkr", Runner, 10)
     record("runs/\udcff.rkr", Runner, 10)
     record("runs/index.rkr", Runner, 10)
     Path("runs/bad.rkr").write_text("no replay")
-    result = cli("share", "runs", *RUNNER, "-o", "site")
-    assert result.exit_code and "bad.rkr" in result.stderr and "would replace the site's index" in result.stderr
+    process = spawn("share", "runs", *RUNNER, "-o", "site")
+    errors = process.communicate()[1]
+    assert process.returncode and "bad.rkr" in errors and "would replace the site's index" in errors
     assert sorted(each.name for each in Path("site").iterdir()) == ["data", "good.html", "index.html", "\udcff.html"]
     assert Path("site/index.html").read_text().count("<a ") == 2
