@@ -85,6 +85,19 @@ export class ActorPass {
     this.programs.device.writeTable(table);
   }
 
+  /** Returns the shaders that its models will most likely need. @param {string[]} lighting @param {string[]} shadowing */
+  likelyShaders(lighting, shadowing) {
+    return this.models.flatMap(({ plan }, number) => {
+      const own = this.scenery.some((batch) => batch.model === this.models[number]) ? ["SCENERY"] : [];
+      const solid = plan.parts.filter((part) => !part.blends);
+      const meshes = solid.flatMap((part) => [
+        ["mesh", ...part.meshSwitches, ...own, ...lighting],
+        ["caster", ...part.casterSwitches],
+      ]);
+      return [...meshes, ["sprite", ...shadowing], ["shade"], ["contact"]].map((shader) => [...shader, plan.shape]);
+    });
+  }
+
   /** @param {string[]} switches */
   drawMeshes(switches) {
     drawSolid(this.programs, this.shown, switches);
@@ -133,7 +146,7 @@ export class ActorPass {
     const leastCasting = ghostly ? Infinity : Math.max(BLEND_FROM * sketched, LEAST_SHADED_PIXELS);
     const [small, shaded, showing, casting, meshes] = /** @type {any[][]} */ ([[], [], [], [], []]);
     for (const key of this.#farthestFirst(rows, span, model.plan.reach, view)) {
-      const row = key % ROWS;
+      const row = key - ROWS * Math.floor(key / ROWS);
       const at = ROW * row;
       const pixels = (rows[at + SIZE] * view.focal) / view.depth(rows[at], rows[at + 1], rows[at + 2]);
       if (pixels <= sprite) small.push(row);
@@ -163,7 +176,10 @@ export class ActorPass {
    * @param {Float32Array} rows @param {import("./tracks.js").Span} span @param {number} reach @param {View} view */
   #farthestFirst(rows, { start, end }, reach, view) {
     const keys = new Float64Array(end - start);
-    const away = scaled(this.sun, -1);
+    const away = view.gains(scaled(this.sun, -1));
+    // A float's bits rise as it does.
+    const float = new Float32Array(1);
+    const bits = new Int32Array(float.buffer);
     let count = 0;
     for (let row = start, at = ROW * start; row < end; row++, at += ROW) {
       const margin = rows[at + SIZE] * reach;
@@ -171,7 +187,8 @@ export class ActorPass {
       const shadow = (rows[at + 1] + margin - this.lowest) / this.sun[1];
       if (view.inside(rows[at], rows[at + 1], rows[at + 2], away, shadow) + margin + (2 * depth) / view.focal <= 0)
         continue;
-      keys[count++] = (2 ** 18 - Math.floor(Math.log2(depth / view.near) * 3000)) * ROWS + row;
+      float[0] = depth;
+      keys[count++] = (2 ** 31 - bits[0]) * ROWS + row;
     }
     return keys.subarray(0, count).sort();
   }

@@ -5,6 +5,8 @@ import { ROW } from "./tracks.js";
 
 const PARALLEL_FOV = 2.02 * Math.atan(1 / 250);
 const FEW_ACTORS = 1000;
+const NO_GAINS = new Float64Array(4);
+export const MOST_LIGHTS = 12;
 
 /** Returns unit vectors: right, up and forward. @param {{yaw: number, pitch: number, roll?: number}} camera */
 export function axesOf({ yaw, pitch, roll = 0 }) {
@@ -87,19 +89,21 @@ export class View {
     return Math.max(plane[0] * x + plane[1] * y + plane[2] * z + plane[3], this.near);
   }
 
-  /** Returns how far inside the picture's pyramid a point is, or how far any of a line from it is.
-   * @param {number} x @param {number} y @param {number} z @param {Vector} [way] */
-  inside(x, y, z, way, length = 0) {
+  /** Returns how far inside the picture's pyramid a point is, or with `gains`, how far any of a line from it is.
+   * @param {number} x @param {number} y @param {number} z */
+  inside(x, y, z, gains = NO_GAINS, length = 0) {
     const { planes } = this;
     let least = Infinity;
     for (let at = 0; at < 16; at += 4) {
-      const gain = way ? Math.max(planes[at] * way[0] + planes[at + 1] * way[1] + planes[at + 2] * way[2], 0) : 0;
-      least = Math.min(
-        least,
-        planes[at] * x + planes[at + 1] * y + planes[at + 2] * z + planes[at + 3] + gain * length,
-      );
+      const depth = planes[at] * x + planes[at + 1] * y + planes[at + 2] * z + planes[at + 3] + gains[at / 4] * length;
+      if (depth < least) least = depth;
     }
     return least;
+  }
+
+  /** Returns how far a metre along some way leads in past each side of the pyramid. @param {Vector} way */
+  gains(way) {
+    return NO_GAINS.map((_, side) => Math.max(dot(way, this.planes.subarray(4 * side)), 0));
   }
 
   /** Returns whether any of a box may be in view. @param {Vector} low @param {Vector} high */
@@ -142,5 +146,3 @@ export class View {
     return [...normal, -dot(normal, this.eye)];
   }
 }
-
-export const MOST_LIGHTS = 12;

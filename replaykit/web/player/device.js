@@ -31,6 +31,7 @@ export class Device {
     this.filtersFloats = Boolean(gl.getExtension("OES_texture_float_linear"));
     this.anisotropy = this.onGpu ? gl.getExtension("EXT_texture_filter_anisotropic") : null;
     this.images = cached(Infinity, (/** @type {string} */ entry) => this.#loadImage(JSON.parse(entry)));
+    gl.getExtension("KHR_parallel_shader_compile");
     gl.pixelStorei(GL.UNPACK_ALIGNMENT, 1);
     gl.depthFunc(GL.LEQUAL);
   }

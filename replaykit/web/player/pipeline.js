@@ -9,6 +9,8 @@ import { LabelPass } from "./label_pass.js";
 import { LinePass } from "./line_pass.js";
 import { Programs } from "./programs.js";
 
+const SHADOWING = ["SHADOWED"];
+
 /** What the pipelines of one renderer share.
  * @typedef {object} Shared
  * @property {import("./device.js").Device} device
@@ -65,8 +67,8 @@ export class Pipeline {
     const { actors, effects, grids, ground } = this;
     this.#load(frame, view);
     // Each variant of a shader stalls the page while it compiles, so these vary as little as they can.
-    const shadowing = actors.casters.length ? ["SHADOWED"] : [];
-    const lighting = effects.flash ? [...shadowing, "FIRELIT"] : shadowing;
+    const shadowing = actors.casters.length ? SHADOWING : [];
+    const lighting = this.#lighting(shadowing);
     const translucent = () => this.#pass(COVER, () => actors.drawTranslucent(lighting, view));
 
     if (shadowing.length) this.#pass(null, () => this.shadows.draw(this.programs, view, this.sun, actors.casters));
@@ -94,6 +96,13 @@ export class Pipeline {
     canvas.finish(actors.glows || effects.showing ? this.bloom : 0);
   }
 
+  /** Has the browser begin to compile what later frames will most likely need. */
+  prepare() {
+    const effects = this.effects.layers.map((layer) => [layer.shader, layer.name]);
+    const models = this.actors.likelyShaders(this.#lighting(SHADOWING), SHADOWING);
+    for (const shader of [...effects, ...models]) this.programs.get(shader);
+  }
+
   /** @param {import("./frames.js").Frame} frame @param {import("./camera.js").View} view */
   #load(frame, view) {
     const { device } = this;
@@ -106,6 +115,11 @@ export class Pipeline {
     if (!frame.fog) return;
     device.use("fog", this.fog);
     device.write(GL.R8, 1, frame.fog.size, frame.fog.levels);
+  }
+
+  /** @param {string[]} shadowing */
+  #lighting(shadowing) {
+    return this.effects.flash ? [...shadowing, "FIRELIT"] : shadowing;
   }
 
   /** Only what is not blended writes its depth.

@@ -44,6 +44,7 @@ export class Player {
     watchPointer(picture, session, changed);
     watchKeys(picture, session, (action) => this.controls.act(action), changed);
     new ResizeObserver(() => {
+      if (`${sizeOf(picture)}` === `${session.size}`) return;
       session.size = sizeOf(picture);
       changed();
     }).observe(picture);

@@ -39,44 +39,55 @@ export class Programs {
 }
 
 class Program {
-  /** @type {Map<string, (numbers: number[]) => void>} */
-  #setters = new Map();
+  /** @type {Map<string, (numbers: number[]) => void> | null} */
+  #setters = null;
 
-  /** @param {Device} device @param {string} name @param {string} head @param {string} source */
+  /** The browser compiles it in the background, until it is first used.
+   * @param {Device} device @param {string} name @param {string} head @param {string} source */
   constructor({ gl, shaders }, name, head, source) {
-    const program = gl.createProgram();
-    const stages = [
+    this.gl = gl;
+    this.name = name;
+    this.shaders = shaders;
+    this.handle = gl.createProgram();
+    this.stages = [
       compiled(gl, GL.VERTEX_SHADER, `${head}#define VERTEX\n#define VARYING out\n${source}`),
       compiled(gl, GL.FRAGMENT_SHADER, `${head}#define FRAGMENT\n#define VARYING in\n${source}`),
     ];
-    for (const stage of stages) gl.attachShader(program, stage);
-    gl.linkProgram(program);
-    if (!gl.getProgramParameter(program, GL.LINK_STATUS) && !gl.isContextLost()) {
-      const logs = [gl.getProgramInfoLog(program), ...stages.map((stage) => gl.getShaderInfoLog(stage))];
-      throw new PageError(`This browser's WebGL2 cannot run the shader "${name}": ${logs.join(" ").slice(0, 300)}`);
-    }
-    this.gl = gl;
-    this.handle = program;
-    gl.useProgram(program);
-    for (const [block, binding] of Object.entries(shaders.blocks)) {
-      const index = gl.getUniformBlockIndex(program, block);
-      if (index !== GL.INVALID_INDEX) gl.uniformBlockBinding(program, index, binding);
-    }
-    for (let index = gl.getProgramParameter(program, GL.ACTIVE_UNIFORMS) - 1; index >= 0; index--) {
-      const uniform = gl.getActiveUniform(program, index);
-      const location = uniform && gl.getUniformLocation(program, uniform.name);
-      if (uniform && location) this.#setters.set(uniform.name, setterOf(gl, uniform.type).bind(gl, location));
-    }
-    this.use(shaders.units);
+    for (const stage of this.stages) gl.attachShader(this.handle, stage);
+    gl.linkProgram(this.handle);
   }
 
   /** Sets those of some uniforms that the compiler has kept. @param {Uniforms} uniforms */
   use(uniforms) {
+    this.#setters ??= this.#connect();
     this.gl.useProgram(this.handle);
     for (const [name, set] of this.#setters) {
       const value = uniforms[name];
       if (value !== undefined) set(typeof value === "number" ? [value] : Array.from(value));
     }
+  }
+
+  /** Waits for the compiler, binds its blocks and its samplers, and returns a setter for each other uniform. */
+  #connect() {
+    const { gl, handle, shaders } = this;
+    if (!gl.getProgramParameter(handle, GL.LINK_STATUS) && !gl.isContextLost()) {
+      const log = [gl.getProgramInfoLog(handle), ...this.stages.map((stage) => gl.getShaderInfoLog(stage))].join(" ");
+      throw new PageError(`This browser's WebGL2 cannot run the shader "${this.name}": ${log.slice(0, 300)}`);
+    }
+    gl.useProgram(handle);
+    for (const [block, binding] of Object.entries(shaders.blocks)) {
+      const index = gl.getUniformBlockIndex(handle, block);
+      if (index !== GL.INVALID_INDEX) gl.uniformBlockBinding(handle, index, binding);
+    }
+    const setters = new Map();
+    for (let index = gl.getProgramParameter(handle, GL.ACTIVE_UNIFORMS) - 1; index >= 0; index--) {
+      const uniform = gl.getActiveUniform(handle, index);
+      const location = uniform && gl.getUniformLocation(handle, uniform.name);
+      if (!uniform || !location) continue;
+      if (uniform.name in shaders.units) gl.uniform1i(location, shaders.units[uniform.name]);
+      else setters.set(uniform.name, setterOf(gl, uniform.type).bind(gl, location));
+    }
+    return setters;
   }
 }
 

@@ -30,6 +30,8 @@ export class Renderer {
   #canvases = [];
   /** @type {WebGLSync | null} */
   #fence = null;
+  /** @type {Map<Pipeline, number>} */
+  #drawings = new Map();
 
   /** @param {HTMLCanvasElement} element @param {ArtEntry} art @param {import("./pipeline.js").Shared} shared */
   constructor(element, art, shared) {
@@ -59,6 +61,12 @@ export class Renderer {
     const canvas = this.#canvas(size, smooth);
     const isPlain = exposures.length === 1 && exposures[0].weight > 0.998;
     if (element.width !== size[0] || element.height !== size[1]) [element.width, element.height] = size;
+    // The first frame in a look does not wait for this.
+    for (const { pipeline } of exposures) {
+      const drawings = this.#drawings.get(pipeline) ?? 0;
+      if (drawings === 1) pipeline.prepare();
+      this.#drawings.set(pipeline, drawings + 1);
+    }
     exposures.forEach(({ frame, camera, weight, pipeline }, number) => {
       pipeline.draw(frame, new View(camera, size, nearPlane(camera, this.world, frame.actors)), canvas);
       if (!isPlain) canvas.mix(weight, number === 0);
