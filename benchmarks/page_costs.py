@@ -1,7 +1,11 @@
-"""The sizes of web pages, and in Chromium on software GL their first frame, seeks, script time and memory."""
+"""The sizes of web pages, and in Chromium on software GL their first frame, seeks, script time and memory.
+
+The driver is SwiftShader, which Chromium falls back on. ANGLE_DRIVER=gl-egl chooses the system's own, such as Mesa.
+"""
 
 import argparse
 import json
+import os
 import random
 import shutil
 import tempfile
@@ -20,6 +24,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 import replaykit as rk
 from replaykit.adapters.gymnasium import RecordReplay
 
+DRIVER = os.environ.get("ANGLE_DRIVER", "swiftshader")
 WINDOW = {"width": 1280, "height": 720}
 SEEKS, PLAYED_SECONDS = 20, 10
 
@@ -65,9 +70,10 @@ def small_pages(folder: Path) -> None:
 @contextmanager
 def opened(file: Path, address: str, before: str = "") -> Iterator[tuple[Browser, Page]]:
     """Each page has a new browser, which has compiled no shader."""
-    flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+    flags = [f"--use-angle={DRIVER}", "--ignore-gpu-blocklist", "--enable-unsafe-swiftshader"]
+    cold = os.environ | {"MESA_SHADER_CACHE_DISABLE": "true"}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags, env=cold)
         page = browser.new_page(viewport=WINDOW)
         page.add_init_script(f"{READY}; {COUNT_FRAMES}; {before}")
         page.goto(f"{file.as_uri()}#{address}")

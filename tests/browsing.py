@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-SOFTWARE_GL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+MESA, SWIFTSHADER = "gl-egl", "swiftshader"
+"""Mesa keeps the shaders that it has compiled, and so is quicker. SwiftShader shares no code with the films' driver."""
 PATIENCE_MS = 90_000
 
 _ASK = """wish => new Promise(resolve => {
@@ -23,9 +24,10 @@ _LATER = "() => new Promise(resolve => requestAnimationFrame(() => requestAnimat
 
 
 @contextmanager
-def chromium(*flags):
+def chromium(driver=MESA):
+    flags = [f"--use-angle={driver}", "--ignore-gpu-blocklist", "--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*SOFTWARE_GL, *flags])
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         yield browser
         browser.close()
 

@@ -51,7 +51,7 @@ def share(
     from replaykit.web.contents import Excerpt
     from replaykit.web.share import Site, write_page
 
-    excerpt = Excerpt(start, end, tolerance)
+    excerpt, path = Excerpt(start, end, tolerance), out.absolute()
     if ghost:
         files = tuple(replays_in(files))
         if len(files) < 2:
@@ -61,7 +61,7 @@ def share(
         with progress_bar() as progress:
             contents = write_page(files[0], out, excerpt, progress=progress, **options)
         within = f", with actors within {contents.tolerance:g} m" if contents.tolerance else ""
-        print_result(f"{out}: {format_time(contents.seconds)} in {kilobytes(out.stat().st_size)}{within}")
+        print_result(f"{out}: {format_time(contents.seconds)} in {kilobytes(path.stat().st_size)}{within}")
         return
 
     def add(file: Path, name: Path) -> None:

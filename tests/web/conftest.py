@@ -2,13 +2,13 @@ import inspect
 
 import pytest
 
-from browsing import Tab, chromium
+from browsing import MESA, Tab, chromium
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     """It closes with each module, since Playwright holds its thread's event loop, which other tests need."""
-    with chromium() as browser:
+    with chromium(getattr(request.module, "DRIVER", MESA)) as browser:
         yield browser
 
 

@@ -58,26 +58,27 @@ def test_a_notebooks_page_survives_being_saved(replay_of, new_tab):
 def test_a_site_has_an_index_and_one_copy_of_what_its_pages_share(share, cli, new_tab, browser):
     arm().save("arm.glb")
     Path("runs/old").mkdir(parents=True)
-    record("runs/a #1 <b>.rkr", Garden, 600)
-    share("runs", Garden, out="alone")
+    record("runs/a #1 <b>.rkr", Garden, 250)
+    Path("a.yaml").write_text("shots: [{fixed: {position: [1, 2, 5], look_at: [1, 1, 0]}}]")
+    share("runs", Garden, "--camera", "a.yaml", out="alone")
     shutil.copy("runs/a #1 <b>.rkr", "runs/old/b.rkr")
-    share("runs", Garden, out="site")
+    share("runs", Garden, "--camera", "a.yaml", out="site")
     assert len(list(Path("site/data").iterdir())) == len(list(Path("alone/data").iterdir())) + 1
     tab = new_tab(reduced_motion="reduce")
     tab.page.goto(Path("site/index.html").absolute().as_uri())
-    assert tab.text("tbody") == "a #1 <b> garden 1:00 old/b garden 1:00"
+    assert tab.text("tbody") == "a #1 <b> garden 0:25 old/b garden 0:25"
     tab.page.click("text=a #1")
     asked = len(tab.settled().requests)
-    assert tab.ask(t=45)["tick"] == 450 and len(tab.requests) == asked + 1
+    assert tab.ask(t=22)["tick"] == 220 and len(tab.requests) == asked + 1
 
     handler = type("Quiet", (SimpleHTTPRequestHandler,), {"log_message": lambda *_: None})
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory="site")) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         served = Tab(browser)
-        served.page.goto(f"http://127.0.0.1:{server.server_port}/old/b.html#t=45")
+        served.page.goto(f"http://127.0.0.1:{server.server_port}/old/b.html#t=22")
         assert np.array_equal(served.picture(), tab.picture()) and not served.faults
         shutil.rmtree("site/data")
-        served.page.evaluate("location.hash = 't=25'")
+        served.page.evaluate("location.hash = 't=5'")
         assert "could not be loaded" in served.settled().text("#notice")
         served.context.close()
         server.shutdown()

@@ -11,6 +11,7 @@ from PIL import Image
 
 import replaykit as rk
 from artwork import QUARTERS, SQUARE_UVS, Gltf, arm, paint
+from browsing import SWIFTSHADER
 from explained import Explained, Runner
 from games import Maze, Restorable, Showcase, Swatches, record
 from gardens import Garden
@@ -19,6 +20,7 @@ from racing import Board
 from replaykit.simulation.loading import locate
 
 ROOT = Path(__file__).parents[2]
+DRIVER = SWIFTSHADER
 SIZE = 384, 216
 MEAN_LEVELS, FAR_LEVELS, FAR_SHARE = 2.5, 32, 0.01
 
@@ -76,7 +78,7 @@ def test_a_robot(compare):
 
 
 def test_a_board_from_above(compare, replay_of):
-    compare(replay_of(Board, 50), Board, script({"top": {"of": [0, 0, 0], "span": 5}}), [0, 24])
+    compare(replay_of(Board, 50), Board, script({"top": {"of": [0, 0, 0], "span": 6, "yaw": 170}}), [0, 24])
 
 
 def test_every_effect_and_a_dissolve_between_two_looks(compare, replay_of):
