@@ -85,22 +85,22 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
         with closing(start_run()) as run:
             _play(run)
     except _FAULTS as error:
-        return _failure(name, error, run.checked_ticks if run else 0, run.tick if run else 0)
+        return _failure(name, error, run.verified_ticks if run else 0, run.tick if run else 0)
     keyframes = list(replay.summary.index) if run.game.has_method("restore") else []
     if found := _first_bad_keyframe(start_run, keyframes):
         place, fault = found
-        verdict = _failure(name, fault, run.checked_ticks, place.tick)
+        verdict = _failure(name, fault, run.verified_ticks, place.tick)
         cause = verdict.message
         if isinstance(fault, DivergedError):
             cause = f"restored from it, the game differs at tick {fault.tick}"
             cause += f", in {', '.join(fault.fields)}" if fault.fields else ""
         return replace(
             verdict,
-            message=f"it plays from tick 0, but not from its keyframe at tick {place.tick}: {cause}; "
-            "`replaykit selftest` looks for what restore() leaves out",
+            message=f"it plays from tick {replay.header.first_tick}, but not from its keyframe at tick {place.tick}: "
+            f"{cause}; `replaykit selftest` looks for what restore() leaves out",
         )
     note = "it holds scenes alone, so only its bytes were checked" if replay.header.simulation == SCENES else ""
-    return Verdict(name, "ok", run.checked_ticks, message=note)
+    return Verdict(name, "ok", run.verified_ticks, message=note)
 
 
 def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bool) -> Verdict:

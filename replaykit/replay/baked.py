@@ -12,13 +12,14 @@ import numpy as np
 from replaykit.assets.models import DAMAGE
 from replaykit.baking.chunks import BakedChunk
 from replaykit.baking.stage import decode_stage
-from replaykit.core.errors import ContractError, CorruptError, UsageError, warn
+from replaykit.core.errors import ContractError, CorruptError, warn
 from replaykit.core.log import logger_for
 from replaykit.core.match import Command
 from replaykit.core.packing import unpack
 from replaykit.core.readouts import Readout, Readouts
 from replaykit.replay.baker import RECORDING_CHUNK_SECONDS
 from replaykit.replay.logs import LogReader
+from replaykit.replay.playback import check_has_tick
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SCENES, BakedScenes, BakedStage, ChunkPlace
 from replaykit.scene.batches import Cues
@@ -44,7 +45,7 @@ def announce_bake(replay: Replay) -> None:
     has_game = replay.header.simulation != SCENES
     advice = "; give --sim to play its game instead" if has_game else ""
     logger_for(__name__).info("%s: using its baked scenes%s", replay.name, advice)
-    summary, reached = replay.summary, 0
+    summary, reached = replay.summary, replay.header.first_tick
     for first, last, _ in summary.index.baked_chunks:
         if first > reached:
             warn(f"{replay.name}: ticks {reached:,} to {first - 1:,} have no baked scenes, so they stand still{advice}")
@@ -81,7 +82,7 @@ class BakedMatch:
 
     def __init__(self, replay: Replay, stage: LoadedStage, offers: Sequence[str]) -> None:
         self.name, self.rules_version = replay.header.simulation, replay.header.rules_version
-        self.tick_rate, self.tick = replay.header.tick_rate, 0
+        self.tick_rate, self.tick = replay.header.tick_rate, replay.header.first_tick
         self._replay, self._stage = replay, stage
         self._chunk = lru_cache(maxsize=1 if "picture" in offers else 2)(self._read_chunk)
         self.scene = (lambda: self._read(BakedChunk.scene)) if "scene" in offers else None
@@ -128,6 +129,7 @@ class BakedPlayback:
     def __init__(self, replay: Replay, stage: LoadedStage, offers: Sequence[str]) -> None:
         self._replay, self._match = replay, BakedMatch(replay, stage, offers)
         self.game, self.logs = Game(self._match), LogReader(replay)
+        self.game.tick = replay.header.first_tick
 
     @property
     def tick(self) -> int:
@@ -138,8 +140,7 @@ class BakedPlayback:
         return self.game.readouts() | self.logs.readouts(self.tick)
 
     def seek(self, tick: int) -> None:
-        if not 0 <= tick <= (ticks := self._replay.summary.ticks):
-            raise UsageError(f"{self._replay.name}: there is no tick {tick}; it runs from 0 to {ticks}")
+        check_has_tick(self._replay, tick)
         self.game.tick = self._match.tick = tick
 
     def step(self) -> bool:

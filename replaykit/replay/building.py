@@ -1,11 +1,13 @@
 """Builds the simulation that a header asks for, or says how the one at hand differs."""
 
 import dataclasses
+from copy import deepcopy
 
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.values import plain
 from replaykit.replay.records import SCENES, SIGHTINGS, Header
-from replaykit.simulation.contract import Factory, SimLike
+from replaykit.scene.batches import Cues
+from replaykit.simulation.contract import Factory, SimLike, Simulation
 from replaykit.simulation.game import Game, sim_errors
 from replaykit.simulation.loading import installed, locate
 
@@ -14,12 +16,24 @@ class OtherRulesError(IncompatibleError):
     """Its message names both versions, and leaves the way out to the caller."""
 
 
+class OpenedGame(Game):
+    """A game whose replay begins at a keyframe. As at tick 0, no step has led to that tick, so it has no cues."""
+
+    def __init__(self, sim: Simulation, first_tick: int) -> None:
+        super().__init__(sim)
+        self._first_tick = first_tick
+
+    def cues(self) -> list[Cues]:
+        return [] if self.tick == self._first_tick else super().cues()
+
+
 def factory_of(header: Header, sim: SimLike) -> Factory:
     """Return what the user gave, or else the installed simulation that a header names."""
     return installed(header.simulation) if sim is None or header.simulation in (SIGHTINGS, SCENES) else locate(sim)
 
 
 def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> Game:
+    """Return the game at the header's `first_tick`: a new one, or one that is restored from the opening."""
     version = header.rules_version
     stated = getattr(factory, "rules_version", None)
     if isinstance(stated, int):  # a class can be turned away before it meets a setup that was not meant for it
@@ -28,14 +42,19 @@ def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> G
     setup = dataclasses.replace(header.setup, options=plain(header.setup.options, "options"), rules_version=version)
     try:
         with sim_errors("__init__"):
-            game = Game(factory(setup))
+            sim = factory(setup)
     except SetupError as error:
         raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
+    game = OpenedGame(sim, header.first_tick) if header.opening else Game(sim)
     try:
         name, newest, oldest, rate = game.identity
         _playable(header, name, oldest, newest, any_rules)
         if rate != header.tick_rate:
             raise IncompatibleError(f"it has {header.tick_rate} ticks a second, and {name} here has {rate}")
+        if header.opening:
+            if not game.has_method("restore"):
+                raise IncompatibleError(f"it begins at a keyframe, and {name} here has no restore()")
+            game.restore(deepcopy(header.opening.state), header.first_tick)  # the game may keep and change it
     except ReplaykitError:
         game.close()
         raise

@@ -19,7 +19,10 @@ class CommandReader:
         start = self._replay.summary.index.before(tick - 1)
         if self._steps is None or tick < self._tick or (start and start.tick > self._tick):
             self.close()
-            self._steps, self._tick = self._replay.steps(start), start.tick if start else -1
+            self._steps, self._tick = (
+                self._replay.steps(start),
+                start.tick if start else self._replay.header.first_tick - 1,
+            )
         while self._tick < tick:
             self._tick, self._commands = self._tick + 1, next(self._steps)[0]
         return list(self._commands)

@@ -34,6 +34,7 @@ def summarise(replay: Replay) -> dict[str, Any]:
         "ticks": summary.ticks,
         "tick_rate": rate.numerator if rate.denominator == 1 else float(rate),
         "seconds": float(summary.ticks / rate),
+        "first_tick": header.first_tick,
         "start_tick": header.start_tick,
         "players": header.setup.players,
         "seed": None if seen else header.setup.seed,
@@ -66,7 +67,10 @@ def _shown_options(header: Header) -> Mapping[str, Any]:
 def listing(replay: Replay, *, states: bool = False) -> Iterator[dict[str, Any]]:
     """Yield a mapping for each record, and for each letter of a record that holds several."""
     yield {"type": "header", "offset": len(PREAMBLE), **replay.header.encode()}
-    order, tick = RecordOrder(), 0
+    if opening := replay.header.opening:
+        facts = {"type": "opening", "tick": opening.tick, "checksum": f"{opening.checksum:016x}"}
+        yield facts | ({"state": opening.state} if states else {})
+    order, tick = RecordOrder(), replay.header.first_tick
     for frame, record in replay.records(order, thorough=True):
         line = {"type": type(record).__name__.lower(), "offset": frame.offset}
         match record:

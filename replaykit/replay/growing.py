@@ -22,7 +22,7 @@ class GrowingReplay(Replay):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(path)
         self._held = self.path.open("rb")  # while it is open, a file that replaces it cannot have its inode
-        self._order, self._offset = RecordOrder(), self.beginning.offset
+        self._order, self._offset = self._new_order(), self.beginning.offset
         self.summary = self._indexed_summary() or self._read_on()
 
     @property
@@ -40,7 +40,7 @@ class GrowingReplay(Replay):
             if replaced := not os.path.samestat(status, os.fstat(self._held.fileno())):
                 self._held.close()
                 self._held = self.path.open("rb")
-                self._order, self._offset = RecordOrder(), self.beginning.offset
+                self._order, self._offset = self._new_order(), self.beginning.offset
             if replaced or (self.growing and status.st_size > self._offset):
                 self.summary = self._read_on()
         return replaced
@@ -53,7 +53,8 @@ class GrowingReplay(Replay):
         late: Callable[[int, Expected], None] | None = None,
     ) -> Generator[Step]:
         """At the end of what there is, this reads again. A checksum that comes after its tick goes to `late`."""
-        order, offset = RecordOrder.resume(start) if start else RecordOrder(), (start or self.beginning).offset
+        order = RecordOrder.resume(start) if start else self._new_order()
+        offset = (start or self.beginning).offset
         waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
         commands, tick = commands_by_tick(waiting), order.checked
         while True:
@@ -82,6 +83,11 @@ class GrowingReplay(Replay):
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+
+    def _new_order(self) -> RecordOrder:
+        order = RecordOrder()
+        order.begin_at(self.header.first_tick)
+        return order
 
     def _read_on(self) -> Summary:
         order, reason, fault = self._order, None, None

@@ -58,6 +58,8 @@ class Journal:
         opening: Mapping[str, object] | None = None,
         synced: bool = True,
     ) -> None:
+        if not start.frame:
+            start = ResumePoint(game.tick)  # a replay may begin at a keyframe
         self.game, self.writer, self.resume_point = game, writer, start
         self.tick, self.letters, self.checksum = start.tick, start.letters, 0
         self._covered, self._tick_rate = start.tick, float(game.identity.tick_rate)
@@ -107,7 +109,7 @@ class Journal:
             if (now := time.monotonic()) >= self._sync_due:
                 writer.sync()
                 self._sync_due = now + 1
-            elif writer.waiting_ticks >= self._tick_rate or not self.game.tick:
+            elif writer.waiting_ticks >= self._tick_rate or not self.letters:
                 writer.flush()
         self.tick, self.checksum = self.game.tick, reached.checksum
         if self._covered == self.tick >= self._keyframe_due:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """One instance of a simulation, going forward through a replay from tick 0 or from a keyframe.
+    """One instance of a simulation, going forward through a replay from its first tick or from a keyframe.
 
     It raises `DivergedError` at the first wrong checksum, and may be stepped on after that.
     """
@@ -59,6 +59,11 @@ class Run:
     @property
     def tick(self) -> int:
         return self.game.tick
+
+    @property
+    def verified_ticks(self) -> int:
+        """How many steps of the replay lead up to the last tick that was as recorded."""
+        return max(self.checked_ticks - self.replay.header.first_tick, 0)
 
     def begin(self, start: FilePosition | None = None, *, thorough: bool = False) -> None:
         self.start = start
@@ -126,7 +131,7 @@ class PlayHistory:
     """What a game's instances have shown so far, for the playbacks of one replay to share.
 
     Attributes:
-        played_to: the last tick that an instance has reached as recorded, from tick 0.
+        played_to: the last tick that an instance has reached as recorded, from the replay's first.
     """
 
     played_to: int = -1
@@ -172,6 +177,11 @@ class Playback:
     def tick(self) -> int:
         """How many steps lie behind the present state."""
         return self._run.tick
+
+    @property
+    def first_tick(self) -> int:
+        """The tick that it begins with. That is 0, unless the replay begins at a keyframe."""
+        return self._replay.header.first_tick
 
     @property
     def ticks(self) -> int:
@@ -223,8 +233,7 @@ class Playback:
 
     def seek(self, tick: int) -> None:
         """Go to any tick, from the nearest keyframe before it if that is quicker."""
-        if not 0 <= tick <= self.ticks:
-            raise UsageError(f"{self._replay.name}: there is no tick {tick}; it runs from 0 to {self.ticks}")
+        check_has_tick(self._replay, tick)
         self._go(tick, self._replay.summary.index.before(tick) if self._history.trusts_keyframes else None)
 
     def close(self) -> None:
@@ -254,7 +263,7 @@ class Playback:
             if not self._run.divergence:
                 warn(
                     f"{self._replay.name}: restore() is unfaithful: from the keyframe at tick {start.tick} the game "
-                    f"goes wrong at tick {failed}, and from tick 0 it does not; seeking will be slow"
+                    f"goes wrong at tick {failed}, and from tick {self.first_tick} it does not; seeking will be slow"
                 )
             self._advance(tick)
 
@@ -318,7 +327,7 @@ class Seeker(Playback):
     def nearest_start(self, tick: int) -> int:
         """Return the last tick, up to this one, that can be reached without playing those before it."""
         place = self._replay.summary.index.before(tick) if self._history.trusts_keyframes else None
-        return place.tick if place else 0
+        return place.tick if place else self.first_tick
 
 
 def factory_for(replay: Replay, sim: SimLike, *, for_sake_of: str = "") -> Factory:
@@ -331,6 +340,12 @@ def factory_for(replay: Replay, sim: SimLike, *, for_sake_of: str = "") -> Facto
         raise IncompatibleError(f"{replay.name}: {need}{error}") from None
 
 
+def check_has_tick(replay: Replay, tick: int) -> None:
+    first, last = replay.header.first_tick, replay.summary.ticks
+    if not first <= tick <= last:
+        raise UsageError(f"{replay.name}: there is no tick {tick}; it runs from {first} to {last}")
+
+
 def check_has_game(replay: Replay, consequence: str) -> None:
     if replay.header.simulation == SCENES:
         raise UsageError(f"{replay.name} holds baked scenes alone, so {consequence}")
@@ -340,4 +355,6 @@ def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) 
     message = f"{replay.name}: diverged at tick {tick} ({format_time(tick / replay.header.tick_rate)})"
     if fields:
         message += f", in {', '.join(fields)}" + (f" (as of tick {fields_tick})" if fields_tick != tick else "")
+    if replay.header.opening:
+        message += f"; it begins at a keyframe, at tick {replay.header.first_tick}, so restore() may be at fault"
     return DivergedError(f"{message}; {compare_with_here(replay.header.platform)}", tick, fields)

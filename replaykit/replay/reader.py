@@ -40,11 +40,12 @@ from replaykit.replay.records import (
     Letters,
     Logs,
     Marker,
+    OpeningKeyframe,
     Record,
     name_of,
 )
 
-R = TypeVar("R", Header, LargeOptions, Keyframe, Logs, BakedStage, BakedScenes, Index, End)
+R = TypeVar("R", Header, LargeOptions, OpeningKeyframe, Keyframe, Logs, BakedStage, BakedScenes, Index, End)
 
 _KINDS: dict[int, type[Record]] = {kind.TAG & TYPE_MASK: kind for kind in get_args(Record)}
 _LOSSES: dict[type | None, str] = {
@@ -79,7 +80,7 @@ class Summary:
 
 
 class Replay:
-    """A replay file. Opening reads only the header. `name` is what messages call it, if not by its path."""
+    """A replay file. OpeningKeyframe reads only the header. `name` is what messages call it, if not by its path."""
 
     def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
         self.name = name or os.fspath(path)
@@ -92,7 +93,7 @@ class Replay:
                 self.header = _read_header(file)
             except TruncatedError:
                 raise TruncatedError("no replay: the file stops before its header ends") from None
-            self.beginning = FilePosition(0, 0, file.tell())
+            self.beginning = FilePosition(self.header.first_tick, 0, file.tell())
 
     @cached_property
     def summary(self) -> Summary:
@@ -165,6 +166,8 @@ class Replay:
         that the match can do without is None too, and its fault goes there.
         """
         offset = (start or self.beginning).offset
+        if start is None:
+            order.begin_at(self.header.first_tick)
         with self._open() as file:
             file.seek(offset)
             while frame := container.read_head(file, offset):
@@ -198,13 +201,13 @@ class Replay:
     ) -> Generator[Step]:
         """Yield, for each tick, the commands that lead to it and what its state should be.
 
-        It begins with tick 0, or with the tick after `start`. A fault in the file is raised only after
-        every tick whose letter is whole. `late` is for a `GrowingReplay`.
+        It begins with the header's `first_tick`, or with the tick after `start`. A fault in the file is raised only
+        after every tick whose letter is whole. `late` is for a `GrowingReplay`.
         """
         order = RecordOrder.resume(start) if start else RecordOrder()
         waiting: deque[Letter] = deque([] if start else [Letter(-1, 1)])
         commands = commands_by_tick(waiting)
-        paired, fault = order.checked, None
+        paired, fault = order.checked if start else self.header.first_tick, None
         try:
             for _, record in self.records(order, start, thorough=thorough):
                 if type(record) is Letters:
@@ -259,13 +262,17 @@ def read_keyframe(frame: bytes) -> Keyframe:
 
 
 def _read_header(file: BinaryIO) -> Header:
-    """Return it with any large options in their place, and leave the file after them."""
-    header, end = _read_one(file, len(container.PREAMBLE), Header), file.tell()
+    """Return it with any large options and opening in their places, and leave the file after them."""
+    header = _read_one(file, len(container.PREAMBLE), Header)
     if header.large_options:
-        large = _read_one(file, end, LargeOptions).options
-        return replace(
+        large = _read_one(file, file.tell(), LargeOptions).options
+        header = replace(
             header, setup=replace(header.setup, options={**header.setup.options, **large}), large_options=False
         )
+    if header.announces_opening:
+        opening = _read_one(file, file.tell(), OpeningKeyframe).keyframe
+        start_tick = max(header.start_tick, opening.tick)
+        header = replace(header, opening=opening, announces_opening=False, start_tick=start_tick)
     return header
 
 

@@ -25,11 +25,12 @@ from replaykit.replay.records import (
 class RecordOrder:
     """What a file has held so far. Each method takes the next record, and raises ValueError if it is misplaced."""
 
+    first_tick: int = 0
     ticks: int = 0
     letters: int = 0
     commands: int = 0
     checked: int = 0
-    """How many ticks have a checksum, tick 0 among them."""
+    """The first tick that has no checksum yet."""
     last_checksum: int | None = None
     unchecked_bytes: int = 0
     fields: tuple[str, ...] | None = None
@@ -48,6 +49,14 @@ class RecordOrder:
         """Return the account as it stands at a keyframe, in all that later records depend on."""
         return cls(ticks=place.tick, letters=place.letters, checked=place.tick + 1, is_resumed=True)
 
+    def begin_at(self, first_tick: int) -> None:
+        """Take the header, which says where the ticks begin."""
+        self.first_tick = self.ticks = self.checked = self.logged_tick = first_tick
+
+    @property
+    def has_first_checksum(self) -> bool:
+        return self.checked > self.first_tick
+
     @property
     def index(self) -> Index:
         return Index(bytes(self.places), self.markers, tuple(self.logged), self.baked_stage, tuple(self.baked_chunks))
@@ -55,8 +64,8 @@ class RecordOrder:
     def add_letters(self, record: Letters, size: int) -> None:
         if record.letters[0].number != self.letters:
             raise ValueError(f"it holds letter {record.letters[0].number} where letter {self.letters} is due")
-        if not self.checked:
-            raise ValueError("it comes before the checksum of tick 0")
+        if not self.has_first_checksum:
+            raise ValueError(f"it comes before the checksum of tick {self.first_tick}")
         ticks, commands = self.ticks, self.commands
         for letter in record.letters:
             ticks += letter.ticks
@@ -93,6 +102,8 @@ class RecordOrder:
     def add_marker(self, marker: Marker) -> None:
         if marker.tick > self.ticks:
             raise ValueError(f"it marks tick {marker.tick}, which is yet to come")
+        if marker.tick < self.first_tick:
+            raise ValueError(f"it marks tick {marker.tick}, before the replay begins")
         self.markers.append(marker)
 
     def add_logs(self, logs: Logs) -> None:
@@ -112,7 +123,8 @@ class RecordOrder:
     def add_baked_scenes(self, offset: int, scenes: BakedScenes) -> None:
         if not (self.baked_stage or self.is_resumed):
             raise ValueError("no baked stage comes before it")
-        if scenes.last > self.ticks or (self.baked_chunks and scenes.first <= self.baked_chunks[-1].last):
+        earliest = self.baked_chunks[-1].last + 1 if self.baked_chunks else self.first_tick
+        if scenes.first < earliest or scenes.last > self.ticks:
             raise ValueError(f"it covers ticks {scenes.first} to {scenes.last}, out of turn")
         self.baked_chunks.append(ChunkPlace(scenes.first, scenes.last, offset))
 

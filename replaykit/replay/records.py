@@ -10,7 +10,7 @@ from itertools import pairwise, starmap
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from replaykit.baking.limits import MAX_CHUNK_TICKS
-from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS
+from replaykit.core.checksum import DIGEST_BYTES, HASH_METHOD, MAX_FIELDS, fingerprint
 from replaykit.core.errors import IncompatibleError
 from replaykit.core.match import Command, Letter, Setup
 from replaykit.core.packing import pack
@@ -72,8 +72,17 @@ class Header:
     start_tick: int = 0
     large_options: bool = False
     """Whether some options are left out, for a `LargeOptions` to give."""
+    opening: "Keyframe | None" = None
+    """The keyframe that the replay begins at, if it does not begin with a new game. An `OpeningKeyframe` stores it."""
+    announces_opening: bool = False
+    """Whether an `OpeningKeyframe` is yet to be read."""
+
+    @property
+    def first_tick(self) -> int:
+        return self.opening.tick if self.opening else 0
 
     def encode(self) -> dict[str, Any]:
+        announced = {"large_options": self.large_options, "opening": self.opening is not None}
         return {
             "simulation": self.simulation,
             "rules_version": self.rules_version,
@@ -85,7 +94,7 @@ class Header:
             "metadata": self.metadata,
             "platform": self.platform,
             "start_tick": self.start_tick,
-        } | ({"large_options": True} if self.large_options else {})
+        } | {key: True for key, follows in announced.items() if follows}
 
     @classmethod
     def decode(cls, body: Any) -> Self:
@@ -112,6 +121,7 @@ class Header:
             _typed(get("platform", {}), dict, "platform"),
             _whole(get("start_tick", 0), "start_tick"),
             get("large_options") is True,
+            announces_opening=get("opening") is True,
         )
 
 
@@ -233,6 +243,26 @@ class Keyframe:
         get = _typed(body, dict, "body").get
         checksum = _whole(get("checksum"), "checksum", 0, 2**64 - 1)
         return cls(_whole(get("tick"), "tick"), checksum, _typed(get("state"), dict, "state"))
+
+
+@dataclass(frozen=True)
+class OpeningKeyframe:
+    """The keyframe that a replay begins at. It stands directly after the header and any large options."""
+
+    TAG: ClassVar = 12 | REQUIRED
+    LIMIT: ClassVar = Keyframe.LIMIT
+
+    keyframe: Keyframe
+
+    def encode(self) -> dict[str, Any]:
+        return self.keyframe.encode()
+
+    @classmethod
+    def decode(cls, body: Any) -> Self:
+        keyframe = Keyframe.decode(body)
+        if fingerprint(keyframe.state).checksum != keyframe.checksum:
+            raise ValueError("its state does not have its checksum")
+        return cls(keyframe)
 
 
 @dataclass(frozen=True)

@@ -95,11 +95,11 @@ def bake(
     if replay.header.simulation == SIGHTINGS:
         raise UsageError(f"{replay.name} holds what one player saw, and needs no game or art as it is")
     summary = replay.usable()
-    last = max(summary.ticks - (summary.reason == "crashed"), 0)  # a last step that crashed has no state
+    last = max(summary.ticks - (summary.reason == "crashed"), replay.header.first_tick)  # a crashed step has no state
 
     def records() -> Iterator[Record | None]:
         with Seeker(replay, sim, allow_divergence=allow_divergence) as playback:
-            baker, covered = Baker(playback.game, tolerance, _BAKED_CHUNK_SECONDS), 0
+            baker, covered = Baker(playback.game, tolerance, _BAKED_CHUNK_SECONDS), playback.tick
             baker.add()
             for record in _unbaked(_whole(replay)):
                 covered += sum(letter.ticks for letter in record.letters) if isinstance(record, Letters) else 0
@@ -107,7 +107,7 @@ def bake(
                 while playback.tick < min(covered, last):
                     playback.step()
                     baker.add()
-                    progress("bake", playback.tick, last)
+                    progress("bake", playback.tick - playback.first_tick, last - playback.first_tick)
                     yield from baker.take_records()
             baker.flush()
             yield from baker.take_records()
@@ -184,7 +184,7 @@ def _whole(replay: Replay, *, thorough: bool = True) -> Iterator[Record | None]:
 
 
 def _up_to(replay: Replay, end: int) -> Iterator[Record | None]:
-    covered = 0
+    covered = replay.header.first_tick
     for record in _whole(replay):
         match record:
             case Letters():
@@ -249,7 +249,8 @@ class _RecordPacker:
         self._checksums: list[Checksums] = []
         self._markers: list[Marker] = []
         self._extras: list[Logs | BakedStage | BakedScenes] = []
-        self._bytes = self._covered = self._extra_bytes = 0
+        self._bytes = self._extra_bytes = 0
+        self._covered = writer.ticks
 
     def add(self, record: Letters | Checksums | Marker | Logs | BakedStage | BakedScenes) -> None:
         if isinstance(record, Marker):
@@ -263,7 +264,7 @@ class _RecordPacker:
                 self.write()
             return
         if isinstance(record, Letters):
-            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.record_order.checked:
+            if self._bytes + size > 3 * _BATCH_BYTES or not self._writer.record_order.has_first_checksum:
                 self.write()
             self._letters += record.letters
             self._covered += sum(letter.ticks for letter in record.letters)

@@ -52,7 +52,8 @@ def write_table(
     else:
         factory = factory_for(replay, sim, for_sake_of="the fields of the state")
         playback = Seeker(replay, factory, allow_divergence=allow_divergence)
-    ticks = range(min(replay.header.start_tick, max(last, 0)), max(last, 0) + 1)
+    last = max(last, replay.header.first_tick)
+    ticks = range(min(replay.header.start_tick, last), last + 1)
     with playback, atomic_write(out) as draft:
         rows = _rows(playback, replay, ticks, fields, progress)
         with disk_errors(out), draft.open("w", encoding="utf-8", errors="replace", newline="") as file:

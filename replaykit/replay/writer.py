@@ -34,6 +34,7 @@ from replaykit.replay.records import (
     Letters,
     Logs,
     Marker,
+    OpeningKeyframe,
     Record,
     name_of,
 )
@@ -50,12 +51,12 @@ class NameTakenError(UsageError):
     """There is a file of that name already."""
 
 
-def encode(record: Record | LargeOptions, *, level: int = 3) -> bytes:
+def encode(record: Record | LargeOptions | OpeningKeyframe, *, level: int = 3) -> bytes:
     """Return a record's frame."""
     return framed(record.TAG, encode_body(record), level=level)
 
 
-def encode_body(record: Record | LargeOptions) -> bytes:
+def encode_body(record: Record | LargeOptions | OpeningKeyframe) -> bytes:
     body = pack(record.encode())
     if len(body) > record.LIMIT:
         name = "letter" if isinstance(record, Letters) else name_of(type(record))
@@ -96,6 +97,9 @@ class Writer:
         self.path = path
         self.name = shortest(path)
         self.record_order = RecordOrder()
+        self.record_order.begin_at(header.first_tick)
+        # The first release reads an index without meeting the opening, and would describe a match from tick 0.
+        self._writes_index = header.opening is None
         self.failure: WriteError | None = None
         self.unfinished_calls = 0
         self._stride = math.ceil(header.tick_rate / DIGESTS_PER_SECOND)
@@ -104,10 +108,12 @@ class Writer:
         self._fields: tuple[str, ...] = ()
         self._held: list[Letter] = []
         self._held_bytes = 0
-        opening = PREAMBLE + _encode_header(header)
+        first_records = PREAMBLE + _encode_header(header)
+        if header.opening:
+            first_records += encode(OpeningKeyframe(header.opening))
         self._file = _open_alone(path, overwrite=overwrite)
         try:
-            self._append(opening)
+            self._append(first_records)
         except WriteError as error:
             with suppress(OSError):
                 if path.resolve().is_file():  # without its header it is no replay
@@ -120,7 +126,7 @@ class Writer:
 
     @property
     def ticks(self) -> int:
-        """How many its letters cover, held or not."""
+        """The last tick that its letters cover, held or not."""
         return self.record_order.ticks + len(self._held)
 
     def hold_letter(self, letter: Letter, size: int) -> None:
@@ -236,7 +242,7 @@ class Writer:
     def _end(self, reason: str, result: Mapping[str, float]) -> None:
         self.flush()
         order, index = self.record_order, pack(self.record_order.index.encode())
-        index_offset = self._offset if len(index) <= Index.LIMIT else None
+        index_offset = self._offset if self._writes_index and len(index) <= Index.LIMIT else None
         if index_offset:
             self._append(framed(Index.TAG, index, level=0))
         self._append(encode(End(reason, order.ticks, order.letters, order.commands, index_offset, result).fitted()))
