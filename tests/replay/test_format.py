@@ -119,9 +119,16 @@ def test_a_recording_can_be_read_from_the_spec():
 
 
 def test_the_specs_vectors_are_right():
-    rows = re.findall(r"^\| `(.+)` \| `([0-9a-f ]+)` \|$", SPEC.partition("### Test vectors")[2], re.MULTILINE)
+    rows = re.findall(r"^\| `(.+?)` \| `([0-9a-f ]+)` \|", SPEC.partition("### Test vectors")[2], re.MULTILINE)
     assert len(rows) >= 15
     for source, expected in rows:
         value = eval(source.removeprefix("state "), {"np": np, "nan": float("nan")})
         actual = f"{fingerprint(value).checksum:016x}" if source.startswith("state ") else canonical(value).hex()
         assert actual == expected.replace(" ", ""), source
+
+
+def test_a_checksum_lies_in_a_file_as_the_specification_says():
+    [stored] = re.findall(r"^\| `state \{'count': 0\}` \| `\w+` \| `([0-9a-f ]+)` \|$", SPEC, re.MULTILINE)
+    with rk.Recorder("a.rkr", Tally):
+        pass
+    assert b"\xc4\x08" + bytes.fromhex(stored) in Path("a.rkr").read_bytes()
