@@ -89,7 +89,7 @@ class Feed:
     def posts_up_to(self, tick: int) -> Iterator[Post]:
         """Copy the posts that cover the ticks up to one now, and open them as they are asked for."""
         count = bisect_right(self._ticks, tick - 1)
-        return _decoded_later(envelope(count, [self._posts.read(0, self._ends[count])]))
+        return _decoded_later(envelope(count, [self._posts.read(0, self._ends[count])])) if count else iter(())
 
     def resume_point_for(self, letters: int, has: int = 0) -> ResumePoint:
         """Return where a client that has some letters should take up a match of `letters`: BEGINNING to play on."""

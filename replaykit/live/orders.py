@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from replaykit.core.errors import ContractError, CrashedError, UsageError
 from replaykit.core.match import Command, Gesture
+from replaykit.core.values import canonical
 from replaykit.live import messages as wire
 from replaykit.live.feed import Feed
 from replaykit.live.peers import Queued, Seat
@@ -43,8 +44,9 @@ class Orders:
         else:
             try:
                 for command in self._meaning(seat, given) if isinstance(given, Gesture) else [given]:
+                    canonical(command.args)  # the game may keep them, and some arrays have no checksum
                     self._queue(command, seat.played)
-            except _FAULTS as error:
+            except (*_FAULTS, ValueError) as error:
                 reason = _unreadable(error)
         if reason:
             _refuse(seat, order.kind, reason)

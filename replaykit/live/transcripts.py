@@ -40,7 +40,7 @@ def save_desync(desync: Desync, recording: Path, sim: Factory) -> list[Path]:
     with suppress(ReplaykitError), Seeker(replay, sim) as playback:  # the host's own game may be the erratic one
         playback.seek(tick)
         ours = keyframe_of(playback.game)
-    with suppress(ReplaykitError):
+    with suppress(ReplaykitError, ValueError):  # a client may send a state that has no checksum
         keyframe = read_keyframe(desync.keyframe)
         if (keyframe.tick, keyframe.checksum, fingerprint(keyframe.state).checksum) == (tick, *[desync.checksum] * 2):
             theirs = encode(keyframe)

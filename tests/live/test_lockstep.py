@@ -1,6 +1,7 @@
 from fractions import Fraction
 from pathlib import Path
 
+import msgpack
 import numpy as np
 import pytest
 
@@ -10,7 +11,9 @@ from network import Network, Weather
 from replaykit.core.checksum import fingerprint
 from replaykit.core.errors import DivergedError, IncompatibleError
 from replaykit.live import messages as wire
-from replaykit.replay.writer import Writer
+from replaykit.live.transcripts import save_desync
+from replaykit.replay.records import Keyframe
+from replaykit.replay.writer import Writer, encode
 
 PACINGS = ["clock", "confirm"]
 
@@ -331,6 +334,36 @@ def test_a_desync_is_named_and_mended(pacing):
     assert network.said("desync") == ["desync: player 1 (Ann) diverged at tick 57 (0:05.7)"]
     assert [each.tick for each in network.host.desyncs.found] == [57]
     assert_in_step(network)
+
+
+def array_with_no_checksum():
+    """Its column has more dimensions than numpy allows."""
+    head = msgpack.packb([[["a", "|u1", [1] * 32]], [1] * 64])
+    return msgpack.ExtType(1, len(head).to_bytes(4, "little") + head + b"\0")
+
+
+def test_a_command_whose_args_have_no_checksum_is_refused():
+    network = Network(Diary, players=1, last_tick=20)
+    member = network.join()
+    network.run(1)
+    order = wire.Order(0, 0, "add", {"n": 1, "extra": array_with_no_checksum()})
+    network.host.receive(member.peer, wire.encode([order]), network.now)
+    assert member.peer.notes[-1] == wire.Refused("add", "the game cannot read it (ValueError)")
+    assert not member.peer.seat.queue
+
+
+@pytest.mark.parametrize(("tick", "state"), [(0, {"a": 1}), (3, {"a": array_with_no_checksum()})])
+def test_a_desync_is_saved_at_tick_0_and_whatever_state_the_client_sends(tick, state):
+    network = Network(Restorable, players=1)
+    member = network.join()
+    network.run(1)
+    messages = [wire.Report(tick, 5, False), wire.Evidence(encode(Keyframe(tick, 5, state)), True)]
+    network.host.receive(member.peer, wire.encode(messages), network.now)
+    [desync] = network.host.desyncs.found
+    with rk.Recorder("a.rkr", Restorable, players=1) as recorder:
+        recorder.step([], ticks=5)
+    ours, theirs = save_desync(desync, Path("a.rkr"), Restorable)
+    assert (rk.verify(ours, Restorable).status, rk.verify(theirs, Restorable).status) == ("ok", "diverged")
 
 
 def test_a_desync_that_cannot_be_mended_ends_only_that_client():
