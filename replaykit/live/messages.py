@@ -1,4 +1,4 @@
-"""What a host and its clients say to each other. docs/format.md specifies it."""
+"""What a host and its clients say to each other. docs/live-protocol.md specifies it."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache

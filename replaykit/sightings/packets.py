@@ -1,4 +1,4 @@
-"""The stream's bits. docs/format.md specifies them."""
+"""The stream's bits. docs/sightings-format.md specifies them."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
