@@ -192,6 +192,8 @@ def test_a_script_runs_in_film_time_with_its_titles(share, replay_of, new_tab):
     state = tab.press("c")
     assert (state["t"], state["end"], tab.page.locator(".note").count()) == (pytest.approx(4), 13, 0)
     assert tab.press(".", "c")["t"] == pytest.approx(3.2, abs=1e-3)
+    tab.ask(t=0.5)
+    assert [tab.press(key)["tick"] for key in "..,,"] == [30, 31, 30, 0]
 
 
 def test_sound_waits_for_a_click_and_can_be_muted(share, new_tab):

@@ -114,7 +114,10 @@ export class Session {
       if (isShort((short + far) / 2)) short = (short + far) / 2;
       else far = (short + far) / 2;
     }
-    playhead.seek(Number((playhead.time + way * far).toFixed(7)));
+    // Where one shot gives way to another, the tidier time may still show the first.
+    const tidy = Number((playhead.time + way * far).toFixed(7));
+    const showsSame = Math.abs(placeAfter(way * (tidy - playhead.time)) - placeAfter(far)) < TICK_SLACK;
+    playhead.seek(showsSame ? tidy : playhead.time + way * far);
     playhead.playing = false;
   }
 
