@@ -138,12 +138,12 @@ def test_layers(page, new_tab):
     tab.press("Escape")
     assert (tab.text("#legends"), tab.text("#scores")) == ("", "")
     assert np.abs(tab.picture() - whole).mean() > 1
-    tab.open(page, ABOVE)
+    tab.open(page, f"{ABOVE}&hide=effects")
     shown = [[name for name, on in tab.press("Control+d")["layers"].items() if on] for _ in range(3)]
     assert shown == [
-        ["scores", "effects", "names", "trails", "legend", "heat", "ways", "ticks"],
-        ["scores", "effects", "legend"],
-        ["scores", "effects", "legend", "heat", "ways", "ticks"],
+        ["scores", "names", "trails", "legend", "heat", "ways", "ticks"],
+        ["scores", "legend"],
+        ["scores", "legend", "heat", "ways", "ticks"],
     ]
 
 

@@ -47,9 +47,12 @@ export class Layers {
 
   /** Goes from the game's own drawings to those with names and trails, then to none, and then back. */
   cycle() {
+    if (!this.names.includes("names")) return;
     const hadNames = this.switched.get("names");
-    this.switched.clear();
+    for (const name of ["names", "trails", ...this.drawn]) {
+      if (hadNames) this.switched.set(name, false);
+      else this.switched.delete(name);
+    }
     if (hadNames === undefined) this.switched.set("names", true).set("trails", true);
-    if (hadNames) for (const name of ["names", "trails", ...this.drawn]) this.switched.set(name, false);
   }
 }
