@@ -157,7 +157,13 @@ def test_a_link_restores_its_moment(page, new_tab):
     other = new_tab().open(page, link.partition("#")[2])
     assert other.ask() == state and (state["follow"], state["layers"]["ways"]) == ("0", False)
     assert np.abs(other.picture() - picture).mean() < 0.5
-    for address, seconds in (("t=first%20blood", 4), ("t=7s", 7), ("t=25%20ticks", 2.5), ("t=end", 13)):
+    for address, seconds in (
+        ("t=first%20blood", 4),
+        ("t=7s", 7),
+        ("t=25%20ticks", 2.5),
+        ("t=tick+5", 0.5),
+        ("t=end", 13),
+    ):
         assert other.open(page, address).ask()["t"] == seconds
     assert other.open(page, "t=soon").ask()["t"] == 13 and '"soon" is neither a time' in other.text("#toast")
 

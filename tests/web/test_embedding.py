@@ -36,6 +36,8 @@ def test_the_page_round_a_frame_drives_it(share, replay_of, new_tab):
     assert (state["tick"], state["follow"], state["speed"], state["layers"]["names"]) == (50, "7", -2, True)
     assert answer({"t": 1, "layers": {"nope": True}}) == {"event": "error", "message": 'There is no layer "nope".'}
     assert answer() == state
+    for wrong in ({"tick": 5}, {"playing": "false"}, {"camera": [None] * 7}, {"layers": {"names": "no"}}):
+        assert answer(wrong)["message"].startswith(f'"{next(iter(wrong))}" ') and answer() == state
 
 
 def test_a_notebooks_page_survives_being_saved(replay_of, new_tab):

@@ -9,6 +9,23 @@ import { Viewpoint } from "./viewpoint.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
+/** @typedef {{t?: number | string, playing?: boolean, speed?: number, camera?: number[] | null,
+ *   follow?: number | string | null, layers?: Record<string, boolean>}} Wish */
+
+/** For each key of a wish, what its value must be, and a test of that.
+ * @type {Record<string, [string, (value: any) => boolean]>} */
+const RULES = {
+  t: ["seconds, a time or a marker", (time) => Number.isFinite(time) || typeof time === "string"],
+  playing: ["true or false", isBoolean],
+  speed: ["a number other than 0", (speed) => Number.isFinite(speed) && speed !== 0],
+  camera: [
+    "seven numbers: x, y, z, yaw, pitch, distance and field of view",
+    (camera) => camera === null || (Array.isArray(camera) && camera.length === 7 && camera.every(Number.isFinite)),
+  ],
+  follow: ["an actor's id", (id) => id === null || (typeof id !== "object" && /^-?\d{1,19}$/.test(id))],
+  layers: ["names with true or false", (layers) => layers instanceof Object && Object.values(layers).every(isBoolean)],
+};
+
 /** `camera` is its target in the game's coordinates, then its yaw, pitch, distance and field of view; or null for the cut.
  * @param {Session} session */
 export function stateOf({ playhead, viewpoint, following, layers, world, take, replayTime, replays }) {
@@ -35,29 +52,26 @@ export function stateOf({ playhead, viewpoint, following, layers, world, take, r
 }
 
 /** Changes what a record names, and leaves the rest. If any of it is wrong, nothing changes.
- * @param {Session} session @param {Record<string, unknown>} wish */
-export function apply(session, { t, playing, speed, camera, follow, layers }) {
+ * @param {Session} session @param {Wish} wish */
+export function apply(session, wish) {
+  check(session, wish);
+  const { t, playing, speed, camera, follow, layers = {} } = wish;
   const { playhead } = session;
   const time = t === undefined ? null : timeOf(session, t);
   const viewpoint = camera ? viewpointOf(session, camera) : null;
-  const switches = Object.entries(layers ?? {});
-  const unknown = switches.find(([name]) => !session.layers.names.includes(name));
-  if (unknown) throw new PageError(`There is no layer "${unknown[0]}".`);
-  if (follow != null && !/^-?\d{1,19}$/.test(String(follow))) throw new PageError(`"${follow}" is no actor's id.`);
-  if (speed !== undefined && !Number(speed)) throw new PageError(`"${speed}" is no speed.`);
 
   if (camera !== undefined && Boolean(viewpoint) !== Boolean(session.viewpoint)) session.switchCamera();
   if (viewpoint) session.stand(viewpoint);
   if (time?.isMarker) session.seekReplay(time.seconds);
   else if (time) playhead.seek(time.seconds);
   if (follow !== undefined) session.letGo();
-  if (follow != null && session.steer()) session.following = BigInt(String(follow));
-  for (const [name, shows] of switches) session.layers.switched.set(name, Boolean(shows));
+  if (follow != null && session.steer()) session.following = BigInt(follow);
+  for (const [name, shows] of Object.entries(layers)) session.layers.switched.set(name, shows);
   if (speed !== undefined) {
-    playhead.speed = clamp(Math.abs(Number(speed)), SPEEDS[0], Math.max(...SPEEDS));
-    playhead.backward = Number(speed) < 0;
+    playhead.speed = clamp(Math.abs(speed), SPEEDS[0], Math.max(...SPEEDS));
+    playhead.backward = speed < 0;
   }
-  if (playing !== undefined) playhead.play(Boolean(playing));
+  if (playing !== undefined) playhead.play(playing);
 }
 
 /** Returns what follows the `#` of a link to this moment. @param {Session} session */
@@ -80,7 +94,7 @@ export function openAddress(session, address) {
   session.layers.switched.clear();
   apply(session, {
     t: query.get("t") ?? undefined,
-    camera: query.get("camera")?.split(",") ?? null,
+    camera: query.get("camera")?.split(",").map(Number) ?? null,
     follow: query.get("follow"),
     layers: Object.fromEntries(layers),
     playing: query.has("play"),
@@ -117,7 +131,27 @@ export function rounded(number, scale) {
   return Number(number.toFixed(clamp(3 - Math.floor(Math.log10(scale)), 0, 6))) + 0;
 }
 
-/** @param {Session} session @param {unknown} time */
+/** @param {Session} session @param {Wish} wish which may hold anything */
+function check({ page, layers }, wish) {
+  for (const [key, value] of Object.entries(wish)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(RULES, key)) throw new PageError(`"${key}" is none of ${Object.keys(RULES).join(", ")}.`);
+    const [wanted, isRight] = RULES[key];
+    if (!isRight(value)) throw new PageError(`"${key}" must be ${wanted}.`);
+  }
+  const unknown = Object.keys(wish.layers ?? {}).find((name) => !layers.names.includes(name));
+  if (unknown !== undefined) throw new PageError(`There is no layer "${unknown}".`);
+  if (page.video && (wish.camera || wish.follow != null)) {
+    throw new PageError("This game draws its own picture, so it has no camera.");
+  }
+}
+
+/** @param {unknown} value */
+function isBoolean(value) {
+  return typeof value === "boolean";
+}
+
+/** @param {Session} session @param {number | string} time */
 function timeOf({ page, replays, playhead }, time) {
   const name = String(time).trim().toLowerCase();
   const marker = page.markers.find(([own]) => own.toLowerCase() === name);
@@ -130,13 +164,7 @@ function timeOf({ page, replays, playhead }, time) {
   );
 }
 
-/** @param {Session} session @param {unknown} camera */
-function viewpointOf({ world, page }, camera) {
-  const numbers = Array.isArray(camera) ? camera.map(Number) : [];
-  if (page.video) throw new PageError("This game draws its own picture, so it has no camera.");
-  if (numbers.length !== 7 || !numbers.every(Number.isFinite)) {
-    throw new PageError("A camera is seven numbers: x, y, z, yaw, pitch, distance and field of view.");
-  }
-  const [x, y, z, yaw, pitch, distance, fov] = numbers;
+/** @param {Session} session @param {number[]} camera */
+function viewpointOf({ world }, [x, y, z, yaw, pitch, distance, fov]) {
   return new Viewpoint(world.inward([x, y, z]), yaw * DEGREE, pitch * DEGREE, distance, fov * DEGREE);
 }

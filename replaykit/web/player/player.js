@@ -123,7 +123,7 @@ export class Player {
     }
   }
 
-  /** @param {Record<string, unknown>} wish */
+  /** @param {import("./moments.js").Wish} wish */
   #obey(wish) {
     try {
       apply(this.session, wish);

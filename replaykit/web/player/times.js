@@ -11,10 +11,13 @@ export function formatTime(seconds, digits = 3) {
   return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(whole % 60)}${fraction}`;
 }
 
-/** Reads `90`, `90s`, `1:30`, `1m30s` or `900 ticks`. Returns NaN for anything else.
+/** Reads `90`, `90s`, `1:30`, `1m30s`, `900 ticks` or `tick 900`. Returns NaN for anything else.
  * @param {string} text @param {number} tickRate */
 export function parseTime(text, tickRate) {
-  const plain = text.trim().toLowerCase();
+  const plain = text
+    .trim()
+    .toLowerCase()
+    .replace(/^tick *(\d+)$/, "$1 ticks");
   if (/^(\d+:){0,2}\d+(\.\d*)?$/.test(plain)) return plain.split(":").reduce((sum, part) => 60 * sum + Number(part), 0);
   /** @type {Record<string, number>} */
   const units = { h: 3600, min: 60, m: 60, s: 1, ms: 0.001, ticks: 1 / tickRate, tick: 1 / tickRate };
