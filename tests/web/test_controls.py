@@ -234,7 +234,7 @@ def test_a_keyboard_reaches_every_button_and_help_and_a_still(page, new_tab):
     tab.page.focus("#do-step")
     assert [tab.press(key)["tick"] for key in (" ", "Enter")] == [1, 2]
     tab.press("h")
-    assert "Step a tick" in tab.text("dialog[open]")
+    assert "Step a tick" in tab.text("dialog[open]") and tab.page.locator("dt").first.bounding_box()["y"] > 0
     tab.press("Escape")
     with tab.page.expect_download() as saving:
         tab.press("p")

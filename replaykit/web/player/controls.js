@@ -48,7 +48,7 @@ export class Controls {
       layers: () => toggle("layers"),
       plots: () => toggle("plots"),
       fullscreen: () => (document.fullscreenElement ? document.exitFullscreen() : document.body.requestFullscreen()),
-      help: () => dialogById("help").showModal(),
+      help: showHelp,
     };
     const offered = {
       camera: !page.video,
@@ -66,6 +66,7 @@ export class Controls {
         this.act(action);
       });
     }
+    byId("scene-keys").hidden = Boolean(page.video);
     setText(byId("cut-name"), page.scripted ? "Script" : "Director");
 
     this.speed = inputById("speed");
@@ -121,6 +122,12 @@ const buttonOf = (action) => byId(`do-${action}`);
 
 /** @param {string} id */
 const dialogById = (id) => /** @type {HTMLDialogElement} */ (byId(id));
+
+/** In a low window, giving the focus to its button scrolls it to the end. */
+function showHelp() {
+  dialogById("help").showModal();
+  dialogById("help").scrollTop = 0;
+}
 
 /** Where a page may not use the clipboard, it shows the text to copy. @param {string | null} text @param {string} what */
 async function copy(text, what) {
