@@ -149,7 +149,12 @@ def test_fog(compare, replay_of):
 
 def test_a_games_own_picture_steps_by_ticks_and_pans(compare, replay_of):
     shot = {"pan": [{"at": 0, "zoom": 1}, {"at": 5, "zoom": 1}, {"at": 9, "zoom": 2, "center": [1, 1]}]}
-    tab = compare(replay_of(Swatches), Swatches, script(shot), [0.5, 1.7, 9.2])
+    card = {"card": "white", "duration": 1, "title": "The end"}
+    tab = compare(replay_of(Swatches), Swatches, script(shot, card), [0.5, 1.7, 9.2])
+    tab.press("End", "Control+d")
+    assert tab.picture().min() < 60 and "names" not in tab.page.url
+    assert "has no camera" in tab.ask(follow=1)["message"]
+    tab.settled()
     tab.ask(t=2)
     for key, grey in ((".", 210), (",", 200), (",", 190)):
         tab.press(key)

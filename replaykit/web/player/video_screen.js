@@ -58,6 +58,7 @@ export class VideoScreen {
     // A pause may come before playing has begun, which is no fault.
     if (plays && video.paused) video.play().catch(() => {});
     video.style.opacity = String(shown.length > 1 && !shown.some((layer) => layer.take.card) ? 1 : weight);
+    byId("picture").classList.toggle("light", shown[0].take.card?.light ?? false);
     this.#place(crop);
   }
 
