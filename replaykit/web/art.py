@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from importlib.resources import files
 from typing import Any
 
@@ -45,8 +45,8 @@ def shaders() -> dict[str, Any]:
     }
 
 
-def effect_layers(effects: Iterable[str]) -> list[dict[str, Any]]:
-    return [layer._asdict() | {"shape": table(layer.shape())} for layer in LAYERS if layer.effect in set(effects)]
+def effect_layers(effects: Collection[str | None]) -> list[dict[str, Any]]:
+    return [layer._asdict() | {"shape": table(layer.shape())} for layer in LAYERS if layer.effect in effects]
 
 
 def look_parcel(parcels: Parcels, world: World, fog: Fog | None, name: str, background: Color | None) -> str:

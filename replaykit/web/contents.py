@@ -182,13 +182,13 @@ def _world(parcels: Parcels, world: World) -> dict[str, Any]:
 
 def _art(parcels: Parcels, source: ChunkSource, writer: TakeWriter, usage: Usage) -> dict[str, Any]:
     world, stage, fog = source.world, source.world.stage, _first_fog(source.match, source.viewer)
-    effects = filter(None, (stage.cue_styles[kind].effect for kind in usage.cues))
+    effects = {stage.cue_styles[kind].effect for kind in usage.cues}
     return {
         "shaders": parcels.add(art.shaders()),
         "looks": [art.look_parcel(parcels, world, fog, *each) for each in writer.looks or [(stage.look, None)]],
         "models": [(name, art.model_parcel(parcels, stage, name)) for name in sorted(usage.models)],
         "scenery": parcels.add(art.scenery(stage)),
-        "effects": parcels.add(art.effect_layers(list(effects))),
+        "effects": parcels.add(art.effect_layers(effects)),
     }
 
 
