@@ -27,9 +27,9 @@ _GAP_RADII = 1e-4
 _FARTHEST_SIZES = 300_000
 
 
-def uneven_ticks(last: int, count: int) -> list[int]:
-    """Return some ticks up to `last`, in steps that a game's own rhythm cannot fall in with."""
-    return sorted({round(last * share**1.5) for share in np.linspace(0, 1, count)})
+def uneven_ticks(first: int, last: int, count: int) -> list[int]:
+    """Return some ticks from `first` to `last`, in steps that a game's own rhythm cannot fall in with."""
+    return sorted({first + round((last - first) * share**1.5) for share in np.linspace(0, 1, count)})
 
 
 def measure_world(*matches: Match, viewer: Viewer = None) -> World:
@@ -45,7 +45,11 @@ def measure_world(*matches: Match, viewer: Viewer = None) -> World:
     if matches[0].info.draws_itself:
         return replace(fit_world(stage, seen), has_drawings=meter.box is not None)
     for match in matches:
-        last = match.info.ticks if match.seeks_quickly else min(match.info.ticks, _MOST_SLOW_TICKS)
+        last = (
+            match.info.ticks
+            if match.seeks_quickly
+            else match.info.nearest_tick(match.info.first_tick + _MOST_SLOW_TICKS)
+        )
         holds_all &= last == match.info.ticks
         seen += _sample(match, viewer, last, meter)
     world = _with_drawings(fit_world(stage, seen), meter, alone=not seen)
@@ -54,8 +58,9 @@ def measure_world(*matches: Match, viewer: Viewer = None) -> World:
 
 def _sample(match: Match, viewer: Viewer, last: int, meter: DrawingMeter) -> list[ActorTable]:
     """Return some of the actors of some ticks. Grids whose colours must be fitted are measured at more ticks."""
-    seen, sampled = [], uneven_ticks(last, _SAMPLES)
-    finer = range(0, last + 1, last // _GRID_SAMPLES + 1)
+    first = match.info.first_tick
+    seen, sampled = [], uneven_ticks(first, last, _SAMPLES)
+    finer = range(first, last + 1, (last - first) // _GRID_SAMPLES + 1)
     ticks = (tick for tick in sorted({*sampled, *finer}) if tick in sampled or meter.fits_colors)
     with match.playback() as playback:
         for reader in walk(playback, match.info, viewer, ticks):

@@ -68,7 +68,7 @@ class Bins:
 def _ticks_round(span: PlotSpan, info: MatchInfo) -> range:
     rate = float(info.tick_rate)
     first, last = (0, info.ticks) if span is None else (math.floor(span[0] * rate), math.ceil(span[1] * rate))
-    return range(min(first, info.ticks), min(last, info.ticks) + 1)
+    return range(info.nearest_tick(first), info.nearest_tick(last) + 1)
 
 
 def take_inventory(match: Match, viewer: Viewer, wanted: Wanted, progress: Progress = no_progress) -> Inventory:
@@ -79,7 +79,7 @@ def take_inventory(match: Match, viewer: Viewer, wanted: Wanted, progress: Progr
     names = {*wanted.readouts, *(name for name, _ in bins)}
     layers = {layer.casefold() for layer in wanted.layers}
     with match.playback() as playback:
-        for reader in walk(playback, info, viewer, range(info.ticks + 1)):
+        for reader in walk(playback, info, viewer, range(info.first_tick, info.ticks + 1)):
             readouts = reader.readouts()
             found.readouts |= dict.fromkeys(readouts)
             if layers:
@@ -92,6 +92,6 @@ def take_inventory(match: Match, viewer: Viewer, wanted: Wanted, progress: Progr
                     each.add(reader.tick, value)
             if reader.tick >= last and not layers and names <= found.readouts.keys():
                 break
-            progress("readouts", reader.tick, info.ticks)
+            progress("readouts", reader.tick - info.first_tick, info.ticks - info.first_tick)
     found.series = {key: each.series for key, each in bins.items() if key[0] in found.readouts}
     return found

@@ -137,7 +137,7 @@ class _Surveyor:
         self._loop_stride = loop_stride(info.tick_rate) if loops else 0
         self._walk = partial(walk, playback, info, viewer)
         self._world, self._viewer, self._progress = world, viewer, progress
-        self._rate, self._last_tick = float(info.tick_rate), info.ticks
+        self._rate, self._first_tick, self._last_tick = float(info.tick_rate), info.first_tick, info.ticks
         self._stride = math.ceil(self._rate / _SAMPLES_PER_SECOND)
         self._pose_stride = math.gcd(math.ceil(self._rate / POSES_PER_SECOND), self._stride)
         self._traces = Traces.empty(info.tick_rate)
@@ -166,8 +166,8 @@ class _Surveyor:
 
     def _ticks(self, start: float, end: float) -> range:
         """Return the ticks round a span of replay time, from one on which motion is sampled."""
-        last = min(max(math.floor(end * self._rate) + 1, 0), self._last_tick)
-        first = min(max(math.floor(start * self._rate) - 1, 0), last)
+        last = min(max(math.floor(end * self._rate) + 1, self._first_tick), self._last_tick)
+        first = min(max(math.floor(start * self._rate) - 1, self._first_tick), last)
         return range(first - first % (self._stride * _MOTION_SAMPLES), last + 1)
 
     def _plan_watches(self, needs: Sequence[Need]) -> list[_Watch]:
@@ -193,9 +193,9 @@ class _Surveyor:
         return watches
 
     def _explore(self, last_tick: int) -> None:
-        for reader in self._walk(range(last_tick + 1)):
+        for reader in self._walk(range(self._first_tick, last_tick + 1)):
             self._traces.exploration.add(reader)
-            self._progress("explore", reader.tick, last_tick)
+            self._progress("explore", reader.tick - self._first_tick, last_tick - self._first_tick)
 
     def _gather(self, windows: Sequence[range], watches: Sequence[_Watch]) -> None:
         """Play the windows, and keep their cues, the watches' samples, and everyone's motion."""
@@ -269,7 +269,7 @@ class _Surveyor:
     def _find_absent(self, watches: Sequence[_Watch]) -> dict[_Watch, Floats]:
         """For watches that begin without their subject: where it last was, or else where it first will be.
 
-        One run from tick 0 serves them all.
+        One run from the first tick serves them all.
         """
         waiting: dict[Subject, deque[_Watch]] = {}
         for watch in watches:
@@ -278,7 +278,8 @@ class _Surveyor:
         latest: dict[Subject, Floats] = {}
         names: set[str] = set()
         stride = min(map(self._stride_of, waiting), default=1)
-        for reader in self._walk(range(0, self._last_tick + 1, stride) if waiting else ()):
+        ticks = range(self._first_tick - self._first_tick % stride, self._last_tick + 1, stride)
+        for reader in self._walk(ticks if waiting else ()):
             actors = reader.actors()
             names.update(names_in(actors) if len(names) < _MOST_NAMES else ())
             present = set(actors.ids.tolist()) if len(waiting) > _FEW_SUBJECTS else None

@@ -19,12 +19,14 @@ class ShotTimes(NamedTuple):
         replay: the number of the replay whose markers they may name.
         names: those markers, `start` and `end`. It is empty where no replay is at hand.
         mixed_rates: if its replays' tick rates differ, says how.
+        first: the time of the earliest tick that any of its replays holds.
     """
 
     replay: int
     tick_rate: Fraction
     names: Mapping[str, Fraction]
     mixed_rates: str = ""
+    first: Fraction = Fraction(0)
 
     @property
     def start(self) -> Fraction:
@@ -81,7 +83,8 @@ class ScriptReplays:
         mixed = ""
         if odd := next((each for each in infos if each.tick_rate != lead.tick_rate), None):
             mixed = f"{lead.name} has {lead.tick_rate} ticks a second and {odd.name} has {odd.tick_rate}"
-        return ShotTimes(numbers[0], lead.tick_rate, names, mixed)
+        first = min(each.first_tick / each.tick_rate for each in infos)
+        return ShotTimes(numbers[0], lead.tick_rate, names, mixed, first)
 
     def _on_one_clock(self, shot: Shot) -> list[int]:
         """Return the shot's own replay if it is shown, and then the others, but for panes that have their own times."""

@@ -23,6 +23,7 @@ class Take:
 
     Attributes:
         last: the replay time at which the longest of its replays ends, if they are known.
+        first: the replay time of the earliest tick that they hold.
         part: for a pane or a second camera, the way to that within the shot.
     """
 
@@ -32,6 +33,7 @@ class Take:
     duration: Fraction
     clock: Clock
     last: Fraction | None
+    first: Fraction = Fraction(0)
     transition: str = "cut"
     blend: Fraction = Fraction(0)
     overrun: Fraction = Fraction(0)
@@ -51,7 +53,7 @@ class Take:
         return self.duration + self.overrun
 
     def held(self, replay_time: Fraction) -> Fraction:
-        return replay_time if self.last is None else min(max(replay_time, Fraction(0)), self.last)
+        return replay_time if self.last is None else min(max(replay_time, self.first), self.last)
 
     def within(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction] | None:
         """Return the part of a span of film time in which this is on screen, counted from its own start."""
@@ -124,7 +126,7 @@ class Timeline:
             )
             keys = self._speeds(shot) or [(Fraction(0), take.clock.segments[0].speed)]
             if start is not None and self._starts_within(pane.key, start, times) and not self._document.problems:
-                pane = replace(pane, clock=Clock(start, keys), last=times.end)
+                pane = replace(pane, clock=Clock(start, keys), last=times.end, first=times.first)
         self._check_titles(pane)
         return pane
 
@@ -154,9 +156,8 @@ class Timeline:
 
     def _starts_within(self, key: Key, start: Fraction, times: ShotTimes) -> bool:
         if times.end is not None and start > times.end:
-            message = (
-                f"the shot starts at {format_time(start)}, and the replay runs from 0:00 to {format_time(times.end)}"
-            )
+            span = f"{format_time(times.first)} to {format_time(times.end)}"
+            message = f"the shot starts at {format_time(start)}, and the replay runs from {span}"
             self._document.fault((*key, "from"), message)
             return False
         return True
@@ -180,7 +181,7 @@ class Timeline:
             return None
         if timing is None:
             return None
-        take = Take(number, shot, self.length, *timing, times.end)
+        take = Take(number, shot, self.length, *timing, times.end, times.first)
         if shot.transition:
             take = replace(take, transition=shot.transition.kind, blend=self.seconds(shot.transition.length))
         self._check_lengths(take)

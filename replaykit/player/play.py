@@ -56,8 +56,11 @@ def take_over(path: Path, out: Path, player: int, options: PlayerOptions, progre
     with ExitStack() as resources:
 
         def driver_at(tick: int) -> MatchDriver:
-            if not 0 <= tick <= playback.ticks:
-                raise UsageError(f"{path} runs from 0:00 to {format_time(playback.ticks / replay.header.tick_rate)}")
+            if not playback.first_tick <= tick <= playback.ticks:
+                first, last = (
+                    format_time(each / replay.header.tick_rate) for each in (playback.first_tick, playback.ticks)
+                )
+                raise UsageError(f"{path} runs from {first} to {last}")
             started_at.append(tick)
             return resources.enter_context(
                 closing(LocalMatch.taking_over(out, replay, options.sim, player, tick, progress))
@@ -103,8 +106,8 @@ def _window(options: PlayerOptions, notices: Notices) -> Iterator["Window"]:
 def _has_ticks_to_show(replay: Replay, options: PlayerOptions) -> bool:
     """A recording that is being baked writes its first scenes after its first letters."""
     if replay.summary.index.baked_stage and options.sim is None:
-        return any(chunk.last for chunk in replay.summary.index.baked_chunks)
-    return replay.summary.ticks > 0
+        return any(chunk.last > replay.header.first_tick for chunk in replay.summary.index.baked_chunks)
+    return replay.summary.ticks > replay.header.first_tick
 
 
 def _run(window: "Window", path: Path, options: PlayerOptions, notices: Notices, driver: MatchDriver | None) -> None:

@@ -50,7 +50,8 @@ class ScrubSampler(Sampler):
         if self._explorer is None:
             self._explorer = self._match.playback()
             self._resources.push(self._explorer)
-        for reader in walk(self._explorer, info, self._viewer, range(exploration.next_tick, last + 1)):
+        unexplored = range(max(exploration.next_tick, info.first_tick), last + 1)
+        for reader in walk(self._explorer, info, self._viewer, unexplored):
             exploration.add(reader)
             if time.monotonic() > deadline:
                 break
@@ -62,9 +63,10 @@ class ScrubSampler(Sampler):
         tick, stretch = self._tick_at(replay_time), self._make_room(backward=backward)
         shown = range(tick - tick % stretch, min(tick + 1, info.ticks) + 1)
         fading = earlier_ticks(info, tick)
-        for each in range(max(min(shown.start - math.ceil(lead * info.tick_rate), fading.start), 0), shown.stop):
+        earliest = min(shown.start - math.ceil(lead * info.tick_rate), fading.start)
+        for each in range(max(earliest, info.first_tick), shown.stop):
             if each not in self._cue_ticks:
-                if time.monotonic() > deadline or not self._approach(max(each - 1, 0), deadline):
+                if time.monotonic() > deadline or not self._approach(max(each - 1, info.first_tick), deadline):
                     return False
                 (reader,) = walk(self._playback, info, self._viewer, [each])
                 self._traces.cues.add(each, reader.cues())
@@ -84,7 +86,7 @@ class ScrubSampler(Sampler):
         return stretch
 
     def _tick_at(self, replay_time: Fraction) -> int:
-        return min(max(math.floor(replay_time * self._match.info.tick_rate), 0), self._match.info.ticks)
+        return self._match.info.nearest_tick(math.floor(replay_time * self._match.info.tick_rate))
 
     def _approach(self, tick: int, deadline: float) -> bool:
         playback = self._playback

@@ -33,6 +33,7 @@ class MatchInfo:
 
     Attributes:
         name: the replay's, for messages.
+        first_tick: the first that can be shown. It is 0 unless the replay begins at a keyframe.
         ticks: the last tick that can be shown.
         named_times: the replay times of `start`, `end`, and of each name's first marker.
         markers: the name and the replay time of every marker.
@@ -48,6 +49,7 @@ class MatchInfo:
     simulation: str
     players: int
     tick_rate: Fraction
+    first_tick: int
     ticks: int
     named_times: Mapping[str, Fraction]
     markers: Sequence[tuple[str, Fraction]]
@@ -69,6 +71,10 @@ class MatchInfo:
     @property
     def end(self) -> Fraction:
         return self.named_times["end"]
+
+    def nearest_tick(self, tick: int) -> int:
+        """Return the tick itself if it can be shown, and else the first or the last."""
+        return min(max(tick, self.first_tick), self.ticks)
 
     def viewer(self, view: object) -> Viewer:
         """Read what a user gave as `view`: a player's number, a team's name, `all` or None."""
@@ -164,7 +170,7 @@ class Match:
         return bool(self.info.baked) or (self.history.trusts_keyframes and len(self.replay.summary.index) > 0)
 
     def playback(self) -> TickSource:
-        """Return a new instance of the game, at tick 0."""
+        """Return a new instance of the game, at the replay's first tick."""
         if self.info.baked:
             return BakedPlayback(self.replay, self.info.stage, self.info.baked)
         return Seeker(self.replay, self.factory, allow_divergence=self.allow_divergence, history=self.history)
@@ -187,6 +193,7 @@ def _info_of(replay: Replay, game: Game, stage: LoadedStage, length: "_Length", 
         simulation=header.simulation,
         players=header.setup.players,
         tick_rate=header.tick_rate,
+        first_tick=header.first_tick,
         stage=stage,
         draws_itself=draws_itself,
         picture_size=size,
@@ -215,7 +222,9 @@ def _filmable_length(replay: Replay, *, baked: bool) -> _Length:
 
 def _length_of(replay: Replay, *, baked: bool) -> _Length:
     summary, rate = replay.summary, replay.header.tick_rate
-    ticks = max(summary.ticks - 1, 0) if summary.reason == "crashed" else summary.ticks  # its last step never ended
+    ticks = summary.ticks
+    if summary.reason == "crashed":  # its last step never ended
+        ticks = max(ticks - 1, replay.header.first_tick)
     if baked:
         ticks = last_baked_tick(replay)
     return {

@@ -79,7 +79,7 @@ class Sampler:
     def frame(self, time: Fraction | float, traces: Traces, annotations: Annotations = NO_ANNOTATIONS) -> Frame:
         """Return the frame at a replay time. Outside the replay, it holds the nearest tick."""
         info = self._match.info
-        place = min(max(time * info.tick_rate, 0), info.ticks)
+        place = min(max(time * info.tick_rate, info.first_tick), info.ticks)
         tick, seconds = math.floor(place), float(place / info.tick_rate)
         histories = self._reach(() if info.draws_itself else annotations.trails, tick, traces)
         earlier = [
@@ -158,8 +158,9 @@ class Sampler:
         return Snapshot(actors, reader.picture(), fog, reader.readouts(), tables, reader.game.lead_actor())
 
     def _reader_at(self, tick: int) -> TickReader:
+        """Trails and fades may look back past the replay's first tick, which then stands in."""
         with self._stopwatch("simulation"):
-            self._playback.seek(tick)
+            self._playback.seek(max(tick, self._match.info.first_tick))
         return TickReader(self._playback, self._match.info, self._viewer)
 
     def _history(self, trail: Trail) -> TrailHistory:

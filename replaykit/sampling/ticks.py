@@ -113,9 +113,14 @@ class TickReader:
 
 
 def walk(playback: TickSource, info: MatchInfo, viewer: Viewer, ticks: Iterable[int]) -> Iterator[TickReader]:
-    """Yield a reader at each of some ticks, in rising order. Each is reached by a step, and so has its cues."""
+    """Yield a reader at each of some ticks, in rising order. Each is reached by a step, and so has its cues.
+
+    Samples are taken at multiples of a stride, which may lie just before a replay's first tick. Those ticks hold it.
+    """
     for tick in ticks:
-        playback.seek(max(tick - 1, 0))
-        if tick:
+        playback.seek(max(tick - 1, info.first_tick))
+        if tick > info.first_tick:
             playback.step()
-        yield TickReader(playback, info, viewer)
+        reader = TickReader(playback, info, viewer)
+        reader.tick = min(tick, reader.tick)
+        yield reader

@@ -15,10 +15,10 @@ _NEVER = 2**31 - 1
 
 
 class Exploration:
-    """The tick at which a player first saw each cell. Only a run from tick 0 can tell.
+    """The tick at which a player first saw each cell. Only a run from the replay's first tick can tell.
 
     Attributes:
-        next_tick: the first tick that has not been added.
+        next_tick: the one after the last that was added, or 0 if none was.
     """
 
     def __init__(self) -> None:
@@ -27,13 +27,13 @@ class Exploration:
 
     def add(self, reader: TickReader) -> None:
         vision = reader.vision()
-        assert vision and reader.tick == self.next_tick
+        assert vision and self.next_tick in (0, reader.tick)
         if not self.next_tick:
             self._first_seen = np.full(vision.visible.shape, _NEVER, np.int32)
         if vision.visible.shape != self._first_seen.shape:
             raise ContractError(f"view() at tick {reader.tick} has another grid than at tick 0; keep it the same")
         self._first_seen[vision.visible & (self._first_seen == _NEVER)] = reader.tick
-        self.next_tick += 1
+        self.next_tick = reader.tick + 1
 
     def explored_by(self, tick: int) -> Bools:
         assert tick < self.next_tick, "the survey reaches every tick that is shown"

@@ -119,7 +119,7 @@ class ChunkWriter:
         """Yield the source's ticks, and before them those whose cues may still show, with nothing but their cues."""
         source = self._source
         lead_in = math.ceil(LINGER_SECONDS * self._rate) if self._info.has_cues and not source.ghostly else 0
-        ticks = range(max(source.ticks.start - lead_in, 0), source.ticks.stop)
+        ticks = range(max(source.ticks.start - lead_in, self._info.first_tick), source.ticks.stop)
         with source.match.playback() as playback:
             for reader in walk(playback, self._info, source.viewer, ticks):
                 shown = reader.tick in source.ticks

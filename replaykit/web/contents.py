@@ -123,7 +123,7 @@ def _replay_times(edit: Edit, span: FilmSpan) -> list[Fraction]:
 
 def _ticks_of(info: MatchInfo, times: FilmSpan) -> range:
     first, last = math.floor(times[0] * info.tick_rate), math.ceil(times[1] * info.tick_rate)
-    return range(min(first, info.ticks), min(last, info.ticks) + 1)
+    return range(info.nearest_tick(first), info.nearest_tick(last) + 1)
 
 
 def _worlds(inputs: FilmInputs, viewer: Viewer) -> list[World]:
@@ -195,5 +195,5 @@ def _art(parcels: Parcels, source: ChunkSource, writer: TakeWriter, usage: Usage
 def _first_fog(match: Match, viewer: Viewer) -> Fog | None:
     """Shaders need only the size of its grid."""
     with match.playback() as playback:
-        vision = next(walk(playback, match.info, viewer, [0])).vision()
+        vision = next(walk(playback, match.info, viewer, [match.info.first_tick])).vision()
     return vision and Fog.of(vision.cell_size, vision.visible, vision.visible)

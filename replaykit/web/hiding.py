@@ -15,11 +15,11 @@ from replaykit.scene.stage import Terrain
 
 def explore(match: Match, viewer: Viewer, last_tick: int, progress: Progress) -> tuple[Match, Exploration]:
     """Return the match on a stage that is bare wherever a player had not been by some tick; and where they had."""
-    exploration, stage = Exploration(), match.info.stage
+    exploration, stage, first_tick = Exploration(), match.info.stage, match.info.first_tick
     with match.playback() as playback:
-        for reader in walk(playback, match.info, viewer, range(last_tick + 1)):
+        for reader in walk(playback, match.info, viewer, range(first_tick, last_tick + 1)):
             exploration.add(reader)
-            progress("fog", reader.tick, last_tick)
+            progress("fog", reader.tick - first_tick, last_tick - first_tick)
         vision = reader.vision()
     assert vision
     explored = exploration.explored_by(last_tick)
