@@ -12,10 +12,10 @@ from replaykit.simulation.contract import SimLike
 from replaykit.workers.process import Worker, WorkerDiedError, report_tick
 
 
-def bless_in(worker: Worker, replay: Replay, out: Path, sim: SimLike) -> DiffResult:
+def bless_in(worker: Worker, replay: Replay, out: Path, sim: SimLike, *, keyframes: bool = False) -> DiffResult:
     """Return where the new replay first differs from the old."""
     try:
-        result, messages = worker.run(_bless, replay, out, sim)
+        result, messages = worker.run(_bless, replay, out, sim, keyframes)
     except WorkerDiedError:
         discard_draft(out)
         raise
@@ -24,9 +24,9 @@ def bless_in(worker: Worker, replay: Replay, out: Path, sim: SimLike) -> DiffRes
     return result
 
 
-def _bless(replay: Replay, out: Path, sim: SimLike) -> tuple[DiffResult, list[str]]:
+def _bless(replay: Replay, out: Path, sim: SimLike, keyframes: bool) -> tuple[DiffResult, list[str]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ReplaykitWarning)
-        rewrite.bless(replay, out, sim, report_tick)
+        rewrite.bless(replay, out, sim, report_tick, keyframes=keyframes)
         result = diff_recordings(replay, Replay(out), sim, most=0)
     return result, [str(each.message) for each in caught]

@@ -12,10 +12,11 @@ from replaykit.adapters.connection import ProgramConnection
 from replaykit.adapters.remote import RemoteSimulation
 from replaykit.check.differences import Difference, differences
 from replaykit.core.checksum import differing_fields, fingerprint
-from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitError
+from replaykit.core.errors import DivergedError, IncompatibleError, ReplaykitError, UsageError
 from replaykit.core.match import Command
 from replaykit.core.packing import pack, unpack
 from replaykit.core.values import canonical, plain, plain_state
+from replaykit.replay.building import restore_opening
 from replaykit.replay.playback import Run, Seeker, factory_for
 from replaykit.replay.reader import Replay, Step
 from replaykit.simulation.contract import SimLike
@@ -59,11 +60,16 @@ def diff_recordings(a: Replay, b: Replay, sim: SimLike, most: int) -> DiffResult
     ]
     if canonical(setups[0]) != canonical(setups[1]):
         return DiffResult(a.name, b.name, "setup", 0).with_values(0, setups[0], setups[1], most)
-    pairs = enumerate(islice(zip(a.steps(), b.steps(), strict=False), last + 1))
+    first = max(a.header.first_tick, b.header.first_tick)
+    if first > last:
+        raise UsageError(
+            f"{a.name} and {b.name} share no tick: one ends at {last:,}, and the other begins at {first:,}"
+        )
+    pairs = enumerate(zip(steps_between(a, first, last), steps_between(b, first, last), strict=False), first)
     for tick, ((ours, left), (theirs, right)) in pairs:
-        if (ours or theirs) and canonical(ours) != canonical(theirs):
+        if tick > first and (ours or theirs) and canonical(ours) != canonical(theirs):
             values = [{"commands": plain(commands, "commands")} for commands in (ours, theirs)]
-            result = DiffResult(a.name, b.name, "commands", tick, commands=_commands_up_to(a, tick - 1))
+            result = DiffResult(a.name, b.name, "commands", tick, commands=commands_up_to(a, tick - 1))
             return result.with_values(tick, values[0], values[1], most)
         if left and right and left.checksum != right.checksum:
             # Digests are not on every tick of a fast game.
@@ -77,7 +83,7 @@ def diff_recordings(a: Replay, b: Replay, sim: SimLike, most: int) -> DiffResult
                 (differing_fields(x.fields, x.digests or b"", y.fields, y.digests or b"") for x, y in digested), []
             )
             return _at_next_keyframe(
-                DiffResult(a.name, b.name, "state", tick, fields, commands=_commands_up_to(a, tick)), a, b, sim, most
+                DiffResult(a.name, b.name, "state", tick, fields, commands=commands_up_to(a, tick)), a, b, sim, most
             )
     return DiffResult(a.name, b.name, "same", last)
 
@@ -102,7 +108,7 @@ def diff_with_recording(replay: Replay, sim: SimLike, most: int) -> DiffResult:
             "state",
             tick,
             run.divergence.fields if run.divergence else (),
-            commands=_commands_up_to(replay, tick),
+            commands=commands_up_to(replay, tick),
         )
         if place is None or run.tick != place.tick:
             return result
@@ -116,12 +122,10 @@ def diff_builds(replay: Replay, sim: SimLike, command: str, timeout: float, most
         closing(ProgramConnection(command, timeout)) as connection,  # before this game can change the current folder
         closing(Run(replay, factory_for(replay, sim), any_rules=True)) as run,
     ):
-        other = RemoteSimulation(connection, header.setup, header.simulation)
-        if other.name != header.simulation:
-            raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
-        tick, ours = 0, plain_state(run.game.state())
+        other = start_build(connection, replay)
+        tick, ours = header.first_tick, plain_state(run.game.state())
         if fingerprint(ours).checksum == fingerprint(other.state()).checksum:
-            for batch in _batches(run.game, islice(replay.steps(), 1, last + 1)):
+            for batch in _batches(run.game, steps_between(replay, tick + 1, last)):
                 agreed = other.play([(commands, checksum) for commands, checksum, _ in batch])
                 if agreed < len(batch):
                     tick, ours = tick + agreed + 1, unpack(batch[agreed][2])
@@ -129,9 +133,26 @@ def diff_builds(replay: Replay, sim: SimLike, command: str, timeout: float, most
                 tick += agreed
             else:
                 return DiffResult(*names, "same", tick)
-        return DiffResult(*names, "state", tick, commands=_commands_up_to(replay, tick)).with_values(
+        return DiffResult(*names, "state", tick, commands=commands_up_to(replay, tick)).with_values(
             tick, ours, other.state(), most
         )
+
+
+def start_build(connection: ProgramConnection, replay: Replay) -> RemoteSimulation:
+    """Return another process's game, at a replay's first tick."""
+    header, command = replay.header, connection.command
+    other = RemoteSimulation(connection, header.setup, header.simulation)
+    if other.name != header.simulation:
+        raise IncompatibleError(f"`{command}` offers {other.name!r}, and {replay.name} is of {header.simulation!r}")
+    if header.opening and not hasattr(other, "restore"):
+        raise IncompatibleError(f"{replay.name} begins at a keyframe, and `{command}` has no restore()")
+    restore_opening(Game(other), header.opening)
+    return other
+
+
+def steps_between(replay: Replay, first: int, last: int) -> Iterator[Step]:
+    """Yield the steps that lead to the ticks from `first` to `last`."""
+    return islice(replay.steps(), first - replay.header.first_tick, last + 1 - replay.header.first_tick)
 
 
 def _batches(game: Game, steps: Iterable[Step]) -> Iterator[list[tuple[list[Command], int, bytes]]]:
@@ -170,6 +191,7 @@ def _recorded_state(replay: Replay, tick: int, sim: SimLike) -> Mapping[str, Any
         return plain_state(playback.game.state())
 
 
-def _commands_up_to(replay: Replay, last: int) -> list[tuple[int, Command]]:
-    steps = enumerate(islice(replay.steps(), last + 1))
+def commands_up_to(replay: Replay, last: int) -> list[tuple[int, Command]]:
+    first = replay.header.first_tick
+    steps = enumerate(steps_between(replay, first, last), first)
     return list(deque(((tick, command) for tick, (commands, _) in steps for command in commands), _RECENT_COMMANDS))

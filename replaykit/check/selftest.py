@@ -189,7 +189,7 @@ class _Trials:
         else:
             outcome = _in_worker(self._timeout, {}, trials.restored_at_every_tick, self._match, self._reference.trace)
             self._record("restore", outcome if isinstance(outcome, Mismatch) else None)
-            if isinstance(outcome, int) and outcome < self._report.ticks:
+            if isinstance(outcome, int) and outcome < self._match.last_tick:
                 self._report.notes.append(f"building is slow, so restoring at every tick ended at tick {outcome}")
 
     def _contract(self) -> None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from copy import deepcopy
 from itertools import islice
@@ -17,6 +17,8 @@ from replaykit.core.match import Command, Setup
 from replaykit.core.packing import pack, unpack
 from replaykit.core.times import Span
 from replaykit.core.values import plain, plain_state
+from replaykit.replay.building import game_for, restore_opening
+from replaykit.replay.records import Keyframe
 from replaykit.simulation.bots import bot_commands
 from replaykit.simulation.contract import OPTIONAL_METHODS, Factory
 from replaykit.simulation.game import Game, build_sim, sim_errors
@@ -31,22 +33,42 @@ _TICKS_PAST_RESTORE = 600
 _EVERY_TICK_SECONDS = 60
 
 
+Trace = Mapping[int, Fingerprint]
+"""A run's states, by rising tick."""
+
+
 class TrialMatch(NamedTuple):
-    """A match to try: for each tick after 0, the commands that lead to it."""
+    """A match to try: for each tick after the first, the commands that lead to it."""
 
     sim: Factory | str
     setup: Setup
     letters: Sequence[Sequence[Command]] = ()
+    opening: Keyframe | None = None
 
-    def build(self, resources: ExitStack, seed_shift: int = 0) -> Game:
+    @property
+    def first_tick(self) -> int:
+        return self.opening.tick if self.opening else 0
+
+    @property
+    def last_tick(self) -> int:
+        return self.first_tick + len(self.letters)
+
+    def build(self, resources: ExitStack) -> Game:
+        """Return a game at the first tick."""
+        game = self.build_new(resources)
+        restore_opening(game, self.opening)
+        return game
+
+    def build_new(self, resources: ExitStack, seed_shift: int = 0) -> Game:
+        """Return a game that has not been restored."""
         setup = dataclasses.replace(deepcopy(self.setup), seed=self.setup.seed + seed_shift)
         with sim_errors("__init__"):
             sim = build_sim(locate(self.sim), setup)
-        return resources.enter_context(closing(Game(sim)))
+        return resources.enter_context(closing(game_for(sim, self.opening)))
 
     def step(self, game: Game) -> None:
         report_tick(game.tick + 1)
-        game.step(deepcopy(self.letters[game.tick]))
+        game.step(deepcopy(self.letters[game.tick - self.first_tick]))
 
 
 class Mismatch(NamedTuple):
@@ -60,16 +82,14 @@ class Mismatch(NamedTuple):
 class Reference(NamedTuple):
     """What the reference run learnt of the game."""
 
-    trace: list[Fingerprint]
+    trace: Trace
     methods: list[str]
     float_fields: list[str]
     is_program: bool
 
 
-def first_mismatch(
-    reference: Sequence[Fingerprint], trace: Iterator[Fingerprint], first_tick: int = 0
-) -> Mismatch | None:
-    for tick, actual in enumerate(trace, first_tick):
+def first_mismatch(reference: Trace, trace: Iterator[Fingerprint], first_tick: int | None = None) -> Mismatch | None:
+    for tick, actual in enumerate(trace, min(reference) if first_tick is None else first_tick):
         if actual.checksum != reference[tick].checksum:
             return Mismatch(tick, actual.fields_unlike(reference[tick]))
     return None
@@ -91,23 +111,23 @@ def with_bots(match: TrialMatch, duration: Span | None) -> TrialMatch:
 def reference_run(match: TrialMatch) -> Reference:
     with ExitStack() as resources:
         game = match.build(resources)
-        trace = list(_trace(match, game))
+        trace = dict(enumerate(_trace(match, game), match.first_tick))
         floats = [name for name, value in game.state().items() if _has_floats(plain(value, name))]
         methods = [method for method in OPTIONAL_METHODS if game.has_method(method)]
         return Reference(trace, methods, floats, isinstance(game.sim, RemoteSimulation))
 
 
-def plain_run(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def plain_run(match: TrialMatch, reference: Trace) -> Mismatch | None:
     with ExitStack() as resources:
         return first_mismatch(reference, _trace(match, match.build(resources)))
 
 
-def run_beside_another(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def run_beside_another(match: TrialMatch, reference: Trace) -> Mismatch | None:
     """Play twice in one process, and then taking turns with an instance of another seed."""
     if mismatch := plain_run(match, reference) or plain_run(match, reference):
         return mismatch
     with ExitStack() as resources:
-        game, other = match.build(resources), match.build(resources, seed_shift=1)
+        game, other = match.build(resources), match.build_new(resources, seed_shift=1)
 
         def trace() -> Iterator[Fingerprint]:
             for reached in _trace(match, game):
@@ -118,13 +138,13 @@ def run_beside_another(match: TrialMatch, reference: Sequence[Fingerprint]) -> M
         return first_mismatch(reference, trace())
 
 
-def observed_run(match: TrialMatch, reference: Sequence[Fingerprint], method: str) -> Mismatch | None:
+def observed_run(match: TrialMatch, reference: Trace, method: str) -> Mismatch | None:
     """Call a method at every tick. It may change the state at once, or only what a later step will do."""
     with ExitStack() as resources:
         game = match.build(resources)
 
         def trace() -> Iterator[Fingerprint]:
-            for tick, _ in enumerate(_trace(match, game)):
+            for tick, _ in enumerate(_trace(match, game), match.first_tick):
                 for arguments in _calls(match, method, tick):
                     with suppress(ContractError):  # `unusable_results` reports that
                         game.call_sim(method, *arguments)
@@ -146,22 +166,25 @@ def unusable_results(match: TrialMatch) -> dict[str, Mismatch]:
         return {method: Mismatch(tick, [], cause) for method, (tick, cause) in checker.faults.items()}
 
 
-def restored_runs(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | None:
+def restored_runs(match: TrialMatch, reference: Trace) -> Mismatch | None:
     """Restore fresh instances from states as a file holds them, at uneven ticks, and run each well on."""
-    last = len(match.letters)
-    points = {round(0.8 * last * share**1.5) for share in np.linspace(0, 1, _RESTORE_POINTS)}
+    points = {
+        match.first_tick + round(0.8 * len(match.letters) * share**1.5) for share in np.linspace(0, 1, _RESTORE_POINTS)
+    }
     with ExitStack() as resources:
         original = match.build(resources)
-        for tick, _ in enumerate(_trace(match, original)):
+        for tick, _ in enumerate(_trace(match, original), match.first_tick):
             if tick in points:
                 with ExitStack() as own:
                     state = _stored_state(original)
-                    if mismatch := _run_restored(match, reference, match.build(own), state, tick, _TICKS_PAST_RESTORE):
+                    if mismatch := _run_restored(
+                        match, reference, match.build_new(own), state, tick, _TICKS_PAST_RESTORE
+                    ):
                         return mismatch
     return None
 
 
-def restored_at_every_tick(match: TrialMatch, reference: Sequence[Fingerprint]) -> Mismatch | int:
+def restored_at_every_tick(match: TrialMatch, reference: Trace) -> Mismatch | int:
     """Play each tick on a new instance, restored from the one before. If all goes well, return the tick reached.
 
     That is short of the end if the game is slow to build.
@@ -169,10 +192,10 @@ def restored_at_every_tick(match: TrialMatch, reference: Sequence[Fingerprint]) 
     give_up_at = time.monotonic() + _EVERY_TICK_SECONDS
     with ExitStack() as resources:
         game = match.build(resources)
-        while game.tick < len(match.letters) and time.monotonic() < give_up_at:
+        while game.tick < match.last_tick and time.monotonic() < give_up_at:
             state, tick = _stored_state(game), game.tick
             resources.close()
-            game = match.build(resources)
+            game = match.build_new(resources)
             if mismatch := _run_restored(match, reference, game, state, tick, 1):
                 return mismatch
         return game.tick
@@ -183,7 +206,7 @@ def _stored_state(game: Game) -> Any:
 
 
 def _run_restored(
-    match: TrialMatch, reference: Sequence[Fingerprint], game: Game, state: Any, tick: int, ticks: int
+    match: TrialMatch, reference: Trace, game: Game, state: Any, tick: int, ticks: int
 ) -> Mismatch | None:
     try:
         game.restore(state, tick)
@@ -197,14 +220,15 @@ def _calls(match: TrialMatch, method: str, tick: int) -> list[tuple[object, ...]
     if method in ("bot", "view"):
         return [(player,) for player in range(match.setup.players)]
     if method == "refuse":
-        return [(deepcopy(command),) for letter in match.letters[tick : tick + 1] for command in letter]
-    return [()] if method != "stage" or tick == 0 else []
+        number = tick - match.first_tick
+        return [(deepcopy(command),) for letter in match.letters[number : number + 1] for command in letter]
+    return [()] if method != "stage" or tick == match.first_tick else []
 
 
 def _trace(match: TrialMatch, game: Game) -> Iterator[Fingerprint]:
     """Play from the game's tick to the end."""
     yield game.fingerprint()
-    while game.tick < len(match.letters):
+    while game.tick < match.last_tick:
         match.step(game)
         yield game.fingerprint()
 

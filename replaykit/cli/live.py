@@ -138,7 +138,7 @@ def sightings(file: Path, player: str, out: Path, sim: Any, force: bool, as_json
     check_new(out, [file], overwrite=force)
     with progress_bar() as progress:
         traffic = export(replay := Replay(file), out, sim, player, progress)
-    seconds = float(max(replay.summary.ticks, 1) / replay.header.tick_rate)
+    seconds = float(max(replay.summary.ticks - replay.header.first_tick, 1) / replay.header.tick_rate)
     if as_json:
         print_json({"seconds": seconds, "traffic": [each._asdict() for each in traffic]})
         return

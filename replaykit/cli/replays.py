@@ -81,7 +81,7 @@ def info(paths: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         print_json(facts)
         return
-    rate, viewer = facts["tick_rate"], facts["sightings_of"]
+    rate, viewer, first = facts["tick_rate"], facts["sightings_of"], facts["first_tick"]
     machine = dict(facts["platform"])
     packages = machine.pop("packages", None)
     rules = f"rules version {facts['rules_version']}" if viewer is None else f"as player {viewer} saw it"
@@ -89,6 +89,7 @@ def info(paths: tuple[Path, ...], as_json: bool) -> None:
     rows = {
         "simulation": f"{facts['simulation']}, {rules}",
         "length": f"{format_time(facts['seconds'])}, {facts['ticks']:,} ticks at {rate:g} a second",
+        "holds": f"only ticks {first:,} to {facts['ticks']:,}, from a keyframe" if first else "",
         "starts at": format_time(facts["start_tick"] / rate) if facts["start_tick"] else "",
         "players": facts["players"],
         "seed": jsonable(facts["seed"]) if viewer is None else "",
@@ -97,7 +98,7 @@ def info(paths: tuple[Path, ...], as_json: bool) -> None:
         "keyframes": f"{facts['keyframes']:,}",
         "markers": ", ".join(f"{each['name']} at {format_time(each['tick'] / rate)}" for each in facts["markers"]),
         "logged": ", ".join(facts["logged"]),
-        "baked": f"{facts['baked_ticks']:,} of {facts['ticks'] + 1:,} scenes" if facts["baked_ticks"] else "",
+        "baked": f"{facts['baked_ticks']:,} of {facts['ticks'] + 1 - first:,} scenes" if facts["baked_ticks"] else "",
         "ending": facts["end_reason"] or "none: the file is truncated",
         "return": "" if facts["return"] is None else format_number(facts["return"]),
         "result": ", ".join(f"{name}={format_number(value)}" for name, value in others.items()),

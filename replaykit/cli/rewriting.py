@@ -8,7 +8,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.batches import each_replay
-from replaykit.cli.terminal import extent, kilobytes, print_error, print_problem, print_result, progress_bar
+from replaykit.cli.terminal import counted, extent, kilobytes, print_error, print_problem, print_result, progress_bar
 from replaykit.core.errors import ReplaykitError, UsageError
 from replaykit.core.output import check_new, check_output
 from replaykit.core.times import format_time, parse_time
@@ -41,30 +41,56 @@ def repair(file: Path, out: Path, force: bool) -> None:
     ticks, faults = rewrite.repair(replay, out)
     for fault in faults:
         print_problem("warning", str(fault))
-    print_result(f"{out}: {extent(ticks, replay.header.tick_rate)}{'' if faults else '; nothing was wrong'}")
+    kept = extent(ticks - replay.header.first_tick, replay.header.tick_rate)
+    print_result(f"{out}: {kept}{'' if faults else '; nothing was wrong'}")
 
 
 @click.command()
 @_file_to_file
 @click.option("--start", metavar="T", default="start", help="The replay time at which films will begin.")
 @click.option("--end", metavar="T", default="end", help="The replay time to cut at.")
-def trim(file: Path, out: Path, force: bool, start: str, end: str) -> None:
+@click.option("--from-keyframe", is_flag=True, help="Begin at a keyframe near the start, and hold nothing before it.")
+@flags.sim
+def trim(file: Path, out: Path, force: bool, start: str, end: str, from_keyframe: bool, sim: Any) -> None:
     """Cut a replay's tail, and set where it starts. Times in it stay as they were.
 
     \b
     Example:
       replaykit trim match.rkr --start 1:00 --end 1:30 -o part.rkr
+      replaykit trim match.rkr --start 1:00 --end 1:30 --from-keyframe -o short.rkr
     """
     from replaykit.replay import rewrite
+    from replaykit.replay.opening import opening_for
 
-    replay = _open(file, out, force)
-    ticks, rate = replay.usable().ticks, replay.header.tick_rate
+    if sim and not from_keyframe:
+        raise UsageError("the game is played only to make a keyframe; give --from-keyframe too, or no game")
+    flags.check_spares_sim(out, sim)
+    replay, path = _open(file, out, force), out.absolute()
+    first, last = _ticks_between(replay, start, end)
+    opening = opening_for(replay, first, sim) if from_keyframe else None
+    if opening:
+        rewrite.trim_from(replay, path, opening, first, last)
+    else:
+        rewrite.trim(replay, path, first, last)
+    begins = opening.tick if opening else replay.header.first_tick
+    line = f"{out}: ticks {first:,} to {last:,}, {kilobytes(path.stat().st_size)}"
+    if opening:
+        line += f"; it begins at a keyframe, at tick {begins:,}"
+    elif begins < first:
+        line += f"; it still plays from tick {begins:,}"
+        if not from_keyframe:
+            line += " (--from-keyframe drops the earlier ticks)"
+    print_result(line)
+
+
+def _ticks_between(replay: "Replay", start: str, end: str) -> tuple[int, int]:
+    first_tick, last_tick, rate = replay.header.first_tick, replay.usable().ticks, replay.header.tick_rate
     first, last = (parse_time(time, rate, replay.named_times) * rate for time in (start, end))
-    if not 0 <= first < last <= ticks:
+    if not first_tick <= first < last <= last_tick:
+        held = f"{format_time(first_tick / rate)} to {format_time(last_tick / rate)}"
         asked = f"{format_time(first / rate)} to {format_time(last / rate)}"
-        raise UsageError(f"{file} runs from 0:00 to {format_time(ticks / rate)}, so {asked} is no part of it")
-    rewrite.trim(replay, out, math.floor(first), math.ceil(last))
-    print_result(f"{out}: ticks {math.floor(first):,} to {math.ceil(last):,}, {kilobytes(out.stat().st_size)}")
+        raise UsageError(f"{replay.name} runs from {held}, so {asked} is no part of it")
+    return math.floor(first), math.ceil(last)
 
 
 @click.command()
@@ -88,9 +114,10 @@ def strip(file: Path, out: Path, force: bool, unbake: bool) -> None:
 @click.command()
 @click.argument("paths", metavar="PATH...", type=flags.PATH, nargs=-1, required=True)
 @flags.output("The replay to write; for a folder or several replays, the folder to write them in.")
+@click.option("--keyframes", is_flag=True, help="Add keyframes to a replay that has none, for quick seeking.")
 @flags.sim
 @flags.force
-def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
+def bless(paths: tuple[Path, ...], out: Path, keyframes: bool, sim: Any, force: bool) -> None:
     """Checksum replays afresh after an intended change of rules, and say where each first changed.
 
     \b
@@ -99,17 +126,21 @@ def bless(paths: tuple[Path, ...], out: Path, sim: Any, force: bool) -> None:
     """
     from replaykit.check.batch import find_replays
     from replaykit.check.bless import bless_in
+    from replaykit.replay.reader import Replay
     from replaykit.workers.process import Worker
 
     def bless_one(file: Path, target: Path) -> None:
         path = target.absolute()
         check_output(path, sources)
         replay = _open(file, path, force)
-        result = bless_in(worker, replay, path, sim)
+        result = bless_in(worker, replay, path, sim, keyframes=keyframes)
         change = f"first changed at tick {result.tick} ({format_time(result.tick / replay.header.tick_rate)})"
         if result.fields:
             change += f", in {', '.join(result.fields)}"
-        print_result(f"{target}: {'unchanged' if result.kind == 'same' else change}")
+        line = f"{target}: {'unchanged' if result.kind == 'same' else change}"
+        if keyframes:
+            line += f"; {counted(len(Replay(path).summary.index), 'keyframe')}"
+        print_result(line)
 
     sources = [path.absolute() for path in find_replays(paths)]
     with Worker() as worker:

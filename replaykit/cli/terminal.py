@@ -99,9 +99,8 @@ def recorded(path: Path) -> str:
     from replaykit.replay.reader import Replay
 
     replay = Replay(path)
-    return (
-        f"{shortest(path)}: {extent(replay.summary.ticks, replay.header.tick_rate)}, {kilobytes(path.stat().st_size)}"
-    )
+    ticks = replay.summary.ticks - replay.header.first_tick
+    return f"{shortest(path)}: {extent(ticks, replay.header.tick_rate)}, {kilobytes(path.stat().st_size)}"
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:

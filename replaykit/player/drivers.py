@@ -16,7 +16,7 @@ from replaykit.replay.reader import Replay
 from replaykit.replay.recorder import GameRecorder, stored_setup
 from replaykit.replay.records import SIGHTINGS
 from replaykit.simulation.bots import bot_commands
-from replaykit.simulation.contract import Factory, SimLike, Simulation
+from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game, build_sim, check_player
 
 
@@ -42,27 +42,27 @@ class LocalMatch:
 
     paced = True
 
-    def __init__(self, path: Path, sim: Simulation, setup: Setup, player: int, *, overwrite: bool) -> None:
+    def __init__(self, path: Path, game: Game, setup: Setup, player: int, *, overwrite: bool) -> None:
         self.path, self.player, self._players = path, player, setup.players
         self._gestures: list[Gesture] = []
         try:
-            check_playable(Game(sim), player, setup.players)
-            self._recorder = GameRecorder.attach(path, sim, setup, overwrite=overwrite)
+            check_playable(game, player, setup.players)
+            self._recorder = GameRecorder.of_game(path, game, setup, overwrite=overwrite)
         except BaseException:
-            Game(sim).close()
+            game.close()
             raise
 
     @classmethod
     def new(cls, path: Path, factory: Factory, setup: Setup, *, overwrite: bool) -> Self:
-        return cls(path, build_sim(factory, stored_setup(setup)), setup, 0, overwrite=overwrite)
+        return cls(path, Game(build_sim(factory, stored_setup(setup))), setup, 0, overwrite=overwrite)
 
     @classmethod
     def taking_over(cls, path: Path, replay: Replay, sim: SimLike, player: int, tick: int, progress: Progress) -> Self:
         """Play a replay's letters up to a tick into a new file."""
-        driver = cls(path, Run(replay, factory_for(replay, sim)).game.sim, replay.header.setup, player, overwrite=True)
+        driver = cls(path, Run(replay, factory_for(replay, sim)).game, replay.header.setup, player, overwrite=True)
         recorder = driver._recorder
         try:
-            for commands, expected in islice(replay.steps(), 1, tick + 1):
+            for commands, expected in islice(replay.steps(), 1, tick + 1 - replay.header.first_tick):
                 for marker in (each for each in replay.summary.index.markers if each.tick == recorder.ticks):
                     recorder.mark(marker.name)
                 recorder.step(commands)

@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from replaykit.core.errors import IncompatibleError, ReplaykitError, SetupError
 from replaykit.core.values import plain
-from replaykit.replay.records import SCENES, SIGHTINGS, Header
+from replaykit.replay.records import SCENES, SIGHTINGS, Header, Keyframe
 from replaykit.scene.batches import Cues
 from replaykit.simulation.contract import Factory, SimLike, Simulation
 from replaykit.simulation.game import Game, sim_errors
@@ -45,20 +45,30 @@ def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> G
             sim = factory(setup)
     except SetupError as error:
         raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
-    game = OpenedGame(sim, header.first_tick) if header.opening else Game(sim)
+    game = game_for(sim, header.opening)
     try:
         name, newest, oldest, rate = game.identity
         _playable(header, name, oldest, newest, any_rules)
         if rate != header.tick_rate:
             raise IncompatibleError(f"it has {header.tick_rate} ticks a second, and {name} here has {rate}")
-        if header.opening:
-            if not game.has_method("restore"):
-                raise IncompatibleError(f"it begins at a keyframe, and {name} here has no restore()")
-            game.restore(deepcopy(header.opening.state), header.first_tick)  # the game may keep and change it
+        restore_opening(game, header.opening)
     except ReplaykitError:
         game.close()
         raise
     return game
+
+
+def game_for(sim: Simulation, opening: Keyframe | None) -> Game:
+    """Return the handle of a new simulation, which `restore_opening` then brings to its first tick."""
+    return OpenedGame(sim, opening.tick) if opening else Game(sim)
+
+
+def restore_opening(game: Game, opening: Keyframe | None) -> None:
+    if opening is None:
+        return
+    if not game.has_method("restore"):
+        raise IncompatibleError(f"it begins at a keyframe, and {game.identity.name} here has no restore()")
+    game.restore(deepcopy(opening.state), opening.tick)  # the game may keep and change what it is given
 
 
 def _playable(header: Header, name: object, oldest: int, newest: int, any_rules: bool) -> int:

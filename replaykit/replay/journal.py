@@ -27,10 +27,15 @@ class ResumePoint(NamedTuple):
 BEGINNING = ResumePoint()
 
 
+def take_keyframe(game: Game) -> Keyframe:
+    """Return a keyframe of a game as it stands."""
+    state = plain_state(game.state())
+    return Keyframe(game.tick, game.fingerprint(state).checksum, state)
+
+
 def keyframe_of(game: Game) -> bytes:
     """Return the frame of a keyframe of a game as it stands."""
-    state = plain_state(game.state())
-    return encode(Keyframe(game.tick, game.fingerprint(state).checksum, state), level=1)
+    return encode(take_keyframe(game), level=1)
 
 
 class Journal:

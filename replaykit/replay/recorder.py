@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,7 +14,8 @@ from replaykit.core.errors import ContractError, UsageError
 from replaykit.core.match import Command, Setup
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.values import plain
-from replaykit.replay.journal import Journal
+from replaykit.replay.building import OpenedGame
+from replaykit.replay.journal import Journal, take_keyframe
 from replaykit.replay.logs import LogValue, LogWriter
 from replaykit.replay.records import MAX_LETTER_TICKS, MAX_PLAYERS, Header, Marker
 from replaykit.replay.writer import Writer
@@ -109,6 +111,8 @@ class Recorder:
         self.sim = self._game.sim
         header, opening = header_of(self._game, setup, metadata), self._game.state()
         self._game.fingerprint(opening)  # a state that cannot be stored must leave no file
+        if isinstance(self._game, OpenedGame):
+            header = replace(header, opening=take_keyframe(self._game), start_tick=self._game.tick)
         if tolerance is not None and not bake:
             raise UsageError("a tolerance is for baking; give bake=True too")
         self._baker = self._new_baker(tolerance) if bake else None
@@ -247,6 +251,24 @@ class GameRecorder(Recorder):
     """The kit's own recorder. It offers the handle, and reports the game's exceptions as crashes."""
 
     _wraps_errors = True
+
+    @classmethod
+    def of_game(
+        cls,
+        path: Path,
+        game: Game,
+        setup: Setup,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        keyframes: bool = True,
+        overwrite: bool = False,
+    ) -> Self:
+        """Record a game that has not yet stepped, and that the caller closes. It may be restored from an opening."""
+        recorder = cls.__new__(cls)
+        recorder._game = game
+        recorder._owns_sim = False
+        recorder._start(path.absolute(), setup, metadata, keyframes, overwrite, False, None)
+        return recorder
 
     @property
     def game(self) -> Game:

@@ -212,6 +212,14 @@ class Checksums:
         width = len(self.digests) // max(len(self.digested_ticks), 1)
         return replace(cut, digests=self.digests[: width * len(cut.digested_ticks)])
 
+    def from_tick(self, first_tick: int) -> "Checksums":
+        if first_tick <= self.first_tick:
+            return self
+        head = self.up_to(first_tick - 1)
+        return replace(
+            self, first_tick=first_tick, sums=self.sums[len(head.sums) :], digests=self.digests[len(head.digests) :]
+        )
+
     def encode(self) -> list[Any]:
         return [self.first_tick, self.sums, self.stride, self.digests, self.fields]
 

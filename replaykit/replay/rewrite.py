@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,12 @@ from replaykit.core.match import Letter
 from replaykit.core.output import atomic_write
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.readouts import numbers_among
+from replaykit.replay.building import game_for, restore_opening
+from replaykit.replay.opening import records_from
 from replaykit.replay.playback import Seeker, check_has_game, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
-from replaykit.replay.recorder import GameRecorder
+from replaykit.replay.recorder import GameRecorder, stored_setup
 from replaykit.replay.records import (
     KIB,
     SIGHTINGS,
@@ -32,6 +34,7 @@ from replaykit.replay.records import (
 )
 from replaykit.replay.writer import Writer, encode, encode_body
 from replaykit.simulation.contract import SimLike
+from replaykit.simulation.game import Game, build_sim, sim_errors
 
 _BATCH_BYTES, _BATCH_TICKS = 256 * KIB, 30_000
 _LEAD_IN_SECONDS = 30
@@ -58,7 +61,7 @@ def repair(replay: Replay, out: Path) -> RepairResult:
 
 
 def trim(replay: Replay, out: Path, start: int, end: int) -> None:
-    """Cut the tail, and set the start. Letters must still run from tick 0, but early keyframes can go."""
+    """Cut the tail, and set the start. Letters still run from the first tick, but early keyframes can go."""
     needed = replay.summary.index.before(start - int(_LEAD_IN_SECONDS * replay.header.tick_rate))
 
     records = (
@@ -66,6 +69,14 @@ def trim(replay: Replay, out: Path, start: int, end: int) -> None:
         for record in _up_to(replay, end)
     )
     _copy(records, out, dataclasses.replace(replay.header, start_tick=start))
+
+
+def trim_from(replay: Replay, out: Path, opening: Keyframe, start: int, end: int) -> None:
+    """Cut the tail, and all before a keyframe. Baked scenes go too, since a chunk cannot lose its first ticks."""
+    if replay.summary.index.baked_stage:
+        warn(f"{replay.name}: its baked scenes are left out; bake the new replay")
+    records = records_from(_unbaked(_up_to(replay, end)), replay.header.first_tick, opening)
+    _copy(records, out, dataclasses.replace(replay.header, opening=opening, start_tick=start))
 
 
 def finish_at(path: Path, tick: int) -> None:
@@ -120,33 +131,30 @@ def compact(path: Path) -> None:
     _copy(_whole(replay := Replay(path)), path, replay.header)
 
 
-def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None] = lambda _: None) -> None:
-    """Play the same letters under the newest rules. The result has keyframes and digests only if the original has."""
+def bless(
+    replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None] = lambda _: None, *, keyframes: bool = False
+) -> None:
+    """Play the same letters under the newest rules.
+
+    The result has digests only if the original has, and keyframes only if that has or `keyframes` asks for them.
+    """
     header, summary = replay.header, replay.usable()
-    setup, digested = header.setup, False
-    with atomic_write(out) as fresh:
-        with GameRecorder(
-            fresh,
-            factory_for(replay, sim),
-            seed=setup.seed,
-            players=setup.players,
-            options=setup.options,
-            metadata=header.metadata,
-            keyframes=len(summary.index) > 0,
-            overwrite=True,
+    setup, digested = stored_setup(header.setup), False
+    factory = factory_for(replay, sim)
+    with sim_errors("__init__"):
+        built = build_sim(factory, stored_setup(setup))
+    with closing(game_for(built, header.opening)) as game, atomic_write(out) as fresh:
+        _prepare_to_bless(replay, game, needs_restore=keyframes)
+        keyframes = keyframes or len(summary.index) > 0
+        with GameRecorder.of_game(
+            fresh, game, setup, metadata=header.metadata, keyframes=keyframes, overwrite=True
         ) as recorder:
-            if (recorder.sim.name, recorder.sim.tick_rate) != (header.simulation, header.tick_rate):
-                was, now = (
-                    f"{header.simulation!r} at {header.tick_rate}",
-                    f"{recorder.sim.name!r} at {recorder.sim.tick_rate}",
-                )
-                raise IncompatibleError(f"{replay.name}: it is of {was} ticks a second, not of {now}; record it again")
             for record in _whole(replay, thorough=False):
                 digested |= isinstance(record, Checksums) and record.stride > 0
                 for letter in record.letters if isinstance(record, Letters) else ():
                     on_tick(recorder.ticks + 1)
                     recorder.step(letter.commands, ticks=letter.ticks)
-            readouts = numbers_among(recorder.game.readouts()) if summary.result else {}
+            readouts = numbers_among(game.readouts()) if summary.result else {}
             result = {name: readouts[name] for name in summary.result if name in readouts}
         blessed = Replay(fresh)
         keeps_bake = bool(summary.index.baked_stage) and _plays_alike(replay, blessed)
@@ -164,6 +172,17 @@ def bless(replay: Replay, out: Path, sim: SimLike, on_tick: Callable[[int], None
 
         keep = records() if digested else _stripped(records(), keyframes=True)
         _copy(keep, fresh, dataclasses.replace(blessed.header, start_tick=header.start_tick))
+
+
+def _prepare_to_bless(replay: Replay, game: Game, *, needs_restore: bool) -> None:
+    """Check that a new game is the replay's, and bring it to the first tick."""
+    header, (name, _, _, rate) = replay.header, game.identity
+    if (name, rate) != (header.simulation, header.tick_rate):
+        was, now = f"{header.simulation!r} at {header.tick_rate}", f"{name!r} at {rate}"
+        raise IncompatibleError(f"{replay.name}: it is of {was} ticks a second, not of {now}; record it again")
+    if needs_restore and not game.has_method("restore"):
+        raise UsageError(f"{replay.name}: {name} has no restore(), so it could not use keyframes")
+    restore_opening(game, header.opening)
 
 
 def _plays_alike(old: Replay, new: Replay) -> bool:

@@ -114,3 +114,13 @@ def test_bless_goes_on_past_a_game_that_dies(game, cause, cli):
     result = cli("bless", "old", "-o", "new", "--sim", f"zoo:{game}")
     assert result.exit_code == 1 and cause in result.stderr.partition("error: old/a.rkr: ")[2]
     assert [path.name for path in Path("new").iterdir()] == ["b.rkr"]
+
+
+def test_bless_adds_keyframes_only_when_asked_and_if_the_game_can_use_them(cli):
+    record("a.rkr", Restorable, keyframes=False)
+    cli("bless", "a.rkr", "-o", "b.rkr", "--sim", "games:Restorable")
+    result = cli("bless", "a.rkr", "-o", "c.rkr", "--keyframes", "--sim", "games:Restorable")
+    assert result.stdout == "c.rkr: unchanged; 3 keyframes\n" and rk.verify("c.rkr", Restorable)
+    assert [info(cli, name)["keyframes"] for name in ("b.rkr", "c.rkr")] == [0, 3]
+    result = cli("bless", "a.rkr", "-o", "d.rkr", "--keyframes", "--sim", "games:Counter")
+    assert result.exit_code == 2 and "no restore()" in result.stderr and not Path("d.rkr").exists()
