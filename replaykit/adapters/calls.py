@@ -41,6 +41,7 @@ OPTIONAL_CALLS = {
     "restore": Call({"state": _AS_IT_IS}, _AS_IT_IS),
     "bot": Call({"player": _AS_IT_IS}, COMMAND_LIST),
     "refuse": Call({"command": _COMMAND}, _AS_IT_IS),
+    "violations": Call({}, _AS_IT_IS),
     "control": Call({"player": _AS_IT_IS, "gesture": _scene_value(Gesture)}, COMMAND_LIST),
     "view": Call({"player": _AS_IT_IS}, _scene_value(View)),
     "readouts": Call({}, WireFormat(dict, dict)),

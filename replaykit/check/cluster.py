@@ -1,7 +1,5 @@
 """Verifies many replays on a cluster."""
 
-import multiprocessing
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +17,7 @@ from replaykit.simulation.loading import installed_names
 from replaykit.workers.cluster import Cluster
 from replaykit.workers.code import facts_of
 from replaykit.workers.pool import Shipment, Work
-from replaykit.workers.process import Worker
+from replaykit.workers.process import kept_worker
 
 
 class _VerifySettings(NamedTuple):
@@ -42,17 +40,9 @@ def verify_on(
         yield from cluster.results(work, ((replay.name, replay.path.read_bytes()) for replay in replays.values()))
 
 
-_kept = threading.local()
-
-
 def _verify_bytes(shipment: Shipment, settings: _VerifySettings, task: tuple[str, bytes]) -> Verdict:
-    """The game runs in a child here too, so that one that hangs or segfaults takes no worker with it."""
-    multiprocessing.current_process().daemon = False  # Dask marks its workers so, which would forbid a child
-    if getattr(_kept, "purpose", None) != (shipment, settings):
-        if hasattr(_kept, "worker"):
-            _kept.worker.stop()
-        _kept.purpose, _kept.worker = (shipment, settings), Worker(settings.timeout)
+    worker = kept_worker((shipment, settings), settings.timeout)
     name, content = task
     with scratch_folder() as folder:
         (path := folder / "replay.rkr").write_bytes(content)
-        return replace(verify_in_worker(_kept.worker, path, shipment.sim, settings.any_rules), path=name)
+        return replace(verify_in_worker(worker, path, shipment.sim, settings.any_rules), path=name)

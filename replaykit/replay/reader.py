@@ -80,7 +80,7 @@ class Summary:
 
 
 class Replay:
-    """A replay file. OpeningKeyframe reads only the header. `name` is what messages call it, if not by its path."""
+    """A replay file. Opening reads only the header. `name` is what messages call it, if not by its path."""
 
     def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
         self.name = name or os.fspath(path)

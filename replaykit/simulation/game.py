@@ -32,7 +32,7 @@ from replaykit.simulation.contract import (
 Item = TypeVar("Item", Actors, Cues, Command)
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_LIST_METHODS = frozenset({"scene", "cues", "bot", "control"})
+_LIST_METHODS = frozenset({"scene", "cues", "bot", "control", "violations"})
 
 
 class Scene(NamedTuple):
@@ -137,6 +137,14 @@ class Game:
     def refuse(self, command: Command) -> str:
         """Return why the game will not have a command, or "" if it will."""
         return str(self.call_sim("refuse", command) or "") if self.has_method("refuse") else ""
+
+    def violations(self) -> list[str]:
+        """Return what the game finds wrong with its own state. One text may stand alone."""
+        given = (self.call_sim("violations") if self.has_method("violations") else None) or []
+        texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if not all(isinstance(text, str) for text in texts):
+            raise ContractError(f"violations() at tick {self.tick} gave {given!r:.80}; return a list of texts")
+        return texts
 
     def stage(self) -> Stage:
         stage = self.call_sim("stage") if self.has_method("stage") else Stage()

@@ -27,6 +27,7 @@ T = TypeVar("T")
 _SPAWN = multiprocessing.get_context("spawn")  # a fork after OpenGL has started would hang
 _POLL_SECONDS = 0.1
 
+_kept = threading.local()
 _shared_tick: Any = None
 """In a worker, where it tells its parent how far it has come."""
 
@@ -37,6 +38,10 @@ class WorkerDiedError(CrashedError):
     def __init__(self, message: str, tick: int = 0, ending: str = "died") -> None:
         super().__init__(message, tick)
         self.ending = ending
+
+
+class WorkerHungError(CrashedError):
+    """A job stayed at one tick for longer than the timeout."""
 
 
 def report_tick(tick: int) -> None:
@@ -62,7 +67,7 @@ class Worker:
         environment: Mapping[str, str] | None = None,
         start_environment: Mapping[str, str] | None = None,
     ) -> None:
-        self._timeout, self._environment = timeout, dict(environment or {})
+        self.timeout, self._environment = timeout, dict(environment or {})
         self._start_environment = dict(start_environment or {})
         self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
@@ -143,11 +148,24 @@ class Worker:
                 raise EOFError
             if self._tick.value != seen:
                 seen, since = self._tick.value, time.monotonic()
-            elif time.monotonic() - since > self._timeout:
+            elif time.monotonic() - since > self.timeout:
                 self.stop()
-                raise CrashedError(
-                    f"the game hung at tick {seen}, for more than the --timeout of {self._timeout:g}s", seen
+                raise WorkerHungError(
+                    f"the game hung at tick {seen}, for more than the --timeout of {self.timeout:g}s", seen
                 )
+
+
+def kept_worker(purpose: object, timeout: float) -> Worker:
+    """On a cluster, return this thread's child, so that a game that hangs or segfaults takes no worker with it.
+
+    It is kept from task to task for as long as their `purpose` is equal.
+    """
+    multiprocessing.current_process().daemon = False  # Dask marks its workers so, which would forbid a child
+    if getattr(_kept, "purpose", None) != purpose:
+        if hasattr(_kept, "worker"):
+            _kept.worker.stop()
+        _kept.purpose, _kept.worker = purpose, Worker(timeout)
+    return cast(Worker, _kept.worker)
 
 
 @contextmanager
