@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from replaykit.check.verify import Verdict, verify_if_possible
+from replaykit.check.verify import GAME_FAILURES, Verdict, verify_if_possible
 from replaykit.core.errors import CrashedError, warn
 from replaykit.core.processes import cores
 from replaykit.simulation.contract import SimLike
@@ -66,7 +66,7 @@ def verify_in_worker(worker: Worker, path: Path, sim: SimLike, any_rules: bool) 
     """
     reused = worker.used
     first = _try_in(worker, path, sim, any_rules)
-    if not reused or first.status not in ("diverged", "crashed"):
+    if not reused or first.status not in GAME_FAILURES:
         return first
     worker.stop()
     fresh = _try_in(worker, path, sim, any_rules)

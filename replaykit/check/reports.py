@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
 
-from replaykit.check.verify import Verdict
+from replaykit.check.verify import GAME_FAILURES, Verdict
 from replaykit.core.text import escape_controls
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -18,18 +18,18 @@ def as_json(verdict: Verdict) -> dict[str, Any]:
     return {key: getattr(verdict, key) for key in keys}
 
 
-def as_junit(verdicts: Sequence[Verdict]) -> bytes:
+def as_junit(verdicts: Sequence[Verdict], command: str) -> bytes:
     """A game that plays wrongly is a failure, and a replay that cannot be played is an error."""
 
     def text(value: str) -> str:
         return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], value)
 
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name="replaykit verify", tests=str(len(verdicts)))
+    suite = ElementTree.SubElement(root, "testsuite", name=f"replaykit {command}", tests=str(len(verdicts)))
     for verdict in verdicts:
         case = ElementTree.SubElement(suite, "testcase", classname="replays", name=text(verdict.path))
         if not verdict:
-            tag = "failure" if verdict.status in ("diverged", "crashed") else "error"
+            tag = "failure" if verdict.status in GAME_FAILURES else "error"
             fault = ElementTree.SubElement(case, tag, type=verdict.status, message=text(verdict.message))
             fault.text = text(verdict.traceback or verdict.message)
     for tag in ("failure", "error"):

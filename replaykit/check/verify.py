@@ -9,6 +9,10 @@ from functools import partial
 from traceback import format_exception
 from typing import Literal
 
+from replaykit.check.cases import Case
+from replaykit.check.examining import examine
+from replaykit.check.faults import Fault, FaultKind, Find
+from replaykit.check.judge import Judge
 from replaykit.core.errors import (
     ContractError,
     CorruptError,
@@ -19,24 +23,30 @@ from replaykit.core.errors import (
     ReplaykitError,
     TruncatedError,
 )
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.replay.journal import MIN_KEYFRAME_GAP_SECONDS
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import SCENES, FilePosition
 from replaykit.simulation.contract import SimLike
+from replaykit.simulation.loading import anchored
 from replaykit.workers.process import report_tick
 
-Status = Literal["ok", "diverged", "crashed", "truncated", "corrupt", "incompatible", "unchecked"]
+Status = Literal["ok", "diverged", "crashed", "violated", "truncated", "corrupt", "incompatible", "unchecked"]
 
 EXIT_CODES: dict[Status, int] = {
     "ok": 0,
     "diverged": 1,
     "crashed": 1,
+    "violated": 1,
     "truncated": 3,
     "corrupt": 3,
     "incompatible": 4,
     "unchecked": 5,
 }
+GAME_FAILURES = frozenset(status for status, code in EXIT_CODES.items() if code == DivergedError.exit_code)
+"""Those that are the game's doing, and not the file's or the machine's."""
+_FIND_STATUSES: dict[FaultKind, Status] = {"crash": "crashed", "hang": "crashed", "violation": "violated"}
 _STATUSES: dict[type[ReplaykitError], Status] = {
     DivergedError: "diverged",
     CrashedError: "crashed",
@@ -46,6 +56,8 @@ _STATUSES: dict[type[ReplaykitError], Status] = {
     IncompatibleError: "incompatible",
 }
 _FAULTS = tuple(_STATUSES)
+_DESYNC_TRIES = 20
+"""Two runs may agree by chance."""
 _SURE_KEYFRAMES, _KEYFRAME_SECONDS = 8, 0.25
 
 
@@ -77,10 +89,13 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
 
     `sim` is as for `Playback`. The earliest fault in the replay or the simulation is returned, not raised.
     With `any_rules`, a replay of another rules version is played under the newest.
+    A replay that `fuzz` or `shrink` saved is played under the newest too, and fails only if a fault shows in it.
     """
     name, run = os.fspath(path), None
     try:
         replay = Replay(path)
+        if find := Find.in_metadata(replay.header.metadata):
+            return _verify_find(replay, find, sim)
         start_run = partial(Run, replay, factory_for(replay, sim), any_rules=any_rules)
         with closing(start_run()) as run:
             _play(run)
@@ -109,6 +124,27 @@ def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bo
         return verify(path, sim, any_rules=any_rules)
     except MachineError as error:
         return Verdict(os.fspath(path), "unchecked", 0, 0, message=str(error).removeprefix(f"{os.fspath(path)}: "))
+
+
+def verdict_of(path: str, fault: Fault) -> Verdict:
+    status = _FIND_STATUSES.get(fault.kind, "diverged")
+    fields = tuple(sorted(fault.marks)) if status == "diverged" and not fault.traceback else ()
+    return Verdict(path, status, max(fault.tick - 1, 0), fault.tick, fields, fault.cause, fault.traceback)
+
+
+def _verify_find(replay: Replay, find: Find, sim: SimLike) -> Verdict:
+    if damage := replay.scan().fault:
+        raise damage
+    case = replace(Case.read(replay), restores=find.restores)
+    if find.kind == "hash_order":
+        with Judge(anchored(sim), USUAL_TIMEOUT_SECONDS) as judge:
+            fault = judge.across_processes(case, find.examination).fault
+    else:
+        tries = range(_DESYNC_TRIES if find.kind == "desync" else 1)
+        fault = next(filter(None, (examine(case, sim, find.examination).fault for _ in tries)), None)
+    if fault:
+        return verdict_of(replay.name, fault)
+    return Verdict(replay.name, "ok", case.last_tick, message=f"its fault is gone: {find.cause}")
 
 
 def _failure(name: str, error: ReplaykitError, checked_ticks: int, tick: int) -> Verdict:

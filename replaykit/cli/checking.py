@@ -21,7 +21,7 @@ from replaykit.cli.terminal import (
     progress_bar,
 )
 from replaykit.core.errors import DivergedError, UsageError, disk_errors
-from replaykit.core.output import atomic_write, check_output
+from replaykit.core.output import atomic_write
 from replaykit.core.text import escape_controls
 from replaykit.core.times import format_time, parse_span
 
@@ -40,7 +40,7 @@ _VALUE_CHARS = 60
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many at once.  [default: the cores]")
 @flags.scheduler
 @flags.timeout
-@click.option("--junit", type=flags.PATH, metavar="FILE", help="Write a JUnit report too.")
+@flags.junit
 @click.option("--github/--no-github", default=None, help="Print GitHub's annotations.  [default: in GitHub Actions]")
 @flags.as_json
 def verify(
@@ -64,10 +64,7 @@ def verify(
 
     replays, verdicts = batch.find_replays(paths), []
     report = junit and junit.absolute()
-    if junit:
-        check_output(junit, replays)
-        if junit.suffix.lower() == ".rkr":
-            raise UsageError(f"--junit {junit} would replace a replay; give the report's name, such as replays.xml")
+    flags.check_junit(junit, replays)
     check_one_pool(jobs, scheduler)
     if scheduler is None:
         coming = batch.verify_all(replays, jobs=jobs, **options)
@@ -97,7 +94,7 @@ def verify(
             click.echo(reports.as_annotation(verdict))
     if report:
         with atomic_write(report) as draft, disk_errors(report):
-            draft.write_bytes(reports.as_junit(verdicts))
+            draft.write_bytes(reports.as_junit(verdicts, "verify"))
     raise SystemExit(max(EXIT_CODES[verdict.status] for verdict in verdicts))
 
 

@@ -55,6 +55,13 @@ def check_spares_sim(out: Path, sim: object) -> None:
         check_output(out, [Path(sim.rpartition(":")[0])])
 
 
+def check_junit(report: Path | None, replays: Sequence[Path]) -> None:
+    if report:
+        check_output(report, replays)
+        if report.suffix.lower() == ".rkr":
+            raise UsageError(f"--junit {report} would replace a replay; give the report's name, such as replays.xml")
+
+
 def output(description: str, default: str | None = None) -> Callable[[F], F]:
     need: dict[str, Any] = {"default": default, "show_default": True} if default else {"required": True}
     return click.option("-o", "--output", "out", type=PATH, metavar="OUT", help=description, **need)
@@ -88,16 +95,17 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def _options(_context: click.Context, _parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
+def _options(_context: click.Context, parameter: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
+    flag = parameter.opts[0]
     options: dict[str, Any] = {}
     for setting in settings:
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not (key and equals):
-            raise UsageError(f"--set {setting}: write it as key=value, such as units=5000")
+            raise UsageError(f"{flag} {setting}: write it as key=value, such as units=5000")
         if key in options:
-            raise UsageError(f"--set gives {key} twice")
+            raise UsageError(f"{flag} gives {key} twice")
         if re.fullmatch(r"-?\d+(,\d+)+", text):
-            raise UsageError(f"--set {setting}: write a number without commas, or a list in brackets")
+            raise UsageError(f"{flag} {setting}: write a number without commas, or a list in brackets")
         try:
             options[key] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
         except (ValueError, RecursionError):
@@ -132,26 +140,26 @@ def sim(command: F) -> F:
     return cast(F, choosing)
 
 
+def settings(flag: str, name: str, metavar: str, description: str) -> Callable[[F], F]:
+    """An option that may be given again, each time with a key and its value."""
+    return click.option(flag, name, metavar=metavar, multiple=True, callback=_options, help=description)
+
+
+def timeout_of(seconds: float) -> Callable[[F], F]:
+    description = "The longest that one tick may take."
+    return click.option(
+        "--timeout", metavar="T", default=f"{seconds:g}s", show_default=True, callback=_seconds, help=description
+    )
+
+
+game_options = settings("--set", "options", "KEY=VALUE", "An option of the game; JSON, or else text.")
 setup = together(
     click.option("--seed", type=int, default=0, show_default=True),
     click.option("--players", type=int, default=2, show_default=True),
-    click.option(
-        "--set",
-        "options",
-        metavar="KEY=VALUE",
-        multiple=True,
-        callback=_options,
-        help="An option of the game; JSON, or else text.",
-    ),
+    game_options,
 )
-timeout = click.option(
-    "--timeout",
-    metavar="T",
-    default=f"{USUAL_TIMEOUT_SECONDS:g}s",
-    show_default=True,
-    callback=_seconds,
-    help="The longest that one tick may take.",
-)
+timeout = timeout_of(USUAL_TIMEOUT_SECONDS)
+junit = click.option("--junit", type=PATH, metavar="FILE", help="Write a JUnit report too.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
 size = click.option("--size", metavar="WxH", help="Or 720p, 1080p, 4k, 8k, vertical, square.  [default: 1080p]")
 fps = click.option("--fps", metavar="F", help="Such as 60 or 30000/1001.  [default: 30]")
