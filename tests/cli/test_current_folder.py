@@ -31,6 +31,8 @@ COMMANDS = {
     "verify in/a.rkr in/b.rkr --jobs 1 --junit out.xml": ["out.xml"],
     f"diff in/a.rkr --against {shlex.quote(SERVE)}": [],
     "selftest --replay in/a.rkr": [],
+    "fuzz in/a.rkr --runs 2 --jobs 1 --seed 1 -o out --corpus kept --junit out.xml": ["out.xml"],
+    "shrink in/a.rkr --run false -o out.rkr": ["out.rkr"],
     "bake in/a.rkr -o out.rkr": ["out.rkr"],
     "bless in -o out": ["out/a.rkr", "out/b.rkr"],
     f"render in -o out --camera shot.yaml --chunk 0.5 --fps 4 --jobs 2 {SMALL}": ["out/a.mp4", "out/b.mp4"],
