@@ -3,8 +3,9 @@
 import json
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
     from replaykit.check.diff import DiffResult
+    from replaykit.check.speed import SpeedResult
+    from replaykit.core.match import Command
 
 _VALUE_CHARS = 60
 
@@ -102,17 +105,39 @@ def verify(
 @click.argument("a", type=flags.PATH)
 @click.argument("b", type=flags.PATH, required=False)
 @click.option("--against", metavar="COMMAND", help="Another build: a command that runs its `replaykit serve`.")
+@click.option("--speed", is_flag=True, help="With --against: find the ticks that are slower in this build.")
+@click.option(
+    "--rounds", type=click.IntRange(3), default=12, metavar="N", show_default=True, help="The most that --speed plays."
+)
 @flags.sim
-@click.option("--rows", type=click.IntRange(1), default=5, metavar="N", show_default=True, help="Shown for each field.")
+@click.option(
+    "--rows",
+    type=click.IntRange(1),
+    default=5,
+    metavar="N",
+    show_default=True,
+    help="Shown for each field, or of the slower runs of ticks.",
+)
 @flags.timeout
 @flags.as_json
-def diff(a: Path, b: Path | None, against: str | None, sim: Any, rows: int, timeout: float, as_json: bool) -> None:
+def diff(
+    a: Path,
+    b: Path | None,
+    against: str | None,
+    speed: bool,
+    rounds: int,
+    sim: Any,
+    rows: int,
+    timeout: float,
+    as_json: bool,
+) -> None:
     """Find where two runs of a match part: recordings A and B, A on two builds, or A and this build.
 
     \b
     Example:
       replaykit diff host.rkr client.rkr
       replaykit diff match.rkr --against '../old/.venv/bin/replaykit serve'
+      replaykit diff match.rkr --against '../old/.venv/bin/replaykit serve' --speed
     """
     from replaykit.check import diff as diffs
     from replaykit.replay.playback import check_has_game
@@ -120,9 +145,25 @@ def diff(a: Path, b: Path | None, against: str | None, sim: Any, rows: int, time
 
     if b and against:
         raise UsageError("give either a second replay or --against, not both")
+    if speed and not against:
+        raise UsageError("--speed compares two builds; give the other with --against")
+    if flags.given("rounds") and not speed:
+        raise UsageError("--rounds is for timing; give --speed too")
     replay, other = Replay(a), Replay(b) if b else None
     for each in filter(None, (replay, other)):
         check_has_game(each, "it has no states to tell apart; `replaykit compare` shows two replays side by side")
+    if speed and against:
+        from replaykit.check.speed import compare_speed
+
+        with progress_bar() as progress:
+            timed = compare_speed(
+                replay, sim, against, timeout=timeout, most_rounds=rounds, most=rows, progress=progress
+            )
+        if as_json:
+            print_json(_speed_as_json(timed))
+        else:
+            _print_speed(timed, replay.header.tick_rate)
+        raise SystemExit(DivergedError.exit_code if timed.count else 0)
     if other:
         result = diffs.diff_recordings(replay, other, sim, rows)
     elif against:
@@ -130,7 +171,7 @@ def diff(a: Path, b: Path | None, against: str | None, sim: Any, rows: int, time
     else:
         result = diffs.diff_with_recording(replay, sim, rows)
     if as_json:
-        commands = [{"tick": tick, **asdict(command)} for tick, command in result.commands]
+        commands = _commands_as_json(result.commands)
         print_json(vars(result) | {"values": [each._asdict() for each in result.values], "commands": commands})
     else:
         _print_diff(result, replay.header.tick_rate)
@@ -159,11 +200,47 @@ def _print_diff(result: "DiffResult", rate: "Fraction") -> None:
         print_result("for values at the tick itself, run the build that recorded it with --against")
     if result.commands:
         print_result("")
-        print_result("the commands just before:")
-        print_table(
-            (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:200])
-            for tick, each in result.commands
+        _print_commands(result.commands)
+
+
+def _print_commands(commands: Sequence[tuple[int, "Command"]]) -> None:
+    print_result("the commands just before:")
+    print_table(
+        (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:200])
+        for tick, each in commands
+    )
+
+
+def _commands_as_json(commands: Sequence[tuple[int, "Command"]]) -> list[dict[str, Any]]:
+    return [{"tick": tick, **asdict(command)} for tick, command in commands]
+
+
+def _speed_as_json(result: "SpeedResult") -> dict[str, Any]:
+    slowdowns = [
+        run._asdict() | {"ratio": run.ratio, "commands": _commands_as_json(commands)}
+        for run, commands in result.slowdowns.items()
+    ]
+    return vars(result) | {"slowdowns": slowdowns}
+
+
+def _print_speed(result: "SpeedResult", rate: "Fraction") -> None:
+    def compared(ours: float, theirs: float) -> str:
+        return f"{1000 * ours:,.1f} ms against {1000 * theirs:,.1f} ms, {ours / theirs:.2f} times as long"
+
+    found = f"slower in {counted(result.count, 'run')} of ticks" if result.count else "at no tick clearly slower"
+    print_result(f"this build is {found}, after {result.rounds} rounds")
+    print_result(f"over {counted(result.ticks, 'tick')}: {compared(result.seconds, result.other_seconds)}")
+    for run, commands in result.slowdowns.items():
+        ticks = (
+            f"ticks {run.first_tick} to {run.last_tick}" if run.last_tick > run.first_tick else f"tick {run.first_tick}"
         )
+        print_result("")
+        print_result(f"{ticks} ({format_time(run.first_tick / rate)}): {compared(run.seconds, run.other_seconds)}")
+        if commands:
+            _print_commands(commands)
+    if result.count > len(result.slowdowns):
+        print_result("")
+        print_result(f"these lost the most time; --rows {result.count} shows all")
 
 
 @click.command()
@@ -196,6 +273,7 @@ def selftest(
     Example:
       replaykit selftest --sim game.py:Game
     """
+    from replaykit.check.diff import steps_between
     from replaykit.check.selftest import selftest
     from replaykit.check.trials import TrialMatch
     from replaykit.core.match import Setup
@@ -209,8 +287,9 @@ def selftest(
                 "--replay gives the setup and the length; leave out --seed, --players, --set and --duration"
             )
         Run(opened, factory_for(opened, sim)).close()  # refuses another game, or other rules
-        letters = [commands for commands, _ in islice(opened.steps(), 1, opened.usable().ticks + 1)]
-        match = TrialMatch(sim or opened.header.simulation, opened.header.setup, letters)
+        header = opened.header
+        letters = [commands for commands, _ in steps_between(opened, header.first_tick + 1, opened.usable().ticks)]
+        match = TrialMatch(sim or header.simulation, header.setup, letters, header.opening)
     elif sim:
         match = TrialMatch(sim, Setup(seed, players, options))
     else:
