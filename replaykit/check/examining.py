@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from replaykit.check.cases import Case, Timed
-from replaykit.check.faults import Examination, Fault, FaultKind
+from replaykit.check.faults import Examination, FaultKind, GameFault
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import ContractError, CrashedError, UsageError
 from replaykit.core.match import Command
@@ -22,7 +22,7 @@ from replaykit.workers.process import report_tick
 
 
 class FaultError(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: GameFault) -> None:
         self.fault = fault
 
 
@@ -30,7 +30,7 @@ class Examined(NamedTuple):
     """`case` is what was played: it ends at any fault, and lacks what was refused. `states` begin at its first tick."""
 
     case: Case
-    fault: Fault | None
+    fault: GameFault | None
     states: Sequence[Fingerprint] = ()
 
 
@@ -45,7 +45,7 @@ def playing(header: Header, sim: SimLike, keyframe: bytes = b"") -> Iterator[Gam
         report_tick(header.first_tick)
         yield (game := build_for(header, factory, any_rules=True))
     except (CrashedError, ContractError) as error:
-        raise FaultError(Fault.of_error(error, game.tick if game else header.first_tick)) from None
+        raise FaultError(GameFault.of_error(error, game.tick if game else header.first_tick)) from None
     finally:
         with suppress(CrashedError):
             if game:
@@ -68,7 +68,7 @@ def step(game: Game, commands: Iterable[Command]) -> None:
 
 def check_violations(game: Game) -> None:
     if texts := game.violations():
-        raise FaultError(Fault.of_violations(texts, game.tick))
+        raise FaultError(GameFault.of_violations(texts, game.tick))
 
 
 def play_beside(
@@ -79,7 +79,7 @@ def play_beside(
         if number:
             step(game, commands.get(game.tick + 1, ()))
         if (own := game.fingerprint()).checksum != state.checksum:
-            raise FaultError(Fault.of_parting(kind, who, own, state, game.tick))
+            raise FaultError(GameFault.of_parting(kind, who, own, state, game.tick))
 
 
 def play_restored(

@@ -21,7 +21,7 @@ _PARTICULARS = re.compile(r"""-?\d[\w.+-]*|\bnan\b|-?\binf\b|'[^']*'|"[^"]*"|\[.
 
 
 @dataclass(frozen=True)
-class Fault:
+class GameFault:
     """Two faults are the same if they are of one kind, and have a mark in common.
 
     Attributes:
@@ -37,7 +37,7 @@ class Fault:
     traceback: str = field(default="", repr=False)
     restored: int | None = None
 
-    def is_like(self, other: "Fault | None") -> bool:
+    def is_like(self, other: "GameFault | None") -> bool:
         return other is not None and self.kind == other.kind and bool(self.marks & other.marks)
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 from replaykit.check.cases import Case, sums_of
 from replaykit.check.examining import Examined, examine, keyframe_at, warm_up
-from replaykit.check.faults import Examination, Fault, FaultKind, one_line
+from replaykit.check.faults import Examination, FaultKind, GameFault, one_line
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.replay.records import Header
@@ -30,11 +30,11 @@ def run_warm(
     return worker.run(job, *arguments)
 
 
-def fault_of_worker(error: WorkerDiedError | WorkerHungError) -> Fault:
+def fault_of_worker(error: WorkerDiedError | WorkerHungError) -> GameFault:
     """Nothing says where such a game was, so all hangs count as one fault, and so do all deaths by one signal."""
     if isinstance(error, WorkerHungError):
-        return Fault("hang", frozenset(["hang"]), error.tick, f"the game hung at tick {error.tick}")
-    return Fault("crash", frozenset([error.ending]), error.tick, one_line(str(error)))
+        return GameFault("hang", frozenset(["hang"]), error.tick, f"the game hung at tick {error.tick}")
+    return GameFault("crash", frozenset([error.ending]), error.tick, one_line(str(error)))
 
 
 class Judge:
@@ -56,7 +56,7 @@ class Judge:
             other = self._examine_in(worker, plain, examination)
             for tick, (one, two) in enumerate(zip(first.states, other.states, strict=False), case.header.first_tick):
                 if one.checksum != two.checksum:
-                    fault = Fault.of_parting("hash_order", "runs in two processes", one, two, tick)
+                    fault = GameFault.of_parting("hash_order", "runs in two processes", one, two, tick)
                     return Examined(first.case.up_to(tick), fault, first.states)
         return first
 
@@ -66,7 +66,7 @@ class Judge:
             return self.across_processes(case, examination)
         return self.examine(case, examination._replace(twice=kind == "desync"))
 
-    def sums(self, case: Case, fault: Fault | None, *, obeys: bool) -> bytes:
+    def sums(self, case: Case, fault: GameFault | None, *, obeys: bool) -> bytes:
         """Return a case's checksums, as far as it plays."""
         last = fault.tick - 1 if fault and fault.kind in ("crash", "hang") else case.last_tick
         if last < case.header.first_tick:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from replaykit.check.cases import Case
 from replaykit.check.examining import examine
-from replaykit.check.faults import Fault, FaultKind, Find
+from replaykit.check.faults import FaultKind, Find, GameFault
 from replaykit.check.judge import Judge
 from replaykit.core.errors import (
     ContractError,
@@ -126,7 +126,7 @@ def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bo
         return Verdict(os.fspath(path), "unchecked", 0, 0, message=str(error).removeprefix(f"{os.fspath(path)}: "))
 
 
-def verdict_of(path: str, fault: Fault) -> Verdict:
+def verdict_of(path: str, fault: GameFault) -> Verdict:
     status = _FIND_STATUSES.get(fault.kind, "diverged")
     fields = tuple(sorted(fault.marks)) if status == "diverged" and not fault.traceback else ()
     return Verdict(path, status, max(fault.tick - 1, 0), fault.tick, fields, fault.cause, fault.traceback)

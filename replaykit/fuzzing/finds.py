@@ -5,7 +5,7 @@ from pathlib import Path
 
 from replaykit.check.cases import Case
 from replaykit.check.examining import Examined
-from replaykit.check.faults import Examination, Fault, Find
+from replaykit.check.faults import Examination, Find, GameFault
 from replaykit.check.judge import Judge
 from replaykit.core.errors import UsageError
 from replaykit.core.progress import Progress
@@ -17,12 +17,12 @@ _HANG_SECONDS = 1.0
 
 
 @dataclass
-class Failure:
+class FailingCase:
     """A case, and the fault that a judge finds in it. A subclass looks for its fault in another way."""
 
     judge: Judge
     case: Case
-    fault: Fault
+    fault: GameFault
     examination: Examination
 
     def examine(self, case: Case) -> Examined:

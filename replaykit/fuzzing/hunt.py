@@ -1,17 +1,19 @@
 """What `fuzz` does: it sends sorties out, confirms what they suspect, and saves each distinct fault."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import product
+from itertools import chain, product, zip_longest
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 from replaykit.check.cases import Case
 from replaykit.check.examining import Examined
-from replaykit.check.faults import Examination, Fault
+from replaykit.check.faults import Examination, GameFault
 from replaykit.check.judge import Judge
 from replaykit.core.digest import digest
 from replaykit.core.errors import SetupError, UsageError, warn
@@ -20,7 +22,7 @@ from replaykit.core.match import Setup
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, cores
 from replaykit.core.progress import Progress
 from replaykit.fuzzing.corpus import Corpus, case_for, stored_cases
-from replaykit.fuzzing.finds import Failure
+from replaykit.fuzzing.finds import FailingCase
 from replaykit.fuzzing.planning import HuntPlan, Planner
 from replaykit.fuzzing.sorties import Haul, Sortie, Suspect, fly_in
 from replaykit.replay.reader import Replay
@@ -39,7 +41,10 @@ MAX_SETUPS, MAX_FINDS = 256, 50
 
 _THOROUGH = Examination(looks=True, twice=True)
 _CONFIRMING_TRIES = 3
-_AUDITED_ENTRIES, _AUDITED_TICKS = 40, 20_000
+_MOST_SAMPLES, _AUDITED_SHARE, _LEAST_AUDITED_TICKS = 300, 0.03, 1500
+"""Of the ticks that were hunted."""
+_BUILDING_TICKS = 100
+"""What building a game is taken to cost."""
 _SHRINK_SECONDS = 30
 
 
@@ -54,7 +59,7 @@ class HuntFiles(NamedTuple):
 class Saved(NamedTuple):
     path: Path
     case: Case
-    fault: Fault
+    fault: GameFault
 
 
 @dataclass
@@ -80,13 +85,14 @@ def hunt(
     headers += [case.header for case in adopted if not case.header.opening]
     adopted += sorted(stored_cases(files.corpus, headers[0]), key=lambda case: case.last_tick) if files.corpus else []
     corpus, report, began = Corpus(), HuntReport(), time.monotonic()
-    planner = Planner(plan, corpus, headers, adopted)
+    planner, samples = Planner(plan, corpus, headers, adopted), deque[Case](maxlen=_MOST_SAMPLES)
     with Judge(sim, plan.timeout) as judge:
         finds = _Finds(judge, files.out)
         try:
             with _hauls(sim, planner, jobs, scheduler) as hauls:
                 for haul in (each for early in hauls for each in planner.take(early)):
                     report.runs, report.ticks = report.runs + haul.runs, report.ticks + haul.ticks
+                    samples.extend(filter(None, [haul.sample]))
                     for suspect in haul.suspects:
                         finds.confirm(suspect)
                     planner.has_hung = any(each.fault.kind == "hang" for each in finds.failures)
@@ -94,7 +100,9 @@ def hunt(
         finally:
             if files.corpus:
                 corpus.save(files.corpus)
-        finds.audit([entry.case for entry in corpus.entries])
+        entries = Random(plan.seed).sample(corpus.entries, len(corpus.entries))
+        in_turns = chain.from_iterable(zip_longest(reversed(samples), (entry.case for entry in entries)))
+        finds.audit(filter(None, in_turns), max(_AUDITED_SHARE * report.ticks, min(_LEAST_AUDITED_TICKS, report.ticks)))
         report.finds = finds.shrunk(progress)
     return replace(report, lines=corpus.lines, kept=len(corpus.entries))
 
@@ -152,8 +160,8 @@ class _Finds:
 
     def __init__(self, judge: Judge, folder: Path) -> None:
         self._judge, self._folder = judge, folder
-        self.failures: list[Failure] = []
-        self._explained: list[Fault] = []
+        self.failures: list[FailingCase] = []
+        self._explained: list[GameFault] = []
         self._doubtful: list[Suspect] = []
 
     def confirm(self, suspect: Suspect) -> None:
@@ -169,17 +177,17 @@ class _Finds:
             self._explained.append(suspect.fault)
             self._doubtful.append(suspect)
 
-    def audit(self, cases: Sequence[Case]) -> None:
-        """Look for what shows only between processes, in what could not be confirmed and in the latest runs."""
+    def audit(self, cases: Iterable[Case], ticks: float) -> None:
+        """Look for what shows only between processes, in what could not be confirmed and in some ticks of cases."""
         for case, fault in self._doubtful:
             if not self._add(self._judge.across_processes(case, Examination()), Examination()):
                 lone = replace(fault, cause=f"{fault.cause}; it did not happen again, so it comes and goes")
                 self._add(Examined(case, lone), _THOROUGH)
-        ticks = 0
-        for case in cases[: -_AUDITED_ENTRIES - 1 : -1]:
-            if ticks < _AUDITED_TICKS and not any(each.fault.kind == "desync" for each in self.failures):
-                self._add(self._judge.across_processes(case, Examination()), Examination())
-            ticks += len(case.ticks)
+        for case in cases:
+            if ticks <= 0 or any(each.fault.kind in ("desync", "hash_order") for each in self.failures):
+                return
+            self._add(self._judge.across_processes(case, Examination()), Examination())
+            ticks -= len(case.ticks) + _BUILDING_TICKS
 
     def shrunk(self, progress: Progress) -> list[Saved]:
         for failure in self.failures:
@@ -191,11 +199,11 @@ class _Finds:
         """Return whether it has a fault, new or not."""
         case, fault, _ = examined
         if fault and not any(each.fault.is_like(fault) for each in self.failures):
-            self.failures.append(failure := Failure(self._judge, case, fault, examination))
+            self.failures.append(failure := FailingCase(self._judge, case, fault, examination))
             failure.save(self._path(fault))
             logger_for(__name__).info("found: %s", fault.cause)
         return fault is not None
 
-    def _path(self, fault: Fault) -> Path:
+    def _path(self, fault: GameFault) -> Path:
         """A fault has the same name in every hunt."""
         return self._folder / f"{fault.kind}-{digest(sorted(fault.marks))[:8]}.rkr"

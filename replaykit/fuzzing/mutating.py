@@ -1,6 +1,5 @@
 """Makes commands that no bot would give, from those that were seen and from the words and numbers in a game's code."""
 
-import ast
 import math
 import re
 from collections import defaultdict, deque
@@ -18,6 +17,9 @@ from replaykit.check.cases import Timed
 from replaykit.core.match import Command
 
 _WORD = re.compile(r"[A-Za-z_][\w-]{0,23}", re.ASCII)
+_QUOTED = re.compile(f"""["'`]({_WORD.pattern})["'`]""", re.ASCII)
+_NUMBER = re.compile(r"\b\d{1,18}(?:_\d{3}){0,4}(?:\.\d{1,9})?\b", re.ASCII)
+_MOST_SOURCE_BYTES = 2**20
 _EXTREMES: Sequence[Any] = (
     *(0, 1, -1, 255, 256, 65_535, 65_536, 10**6, -(10**6), 2**31 - 1, 2**31, -(2**31), 2**63 - 1, -(2**63), 2**64),
     *(0.5, -0.0, 1e-12, 1e308, math.inf, -math.inf, math.nan),
@@ -34,14 +36,11 @@ class Vocabulary(NamedTuple):
 
 @lru_cache(maxsize=4)
 def vocabulary_of(files: tuple[Path, ...]) -> Vocabulary:
-    """Return the constants in some Python files. A command that no bot gives is most likely named among them."""
-    found: list[object] = []
-    for file in files:
-        with suppress(SyntaxError, ValueError, OSError):
-            found += [node.value for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Constant)]
-    words = (each for each in found if isinstance(each, str) and _WORD.fullmatch(each))
-    numbers = (each for each in found if isinstance(each, int | float) and not isinstance(each, bool))
-    return Vocabulary(tuple(dict.fromkeys(words)), tuple(dict.fromkeys(numbers)))
+    """Return the quoted words and the numbers in code of any language. They name the commands that no bot gives."""
+    sources = (file.read_bytes() for file in files if file.stat().st_size < _MOST_SOURCE_BYTES)
+    text = b"\n".join(source for source in sources if b"\0" not in source).decode(errors="replace")
+    numbers = (float(each) if "." in each else int(each) for each in _NUMBER.findall(text))
+    return Vocabulary(tuple(dict.fromkeys(_QUOTED.findall(text))), tuple(dict.fromkeys(numbers)))
 
 
 def words_in(text: str) -> list[str]:
@@ -59,7 +58,6 @@ class Mutator:
 
     Attributes:
         examples: commands that the game has taken, by their kind.
-        words: may be added to.
     """
 
     def __init__(self, random: Random, players: int, vocabulary: Vocabulary, examples: Collection[Command]) -> None:
@@ -77,6 +75,13 @@ class Mutator:
         del kept[:-8]
         for key, value in command.args.items():
             self._values[key].append(value)
+
+    def learn(self, reason: str, command: Command) -> list[str]:
+        """Return the new words in a reason for a refusal, apart from any that only repeat the command."""
+        new = [word for word in words_in(reason) if word not in self.words]
+        new = [word for word in dict.fromkeys(new) if word not in repr(command)]
+        self.words += new
+        return new
 
     def command(self) -> Command:
         random = self._random

@@ -3,7 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import cycle
 from random import Random
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from replaykit.replay.records import Header
 _SORTIE_RUNS = 8
 _LEAST_AHEAD, _MOST_AHEAD, _AHEAD_SHARE = 6, 512, 1 / 16
 """How many sorties may be under way. The more there are, the later a hunt uses what it has learned."""
-_FRESH_SHARE = 0.12
+_FRESH_SHARE = 0.15
 _HASTY_SECONDS = 1.0
 
 
@@ -50,8 +51,9 @@ class Planner:
     """
 
     def __init__(self, plan: HuntPlan, corpus: Corpus, headers: Sequence[Header], adopted: Sequence[Case]) -> None:
-        self._plan, self._corpus, self._headers, self._adopted = plan, corpus, headers, deque(adopted)
+        self._plan, self._corpus, self._adopted, self._first_new = plan, corpus, deque(adopted), len(adopted)
         self._random, self._deadline = Random(plan.seed), time.monotonic() + plan.seconds
+        self._headers = cycle(self._random.sample(headers, len(headers)))
         self._ready: deque[Sortie] = deque()
         self._early: dict[int, Haul] = {}
         self._avoided: frozenset[str] = frozenset()
@@ -80,7 +82,8 @@ class Planner:
 
     def _plan_ahead(self) -> None:
         ahead = min(_LEAST_AHEAD + _AHEAD_SHARE * self._taken, _MOST_AHEAD)
-        while self._planned - self._taken < ahead and (self._adopted or self._planned_runs < self._plan.runs):
+        runs = self._plan.runs if self._taken >= self._first_new else 0  # they wait for what the adopted teach
+        while self._planned - self._taken < ahead and (self._adopted or self._planned_runs < runs):
             self._ready.append(sortie := self._sortie())
             self._planned += 1
             self._planned_runs += sortie.runs
@@ -107,6 +110,4 @@ class Planner:
         random = self._random
         if random.random() >= _FRESH_SHARE and (entry := self._corpus.pick(random)):
             return entry
-        header = random.choice(self._headers)
-        seed = random.choice((random.randrange(16), random.randrange(2**31)))
-        return Entry(Case(replace(header, setup=replace(header.setup, seed=seed)), 0))
+        return Entry(Case(next(self._headers), 0))

@@ -11,12 +11,12 @@ from replaykit.adapters.connection import ProgramConnection
 from replaykit.adapters.remote import RemoteSimulation
 from replaykit.check.cases import Case
 from replaykit.check.examining import Examined
-from replaykit.check.faults import Examination, Fault, Find
+from replaykit.check.faults import Examination, Find, GameFault
 from replaykit.check.judge import Judge
 from replaykit.core.errors import CrashedError, IncompatibleError, UsageError
 from replaykit.core.progress import Progress
 from replaykit.core.temporary import scratch_folder
-from replaykit.fuzzing.finds import Failure
+from replaykit.fuzzing.finds import FailingCase
 from replaykit.replay.playback import check_has_game
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
@@ -39,7 +39,7 @@ class ShrinkSettings(NamedTuple):
 class Shrunk(NamedTuple):
     before: Case
     after: Case
-    fault: Fault
+    fault: GameFault
     is_done: bool
 
 
@@ -52,7 +52,7 @@ def shrink(replay: Replay, out: Path, sim: SimLike, settings: ShrinkSettings, pr
         if settings.against:
             other = _OtherBuild(settings.against, settings.timeout)
             resources.callback(other.close)
-            failure: Failure = _Difference(judge, case, _UNKNOWN, _AS_RECORDED, other)
+            failure: FailingCase = _BuildsDiffer(judge, case, _UNKNOWN, _AS_RECORDED, other)
         elif settings.run:
             file = resources.enter_context(scratch_folder()) / replay.path.name
             failure = _FailedCommand(
@@ -78,10 +78,10 @@ def shrink(replay: Replay, out: Path, sim: SimLike, settings: ShrinkSettings, pr
     return Shrunk(case, failure.case, failure.fault, is_done)
 
 
-_UNKNOWN = Fault("command", frozenset(), 0, "")
+_UNKNOWN = GameFault("command", frozenset(), 0, "")
 
 
-def _own_failure(judge: Judge, replay: Replay, case: Case) -> Failure:
+def _own_failure(judge: Judge, replay: Replay, case: Case) -> FailingCase:
     """A replay may hold commands that the game refuses, and fail only because of them."""
     if find := Find.in_metadata(replay.header.metadata):
         examination = find.examination
@@ -99,7 +99,7 @@ def _own_failure(judge: Judge, replay: Replay, case: Case) -> Failure:
             f"{replay.name} has no crash, hang, violation or desync here, so there is nothing to shrink; "
             "if it differs from its recording, give the build that recorded it with --against"
         )
-    return Failure(judge, examined.case, examined.fault, examination)
+    return FailingCase(judge, examined.case, examined.fault, examination)
 
 
 class _OtherBuild:
@@ -109,7 +109,7 @@ class _OtherBuild:
         self._command, self._timeout = command, timeout
         self._connection: ProgramConnection | None = None
 
-    def first_difference(self, ours: Examined) -> Fault | None:
+    def first_difference(self, ours: Examined) -> GameFault | None:
         header, commands = ours.case.header, ours.case.by_tick()
         self._connection = self._connection or ProgramConnection(self._command, self._timeout)
         other = RemoteSimulation(self._connection, header.setup, header.simulation)
@@ -127,10 +127,10 @@ class _OtherBuild:
             if agreed == len(ours.states):
                 return None
             tick = header.first_tick + agreed
-            return Fault.of_parting("difference", "the two builds", ours.states[agreed], game.fingerprint(), tick)
+            return GameFault.of_parting("difference", "the two builds", ours.states[agreed], game.fingerprint(), tick)
         except CrashedError as error:
             self.close()
-            return replace(Fault.of_error(error, ours.case.last_tick), kind="difference")
+            return replace(GameFault.of_error(error, ours.case.last_tick), kind="difference")
 
     def close(self) -> None:
         if self._connection:
@@ -139,7 +139,7 @@ class _OtherBuild:
 
 
 @dataclass
-class _PlainFailure(Failure):
+class _PlainFailure(FailingCase):
     """One that is no fault of this build's alone. It is saved as a plain replay."""
 
     def save(self, out: Path) -> None:
@@ -150,7 +150,7 @@ class _PlainFailure(Failure):
 
 
 @dataclass
-class _Difference(_PlainFailure):
+class _BuildsDiffer(_PlainFailure):
     other: _OtherBuild
 
     def examine(self, case: Case) -> Examined:
@@ -177,7 +177,7 @@ class _FailedCommand(_PlainFailure):
             raise UsageError(f"--run took over {self.seconds:g}s, which is all the --time that there is") from None
         except OSError as error:
             raise UsageError(f"cannot run `{self.words[0]}`: {error.strerror}") from None
-        fault = Fault("command", frozenset([str(code)]), case.last_tick, f"the command exits with {code}")
+        fault = GameFault("command", frozenset([str(code)]), case.last_tick, f"the command exits with {code}")
         return Examined(case, fault if code else None)
 
 

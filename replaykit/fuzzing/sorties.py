@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
+from replaykit.adapters.remote import Program
 from replaykit.check.cases import Case, Timed, sums_of
 from replaykit.check.examining import (
     FaultError,
@@ -21,14 +22,14 @@ from replaykit.check.examining import (
     refusal,
     step,
 )
-from replaykit.check.faults import Fault
+from replaykit.check.faults import GameFault
 from replaykit.check.judge import fault_of_worker, run_warm
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import ContractError
 from replaykit.core.match import Command
 from replaykit.core.temporary import scratch_folder
 from replaykit.fuzzing.features import FeatureWatch, shape_of
-from replaykit.fuzzing.mutating import Mutator, Vocabulary, vocabulary_of, wild_parts, words_in
+from replaykit.fuzzing.mutating import Mutator, Vocabulary, vocabulary_of, wild_parts
 from replaykit.fuzzing.probing import completed, discover
 from replaykit.replay.building import factory_of
 from replaykit.replay.journal import keyframe_of
@@ -41,6 +42,8 @@ from replaykit.workers.pool import Shipment
 from replaykit.workers.process import Worker, WorkerDiedError, WorkerHungError, report_tick
 
 _RUN_TICKS = (8, 30, 30, 100, 300)
+_PROGRAM_RUN_TICKS = (100, 300, 1000)
+"""Each run starts a program, which takes as long as many ticks."""
 _RATES = (0.03, 0.2, 0.6, 1.5)
 """Made-up commands a tick."""
 _TRIES = 6
@@ -62,14 +65,14 @@ class Suspect(NamedTuple):
     """A fault as a run met it. It may be the doing of a `restore` on the way there."""
 
     case: Case
-    fault: Fault
+    fault: GameFault
 
 
 class Sortie(NamedTuple):
     """All that decides some runs.
 
     Attributes:
-        runs: with 0, the entry is played once just as it is.
+        runs: with 0, the entry is played once just as it is. Otherwise, one with no features gets a new seed each run.
         avoided: the `wild_parts` of commands that have cost a worker its life.
         seconds: after which it stops early.
         timeout: the longest that a tick may take.
@@ -90,7 +93,7 @@ class Sortie(NamedTuple):
 
 @dataclass
 class Haul:
-    """What a sortie brings back. `entries` has a list for each run."""
+    """What a sortie brings back. `entries` has a list for each run, and `sample` is its last whole run."""
 
     number: int
     runs: int = 0
@@ -100,6 +103,7 @@ class Haul:
     words: dict[str, None] = field(default_factory=dict)
     suspects: list[Suspect] = field(default_factory=list)
     fatal: set[str] = field(default_factory=set)
+    sample: Case | None = None
 
 
 def fly_in(worker: Worker, shipment: Shipment, _common: object, sortie: Sortie) -> Haul:
@@ -112,14 +116,15 @@ def fly_in(worker: Worker, shipment: Shipment, _common: object, sortie: Sortie) 
         except (WorkerDiedError, WorkerHungError) as error:
             fault, logged = fault_of_worker(error), list(_logged(log))
     if logged:
-        start, *commands = logged
-        case = replace(case, commands=(*case.up_to(start.tick).commands, *commands))
+        (header, start), *commands = logged
+        case = replace(case, header=header, commands=(*case.up_to(start).commands, *commands))
     fatal = wild_parts(case.commands[-1].command) if case.commands else set()
     last = max(fault.tick, case.commands[-1].tick if case.commands else 0)
     return Haul(sortie.number, sortie.runs, suspects=[Suspect(replace(case, last_tick=last), fault)], fatal=fatal)
 
 
-def _logged(log: Path) -> Iterator[Timed]:
+def _logged(log: Path) -> Iterator[Any]:
+    """Yield the last run's header and the tick that it began at, and then its commands."""
     # The folder is this user's alone, so what is unpickled is only ever what the worker pickled.
     with log.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
         while True:
@@ -145,7 +150,7 @@ def _limit_memory() -> None:
 
 @lru_cache(maxsize=1)
 def _code_files(factory: object) -> tuple[Path, ...]:
-    return tuple(file for file in GameCode.of(factory).files if file.suffix == ".py")
+    return tuple(GameCode.of(factory).files)
 
 
 class _Flight:
@@ -154,12 +159,12 @@ class _Flight:
         self._header: Header = sortie.entry.case.header
         self._random, self._haul = Random(sortie.seed), Haul(sortie.number)
         self._deadline = time.monotonic() + sortie.seconds
-        files = _code_files(factory_of(self._header, sim))
+        files = _code_files(factory := factory_of(self._header, sim))
         words, numbers = vocabulary_of(files)
         vocabulary = Vocabulary((*words, *sortie.words), numbers)
         self._mutator = Mutator(self._random, self._header.setup.players, vocabulary, sortie.examples)
         self._watch = FeatureWatch(sortie.known, files)
-        self._has_code, self._probes = bool(files), self._random.random() < 0.5
+        self._is_program, self._probes = isinstance(factory, Program), self._random.random() < 0.5 or not sortie.number
 
     def fly(self) -> Haul:
         for _ in range(self._sortie.runs or 1):
@@ -171,6 +176,10 @@ class _Flight:
     def _run(self) -> None:
         """Go on from the entry's keyframe, or play its commands again from the start, perhaps with a few changed."""
         random, entry = self._random, self._sortie.entry
+        if self._sortie.runs and not entry.features:
+            seed = random.choice((random.randrange(16), random.randrange(2**31)))
+            self._header = replace(self._header, setup=replace(self._header.setup, seed=seed))
+            entry = Entry(Case(self._header, 0))
         case, script = entry.case, entry.case.commands
         if self._sortie.runs and script and len(case.ticks) <= _MOST_REWORKED_TICKS and random.random() < 0.2:
             entry, script = entry._replace(keyframe=b""), tuple(self._mutator.reworked(script, case.ticks))
@@ -178,17 +187,18 @@ class _Flight:
             start = replace(case, restores=(*case.restores[-_KEPT_RESTORES:], case.last_tick))
         else:
             start, entry = Case(case.header, case.header.first_tick), Entry(case)
-        length = random.choice(_RUN_TICKS) if self._sortie.runs else 0
+        length = random.choice(_PROGRAM_RUN_TICKS if self._is_program else _RUN_TICKS) if self._sortie.runs else 0
         last = max(min(case.last_tick + length, self._sortie.last_tick), case.last_tick)
-        run = _Run(start, entry.sums[:-CHECKSUM_BYTES], restore_tick=random.randint(start.last_tick, last))
+        run = _Played(start, entry.sums[:-CHECKSUM_BYTES], restore_tick=random.randint(start.last_tick, last))
         self._log.seek(0)
         self._log.truncate()
-        pickle.dump(Timed(start.last_tick, Command(0, "")), self._log)
+        pickle.dump((self._header, start.last_tick), self._log)
         try:
             with playing(self._header, self._sim, entry.keyframe) as game:
                 self._play(game, run, replace(case, commands=script), last)
             if run.entries or random.random() < 0.4:
                 self._check(run, entry.keyframe)
+            self._haul.sample = run.case(run.last_tick)
         except FaultError as error:
             fault, case = error.fault, run.case(error.fault.tick)
             restores = case.restores if fault.restored is None else (fault.restored, *case.restores)
@@ -197,7 +207,7 @@ class _Flight:
         self._haul.entries.append(run.entries)
         self._haul.ticks += len(run.states)
 
-    def _play(self, game: Game, run: "_Run", script: Case, last: int) -> None:
+    def _play(self, game: Game, run: "_Played", script: Case, last: int) -> None:
         random, watch, scripted = self._random, self._watch, script.by_tick()
         players = range(self._header.setup.players)
         bots = random.choice([players, players, (), [each for each in players if random.random() < 0.5]])
@@ -258,13 +268,13 @@ class _Flight:
     def _refusal(self, game: Game, command: Command) -> str:
         """A reason may name the commands that there are, in a game whose code cannot be read."""
         reason = refusal(game, command)
-        if not self._has_code:
-            self._haul.words |= dict.fromkeys(words_in(reason))
+        if self._is_program:
+            self._haul.words |= dict.fromkeys(self._mutator.learn(reason, command))
         return reason
 
-    def _check(self, run: "_Run", keyframe: bytes) -> None:
+    def _check(self, run: "_Played", keyframe: bytes) -> None:
         """Play the run again, from a state on its way or from where it began."""
-        commands = run.case(run.start.last_tick + len(run.states) - 1).by_tick()
+        commands = run.case(run.last_tick).by_tick()
         if run.keyframe and self._random.random() < 0.7:
             states = run.states[run.restore_tick - run.start.last_tick :]
             play_restored(self._header, self._sim, run.keyframe, commands, states)
@@ -274,7 +284,7 @@ class _Flight:
 
 
 @dataclass
-class _Run:
+class _Played:
     """What one run has played since `start`. `earlier_sums` are the checksums before that's last tick."""
 
     start: Case
@@ -284,6 +294,10 @@ class _Run:
     commands: list[Timed] = field(default_factory=list)
     states: list[Fingerprint] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def last_tick(self) -> int:
+        return self.start.last_tick + len(self.states) - 1
 
     def case(self, tick: int) -> Case:
         return replace(self.start, commands=(*self.start.commands, *self.commands)).up_to(tick)

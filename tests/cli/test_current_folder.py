@@ -33,6 +33,7 @@ COMMANDS = {
     "selftest --replay in/a.rkr": [],
     "fuzz in/a.rkr --runs 2 --jobs 1 --seed 1 -o out --corpus kept --junit out.xml": ["out.xml"],
     "shrink in/a.rkr --run false -o out.rkr": ["out.rkr"],
+    "trim in/a.rkr --start 0.5 --from-keyframe -o out.rkr": ["out.rkr"],
     "bake in/a.rkr -o out.rkr": ["out.rkr"],
     "bless in -o out": ["out/a.rkr", "out/b.rkr"],
     f"render in -o out --camera shot.yaml --chunk 0.5 --fps 4 --jobs 2 {SMALL}": ["out/a.mp4", "out/b.mp4"],

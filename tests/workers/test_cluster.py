@@ -60,7 +60,7 @@ def cluster(tmp_path_factory, monkeypatch):
         yield address, add_workers
 
 
-def test_a_cluster_finishes_a_film_though_a_worker_is_killed_and_verifies_replays(
+def test_a_cluster_finishes_a_film_though_a_worker_is_killed_and_verifies_and_hunts(
     cluster, spawn, cli, replay_of, whole
 ):
     address, add_workers = cluster
@@ -77,6 +77,23 @@ def test_a_cluster_finishes_a_film_though_a_worker_is_killed_and_verifies_replay
     result = cli("verify", ".", "--sim", "games:Changed", "--scheduler", address, "--json")
     verdicts = [(each["path"], each["status"]) for each in json.loads(result.stdout)]
     assert verdicts == [(f"{n:02}.rkr", "corrupt" if n == 5 else "ok" if n < 7 else "diverged") for n in range(12)]
+
+    hunt = (
+        "fuzz",
+        "--sim",
+        "games:Restorable",
+        "--seed",
+        1,
+        "--runs",
+        16,
+        "--duration",
+        "2s",
+        "--timeout",
+        60,
+        "--json",
+    )
+    here, there = (json.loads(cli(*hunt, "-o", "finds", *flags).stdout) for flags in ([], ["--scheduler", address]))
+    assert here == there and "KeyError" in str(there["finds"])
 
 
 def test_a_worker_with_other_rules_is_named_and_refused(cluster, cli, replay_of, monkeypatch):
