@@ -42,6 +42,11 @@ class Pong:
     def bot(self, player):
         return [rk.Command(player, "move", {"by": self.ball[1] - self.paddles[player]})]
 
+    def refuse(self, command):
+        if command.player > 1 or type(command.args.get("by")) is not int:
+            return "the two players move `by` a whole number"
+        return None
+
     def scene(self):
         paddles = [(side * (WIDTH + 80) / 1000, 0.06, z / 1000) for side, z in zip((-1, 1), self.paddles, strict=True)]
         ball = [(self.ball[0] / 1000, 0.05, self.ball[1] / 1000)]

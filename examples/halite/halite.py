@@ -53,6 +53,13 @@ class Halite:
     def winner(self) -> int | None:
         return max(range(len(self.players)), key=lambda team: self.players[team].bank) if self.finished else None
 
+    def refuse(self, command: rk.Command) -> str | None:
+        if command.player >= len(self.players):
+            return f"there is no player {command.player}"
+        if command.kind == "forfeit" or (command.kind == "orders" and isinstance(command.args.get("to"), str)):
+            return None
+        return "give forfeit, or orders with letters as `to`"
+
     def step(self, commands: Sequence[rk.Command]) -> None:
         self.turn, self._built, self.events, self.wrapped = self.turn + 1, 0, [], set()
         orders = {command.player: command.args["to"] for command in commands if command.kind == "orders"}

@@ -20,6 +20,7 @@ import replaykit as rk
 
 MOVES = {"N": (0, -1), "E": (1, 0), "S": (0, 1), "W": (-1, 0)}
 DIRECTIONS = "NESW"
+ARGUMENTS = {"spawn": {"yard": str, "ships": int}, "launch": {"yard": str, "ships": int, "plan": str}, "forfeit": {}}
 VALID_PLAN = re.compile("[NESW][NESWC0-9]*")
 UPGRADE_AGES = (2, 7, 17, 34, 60, 97, 147, 212, 294)  # at each, a shipyard can spawn one more ship a step
 
@@ -103,6 +104,13 @@ class Kore:
         if not self.finished:
             return None
         return max(self._survivors(), key=lambda team: self.players[team].bank, default=None)
+
+    def refuse(self, command: rk.Command) -> str | None:
+        if command.player >= len(self.players):
+            return f"there is no player {command.player}"
+        if {name: type(value) for name, value in command.args.items()} != ARGUMENTS.get(command.kind):
+            return f"give one of {', '.join(ARGUMENTS)}, with just its arguments"
+        return None
 
     def step(self, commands: Sequence[rk.Command]) -> None:
         self.turn, self._built, self.events, self.wrapped = self.turn + 1, 0, [], set()
