@@ -22,7 +22,7 @@ BOARD = {"rules": RULES, "names": ["A", "B"], "cells": [100] * 25, "starts": [(5
 )
 def test_a_short_hunt_finds_nothing(sim, kind, args, cli):
     with rk.Recorder("a.rkr", sim := str(EXAMPLES / sim), players=2, options=BOARD) as recorder:
-        assert recorder.sim.refuse(command := rk.Command(0, kind, args)) is None
-        recorder.step([command])
+        recorder.step([command := rk.Command(0, kind, args)])
+        assert recorder.sim.refuse(command) is None
     result = cli("fuzz", "a.rkr", "--sim", sim, "--seed", 1, "--runs", 8, "--jobs", 1, "--timeout", 60, "-o", "finds")
     assert result.stdout.startswith("0 faults in 8 runs")
