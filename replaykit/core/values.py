@@ -105,6 +105,7 @@ def _plain(value: Any, depth: int) -> Any:
         _text(value)
         return value
     if kind is np.ndarray:
+        _columns(value)
         return np.array(value, _storable(value.dtype), order="C")
     if kind not in (list, tuple, dict):
         return _plain(_simplify(value, depth), depth)
@@ -197,7 +198,7 @@ def _array(array: Any) -> bytes:
         return _array_prefix(dtype, array.shape) + _hash_bytes(xxh3_64_intdigest(array))
     if array.dtype.names:
         _storable(array.dtype)
-        return b"r" + canonical([array.shape, {name: array[name] for name in array.dtype.names}])
+        return b"r" + canonical([array.shape, _columns(array)])
     array = little_endian(array)
     prefix = _array_prefix(array.dtype, array.shape)
     if array.dtype.kind in "fc":
@@ -208,6 +209,14 @@ def _array(array: Any) -> bytes:
     elif array.dtype.kind in "Mm":
         array = array.view("<i8")
     return prefix + _hash_bytes(xxh3_64_intdigest(array))
+
+
+def _columns(array: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """Return a record array's columns. Each has the array's dimensions and its own, and numpy limits their sum."""
+    try:
+        return {name: array[name] for name in array.dtype.names or ()}
+    except ValueError:
+        raise UnstorableError("is a record array with more dimensions than numpy allows; give it fewer") from None
 
 
 def _has_nan(array: NDArray[np.floating[Any]]) -> bool:
