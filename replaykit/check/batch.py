@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from replaykit.check.verify import GAME_FAILURES, Verdict, verify_if_possible
-from replaykit.core.errors import CrashedError, warn
+from replaykit.core.errors import CrashedError, ReplaykitError, warn
 from replaykit.core.processes import cores
+from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import anchored
 from replaykit.workers.local import LocalPool
@@ -82,8 +84,14 @@ def _try_in(worker: Worker, path: Path, sim: SimLike, any_rules: bool) -> Verdic
     try:
         verdict = worker.run(verify_if_possible, path.absolute(), anchored(sim), any_rules)
     except CrashedError as error:
-        verdict = Verdict("", "crashed", max(error.tick - 1, 0), error.tick, message=str(error))
+        verdict = Verdict("", "crashed", max(error.tick - 1 - _first_tick(path), 0), error.tick, message=str(error))
     return replace(verdict, path=os.fspath(path))
+
+
+def _first_tick(path: Path) -> int:
+    with suppress(ReplaykitError):
+        return Replay(path).header.first_tick
+    return 0
 
 
 def verify_all(
