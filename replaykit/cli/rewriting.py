@@ -59,6 +59,7 @@ def trim(file: Path, out: Path, force: bool, start: str, end: str, from_keyframe
       replaykit trim match.rkr --start 1:00 --end 1:30 -o part.rkr
       replaykit trim match.rkr --start 1:00 --end 1:30 --from-keyframe -o short.rkr
     """
+    from replaykit.check.faults import FIND_KEY
     from replaykit.replay import rewrite
     from replaykit.replay.opening import opening_for
 
@@ -67,6 +68,11 @@ def trim(file: Path, out: Path, force: bool, start: str, end: str, from_keyframe
     flags.check_spares_sim(out, sim)
     replay, path = _open(file, out, force), out.absolute()
     first, last = _ticks_between(replay, start, end)
+    if FIND_KEY in replay.header.metadata and (from_keyframe or last < replay.usable().ticks):
+        raise UsageError(
+            f"{replay.name} is a find, and a part of it may pass `verify` while its fault is still there; "
+            "cut it with `replaykit shrink`, which has --from-keyframe too"
+        )
     opening = opening_for(replay, first, sim) if from_keyframe else None
     if opening:
         rewrite.trim_from(replay, path, opening, first, last)
