@@ -15,6 +15,7 @@ from replaykit.core.values import plain
 from replaykit.replay.building import build_for, factory_of
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.reader import read_keyframe
+from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import Header
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.game import Game
@@ -36,10 +37,8 @@ class Examined(NamedTuple):
 
 @contextmanager
 def playing(header: Header, sim: SimLike, keyframe: bytes = b"") -> Iterator[Game]:
-    """Yield a new game under its newest rules, perhaps restored. Whatever it raises becomes a `FaultError`."""
+    """Yield a new game, perhaps restored. Whatever it raises becomes a `FaultError`."""
     factory, game = factory_of(header, sim), None
-    newest = getattr(factory, "rules_version", None)
-    header = replace(header, rules_version=newest) if isinstance(newest, int) else header
     header = replace(header, opening=read_keyframe(keyframe)) if keyframe else header
     try:
         report_tick(header.first_tick)
@@ -103,6 +102,7 @@ def play_restored(
 def examine(case: Case, sim: SimLike, examination: Examination) -> Examined:
     played: list[Timed] = []
     states: list[Fingerprint] = []
+    case = _under_newest_rules(case, sim) if examination.upgrades else case
     try:
         keyframes = _play(case, sim, examination, played, states)
         case = replace(case, commands=tuple(played))
@@ -121,6 +121,7 @@ def examine(case: Case, sim: SimLike, examination: Examination) -> Examined:
 
 def keyframe_at(case: Case, sim: SimLike, examination: Examination) -> bytes:
     """Return the keyframe of a case's last tick, or nothing if the game cannot restore one or does not get there."""
+    case = _under_newest_rules(case, sim) if examination.upgrades else case
     with suppress(FaultError):
         return _play(replace(case, restores=(case.last_tick,)), sim, examination, [], []).get(case.last_tick, b"")
     return b""
@@ -130,6 +131,14 @@ def warm_up(header: Header, sim: SimLike) -> None:
     """Load a game and play a tick, which may take far longer than any later one."""
     faulthandler.disable()  # or a hunt would print one segfault's trace a hundred times
     examine(Case(header, header.first_tick + 1), sim, Examination(looks=True))
+
+
+def _under_newest_rules(case: Case, sim: SimLike) -> Case:
+    newest = getattr(factory_of(case.header, sim), "rules_version", None)
+    if not isinstance(newest, int):
+        return case
+    setup = replace(case.header.setup, rules_version=newest)
+    return replace(case, header=replace(case.header, rules_version=newest, setup=setup))
 
 
 def _play(
@@ -146,7 +155,7 @@ def _play(
                 keyframes[game.tick] = keyframe_of(game)
             if examination.looks:
                 _look(game, case.header.setup.players)
-            if game.tick >= case.last_tick:
+            if game.tick >= case.last_tick or (examination.obeys and game.finished):
                 return keyframes
             report_tick(tick := game.tick + 1)
             given = [each for each in commands.get(tick, ()) if not (examination.obeys and refusal(game, each))]
@@ -158,4 +167,5 @@ def _look(game: Game, players: int) -> None:
     game.cues()
     game.readouts()
     for player in range(0 if game.finished else players):
-        game.bot(player)
+        for command in game.bot(player):
+            stored_command(command, players)

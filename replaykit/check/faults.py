@@ -1,5 +1,6 @@
 """What can be wrong with a game, and how to tell one such fault from another."""
 
+import math
 import re
 import traceback
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import CorruptError, ReplaykitError
+from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 
 FaultKind = Literal["crash", "hang", "violation", "desync", "hash_order", "restore", "difference", "command"]
 """The last two are `shrink`'s: another build differs, or a command of the user's fails."""
@@ -28,6 +30,7 @@ class GameFault:
         marks: where it was raised, its words without their numbers, or the fields that differ.
         cause: one line.
         restored: for a fault of `restore`, the tick of the state that it was given.
+        has_fields: whether the marks are fields.
     """
 
     kind: FaultKind
@@ -36,6 +39,7 @@ class GameFault:
     cause: str
     traceback: str = field(default="", repr=False)
     restored: int | None = None
+    has_fields: bool = False
 
     def is_like(self, other: "GameFault | None") -> bool:
         return other is not None and self.kind == other.kind and bool(self.marks & other.marks)
@@ -59,7 +63,8 @@ class GameFault:
     @classmethod
     def of_parting(cls, kind: FaultKind, who: str, one: Fingerprint, other: Fingerprint, tick: int) -> Self:
         fields = one.fields_unlike(other)
-        return cls(kind, frozenset(fields), tick, one_line(f"{who} part at tick {tick}, in {', '.join(fields)}"))
+        cause = one_line(f"{who} part at tick {tick}, in {', '.join(fields)}")
+        return cls(kind, frozenset(fields), tick, cause, has_fields=True)
 
 
 class Examination(NamedTuple):
@@ -68,27 +73,35 @@ class Examination(NamedTuple):
     Attributes:
         looks: whether to call, and ignore, what should only look: the bots, the cues and the readouts.
         twice: whether to play it again with no such calls, and compare.
-        obeys: whether to drop what the game refuses, as a host does.
+        obeys: whether to drop what the game refuses, and to stop once it has finished, as a host does.
         checksums: whether to ask for each state. That can take most of the time.
+        upgrades: whether to play under the game's newest rules, and not under those of the case's header.
     """
 
     looks: bool = False
     twice: bool = False
     obeys: bool = True
     checksums: bool = True
+    upgrades: bool = True
 
 
 class Find(NamedTuple):
-    """What a saved find says of itself, so that `verify` can look for its fault again."""
+    """What a saved find says of itself, so that `verify` can look for its fault again.
+
+    Attributes:
+        timeout: for a hang, the seconds that its tick took at least.
+    """
 
     kind: FaultKind
     cause: str
     examination: Examination
     restores: tuple[int, ...]
+    timeout: float = USUAL_TIMEOUT_SECONDS
 
     def metadata(self) -> dict[str, Any]:
         how = {"looks": self.examination.looks, "obeys": self.examination.obeys, "restores": list(self.restores)}
-        return {FIND_KEY: {"kind": self.kind, "cause": self.cause, **how}}
+        limit = {"timeout": self.timeout} if self.kind == "hang" else {}
+        return {FIND_KEY: {"kind": self.kind, "cause": self.cause, **how, **limit}}
 
     @classmethod
     def in_metadata(cls, metadata: Mapping[str, Any]) -> "Find | None":
@@ -96,8 +109,10 @@ class Find(NamedTuple):
             case None:
                 return None
             case {"kind": kind, "cause": str(cause), "looks": bool(looks), "obeys": bool(obeys), "restores": [*ticks]}:
-                if kind in get_args(FaultKind) and all(type(tick) is int for tick in ticks):
-                    return cls(kind, cause, Examination(looks, kind == "desync", obeys), tuple(ticks))
+                timeout = metadata[FIND_KEY].get("timeout", USUAL_TIMEOUT_SECONDS)
+                is_time = type(timeout) in (int, float) and 0 < timeout < math.inf
+                if is_time and kind in get_args(FaultKind) and set(map(type, ticks)) <= {int}:
+                    return cls(kind, cause, Examination(looks, kind == "desync", obeys), tuple(ticks), timeout)
         raise CorruptError(f"its metadata has a {FIND_KEY} that this replaykit cannot read")
 
 

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _HASH_SEEDS = ("1", "2", "3")
 """Any two may put a small set in one order."""
+_REPEATS = 4
 
 
 def run_warm(
@@ -58,6 +59,10 @@ class Judge:
                 if one.checksum != two.checksum:
                     fault = GameFault.of_parting("hash_order", "runs in two processes", one, two, tick)
                     return Examined(first.case.up_to(tick), fault, first.states)
+            if first.fault and not other.fault:
+                return self._failed_in_one(self._seeded[0], first, examination)
+            if other.fault and not first.fault:
+                return self._failed_in_one(worker, other, examination)
         return first
 
     def look_for(self, kind: FaultKind, case: Case, examination: Examination) -> Examined:
@@ -66,12 +71,11 @@ class Judge:
             return self.across_processes(case, examination)
         return self.examine(case, examination._replace(twice=kind == "desync"))
 
-    def sums(self, case: Case, fault: GameFault | None, *, obeys: bool) -> bytes:
+    def sums(self, case: Case, fault: GameFault | None, examination: Examination) -> bytes:
         """Return a case's checksums, as far as it plays."""
         last = fault.tick - 1 if fault and fault.kind in ("crash", "hang") else case.last_tick
-        if last < case.header.first_tick:
-            last = case.header.first_tick
-        states = self.examine(replace(case.up_to(last), restores=()), Examination(obeys=obeys)).states
+        played = replace(case.up_to(max(last, case.header.first_tick)), restores=())
+        states = self.examine(played, Examination(obeys=examination.obeys, upgrades=examination.upgrades)).states
         return sums_of([each.checksum for each in states])
 
     def keyframe(self, case: Case, examination: Examination) -> bytes:
@@ -90,6 +94,16 @@ class Judge:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _failed_in_one(self, worker: Worker, failed: Examined, examination: Examination) -> Examined:
+        """Return a fault that another process did not have. If this one has it every time, its sets are the cause."""
+        fault = failed.fault
+        assert fault
+        for _ in range(_REPEATS):
+            if fault.kind == "hang" or not fault.is_like(self._examine_in(worker, failed.case, examination).fault):
+                return failed
+        cause = f"in only some processes, {fault.cause}"
+        return failed._replace(fault=replace(fault, kind="hash_order", cause=cause))
 
     def _examine_in(self, worker: Worker, case: Case, examination: Examination) -> Examined:
         try:

@@ -23,7 +23,6 @@ from replaykit.core.errors import (
     ReplaykitError,
     TruncatedError,
 )
-from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.replay.journal import MIN_KEYFRAME_GAP_SECONDS
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
@@ -56,8 +55,8 @@ _STATUSES: dict[type[ReplaykitError], Status] = {
     IncompatibleError: "incompatible",
 }
 _FAULTS = tuple(_STATUSES)
-_DESYNC_TRIES = 20
-"""Two runs may agree by chance."""
+_FIND_TRIES, _FIND_SECONDS = 20, 0.5
+"""A fault may come and go. A desync always gets every try, and any other as many as fit in the time."""
 _SURE_KEYFRAMES, _KEYFRAME_SECONDS = 8, 0.25
 
 
@@ -126,25 +125,33 @@ def verify_if_possible(path: str | os.PathLike[str], sim: SimLike, any_rules: bo
         return Verdict(os.fspath(path), "unchecked", 0, 0, message=str(error).removeprefix(f"{os.fspath(path)}: "))
 
 
-def verdict_of(path: str, fault: GameFault) -> Verdict:
+def verdict_of(path: str, fault: GameFault, first_tick: int) -> Verdict:
     status = _FIND_STATUSES.get(fault.kind, "diverged")
-    fields = tuple(sorted(fault.marks)) if status == "diverged" and not fault.traceback else ()
-    return Verdict(path, status, max(fault.tick - 1, 0), fault.tick, fields, fault.cause, fault.traceback)
+    fields = tuple(sorted(fault.marks)) if status == "diverged" and fault.has_fields else ()
+    ticks = max(fault.tick - 1 - first_tick, 0)
+    return Verdict(path, status, ticks, fault.tick, fields, fault.cause, fault.traceback)
 
 
 def _verify_find(replay: Replay, find: Find, sim: SimLike) -> Verdict:
     if damage := replay.scan().fault:
         raise damage
     case = replace(Case.read(replay), restores=find.restores)
-    if find.kind == "hash_order":
-        with Judge(anchored(sim), USUAL_TIMEOUT_SECONDS) as judge:
-            fault = judge.across_processes(case, find.examination).fault
-    else:
-        tries = range(_DESYNC_TRIES if find.kind == "desync" else 1)
-        fault = next(filter(None, (examine(case, sim, find.examination).fault for _ in tries)), None)
-    if fault:
-        return verdict_of(replay.name, fault)
-    return Verdict(replay.name, "ok", case.last_tick, message=f"its fault is gone: {find.cause}")
+    if fault := _fault_in(case, find, sim):
+        return verdict_of(replay.name, fault, case.header.first_tick)
+    return Verdict(replay.name, "ok", len(case.ticks), message=f"its fault is gone: {find.cause}")
+
+
+def _fault_in(case: Case, find: Find, sim: SimLike) -> GameFault | None:
+    if find.kind in ("hash_order", "hang"):
+        with Judge(anchored(sim), find.timeout) as judge:
+            return judge.look_for(find.kind, case, find.examination).fault
+    began = time.monotonic()
+    for _ in range(_FIND_TRIES):
+        if fault := examine(case, sim, find.examination).fault:
+            return fault
+        if find.kind != "desync" and time.monotonic() - began > _FIND_SECONDS:
+            break
+    return None
 
 
 def _failure(name: str, error: ReplaykitError, checked_ticks: int, tick: int) -> Verdict:
@@ -188,7 +195,7 @@ def _first_bad_keyframe(
 def _play(run: Run) -> None:
     try:
         run.begin(thorough=True)
-        report_tick(1)
+        report_tick(run.tick + 1)
         while run.step():
             report_tick(run.tick + 1)
     except DivergedError as first:

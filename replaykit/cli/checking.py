@@ -15,6 +15,7 @@ from replaykit.cli import flags
 from replaykit.cli.terminal import (
     counted,
     jsonable,
+    print_commands,
     print_json,
     print_result,
     print_table,
@@ -205,10 +206,7 @@ def _print_diff(result: "DiffResult", rate: "Fraction") -> None:
 
 def _print_commands(commands: Sequence[tuple[int, "Command"]]) -> None:
     print_result("the commands just before:")
-    print_table(
-        (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:200])
-        for tick, each in commands
-    )
+    print_commands(commands)
 
 
 def _commands_as_json(commands: Sequence[tuple[int, "Command"]]) -> list[dict[str, Any]]:

@@ -9,16 +9,29 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replaykit.cli import flags
-from replaykit.cli.terminal import counted, jsonable, print_json, print_note, print_result, print_table, progress_bar
+from replaykit.cli.terminal import (
+    counted,
+    print_commands,
+    print_json,
+    print_note,
+    print_result,
+    print_table,
+    progress_bar,
+)
 from replaykit.core.errors import DivergedError, UsageError, disk_errors
 from replaykit.core.output import atomic_write, check_new
 from replaykit.core.times import parse_seconds
 
 if TYPE_CHECKING:
     from replaykit.check.cases import Case
+    from replaykit.check.verify import Verdict
+    from replaykit.core.match import Setup
     from replaykit.fuzzing.hunt import HuntReport
+    from replaykit.fuzzing.planning import HuntPlan
+    from replaykit.simulation.contract import SimLike
 
 _TICK_TIMEOUT = 5
+_MOST_PRINTED_COMMANDS = 20
 
 
 @click.command()
@@ -41,7 +54,7 @@ _TICK_TIMEOUT = 5
 def fuzz(
     paths: tuple[Path, ...],
     out: Path,
-    sim: Any,
+    sim: "SimLike",
     corpus: Path | None,
     jobs: int | None,
     scheduler: str | None,
@@ -87,7 +100,7 @@ def fuzz(
 
 
 def _plan(
-    usual: Any,
+    usual: "Setup | None",
     time: str | None,
     runs: int | None,
     seed: int | None,
@@ -96,7 +109,7 @@ def _plan(
     varied: dict[str, Any],
     duration: str,
     timeout: float,
-) -> Any:
+) -> "HuntPlan":
     """`usual` is the setup of the first replay, if there is one."""
     from replaykit.fuzzing.planning import HuntPlan
 
@@ -138,10 +151,11 @@ def _print_report(report: "HuntReport", seed: int, *, as_json: bool) -> None:
     print_result(f"{counted(len(report.finds), 'fault')} in {work}")
 
 
-def _verdicts(report: "HuntReport", out: Path) -> list[Any]:
+def _verdicts(report: "HuntReport", out: Path) -> list["Verdict"]:
     from replaykit.check.verify import Verdict, verdict_of
 
-    return [verdict_of(str(path), fault) for path, _, fault in report.finds] or [Verdict(str(out), "ok", report.ticks)]
+    failures = [verdict_of(str(path), fault, case.header.first_tick) for path, case, fault in report.finds]
+    return failures or [Verdict(str(out), "ok", report.ticks)]
 
 
 def _extent(case: "Case") -> str:
@@ -159,7 +173,7 @@ def _extent(case: "Case") -> str:
 @click.option("--time", metavar="T", default="5:00", show_default=True, help="Then it saves its best so far.")
 @flags.timeout_of(_TICK_TIMEOUT)
 @flags.as_json
-def shrink(file: Path, out: Path, force: bool, sim: Any, time: str, as_json: bool, **settings: Any) -> None:
+def shrink(file: Path, out: Path, force: bool, sim: "SimLike", time: str, as_json: bool, **settings: Any) -> None:
     """Cut a failing replay to the fewest ticks and commands, and the simplest arguments, that fail in the same way.
 
     \b
@@ -183,11 +197,9 @@ def shrink(file: Path, out: Path, force: bool, sim: Any, time: str, as_json: boo
         return
     print_result(f"{out}: {_extent(after)}, from {_extent(before)}{'' if is_done else '; the --time ran out'}")
     print_result(fault.cause)
-    flags_shown = after.commands[:20]
-    print_table(
-        (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:200])
-        for tick, each in flags_shown
-    )
+    print_commands(after.commands[:_MOST_PRINTED_COMMANDS])
+    if len(after.commands) > _MOST_PRINTED_COMMANDS:
+        print_result(f"and {len(after.commands) - _MOST_PRINTED_COMMANDS:,} more")
 
 
 COMMANDS = [fuzz, shrink]

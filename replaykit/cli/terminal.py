@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,6 +20,10 @@ from replaykit.core.streams import copy_of_stdout, divert_stdout, owns_streams
 from replaykit.core.text import escape_controls
 from replaykit.core.times import format_time
 
+if TYPE_CHECKING:
+    from replaykit.core.match import Command
+
+_ARGUMENTS_CHARS = 200
 _LOG_EVERY_SECONDS = 10
 _JSON_STREAM = "replaykit.json_stream"
 
@@ -70,6 +74,14 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_commands(commands: Iterable[tuple[int, "Command"]]) -> None:
+    """Print a row for each tick and command."""
+    print_table(
+        (f"tick {tick}", f"player {each.player}", each.kind, json.dumps(jsonable(each.args))[:_ARGUMENTS_CHARS])
+        for tick, each in commands
+    )
 
 
 def pairs(mapping: Mapping[str, Any]) -> str:

@@ -42,7 +42,8 @@ class FailingCase:
         self.judge.timeout = min(timeout, _HANG_SECONDS) if fault.kind == "hang" else timeout
         try:
             self._examine_less()
-            is_done = Shrinker(self.case, self.trial, seconds, progress).run()
+            # The least number that hangs takes only just too long, and would pass on a quicker machine.
+            is_done = Shrinker(self.case, self.trial, seconds, progress).run(simplifies=fault.kind != "hang")
         finally:
             is_hasty, self.judge.timeout = self.judge.timeout < timeout, timeout
         if is_hasty and not self.trial(self.case):
@@ -62,8 +63,8 @@ class FailingCase:
             back *= 4
 
     def save(self, out: Path) -> None:
-        find = Find(self.fault.kind, self.fault.cause, self.examination, self.case.restores)
-        self.case.write(out, self.judge.sums(self.case, self.fault, obeys=self.examination.obeys), find.metadata())
+        find = Find(self.fault.kind, self.fault.cause, self.examination, self.case.restores, self.judge.timeout)
+        self.case.write(out, self.judge.sums(self.case, self.fault, self.examination), find.metadata())
 
     def _examine_less(self) -> None:
         """Leave out the calls that the fault does not need, since they take time."""

@@ -40,6 +40,8 @@ from replaykit.workers.process import Worker, kept_worker
 MAX_SETUPS, MAX_FINDS = 256, 50
 
 _THOROUGH = Examination(looks=True, twice=True)
+_UNCONFIRMED = "it did not happen again, so it comes and goes, or refuse() changes the state as it rejects a command"
+_WITHOUT_BOTS = Examination(twice=True)
 _CONFIRMING_TRIES = 3
 _MOST_SAMPLES, _AUDITED_SHARE, _LEAST_AUDITED_TICKS = 300, 0.03, 1500
 """Of the ticks that were hunted."""
@@ -170,18 +172,25 @@ class _Finds:
             return
         is_hang = suspect.fault.kind == "hang"
         for _ in range(1 if is_hang else _CONFIRMING_TRIES):
-            if self._add(self._judge.examine(suspect.case, _THOROUGH), _THOROUGH):
+            examined = self._judge.examine(suspect.case, _THOROUGH)
+            if self._add(examined, _THOROUGH):
+                if not suspect.fault.is_like(examined.fault):  # a bot that the run never asked may have failed first
+                    self._add(self._judge.examine(suspect.case, _WITHOUT_BOTS), _WITHOUT_BOTS)
                 self._explained.append(suspect.fault)
                 return
-        if not is_hang:  # which a busy machine may have faked
+        if is_hang:
+            warn("a run hung, but not when it was played again; a busy machine can cause that, so nothing is saved")
+        else:
             self._explained.append(suspect.fault)
             self._doubtful.append(suspect)
 
     def audit(self, cases: Iterable[Case], ticks: float) -> None:
         """Look for what shows only between processes, in what could not be confirmed and in some ticks of cases."""
+        for failure in self.failures:
+            self._check_hash_order(failure)
         for case, fault in self._doubtful:
             if not self._add(self._judge.across_processes(case, Examination()), Examination()):
-                lone = replace(fault, cause=f"{fault.cause}; it did not happen again, so it comes and goes")
+                lone = replace(fault, cause=f"{fault.cause}; {_UNCONFIRMED}")
                 self._add(Examined(case, lone), _THOROUGH)
         for case in cases:
             if ticks <= 0 or any(each.fault.kind in ("desync", "hash_order") for each in self.failures):
@@ -194,6 +203,16 @@ class _Finds:
             failure.shrink(_SHRINK_SECONDS, progress)
             failure.save(self._path(failure.fault))
         return [Saved(self._path(each.fault), each.case, each.fault) for each in self.failures]
+
+    def _check_hash_order(self, failure: FailingCase) -> None:
+        """An exception or a violation that only some orders of a set bring would pass `verify` in any other process."""
+        if failure.fault.kind != "violation" and not (failure.fault.kind == "crash" and failure.fault.traceback):
+            return
+        case, fault, _ = self._judge.across_processes(failure.case, failure.examination)
+        if fault and fault.kind == "hash_order" and fault.marks & failure.fault.marks:
+            self._path(failure.fault).unlink(missing_ok=True)
+            failure.case, failure.fault = case, fault
+            failure.save(self._path(fault))
 
     def _add(self, examined: Examined, examination: Examination) -> bool:
         """Return whether it has a fault, new or not."""

@@ -11,7 +11,7 @@ from replaykit.adapters.connection import ProgramConnection
 from replaykit.adapters.remote import RemoteSimulation
 from replaykit.check.cases import Case
 from replaykit.check.examining import Examined
-from replaykit.check.faults import Examination, Find, GameFault
+from replaykit.check.faults import FIND_KEY, Examination, Find, GameFault
 from replaykit.check.judge import Judge
 from replaykit.core.errors import CrashedError, IncompatibleError, UsageError
 from replaykit.core.progress import Progress
@@ -22,7 +22,7 @@ from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.game import Game
 
-_AS_RECORDED = Examination(obeys=False)
+_AS_RECORDED = Examination(obeys=False, upgrades=False)
 _TRIED_KEYFRAMES = 4
 
 
@@ -146,12 +146,17 @@ class _PlainFailure(FailingCase):
         self.write(self.case, out)
 
     def write(self, case: Case, out: Path) -> None:
-        case.write(out, self.judge.sums(case, None, obeys=False), case.header.metadata)
+        case.write(out, self.judge.sums(case, None, _AS_RECORDED), case.header.metadata)
 
 
 @dataclass
 class _BuildsDiffer(_PlainFailure):
     other: _OtherBuild
+
+    def save(self, out: Path) -> None:
+        """If it was cut from a find, it is no longer one, and `verify` must heed its checksums."""
+        metadata = {key: value for key, value in self.case.header.metadata.items() if key != FIND_KEY}
+        self.write(replace(self.case, header=replace(self.case.header, metadata=metadata)), out)
 
     def examine(self, case: Case) -> Examined:
         ours = self.judge.examine(case, _AS_RECORDED)

@@ -32,14 +32,15 @@ class Shrinker:
         self._began, self._seconds = time.monotonic(), seconds
         self._gains = 0
 
-    def run(self) -> bool:
-        """Return whether it came to an end within its time."""
+    def run(self, *, simplifies: bool = True) -> bool:
+        """Return whether it came to an end within its time. With `simplifies`, seed and arguments may change."""
         with suppress(_OutOfTimeError):
             while True:
                 gains = self._gains
                 self._drop_commands()
                 self._close_gaps()
-                self._simplify()
+                if simplifies:
+                    self._simplify()
                 if self._gains == gains:
                     return True
         return False

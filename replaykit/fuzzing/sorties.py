@@ -2,9 +2,10 @@
 
 import os
 import pickle
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -50,6 +51,7 @@ _TRIES = 6
 """For a command that the game will take."""
 _MOST_REWORKED_TICKS = 600
 _KEPT_RESTORES = 4
+_WATCH_SECONDS = 0.1
 
 
 class Entry(NamedTuple):
@@ -159,6 +161,7 @@ class _Flight:
         self._header: Header = sortie.entry.case.header
         self._random, self._haul = Random(sortie.seed), Haul(sortie.number)
         self._deadline = time.monotonic() + sortie.seconds
+        self._asked: Timed | None = None
         files = _code_files(factory := factory_of(self._header, sim))
         words, numbers = vocabulary_of(files)
         vocabulary = Vocabulary((*words, *sortie.words), numbers)
@@ -167,11 +170,36 @@ class _Flight:
         self._is_program, self._probes = isinstance(factory, Program), self._random.random() < 0.5 or not sortie.number
 
     def fly(self) -> Haul:
-        for _ in range(self._sortie.runs or 1):
-            if time.monotonic() < self._deadline:
-                self._run()
-                self._haul.runs += bool(self._sortie.runs)
+        with self._watching_refuse():
+            for _ in range(self._sortie.runs or 1):
+                if time.monotonic() < self._deadline:
+                    self._run()
+                    self._haul.runs += bool(self._sortie.runs)
         return self._haul
+
+    @contextmanager
+    def _watching_refuse(self) -> Iterator[None]:
+        """Log a command on which `refuse` seems to hang. It is asked about far too many to log them all."""
+        ended = threading.Event()
+
+        def watch() -> None:
+            before = logged = None
+            while not ended.wait(_WATCH_SECONDS):
+                asked = self._asked
+                if asked and asked is before and asked is not logged:
+                    with suppress(ContractError):
+                        command = stored_command(asked.command, self._header.setup.players)
+                        self._log.write(pickle.dumps(Timed(asked.tick, command)))
+                    logged = asked
+                before = asked
+
+        thread = threading.Thread(target=watch, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
 
     def _run(self) -> None:
         """Go on from the entry's keyframe, or play its commands again from the start, perhaps with a few changed."""
@@ -267,7 +295,9 @@ class _Flight:
 
     def _refusal(self, game: Game, command: Command) -> str:
         """A reason may name the commands that there are, in a game whose code cannot be read."""
+        self._asked = Timed(game.tick + 1, command)
         reason = refusal(game, command)
+        self._asked = None
         if self._is_program:
             self._haul.words |= dict.fromkeys(self._mutator.learn(reason, command))
         return reason

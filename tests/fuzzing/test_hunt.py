@@ -3,7 +3,6 @@
 import json
 import shlex
 import sys
-import textwrap
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +10,7 @@ import pytest
 from planted import HARBOUR, ZOO
 
 import replaykit as rk
+from counters import game_with
 from games import Restorable, record
 from replaykit.check.cases import Case
 from replaykit.replay.reader import Replay
@@ -32,33 +32,6 @@ def fuzz(cli):
 
 def kinds_in(path):
     return [each.command.kind for each in Case.read(Replay(path)).commands]
-
-
-GAME = """
-import ctypes, random, time
-import replaykit as rk
-
-class Game:
-    name, rules_version, tick_rate = "counter", 1, 10
-    def __init__(self, setup):
-        self.setup, self.tick, self.total, self.hidden = setup, 0, 0, 0
-    def step(self, commands):
-        self.tick += 1
-        for command in commands:
-            self.obey(command)
-    def obey(self, command):
-        pass
-    def state(self):
-        return {"tick": self.tick, "total": self.total}
-    def restore(self, state):
-        self.tick, self.total = state["tick"], state["total"]
-"""
-
-
-def game_with(body, name="game"):
-    """Return a game that takes any command, and whose class ends with these lines."""
-    Path(f"{name}.py").write_text(GAME + textwrap.indent(body, "    "))
-    return f"{name}.py:Game"
 
 
 def test_three_commands_that_no_bot_gives_are_found_in_order_and_fail_until_the_game_is_mended(fuzz):
