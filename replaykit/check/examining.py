@@ -12,7 +12,7 @@ from replaykit.core.checksum import Fingerprint
 from replaykit.core.errors import ContractError, CrashedError, UsageError
 from replaykit.core.match import Command
 from replaykit.core.values import plain
-from replaykit.replay.building import build_for, factory_of
+from replaykit.replay.building import RefusedSetupError, build_for, factory_of
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.reader import read_keyframe
 from replaykit.replay.recorder import stored_command
@@ -130,7 +130,8 @@ def keyframe_at(case: Case, sim: SimLike, examination: Examination) -> bytes:
 def warm_up(header: Header, sim: SimLike) -> None:
     """Load a game and play a tick, which may take far longer than any later one."""
     faulthandler.disable()  # or a hunt would print one segfault's trace a hundred times
-    examine(Case(header, header.first_tick + 1), sim, Examination(looks=True))
+    with suppress(RefusedSetupError):
+        examine(Case(header, header.first_tick + 1), sim, Examination(looks=True))
 
 
 def _under_newest_rules(case: Case, sim: SimLike) -> Case:

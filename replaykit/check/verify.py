@@ -23,6 +23,7 @@ from replaykit.core.errors import (
     ReplaykitError,
     TruncatedError,
 )
+from replaykit.replay.building import RefusedSetupError
 from replaykit.replay.journal import MIN_KEYFRAME_GAP_SECONDS
 from replaykit.replay.playback import Run, factory_for
 from replaykit.replay.reader import Replay
@@ -136,8 +137,12 @@ def _verify_find(replay: Replay, find: Find, sim: SimLike) -> Verdict:
     if damage := replay.scan().fault:
         raise damage
     case = replace(Case.read(replay), restores=find.restores)
-    if fault := _fault_in(case, find, sim):
-        return verdict_of(replay.name, fault, case.header.first_tick)
+    try:
+        if fault := _fault_in(case, find, sim):
+            return verdict_of(replay.name, fault, case.header.first_tick)
+    except RefusedSetupError:
+        if case.ticks:  # otherwise its setup was all that it had, and to refuse that is a mend
+            raise
     return Verdict(replay.name, "ok", len(case.ticks), message=f"its fault is gone: {find.cause}")
 
 

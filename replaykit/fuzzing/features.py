@@ -44,11 +44,12 @@ class FeatureWatch:
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
+        before = sys.gettrace()
         sys.settrace(self._enter)
         try:
             yield
         finally:
-            sys.settrace(None)
+            sys.settrace(before)
 
     def note_command(self, command: Command) -> None:
         self.add(f"command {shape_of(command)}")

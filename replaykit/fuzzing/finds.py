@@ -10,6 +10,7 @@ from replaykit.check.judge import Judge
 from replaykit.core.errors import UsageError
 from replaykit.core.progress import Progress
 from replaykit.fuzzing.shrinking import Shrinker
+from replaykit.replay.building import RefusedSetupError
 from replaykit.replay.reader import read_keyframe
 
 _HANG_SECONDS = 1.0
@@ -30,7 +31,10 @@ class FailingCase:
 
     def trial(self, case: Case) -> Case | None:
         """If a case fails in the same way, make it this one's."""
-        examined = self.examine(case)
+        try:
+            examined = self.examine(case)
+        except RefusedSetupError:  # for a simpler seed
+            return None
         if examined.fault is None or not self.fault.is_like(examined.fault):
             return None
         self.case, self.fault = examined.case, replace(examined.fault, marks=self.fault.marks)

@@ -32,7 +32,7 @@ from replaykit.core.temporary import scratch_folder
 from replaykit.fuzzing.features import FeatureWatch, shape_of
 from replaykit.fuzzing.mutating import Mutator, Vocabulary, vocabulary_of, wild_parts
 from replaykit.fuzzing.probing import completed, discover
-from replaykit.replay.building import factory_of
+from replaykit.replay.building import RefusedSetupError, factory_of
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.recorder import stored_command
 from replaykit.replay.records import CHECKSUM_BYTES, Header
@@ -227,6 +227,8 @@ class _Flight:
             if run.entries or random.random() < 0.4:
                 self._check(run, entry.keyframe)
             self._haul.sample = run.case(run.last_tick)
+        except RefusedSetupError:  # such as a seed out of its range
+            pass
         except FaultError as error:
             fault, case = error.fault, run.case(error.fault.tick)
             restores = case.restores if fault.restored is None else (fault.restored, *case.restores)
@@ -286,7 +288,7 @@ class _Flight:
                 command, _ = completed(command, partial(self._refusal, game), self._mutator)
             with suppress(ContractError):  # such as one that nests too deep
                 command = stored_command(command, self._header.setup.players)
-                if not wild_parts(command) & self._sortie.avoided and self._takes(game, command):
+                if self._takes(game, command):
                     return [command]
         return []
 
@@ -295,6 +297,8 @@ class _Flight:
 
     def _refusal(self, game: Game, command: Command) -> str:
         """A reason may name the commands that there are, in a game whose code cannot be read."""
+        if self._sortie.avoided and wild_parts(command) & self._sortie.avoided:
+            return "?"
         self._asked = Timed(game.tick + 1, command)
         reason = refusal(game, command)
         self._asked = None

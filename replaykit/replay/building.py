@@ -16,6 +16,10 @@ class OtherRulesError(IncompatibleError):
     """Its message names both versions, and leaves the way out to the caller."""
 
 
+class RefusedSetupError(IncompatibleError):
+    """The game raised a `SetupError` for a header's seed, players or options."""
+
+
 class OpenedGame(Game):
     """A game whose replay begins at a keyframe. As at tick 0, no step has led to that tick, so it has no cues."""
 
@@ -44,7 +48,7 @@ def build_for(header: Header, factory: Factory, *, any_rules: bool = False) -> G
         with sim_errors("__init__"):
             sim = factory(setup)
     except SetupError as error:
-        raise IncompatibleError(f"{header.simulation} refuses its setup: {error}") from None
+        raise RefusedSetupError(f"{header.simulation} refuses its setup: {error}") from None
     game = game_for(sim, header.opening)
     try:
         name, newest, oldest, rate = game.identity

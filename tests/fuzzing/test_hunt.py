@@ -107,6 +107,8 @@ def test_options_and_counts_of_players_are_varied_and_a_crash_in_the_constructor
     setup = Replay(find["path"]).header.setup
     assert (setup.options, setup.players, find["tick"]) == ({"size": 7}, 3, 0)
     assert rk.verify(find["path"], sim).status == "crashed"
+    mended = game_with(body + "    if setup.seed % 2: raise rk.SetupError('give an even seed')", "mended")
+    assert rk.verify(find["path"], mended) and fuzz(mended, "--duration", "0.1", runs=8, out="none")["finds"] == []
 
 
 def test_a_shown_replay_teaches_commands_and_leads_deep_into_a_match(fuzz):
