@@ -23,7 +23,7 @@ _MOST_KEYFRAME_BYTES = 512 * 2**20
 _MOST_VARIANTS = 96
 """Of one readout or field, or of the shapes of commands. A game may take any text, and show it."""
 _MOST_WORDS = 200
-_LINE_WORTH = 8
+_LINE_WORTH = 30
 
 
 class Corpus:

@@ -54,12 +54,12 @@ class FeatureWatch:
     def note_command(self, command: Command) -> None:
         self.add(f"command {shape_of(command)}")
 
-    def note_tick(self, game: Game, state: Mapping[str, object]) -> None:
+    def note_tick(self, game: Game, readouts: Mapping[str, object], state: Mapping[str, object]) -> None:
         """A game in compiled code or another process shows no lines, so its state's plain fields count too."""
         self.add(f"tick {int(_STEPS_A_DOUBLING * math.log2(game.tick + 1))}")
         for batch in game.cues():
             self.add(f"cue {batch.kind} {len(batch).bit_length()}")
-        for source, values in (("readout", game.readouts()), ("field", state)):
+        for source, values in (("readout", readouts), ("field", state)):
             for name, value in values.items():
                 self.add(f"{source} {name} {_size_of(value)}")
 

@@ -58,12 +58,15 @@ class Mutator:
 
     Attributes:
         examples: commands that the game has taken, by their kind.
+        amounts: the numbers that the game shows just now. All of a player's gold is a likely edge.
     """
 
     def __init__(self, random: Random, players: int, vocabulary: Vocabulary, examples: Collection[Command]) -> None:
         self._random, self._players, self._numbers = random, players, vocabulary.numbers or (0,)
         self.words = list(vocabulary.words) or ["x"]
         self.examples: dict[str, list[Command]] = {}
+        self.amounts: Sequence[float] = ()
+        self._resting: set[str] = set()
         self._values: dict[str, deque[Any]] = defaultdict(partial(deque, maxlen=32))
         for command in examples:
             self.show(command)
@@ -75,6 +78,11 @@ class Mutator:
         del kept[:-8]
         for key, value in command.args.items():
             self._values[key].append(value)
+
+    def rest_some_kinds(self) -> None:
+        """Do without some kinds until the next call. One kind may keep undoing what others build up."""
+        share = self._random.choice((0, 0.3, 0.6))
+        self._resting = {kind for kind in self.examples if self._random.random() < share}
 
     def learn(self, reason: str, command: Command) -> list[str]:
         """Return the new words in a reason for a refusal, apart from any that only repeat the command."""
@@ -121,7 +129,8 @@ class Mutator:
         return random.choice([random.randrange(4), random.randrange(16), number, number, random.choice(self.words)])
 
     def _example(self) -> Command:
-        return self._random.choice(self._random.choice(list(self.examples.values()) or [[Command(0, "")]]))
+        kinds = [examples for kind, examples in self.examples.items() if kind not in self._resting]
+        return self._random.choice(self._random.choice(kinds or [[Command(0, "")]]))
 
     def _changed_mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
         random, chance = self._random, self._random.random()
@@ -159,7 +168,8 @@ class Mutator:
 
     def _changed_number(self, value: float) -> float:
         random = self._random
-        known, small = random.choice(self._numbers), random.randrange(-2, 17)
+        known = random.choice(self.amounts if self.amounts and random.random() < 0.5 else self._numbers)
+        small = random.randrange(-2, 17)
         steps = [value + random.choice((-1, 1)), value + random.randint(-16, 16), -value, 2 * value]
         chosen = random.choice([known, known, known + random.choice((-1, 1)), -known, small, small, *steps, None, None])
         if chosen is None or not abs(chosen) <= 2**64:

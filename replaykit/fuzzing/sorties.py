@@ -31,7 +31,7 @@ from replaykit.core.match import Command
 from replaykit.core.temporary import scratch_folder
 from replaykit.fuzzing.features import FeatureWatch, shape_of
 from replaykit.fuzzing.mutating import Mutator, Vocabulary, vocabulary_of, wild_parts
-from replaykit.fuzzing.probing import completed, discover
+from replaykit.fuzzing.probing import at_edge, completed, discover
 from replaykit.replay.building import RefusedSetupError, factory_of
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.recorder import stored_command
@@ -42,10 +42,10 @@ from replaykit.workers.code import GameCode
 from replaykit.workers.pool import Shipment
 from replaykit.workers.process import Worker, WorkerDiedError, WorkerHungError, report_tick
 
-_RUN_TICKS = (8, 30, 30, 100, 300)
+_RUN_TICKS = (10, 30, 30, 30, 100, 300)
 _PROGRAM_RUN_TICKS = (100, 300, 1000)
 """Each run starts a program, which takes as long as many ticks."""
-_RATES = (0.03, 0.2, 0.6, 1.5)
+_RATES = (0.05, 0.3, 1, 2, 4)
 """Made-up commands a tick."""
 _TRIES = 6
 """For a command that the game will take."""
@@ -242,10 +242,12 @@ class _Flight:
         players = range(self._header.setup.players)
         bots = random.choice([players, players, (), [each for each in players if random.random() < 0.5]])
         rate, restores = random.choice(_RATES) if players else 0, game.has_method("restore")
+        self._mutator.rest_some_kinds()
         while True:
             run.states.append(game.fingerprint(state := game.state()))
             check_violations(game)
-            watch.note_tick(game, state)
+            watch.note_tick(game, readouts := game.readouts(), state)
+            self._mutator.amounts = [each for each in readouts.values() if not isinstance(each, str)]
             if restores and game.tick == run.restore_tick:
                 run.keyframe = keyframe_of(game)
             if watch.new and not game.finished:
@@ -289,7 +291,8 @@ class _Flight:
             with suppress(ContractError):  # such as one that nests too deep
                 command = stored_command(command, self._header.setup.players)
                 if self._takes(game, command):
-                    return [command]
+                    is_pushed = self._random.random() < 0.1
+                    return [at_edge(command, partial(self._refusal, game), self._random) if is_pushed else command]
         return []
 
     def _takes(self, game: Game, command: Command) -> bool:
