@@ -22,6 +22,9 @@ class Game(games.Maze):
     def __init__(self, setup):
         super().__init__(setup)
         pathlib.Path("level.txt").read_text()
+
+    def refuse(self, command):
+        return type(command.args.get("n")) is not int
 """
 SIM = "--sim", "game/wanderer.py:Game"
 SMALL = "--size 32x18 --quality draft"
@@ -31,7 +34,7 @@ COMMANDS = {
     "verify in/a.rkr in/b.rkr --jobs 1 --junit out.xml": ["out.xml"],
     f"diff in/a.rkr --against {shlex.quote(SERVE)}": [],
     "selftest --replay in/a.rkr": [],
-    "fuzz in/a.rkr --runs 2 --jobs 1 --seed 1 -o out --corpus kept --junit out.xml": ["out.xml"],
+    "fuzz in/a.rkr --runs 2 --jobs 1 --seed 1 --timeout 60 -o out --corpus kept --junit out.xml": ["out.xml"],
     "shrink in/a.rkr --run false -o out.rkr": ["out.rkr"],
     "trim in/a.rkr --start 0.5 --from-keyframe -o out.rkr": ["out.rkr"],
     "bake in/a.rkr -o out.rkr": ["out.rkr"],

@@ -27,6 +27,7 @@ SMALL = {
     "record": "--force",
     "render": "--size 32x18 --fps 1 --quality draft --chunk 0",
     "compare": "--size 64x36 --fps 1 --quality draft --chunk 0",
+    "fuzz": "--seed 1 --jobs 1 --timeout 60",
     "still": "--size 32x18",
     "storyboard": "--quality draft",
     "play": "--size 320x180 --quality draft",

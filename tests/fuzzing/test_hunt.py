@@ -113,12 +113,12 @@ def test_options_and_counts_of_players_are_varied_and_a_crash_in_the_constructor
 
 def test_a_shown_replay_teaches_commands_and_leads_deep_into_a_match(fuzz):
     with rk.Recorder("long.rkr", Restorable, players=2) as recorder:
-        for tick in range(500):
+        for tick in range(700):
             recorder.step([rk.Command(0, "zq" * 20, {"n": 1})] * (tick == 5))
     body = "def refuse(self, command):\n    return len(command.kind) != 40\n"
-    sim = game_with(body + "def obey(self, command):\n    assert self.tick < 400")
-    (find,) = fuzz(sim, "long.rkr", runs=160)["finds"]
-    assert (kinds_in(find["path"]), find["tick"]) == (["zq" * 20], 400)
+    sim = game_with(body + "def obey(self, command):\n    assert self.tick < 350")
+    (find,) = fuzz(sim, "long.rkr", runs=320)["finds"]
+    assert (kinds_in(find["path"]), find["tick"]) == (["zq" * 20], 350)
 
 
 @pytest.mark.parametrize(

@@ -348,7 +348,7 @@ def test_a_command_whose_args_have_no_checksum_is_refused():
     network.run(1)
     order = wire.Order(0, 0, "add", {"n": 1, "extra": array_with_no_checksum()})
     network.host.receive(member.peer, wire.encode([order]), network.now)
-    assert member.peer.notes[-1] == wire.Refused("add", "the game cannot read it (ValueError)")
+    assert member.peer.notes[-1] == wire.Refused("add", "the game cannot read it (UnstorableError)")
     assert not member.peer.seat.queue
 
 
