@@ -1,7 +1,7 @@
 """A case: a setup and timed commands, with nothing recorded of them. It is a match that can be edited."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -76,10 +76,6 @@ class Case:
             finally:
                 writer.close(reason)
             rewrite.compact(draft)
-
-
-def sums_of(checksums: Sequence[int]) -> bytes:
-    return b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in checksums)
 
 
 def _write_sums(writer: Writer, sums: bytes, first: int, ticks: range) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Self, TypeVar
 
-from replaykit.check.cases import Case, sums_of
+from replaykit.check.cases import Case
 from replaykit.check.examining import Examined, examine, keyframe_at, warm_up
 from replaykit.check.faults import Examination, FaultKind, GameFault, one_line
 from replaykit.core.errors import CrashedError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
-from replaykit.replay.records import Header
+from replaykit.replay.records import Header, sums_of
 from replaykit.simulation.contract import SimLike
 from replaykit.workers.process import Worker, WorkerDiedError, WorkerHungError
 

@@ -13,7 +13,7 @@ from random import Random
 from typing import IO, Any, NamedTuple
 
 from replaykit.adapters.remote import Program
-from replaykit.check.cases import Case, Timed, sums_of
+from replaykit.check.cases import Case, Timed
 from replaykit.check.examining import (
     FaultError,
     check_violations,
@@ -35,7 +35,7 @@ from replaykit.fuzzing.probing import at_edge, completed, discover
 from replaykit.replay.building import RefusedSetupError, factory_of
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.recorder import stored_command
-from replaykit.replay.records import CHECKSUM_BYTES, Header
+from replaykit.replay.records import CHECKSUM_BYTES, Header, sums_of
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.game import Game
 from replaykit.workers.code import GameCode

@@ -10,7 +10,7 @@ from replaykit.core.values import plain
 from replaykit.live.messages import Post, decode, envelope, packed
 from replaykit.live.spool import Spool, Store
 from replaykit.replay.journal import BEGINNING, Journal, ResumePoint, keyframe_of
-from replaykit.replay.records import CHECKSUM_BYTES, KIB, Header
+from replaykit.replay.records import KIB, Header, sums_of
 from replaykit.replay.writer import Writer
 from replaykit.simulation.game import Game
 
@@ -61,7 +61,7 @@ class Feed:
             yield self.tick
             if self.game.finished:
                 break
-        sums = b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in self._sums[first:])
+        sums = sums_of(self._sums[first:])
         self._posts.append(packed(Post.of(Letter(self.letters, self.tick - first + 1, tuple(sent)), sums)))
         self._ends.append(len(self._posts))
         self._ticks.append(self.tick)

@@ -13,7 +13,7 @@ from replaykit.live.desyncs import Desync
 from replaykit.replay.journal import keyframe_of
 from replaykit.replay.playback import Seeker
 from replaykit.replay.reader import Replay, read_keyframe
-from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Letters
+from replaykit.replay.records import CHECKSUM_BYTES, KIB, Checksums, Letters, sums_of
 from replaykit.replay.writer import Writer, encode, encode_body
 from replaykit.simulation.contract import Factory
 
@@ -24,7 +24,7 @@ _BATCH_BYTES = 64 * KIB
 
 def transcribe(writer: Writer, opening: int, posts: Posts, keyframe: bytes) -> None:
     """Write a match from tick 0, and then the keyframe of its last tick if there is one."""
-    writer.checksums(Checksums(0, opening.to_bytes(CHECKSUM_BYTES, "little")))
+    writer.checksums(Checksums(0, sums_of([opening])))
     for letters, sums in _batches(posts):
         writer.letters(record := Letters(letters), encode_body(record))
         writer.checksums(Checksums(writer.record_order.checked, sums))
@@ -44,10 +44,7 @@ def save_desync(desync: Desync, recording: Path, sim: Factory) -> list[Path]:
         keyframe = read_keyframe(desync.keyframe)
         if (keyframe.tick, keyframe.checksum, fingerprint(keyframe.state).checksum) == (tick, *[desync.checksum] * 2):
             theirs = encode(keyframe)
-    wrong = [
-        (letter, sums[:-CHECKSUM_BYTES] + desync.checksum.to_bytes(CHECKSUM_BYTES, "little"))
-        for letter, sums in posts[-1:]
-    ]
+    wrong = [(letter, sums[:-CHECKSUM_BYTES] + sums_of([desync.checksum])) for letter, sums in posts[-1:]]
     client = "-".join(re.findall(r"\w+", desync.client)[:2])
     sides = {
         "host": (desync.opening, posts, ours),

@@ -10,7 +10,7 @@ from replaykit.core.times import format_time
 from replaykit.replay.journal import take_keyframe
 from replaykit.replay.playback import Seeker, check_has_game
 from replaykit.replay.reader import Replay
-from replaykit.replay.records import CHECKSUM_BYTES, Checksums, End, Keyframe, Letters, Logs, Marker, Record
+from replaykit.replay.records import Checksums, End, Keyframe, Letters, Logs, Marker, Record, sums_of
 from replaykit.simulation.contract import SimLike
 
 _NEAR_SECONDS = 10
@@ -54,7 +54,7 @@ def records_from(records: Iterable[Record | None], old_first: int, opening: Keyf
     first = opening.tick
     letters, logs = _LetterCutter(old_first, first), _LogCutter(first)
     checksums = _ChecksumCutter(first + 1)
-    yield Checksums(first, opening.checksum.to_bytes(CHECKSUM_BYTES, "little"))
+    yield Checksums(first, sums_of([opening.checksum]))
     for record in records:
         match record:
             case Letters():

@@ -3,7 +3,7 @@
 import re
 import struct
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise, starmap
@@ -469,6 +469,11 @@ class End:
         if not all(type(name) is str and _is_number(value) for name, value in result.items()):
             raise ValueError("its result holds what is no named number")
         return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index, result)
+
+
+def sums_of(checksums: Iterable[int]) -> bytes:
+    """Return checksums as a `Checksums` record holds them."""
+    return b"".join(each.to_bytes(CHECKSUM_BYTES, "little") for each in checksums)
 
 
 def _is_number(value: Any) -> bool:

@@ -11,7 +11,7 @@ import pytest
 
 import replaykit as rk
 from counters import game_with
-from replaykit.check.cases import Case, Timed, sums_of
+from replaykit.check.cases import Case, Timed
 from replaykit.check.examining import Examined, examine, keyframe_at
 from replaykit.check.faults import FIND_KEY, Examination, Find, GameFault
 from replaykit.check.judge import Judge
@@ -25,7 +25,7 @@ from replaykit.fuzzing.hunt import _Finds
 from replaykit.fuzzing.planning import HuntPlan, Planner
 from replaykit.fuzzing.sorties import Suspect, fly_in
 from replaykit.replay.reader import Replay, read_keyframe
-from replaykit.replay.records import Header
+from replaykit.replay.records import Header, sums_of
 from replaykit.workers.pool import Shipment
 from replaykit.workers.process import Worker
 
