@@ -43,7 +43,8 @@ _THOROUGH = Examination(looks=True, twice=True)
 _UNCONFIRMED = "it did not happen again, so it comes and goes, or refuse() changes the state as it rejects a command"
 _WITHOUT_BOTS = Examination(twice=True)
 _CONFIRMING_TRIES = 3
-_MOST_SAMPLES, _AUDITED_SHARE, _LEAST_AUDITED_TICKS = 300, 0.03, 1500
+_MOST_SAMPLES, _LEAST_AUDITED_TICKS = 300, 1500
+_AUDITED_SHARE = 0.03
 """Of the ticks that were hunted."""
 _BUILDING_TICKS = 100
 """What building a game is taken to cost."""

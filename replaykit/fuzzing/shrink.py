@@ -17,6 +17,7 @@ from replaykit.core.errors import CrashedError, IncompatibleError, UsageError
 from replaykit.core.progress import Progress
 from replaykit.core.temporary import scratch_folder
 from replaykit.fuzzing.finds import FailingCase
+from replaykit.replay.building import restore_opening
 from replaykit.replay.playback import check_has_game
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
@@ -119,8 +120,7 @@ class _OtherBuild:
             )
         game, agreed = Game(other), 0
         try:
-            if header.opening:
-                game.restore(header.opening.state, header.first_tick)
+            restore_opening(game, header.opening)
             if ours.states and game.fingerprint().checksum == ours.states[0].checksum:
                 steps = zip(ours.case.ticks, ours.states[1:], strict=False)
                 agreed = 1 + other.play([(commands.get(tick, ()), state.checksum) for tick, state in steps])
