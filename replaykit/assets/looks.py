@@ -9,7 +9,7 @@ from PIL import Image
 from replaykit.assets.models import commonest, ground_color
 from replaykit.assets.textures import decoded
 from replaykit.core.columns import Floats
-from replaykit.scene.color import Color, linear, luminance, srgb
+from replaykit.scene.color import TRANSPARENT, Background, linear, luminance, srgb
 from replaykit.scene.material import Texture
 from replaykit.scene.world import PANORAMA, LoadedStage
 
@@ -36,6 +36,8 @@ class Look:
         actor_glow: how much of its own colour an actor gives off, so that teams read in the dark.
         haze: how thick the air is.
         backdrop: whether the sky and the floor are one plain colour, `horizon`, on which only shadows show.
+        plain: whether that backdrop is a script's background, which is `paper` on screen.
+        transparent: whether a terrain and the sea are left out too, and only take shadows.
         grid_lines: whether the ground has grid lines.
         has_floor: whether a fitted floor is drawn, and a terrain runs on to the horizon.
         panoramic: whether the sky is the stage's own picture.
@@ -66,6 +68,9 @@ class Look:
     haze: float
     bloom: float
     backdrop: bool = False
+    plain: bool = False
+    paper: tuple[float, ...] = (0.0, 0.0, 0.0)
+    transparent: bool = False
     grid_lines: bool = True
     has_floor: bool = True
     panoramic: bool = False
@@ -194,7 +199,7 @@ PALETTES["space"] = replace(
 )
 
 
-def look_of(stage: LoadedStage, name: str, background: Color | None = None) -> Look:
+def look_of(stage: LoadedStage, name: str, background: Background | None = None) -> Look:
     """With a `background`, the sky and the floor are just that colour, and the light stays the look's."""
     look = _panorama_look(stage.panorama) if name == PANORAMA and stage.panorama else PALETTES[name]
     if stage.terrain and stage.terrain.heights.size > MOST_FACETED_HEIGHTS:
@@ -205,14 +210,17 @@ def look_of(stage: LoadedStage, name: str, background: Color | None = None) -> L
         mean = np.asarray(decoded(stage.floor_texture).convert("RGB").resize((1, 1), Image.Resampling.BOX))[0, 0]
         look = replace(look, grid_lines=False, patterned=True, floor=linear(np.maximum(mean, 8) / 255))
     if background:
-        plain = from_display(np.array(background) / 255)
-        look = replace(look, backdrop=True, panoramic=False, grid_lines=False, haze=0.0, horizon=plain, glare=plain)
+        light = from_display(paper := np.array(background[:3]) / 255)
+        look = replace(look, backdrop=True, panoramic=False, grid_lines=False, haze=0.0, horizon=light, glare=light)
+        look = replace(look, plain=True, paper=tuple(paper), transparent=background == TRANSPARENT)
     return look if stage.sun is None else replace(look, sun=stage.sun / np.linalg.norm(stage.sun))
 
 
-def is_light(stage: LoadedStage, name: str | None, background: Color | None) -> bool:
+def is_light(stage: LoadedStage, name: str | None, background: Background | None) -> bool:
     """Whether a picture is mostly light, so that text on it should be dark."""
-    return bool(luminance(background) > 140) if background else (name or stage.look) == "studio"
+    if background and background != TRANSPARENT:
+        return bool(luminance(background) > 140)
+    return (name or stage.look) == "studio"
 
 
 def _level_color(stage: LoadedStage, usual: Floats) -> Floats:

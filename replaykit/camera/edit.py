@@ -14,6 +14,7 @@ from replaykit.camera.script import Video
 from replaykit.camera.steady import LOOK_AHEAD_SECONDS
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.sampling.match import MatchInfo, Source
+from replaykit.scene.color import TRANSPARENT
 
 FilmSpan = tuple[Fraction, Fraction]
 
@@ -69,6 +70,11 @@ class Edit:
         """Of every shot, second cameras among them."""
         return self._panes.values()
 
+    @property
+    def is_transparent(self) -> bool:
+        """Whether any shot has nothing behind it. Other panes and second cameras lie over their shot's first pane."""
+        return any(shot.panes[0].take.shot.background == TRANSPARENT for shot in self._shots)
+
     def shot(self, take: Take) -> ShotPlan:
         return self._shots[take.number]
 
@@ -101,6 +107,11 @@ class Edit:
             ShotLayer(each, time - each.start, share * self._fade(each, time - each.start)) for each, share in shares
         ]
         return [layer for layer in layers if layer.weight > 0]
+
+    def foremost(self, time: Fraction) -> ShotLayer:
+        """Return the layer that shows most."""
+        take = self.timeline.take_at(time)
+        return max(self.layers(time), key=lambda layer: layer.weight, default=ShotLayer(take, time - take.start, 0))
 
     def sound_share(self, take: Take, time: Fraction) -> float:
         """Return a take's share of the sound at a film time. A fade to black is applied to the whole mix."""

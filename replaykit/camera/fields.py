@@ -21,6 +21,7 @@ from replaykit.core.errors import UsageError, suggest
 from replaykit.core.options import LOOKS, QUALITIES, Size, parse_choice, parse_fps, parse_size
 from replaykit.core.paths import shortest
 from replaykit.core.times import Span, parse_span
+from replaykit.scene.color import TRANSPARENT, Background
 from replaykit.scene.subjects import ONE_ACTOR, Unit
 
 _LARGEST = 1e9
@@ -165,20 +166,28 @@ def _keyed(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _color(value: Any) -> tuple[int, ...]:
-    if isinstance(value, list):
-        return tuple(round(255 * number(each, 0, 1)) for each in _coordinates(value, "rgb"))
-    if str(value).strip().lower() == "transparent":
-        raise UsageError("a picture cannot be transparent; give an opaque colour")
+    if isinstance(value, list | tuple):
+        return tuple(round(255 * number(each, 0, 1)) for each in _coordinates(list(value), "rgb"))
+    if _is_transparent(value):
+        raise UsageError("only a background can be transparent; give an opaque colour")
     try:
         red, green, blue, *alpha = ImageColor.getrgb(_text(value).strip())
     except ValueError:
-        near = suggest(_text(value), ImageColor.colormap)
+        near = suggest(_text(value), [*ImageColor.colormap, "transparent"])
         raise UsageError(
             f"{value!r} is not a colour; {near if near.endswith('?') else 'give a name, or #rrggbb in quotes'}"
         ) from None
     if alpha not in ([], [255]) or max(red, green, blue) > 255:
         raise UsageError(f"{value!r} is not an opaque colour; give a name, or #rrggbb in quotes")
     return red, green, blue
+
+
+def parse_background(value: Any) -> tuple[int, ...]:
+    return TRANSPARENT if _is_transparent(value) else _color(value)
+
+
+def _is_transparent(value: Any) -> bool:
+    return str(value).strip().lower() == "transparent"
 
 
 def _switch(value: Any) -> bool:
@@ -268,6 +277,7 @@ _GROUP = _keyed({"unit": _UNIT, "units": {"type": "array", "items": _UNIT, "minI
 Target = Annotated[Named | Vector, *_kind(_target, {"anyOf": [_POINT, {"enum": list(_WORDS)}, _GROUP]})]
 OneActor = Annotated[Named, *_kind(_one_actor, {"anyOf": [{"enum": ["leader", "hero"]}, _keyed({"unit": _UNIT})]})]
 Color = Annotated[tuple[int, int, int], *_kind(_color, {"anyOf": [{"type": "string"}, _POINT]})]
+ColorOrClear = Annotated[Background, *_kind(parse_background, {"anyOf": [{"type": "string"}, _POINT]})]
 File = Annotated[Path, PlainValidator(_file), WithJsonSchema({"type": "string"})]
 Content = Annotated[FileContent, PlainValidator(_content), WithJsonSchema({"type": "string"})]
 Captions = Annotated[CaptionFile, PlainValidator(_captions), WithJsonSchema({"type": "string"})]

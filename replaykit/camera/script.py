@@ -19,6 +19,7 @@ from replaykit.camera.fields import (
     Amount,
     Captions,
     Color,
+    ColorOrClear,
     Content,
     Degrees,
     File,
@@ -119,7 +120,7 @@ class Appearance(ScriptPart):
 
     look: LookName | None = None
     view: Text | None = None
-    background: Color | None = None
+    background: ColorOrClear | None = None
     names: GroupOrSwitch | None = None
     trails: Annotated[
         list[Trails] | None,

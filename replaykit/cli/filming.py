@@ -33,6 +33,7 @@ _SECTIONS = {
     "baking": "the ground's mesh, light and shaders",
 }
 _delivery = flags.together(
+    flags.render_pass,
     click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]"),
     click.option(
         "--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]"
@@ -57,7 +58,10 @@ _delivery = flags.together(
 
 @click.command()
 @click.argument("files", metavar="FILE...", type=flags.PATH, nargs=-1, required=True)
-@flags.output("Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png. For several, a folder.")
+@flags.output(
+    "Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png; for a pass of numbers, %05d.exr or "
+    "%05d.npy. For several, a folder."
+)
 @flags.picture
 @flags.part
 @_delivery
@@ -162,9 +166,10 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
 
 @click.command()
 @flags.replay
-@flags.output("The PNG to write.")
+@flags.output("The PNG to write; for a pass of numbers, .exr or .npy.")
 @click.option("--at", metavar="T", required=True, help="The film time.")
 @flags.picture
+@flags.render_pass
 def still(file: Path, out: Path, **options: Any) -> None:
     """Save one frame.
 

@@ -12,7 +12,7 @@ from click.shell_completion import CompletionItem
 
 from replaykit.cli.terminal import keep_stdout_for_json
 from replaykit.core.errors import UsageError
-from replaykit.core.options import LOOKS, QUALITIES
+from replaykit.core.options import LOOKS, PASSES, QUALITIES
 from replaykit.core.output import check_output
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS
 from replaykit.core.times import parse_span
@@ -67,13 +67,13 @@ def output(description: str, default: str | None = None) -> Callable[[F], F]:
     return click.option("-o", "--output", "out", type=PATH, metavar="OUT", help=description, **need)
 
 
-def words(name: str, choices: Sequence[str], **settings: Any) -> Callable[[F], F]:
+def words(name: str, choices: Sequence[str], *aliases: str, **settings: Any) -> Callable[[F], F]:
     """An option whose word the shell can complete. Whoever uses it checks it, in any letter case."""
 
     def complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
         return [choice for choice in choices if choice.startswith(typed)]
 
-    return click.option(name, metavar="|".join(choices), shell_complete=complete, **settings)
+    return click.option(name, *aliases, metavar="|".join(choices), shell_complete=complete, **settings)
 
 
 def camera(description: str) -> Callable[[F], F]:
@@ -167,6 +167,7 @@ allow_divergence = click.option(
     "--allow-divergence", is_flag=True, help="Go on if the match does not play as recorded."
 )
 
+render_pass = words("--pass", PASSES, "render_pass", help="Draw this in place of the whole picture.")
 own_picture = click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too.")
 part = together(
     click.option("--from", "start", metavar="T", help="The film time to start at."),
@@ -183,6 +184,7 @@ picture_but_camera = together(
     size,
     fps,
     _finish,
+    click.option("--background", metavar="B", help="A colour in place of the sky and the floor, or transparent."),
     click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
     own_picture,
     sim,

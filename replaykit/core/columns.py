@@ -14,6 +14,8 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+Raster = NDArray[Any]
+"""A frame's `Pixels`, or what was measured at each."""
 Vector = tuple[float, float, float]
 Shape = tuple[int | None, ...]
 

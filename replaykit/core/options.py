@@ -10,6 +10,9 @@ from replaykit.core.errors import UsageError, suggest
 MATCH_KINDS = ("crowd", "subjects", "board", "robot")
 LOOKS = ("day", "dusk", "night", "studio", "space")
 QUALITIES = ("draft", "standard", "high")
+MEASURES = ("depth", "ids", "normals")
+PASSES = (*MEASURES, "clean", "overlays")
+"""What `--pass` draws in place of the whole picture. `MEASURES` are numbers, and the others are parts of it."""
 MAX_SIDE = 32_768
 MAX_FPS = 1000
 

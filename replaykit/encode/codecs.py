@@ -1,7 +1,6 @@
 """Which container and codec a name asks for, and how ffmpeg is told so."""
 
 import os
-import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -12,20 +11,24 @@ import numpy as np
 from replaykit.core.errors import MachineError, UsageError, suggest, warn
 from replaykit.core.options import Size, parse_choice
 from replaykit.encode.ffmpeg import Ffmpeg, listed_encoders
+from replaykit.encode.frame_files import FRAME_ENDINGS, FRAME_NUMBER
 
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 THREADS_VARIABLE = "REPLAYKIT_ENCODER_THREADS"
 _REORDERED_FRAMES = 4
-FRAME_NUMBER = re.compile(r"%(0\d{1,2})?d")
 
 
 class Codec(NamedTuple):
-    """`encoders` and `hardware` are in order of preference. `crf` is the default and the highest, if it has one."""
+    """`encoders` and `hardware` are in order of preference. `crf` is the default and the highest, if it has one.
+
+    `alpha_pixels` is its pixel format with an alpha, if it has one.
+    """
 
     encoders: tuple[str, ...]
     pixels: str
     crf: tuple[int, int] | None = None
     hardware: tuple[str, ...] = ()
+    alpha_pixels: str = ""
 
 
 def _chips(codec: str) -> tuple[str, ...]:
@@ -36,9 +39,9 @@ CODECS = {
     "h264": Codec(("libx264",), "yuv420p", (18, 51), _chips("h264")),
     "hevc": Codec(("libx265",), "yuv420p", (20, 51), _chips("hevc")),
     "av1": Codec(("libsvtav1", "libaom-av1"), "yuv420p", (26, 63), _chips("av1")),
-    "vp9": Codec(("libvpx-vp9",), "yuv420p", (24, 63)),
-    "prores": Codec(("prores_ks",), "yuv422p10le"),
-    "ffv1": Codec(("ffv1",), "bgr0"),
+    "vp9": Codec(("libvpx-vp9",), "yuv420p", (24, 63), alpha_pixels="yuva420p"),
+    "prores": Codec(("prores_ks",), "yuv422p10le", alpha_pixels="yuva444p10le"),
+    "ffv1": Codec(("ffv1",), "bgr0", alpha_pixels="bgra"),
 }
 _OTHER_NAMES = {"h.264": "h264", "x264": "h264", "avc": "h264", "h.265": "hevc", "h265": "hevc", "x265": "hevc"}
 
@@ -59,7 +62,7 @@ CONTAINERS = {
     # A GIF's palette needs the whole film, so that is first made losslessly.
     ".gif": Container("nut", ("ffv1",)),
     ".wav": Container("wav -rf64 auto", sound="pcm_s16le"),
-    ".png": Container(""),
+    **dict.fromkeys(FRAME_ENDINGS, Container("")),
 }
 
 
@@ -74,17 +77,26 @@ class Encoding:
     encoder: str = ""
     preset: str = "veryfast"
     crf: int = 0
+    alpha: bool = False
 
     @classmethod
     def choose(
-        cls, out: Path, size: Size, fps: Fraction, codec: str | None, preset: str | None, crf: int | None
+        cls,
+        out: Path,
+        size: Size,
+        fps: Fraction,
+        codec: str | None,
+        preset: str | None,
+        crf: int | None,
+        *,
+        alpha: bool = False,
     ) -> "Encoding":
         ending = out.suffix.lower()
         if ending not in CONTAINERS:
             raise UsageError(f"{out}: its ending picks the format; {suggest(ending, CONTAINERS)}")
-        if ending == ".png" and len(FRAME_NUMBER.findall(out.name)) != 1:
+        if ending in FRAME_ENDINGS and len(FRAME_NUMBER.findall(out.name)) != 1:
             raise UsageError(
-                f"{out}: number the frames, as in {out.stem}%05d.png; for one picture, use `still` or --at"
+                f"{out}: number the frames, as in {out.stem}%05d{ending}; for one picture, use `still` or --at"
             )
         if ending == ".gif" and fps > 50:
             raise UsageError(f"{out}: a GIF plays at up to 50 frames a second; give a lower --fps")
@@ -95,6 +107,11 @@ class Encoding:
                 endings = " or ".join(name for name, each in CONTAINERS.items() if codec in each.codecs and each.sound)
                 raise UsageError(f"{out}: {ending} cannot hold {codec}; end the name with {endings}")
         codec = codec or next(iter(allowed), "")
+        if alpha and (ending == ".gif" or (codec and not CODECS[codec].alpha_pixels)):
+            raise UsageError(
+                f"{out}: {'a GIF' if ending == '.gif' else codec} cannot hold a transparent picture; "
+                "use .mov (ProRes 4444), .webm (VP9), .mkv (FFV1) or %05d.png, each with no --codec"
+            )
         rates = CODECS[codec].crf if codec else None
         if rates is None and (crf is not None or preset is not None):
             kind = f"{ending} files in {codec}" if len(allowed) > 1 else f"{ending} files"
@@ -110,7 +127,8 @@ class Encoding:
                 "browsers and phones refuse; --crf 1 looks the same and plays everywhere"
             )
         crf = (rates[0] if rates else 0) if crf is None else crf
-        return cls(ending, size, fps, codec, preset=parse_choice(preset or cls.preset, PRESETS, "preset"), crf=crf)
+        preset = parse_choice(preset or cls.preset, PRESETS, "preset")
+        return cls(ending, size, fps, codec, preset=preset, crf=crf, alpha=alpha)
 
     @property
     def container(self) -> Container:
@@ -119,6 +137,11 @@ class Encoding:
     @property
     def has_picture(self) -> bool:
         return self.ending != ".wav"
+
+    @property
+    def is_sequence(self) -> bool:
+        """Whether each frame is a file."""
+        return self.ending in FRAME_ENDINGS
 
     @property
     def has_sound(self) -> bool:
@@ -150,12 +173,14 @@ class Encoding:
         raise MachineError("\n".join([*(failures or [f"this ffmpeg has none of {', '.join(wanted)}"]), way_out]))
 
     def picture_input(self) -> list[str]:
-        return f"-f rawvideo -pix_fmt rgb0 -s {self.size[0]}x{self.size[1]} -framerate {self.fps} -i pipe:0".split()
+        pixels, (width, height) = "rgba" if self.alpha else "rgb0", self.size
+        return f"-f rawvideo -pix_fmt {pixels} -s {width}x{height} -framerate {self.fps} -i pipe:0".split()
 
     def picture_output(self) -> list[str]:
-        pixels = "nv12" if self.encoder.endswith("qsv") else CODECS[self.codec].pixels
-        if pixels == "bgr0":
-            filters = "format=bgr0,setparams=colorspace=gbr:color_primaries=bt709:color_trc=bt709:range=pc"
+        codec = CODECS[self.codec]
+        pixels = codec.alpha_pixels if self.alpha else "nv12" if self.encoder.endswith("qsv") else codec.pixels
+        if pixels.startswith("bgr"):
+            filters = f"format={pixels},setparams=colorspace=gbr:color_primaries=bt709:color_trc=bt709:range=pc"
         else:  # ffmpeg's default is BT.601 with no tags, which players show in the wrong colours
             filters = f"scale=out_color_matrix=bt709:out_range=tv,format={pixels},"
             filters += "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
@@ -183,7 +208,7 @@ class Encoding:
             "libsvtav1": f"-preset {12 - effort} -crf {max(crf, 1)}",
             "libaom-av1": f"-usage {mode} -cpu-used {min(10 - effort, 8)} {quality}",
             "libvpx-vp9": f"-deadline {mode} -cpu-used {8 - effort} {quality}",
-            "prores_ks": "-profile:v hq -vendor apl0",
+            "prores_ks": f"-profile:v {'4444' if self.alpha else 'hq'} -vendor apl0",
             "ffv1": "-level 3 -g 1",
             "nvenc": f"-preset p{min(effort + 2, 7)} -rc vbr -cq {max(crf, 1)} -b:v 0",
             "videotoolbox": f"-q:v {max(100 - 2 * crf, 1)}",

@@ -5,30 +5,29 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import accumulate, count, pairwise
 from pathlib import Path
-from typing import IO
 from zipfile import ZipFile
 
 import numpy as np
-from PIL import Image
 
-from replaykit.core.columns import Floats, Pixels
+from replaykit.core.columns import Floats, Raster
 from replaykit.core.errors import disk_errors
 from replaykit.core.output import atomic_write
 from replaykit.core.paths import shortest
 from replaykit.core.sound import RATE
 from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
-from replaykit.encode.codecs import FRAME_NUMBER, Encoding
+from replaykit.encode.codecs import Encoding
 from replaykit.encode.ffmpeg import Ffmpeg, url
+from replaykit.encode.frame_files import frame_bytes, frame_path, save_bytes, save_frame
 
 _QUEUED_FRAMES = 3
 
 
-def encode_film(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: Iterable[Floats]) -> None:
+def encode_film(out: Path, encoding: Encoding, frames: Iterable[Raster], sound: Iterable[Floats]) -> None:
     """Write a whole film. Whichever of frames and sound the format has no place for is not asked for."""
-    if encoding.ending == ".png":
-        numbers = count()
-        _overlapped(frames, lambda pixels: save_png(frame_path(out, next(numbers)), pixels), stop=lambda: None)
+    if encoding.is_sequence:
+        paths = (frame_path(out, number) for number in count())
+        _overlapped(frames, lambda frame: save_frame(next(paths), frame, alpha=encoding.alpha), stop=lambda: None)
         return
     with scratch_folder() as work:
         if track := work / "sound" if encoding.has_sound else None:
@@ -37,14 +36,13 @@ def encode_film(out: Path, encoding: Encoding, frames: Iterable[Pixels], sound: 
         _write(out, encoding, *picture, track, frames if encoding.has_picture else ())
 
 
-def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Pixels]) -> None:
-    """Write frames alone, from a video keyframe. Those of a sequence of PNGs go in a zip."""
-    if encoding.ending == ".png":
+def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Raster]) -> None:
+    """Write frames alone, from a video keyframe. Those of a sequence of files go in a zip."""
+    if encoding.is_sequence:
         with disk_errors(path), ZipFile(path, "w") as archive:
 
-            def add(pixels: Pixels) -> None:
-                with archive.open(str(len(archive.filelist)), "w") as file:
-                    _write_png(file, pixels)
+            def add(frame: Raster) -> None:
+                archive.writestr(str(len(archive.filelist)), frame_bytes(frame, encoding.ending, alpha=encoding.alpha))
 
             _overlapped(frames, add, stop=lambda: None)
         return
@@ -65,12 +63,11 @@ def join_chunks(
 ) -> None:
     """Put chunks, each with its count of frames, end to end without encoding them again. `listing` lies beside them."""
     firsts = [0, *accumulate(frames for _, frames in chunks)]
-    if encoding.ending == ".png":
+    if encoding.is_sequence:
         for (path, frames), first in zip(chunks, firsts, strict=False):
             with ZipFile(path) as archive:
                 for number in range(frames):
-                    with atomic_write(name := frame_path(out, first + number)) as draft, disk_errors(name):
-                        draft.write_bytes(archive.read(str(number)))
+                    save_bytes(frame_path(out, first + number), archive.read(str(number)))
         return
     # ffmpeg adds durations up in microseconds, so each is rounded to keep their sum true.
     starts = [round(first / encoding.fps * 10**6) for first in firsts]
@@ -91,7 +88,7 @@ def _write(
     inputs: list[str],
     outputs: list[str],
     track: Path | None,
-    frames: Iterable[Pixels],
+    frames: Iterable[Raster],
     folder: Path | None = None,
 ) -> None:
     job = f"write {shortest(out)}"
@@ -107,20 +104,7 @@ def _write(
             _make_gif(target, work / "palette", draft, job)
 
 
-def frame_path(pattern: Path, number: int) -> Path:
-    return pattern.with_name(FRAME_NUMBER.sub(lambda field: field[0] % number, pattern.name))
-
-
-def save_png(out: Path, pixels: Pixels) -> None:
-    with atomic_write(out) as draft, disk_errors(out):
-        _write_png(draft, pixels)
-
-
-def _write_png(file: Path | IO[bytes], pixels: Pixels) -> None:
-    Image.fromarray(pixels).convert("RGB").save(file, "PNG", compress_level=3)
-
-
-def _overlapped(frames: Iterable[Pixels], store: Callable[[Pixels], None], stop: Callable[[], None]) -> None:
+def _overlapped(frames: Iterable[Raster], store: Callable[[Raster], None], stop: Callable[[], None]) -> None:
     """`stop` must free a `store` that is blocked."""
     queue: deque[Future[None]] = deque()
     with ThreadPoolExecutor(1, "encoder") as worker:

@@ -8,10 +8,11 @@ from pathlib import Path
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, disk_errors, suggest
 from replaykit.encode.codecs import CONTAINERS
+from replaykit.encode.frame_files import FRAME_ENDINGS
 
 
 def batch_ending(folder: Path, ending: str | None) -> str:
-    endings = [each.removeprefix(".") for each in CONTAINERS if each != ".png"]
+    endings = [each.removeprefix(".") for each in CONTAINERS if each not in FRAME_ENDINGS]
     if folder.suffix.lower() in CONTAINERS and not folder.is_dir():
         raise UsageError(f"{folder}: for several replays, -o names a folder, and --format the ending")
     if (word := (ending or "mp4").lower().removeprefix(".")) not in endings:

@@ -7,13 +7,13 @@ from fractions import Fraction
 from replaykit.camera.edit import ShotLayer
 from replaykit.camera.panes import PanePlan
 from replaykit.camera.shot_cameras import ShotCameras
-from replaykit.core.columns import Pixels
-from replaykit.core.options import Box
+from replaykit.core.columns import Pixels, Raster
+from replaykit.core.options import MEASURES, Box
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.ghosts import with_ghosts
 from replaykit.film.images import card_pixels
 from replaykit.film.overlays import Overlayer
-from replaykit.film.placing import box_of
+from replaykit.film.placing import pane_box
 from replaykit.film.readouts import FilmSeries
 from replaykit.film.shown import ShownPane
 from replaykit.rendering.layers import Exposure, Layer, PaneView
@@ -22,33 +22,52 @@ from replaykit.sampling.annotations import Annotations
 from replaykit.sampling.match import Source
 from replaykit.sampling.sampler import Sampler
 from replaykit.scene.camera import Crop
+from replaykit.scene.color import TRANSPARENT
 from replaykit.scene.drawing_tables import Drawings
 from replaykit.scene.frame import Frame
 
 Samplers = Callable[[Source, int], Sampler]
 """Gives the sampler for a source and one of `Edit.lane`'s lanes; the same one each time."""
 
-_GAP_SHARE = 0.002
-"""Of the picture's shorter side, on each side of a pane."""
-
 
 class Compositor:
     """It draws at the renderer's size and quality, which may not be the script's.
+
+    Args:
+        render_pass: one of `PASSES`, or None for the whole picture.
 
     Attributes:
         shutter: for how much film time a frame is exposed. It is 0 where the renderer takes only one exposure.
     """
 
     def __init__(
-        self, cameras: ShotCameras, series: FilmSeries, samplers: Samplers, renderer: Renderer, stopwatch: Stopwatch
+        self,
+        cameras: ShotCameras,
+        series: FilmSeries,
+        samplers: Samplers,
+        renderer: Renderer,
+        stopwatch: Stopwatch,
+        render_pass: str | None = None,
     ) -> None:
         self._edit, self._cameras, self._samplers = cameras.edit, cameras, samplers
-        self._renderer, self._stopwatch = renderer, stopwatch
+        self._renderer, self._stopwatch, self._pass = renderer, stopwatch, render_pass
         self._video = video = cameras.edit.script.video
         self._overlayer = Overlayer(self._edit, series, renderer.size)
         self.shutter = Fraction(video.shutter) / 360 / video.fps if len(renderer.moments) > 1 else Fraction(0)
+        if render_pass in MEASURES:
+            self.shutter = Fraction(0)
 
-    def draw(self, times: Iterable[Fraction]) -> Iterator[Pixels]:
+    def draw(self, times: Iterable[Fraction]) -> Iterator[Raster]:
+        return self._measured(times, self._pass) if self._pass in MEASURES else self._pictures(times)
+
+    def _measured(self, times: Iterable[Fraction], measure: str) -> Iterator[Raster]:
+        """Numbers cannot be mixed, so in a dissolve they are those of the take that shows most."""
+        for time in times:
+            with self._stopwatch("camera"):
+                views = [view for _, view in self._views(self._edit.foremost(time))]
+            yield self._renderer.measure(views, measure)
+
+    def _pictures(self, times: Iterable[Fraction]) -> Iterator[Pixels]:
         """Begin each picture before collecting the one before, so that a GPU always has work."""
         waiting: Pending | None = None
         for time in times:
@@ -65,25 +84,20 @@ class Compositor:
             return pending().color
 
     def _layer(self, layer: ShotLayer) -> Layer:
-        panes = self._edit.shot(layer.take).panes
-        shown, views = zip(
-            *(self._view(pane, self._box(pane, panes[0], len(panes)), layer.time) for pane in panes), strict=True
-        )
+        shown, views = zip(*self._views(layer), strict=True)
+        paper = shown[0].pane.take.shot.background or shown[0].theme.paper
+        if self._pass == "clean":
+            return Layer(views, (), layer.weight, paper)
         with self._stopwatch("overlays"):
             sprites, insets = self._overlayer.lay_out(layer.take, layer.time, shown)
         more = [self._view(inset, box, layer.time)[1] for inset, box in insets]
-        paper = panes[0].take.shot.background or shown[0].theme.paper
+        if self._pass == "overlays":
+            return Layer(more, sprites, layer.weight, TRANSPARENT)
         return Layer([*views, *more], sprites, layer.weight, paper)
 
-    def _box(self, pane: PanePlan, first: PanePlan, count: int) -> Box:
-        """All of a shot's panes have one size, and so share their framebuffers."""
-        size = self._renderer.size
-        box, gap = box_of(pane.area, size), max(round(_GAP_SHARE * min(size)), 1)
-        if count == 1:
-            return box
-        width = int((first.area.right - first.area.left) * size[0] + 1e-6) - 2 * gap
-        height = int((first.area.bottom - first.area.top) * size[1] + 1e-6) - 2 * gap
-        return Box(min(box.left + gap, size[0] - 1), min(box.top + gap, size[1] - 1), max(width, 1), max(height, 1))
+    def _views(self, layer: ShotLayer) -> list[tuple[ShownPane, PaneView]]:
+        panes = self._edit.shot(layer.take).panes
+        return [self._view(pane, pane_box(pane, panes, self._renderer.size), layer.time) for pane in panes]
 
     def _view(self, pane: PanePlan, box: Box, time: Fraction) -> tuple[ShownPane, PaneView]:
         """Return what the scores and the clock are read from, and what the renderer draws."""

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Self
 
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
-from replaykit.core.columns import Pixels
+from replaykit.core.columns import Raster
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.film.compositor import Compositor
@@ -38,14 +38,17 @@ class FilmDrawer:
                 plan.video.quality,
                 self._stopwatch,
                 flat=all(match.info.draws_itself for match in matches),
+                alpha=plan.has_alpha,
             )
         )
         self._samplers: dict[tuple[Source, int], Sampler] = {}
 
-    def draw(self, ranges: Sequence[FrameRange], surveys: Surveys) -> Iterator[Pixels]:
+    def draw(self, ranges: Sequence[FrameRange], surveys: Surveys) -> Iterator[Raster]:
         """Yield the frames of some ranges, which the surveys cover, in order."""
         cameras = ShotCameras(self._plan.edit, self._plan.worlds, surveys)
-        compositor = Compositor(cameras, self._plan.series, self._sampler, self._renderer, self._stopwatch)
+        compositor = Compositor(
+            cameras, self._plan.series, self._sampler, self._renderer, self._stopwatch, self._plan.render_pass
+        )
         with self._stopwatch("survey"):
             self._spool((time for each in ranges for time in each.times()), compositor.shutter / 2, surveys)
         for each in ranges:

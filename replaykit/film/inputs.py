@@ -13,6 +13,7 @@ from typing import Any, Unpack
 from replaykit.assets.files import FileContent
 from replaykit.camera.captions import CaptionFile
 from replaykit.camera.edit import Edit, FilmSpan
+from replaykit.camera.fields import parse_background
 from replaykit.camera.loading import ParsedScript, read_script
 from replaykit.camera.replays import ScriptReplays
 from replaykit.camera.script import Video
@@ -21,7 +22,7 @@ from replaykit.camera.shot_cameras import Surveys, survey_film
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.log import logger_for
-from replaykit.core.options import parse_video
+from replaykit.core.options import MEASURES, PASSES, parse_choice, parse_video
 from replaykit.core.paths import shortest
 from replaykit.core.progress import Progress, no_progress
 from replaykit.core.temporary import scratch_folder, temporary_file_errors
@@ -30,13 +31,14 @@ from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.outline import Outline, outline_match
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.options import Options
-from replaykit.film.plan import FilmPlan
+from replaykit.film.plan import FilmPlan, has_alpha
 from replaykit.film.readouts import gather_series
 from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for, wishes_of
 from replaykit.film.scripts import check_assets
 from replaykit.rendering.context import probe_device
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
+from replaykit.scene.color import TRANSPARENT
 from replaykit.scene.world import World
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import anchored
@@ -54,6 +56,7 @@ class FilmInputs:
         edit: None for a film with no script, which the director will cut.
         names: the replay times that the script and `--from` may name.
         flags: the `video` keys that arguments gave.
+        render_pass: one of `PASSES`, or None for the whole picture.
         files: every file that is read, which an output must not replace.
     """
 
@@ -63,6 +66,7 @@ class FilmInputs:
     edit: Edit | None
     names: Mapping[str, Fraction]
     flags: Mapping[str, Any]
+    render_pass: str | None
     files: Sequence[Path]
     progress: Progress
 
@@ -75,6 +79,11 @@ class FilmInputs:
         return (
             self.edit.script.video if self.edit else read_script({"shots": [{}]}).with_flags(self.flags).whole().video
         )
+
+    @property
+    def has_alpha(self) -> bool:
+        transparent = self.edit.is_transparent if self.edit else self.video.background == TRANSPARENT
+        return has_alpha(self.render_pass, transparent=transparent)
 
     @property
     def length(self) -> Fraction:
@@ -131,7 +140,7 @@ class FilmInputs:
             [(match.info.draws_itself, match.info.picture_size) for match in self.matches],
         )
         replay_digest = digest_of_files(match.replay.path for match in self.matches)
-        return FilmPlan(edit, worlds, series, replay_digest, code_digest, self.match.allow_divergence)
+        return FilmPlan(edit, worlds, series, replay_digest, code_digest, self.match.allow_divergence, self.render_pass)
 
     def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False) -> Surveys:
         return survey_film(plan.edit, self.matches, plan.worlds, spans, self.progress, loops=loops)
@@ -165,7 +174,8 @@ class FilmInputs:
 def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Iterator[FilmInputs]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    flags, progress = parse_video(options), options.get("progress") or no_progress
+    flags, progress = _flags_of(options), options.get("progress") or no_progress
+    render_pass = None if (word := options.get("render_pass")) is None else parse_choice(word, PASSES, "pass")
     parsed = None if (camera := options.get("camera")) is None else read_script(camera)
     files, numbers = other_files(parsed, Path(replay)) if parsed else ([], {})
     originals = [Replay(replay), *(Replay(file, str(shortest(file))) for file in files)]
@@ -189,7 +199,29 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
             edit = Edit(parsed.with_flags(flags), script_replays(parsed, matches, numbers, flags.get("view"), progress))
             names = edit.replays.names[0]
             files += _files_of(parsed)
-        yield FilmInputs(matches, sim, guards, edit, names, flags, files, progress)
+        inputs = FilmInputs(matches, sim, guards, edit, names, flags, render_pass, files, progress)
+        _check_own_pictures(inputs)
+        yield inputs
+
+
+def _flags_of(options: Options) -> dict[str, Any]:
+    flags = parse_video(options)
+    if (background := options.get("background")) is not None:
+        try:
+            flags["background"] = parse_background(background)
+        except UsageError as error:
+            raise UsageError(f"--background: {error}") from None
+    return flags
+
+
+def _check_own_pictures(inputs: FilmInputs) -> None:
+    for info in (match.info for match in inputs.matches if match.info.draws_itself):
+        if inputs.render_pass in MEASURES:
+            raise UsageError(
+                f"{info.name}: its game draws its own picture, and --pass {inputs.render_pass} needs a 3D scene"
+            )
+        if inputs.has_alpha and inputs.render_pass != "overlays":
+            warn(f"{info.name}: its game draws its own picture, so only the bars beside that are transparent")
 
 
 def _files_of(parsed: ParsedScript) -> list[Path]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Unpack
 
 from replaykit.camera.shot_cameras import ShotCameras, Surveys
-from replaykit.core.columns import Floats, Pixels
+from replaykit.core.columns import Floats, Raster
 from replaykit.core.errors import MachineError, warn
 from replaykit.core.log import logger_for
 from replaykit.core.output import check_output
@@ -20,7 +20,8 @@ from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, parse_span
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import Encoding
-from replaykit.encode.encoder import encode_chunk, encode_film, encode_sound, frame_path, join_chunks
+from replaykit.encode.encoder import encode_chunk, encode_film, encode_sound, join_chunks
+from replaykit.encode.frame_files import check_holds, frame_path
 from replaykit.film.batch import FilmReceipt
 from replaykit.film.chunk_cache import ChunkCache
 from replaykit.film.chunk_worker import ChunkJob, ChunkTask, LocalFiles, chunk_work
@@ -64,7 +65,10 @@ def make_film(
     stopwatch = Stopwatch()
     with open_film(replay, **options) as inputs, ExitStack() as resources:
         video = inputs.video
-        encoding = Encoding.choose(shortest(out), video.size, video.fps, delivery.codec, delivery.preset, delivery.crf)
+        check_holds(shortest(out), inputs.render_pass)
+        encoding = Encoding.choose(
+            shortest(out), video.size, video.fps, delivery.codec, delivery.preset, delivery.crf, alpha=inputs.has_alpha
+        )
         frame_range = inputs.frame_range(delivery.start, delivery.end)
         encoding = encoding.tried(hardware=delivery.hardware)
         _check_outputs(out, encoding, frame_range, inputs.files)
@@ -116,7 +120,7 @@ def _naming_lost_folder(folder: Path) -> Iterator[None]:
 
 
 def _check_outputs(out: Path, encoding: Encoding, frame_range: FrameRange, inputs: Sequence[Path]) -> None:
-    if encoding.ending != ".png":
+    if not encoding.is_sequence:
         check_output(out, inputs)
         return
     for number in range(frame_range.frames):
@@ -204,7 +208,7 @@ class _Job:
                 done += drawn.chunk.frame_range.frames
                 self.inputs.progress("picture", done, total)
 
-    def _draw(self, ranges: Sequence[FrameRange]) -> Generator[Pixels]:
+    def _draw(self, ranges: Sequence[FrameRange]) -> Generator[Raster]:
         ends = set(accumulate(each.frames for each in ranges))
         total = max(ends, default=0)
         self.inputs.progress("picture", 0, total)

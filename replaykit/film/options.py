@@ -19,6 +19,8 @@ class Options(TypedDict, total=False):
         fps: a number, a Fraction, or text such as `"30000/1001"`.
         quality: `draft`, `standard` or `high`.
         look: `day`, `dusk` or `night`.
+        background: a colour, as a name or `"#rrggbb"`, in place of the sky and the floor; or `"transparent"`.
+        render_pass: what to draw in place of the whole picture: `depth`, `ids`, `normals`, `clean` or `overlays`.
         hud: whether to show the scores and the clock.
         view: the player, by number or team name, whose fog of war to film through.
         picture: whether to show the game's own picture, where it has a scene too.
@@ -32,6 +34,8 @@ class Options(TypedDict, total=False):
     fps: str | float | Fraction | None
     quality: str | None
     look: str | None
+    background: str | tuple[float, float, float] | None
+    render_pass: str | None
     hud: bool | None
     view: int | str | None
     picture: bool | None

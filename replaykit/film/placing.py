@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from replaykit.camera.composition import Area, uncovered_area
+from replaykit.camera.panes import PanePlan
 from replaykit.core.options import Box, Size
 from replaykit.rendering.layers import Sprite
 
 _MARGIN = 0.025
+_GAP_SHARE = 0.002
+"""Of the picture's shorter side, on each side of a pane."""
 
 
 def shares_of(place: str) -> tuple[float, float]:
@@ -19,6 +22,16 @@ def box_of(area: Area, size: Size) -> Box:
     left, right = round(area.left * size[0]), round(area.right * size[0])
     top, bottom = round(area.top * size[1]), round(area.bottom * size[1])
     return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
+
+def pane_box(pane: PanePlan, panes: Sequence[PanePlan], size: Size) -> Box:
+    """All of a shot's panes have one size, and so share their framebuffers."""
+    box, gap, first = box_of(pane.area, size), max(round(_GAP_SHARE * min(size)), 1), panes[0].area
+    if len(panes) == 1:
+        return box
+    width = int((first.right - first.left) * size[0] + 1e-6) - 2 * gap
+    height = int((first.bottom - first.top) * size[1] + 1e-6) - 2 * gap
+    return Box(min(box.left + gap, size[0] - 1), min(box.top + gap, size[1] - 1), max(width, 1), max(height, 1))
 
 
 def extent(sprites: Sequence[Sprite]) -> Size:

@@ -11,6 +11,7 @@ from replaykit.camera.panes import OverlayPlan
 from replaykit.camera.script import Video
 from replaykit.camera.timeline import Take
 from replaykit.core.digest import digest
+from replaykit.core.options import MEASURES
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.readouts import FilmSeries
 from replaykit.scene.world import World
@@ -18,6 +19,10 @@ from replaykit.workers.code import kit_version
 
 # Timing is in a take's clock, and the rest is not seen.
 _UNSEEN_KEYS = dict.fromkeys(("name", "start", "to", "duration", "speed", "volume", "sound"))
+
+
+def has_alpha(render_pass: str | None, *, transparent: bool) -> bool:
+    return render_pass == "overlays" or (transparent and render_pass not in MEASURES)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class FilmPlan:
         edit: the script with the flags applied, laid out against the match. It holds the script's images and fonts.
         worlds: for each replay, the stage as it was loaded, and its scale.
         series: for the script's plots.
+        render_pass: one of `PASSES`, or None for the whole picture.
         replay_digest, code_digest: of the replays' bytes, and of their games' code and what that is asked to draw.
     """
 
@@ -37,10 +43,15 @@ class FilmPlan:
     replay_digest: str
     code_digest: str
     allow_divergence: bool
+    render_pass: str | None = None
 
     @property
     def video(self) -> Video:
         return self.edit.script.video
+
+    @property
+    def has_alpha(self) -> bool:
+        return has_alpha(self.render_pass, transparent=self.edit.is_transparent)
 
     @cached_property
     def digest(self) -> str:

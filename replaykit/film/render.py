@@ -8,13 +8,13 @@ from typing import Unpack
 
 from PIL import Image
 
-from replaykit.core.columns import Pixels
+from replaykit.core.columns import Raster
 from replaykit.core.errors import UsageError
-from replaykit.core.options import Size
+from replaykit.core.options import MEASURES, Size
 from replaykit.core.output import check_output
 from replaykit.core.paths import shortest
 from replaykit.core.times import TimeLike
-from replaykit.encode.encoder import save_png
+from replaykit.encode.frame_files import MEASURE_ENDINGS, as_image, check_holds, save_frame
 from replaykit.film.drawer import FilmDrawer
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import FilmInputs, open_film
@@ -53,8 +53,8 @@ def render(
         scheduler: the address of a Dask scheduler, whose workers then draw.
         chunk: the longest that a chunk may be; 0 is one piece. After a crash, the same call uses those it made.
         keep_chunks: whether to keep them after the film is made, so that the next draws only what has changed.
-        options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `hud`, `view`, `picture`, `allow_divergence`
-            and `progress`.
+        options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `background`, `render_pass`, `hud`, `view`,
+            `picture`, `allow_divergence` and `progress`.
     """
     with open_pool(jobs, scheduler) as pool:
         delivery = Delivery(
@@ -74,21 +74,26 @@ def render(
 def still(
     replay: str | os.PathLike[str], out: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]
 ) -> None:
-    """Save the frame at a film time as a PNG. `options` are as for `render`."""
+    """Save the frame at a film time as a PNG, or a pass of numbers as .exr or .npy. `options` are as for `render`."""
     out = Path(out).absolute()
-    check_png(out, [Path(replay)])
+    check_output(out, [Path(replay)])
     with open_film(replay, **options) as inputs:
+        check_holds(shortest(out), inputs.render_pass)
+        if out.suffix.lower() not in MEASURE_ENDINGS:
+            check_png(out)
         check_output(out, inputs.files)
-        save_png(out, _still_at(inputs, at))
+        save_frame(out, _still_at(inputs, at), alpha=inputs.has_alpha)
 
 
 def image(replay: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]) -> Image.Image:
-    """Return the frame at a film time, as an RGB image. `options` are as for `render`."""
+    """Return the frame at a film time, as an RGB image, or RGBA if it is transparent. `options` are as for `render`."""
     with open_film(replay, **options) as inputs:
-        return Image.fromarray(_still_at(inputs, at)).convert("RGB")
+        if inputs.render_pass in MEASURES:
+            raise UsageError(f"the pass {inputs.render_pass} is numbers, and no image; save it as .npy with `still`")
+        return as_image(_still_at(inputs, at), alpha=inputs.has_alpha)
 
 
-def _still_at(inputs: FilmInputs, at: TimeLike) -> Pixels:
+def _still_at(inputs: FilmInputs, at: TimeLike) -> Raster:
     time = inputs.time("--at", at)
     inputs.check_gl()
     (pixels,) = draw_stills(inputs, inputs.plan(), [time])
@@ -97,13 +102,12 @@ def _still_at(inputs: FilmInputs, at: TimeLike) -> Pixels:
 
 def draw_stills(
     inputs: FilmInputs, plan: FilmPlan, times: Sequence[Fraction], size: Size | None = None
-) -> Iterator[Pixels]:
+) -> Iterator[Raster]:
     surveys = inputs.survey(plan, [(time, time) for time in times])
     with FilmDrawer(plan, inputs.matches, size=size) as drawer:
         yield from drawer.draw([FrameRange(time, 1, plan.video.fps) for time in times], surveys)
 
 
-def check_png(out: Path, inputs: list[Path]) -> None:
-    check_output(out, inputs)
+def check_png(out: Path) -> None:
     if out.suffix.lower() != ".png":
         raise UsageError(f"{shortest(out)}: the picture is a PNG; end its name with .png")

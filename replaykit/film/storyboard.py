@@ -13,7 +13,7 @@ from replaykit.assets.text import TextStyle
 from replaykit.camera.timeline import Take, Timeline
 from replaykit.core.output import check_output
 from replaykit.core.times import TimeLike, format_time
-from replaykit.encode.encoder import save_png
+from replaykit.encode.frame_files import as_image, save_frame
 from replaykit.film.inputs import open_film
 from replaykit.film.options import Options
 from replaykit.film.render import check_png, draw_stills
@@ -21,6 +21,7 @@ from replaykit.film.render import check_png, draw_stills
 _PANEL_PIXELS, _SMALLEST_PANEL_PIXELS, _SHEET_PIXELS = 560, 200, 6000
 _GAP, _CAPTION = 10, 44
 _PAPER, _INK, _FAINT = (16, 18, 24), (235, 238, 245), (150, 158, 175)
+_BEHIND_TRANSPARENT = (128, 128, 128)
 
 
 def storyboard(
@@ -32,7 +33,8 @@ def storyboard(
     **options: Unpack[Options],
 ) -> None:
     out = out.absolute()
-    check_png(out, [Path(replay)])
+    check_output(out, [Path(replay)])
+    check_png(out)
     with open_film(replay, **options) as inputs:
         check_output(out, inputs.files)
         first, last = inputs.frame_range(start, end).span
@@ -49,12 +51,14 @@ def storyboard(
         sheet = Image.new("RGB", (columns * across + _GAP, math.ceil(len(takes) / columns) * down + _GAP), _PAPER)
         for number, (take, pixels) in enumerate(zip(takes, stills, strict=True)):
             left, top = _GAP + number % columns * across, _GAP + number // columns * down
-            sheet.paste(Image.fromarray(pixels).convert("RGB"), (left, top))
+            panel = Image.new("RGBA", (width, height), _BEHIND_TRANSPARENT)
+            panel.alpha_composite(as_image(pixels, alpha=plan.has_alpha).convert("RGBA"))
+            sheet.paste(panel, (left, top))
             for line, (text, color) in enumerate(zip(_caption(take, timeline), (_INK, _FAINT), strict=True)):
                 style = TextStyle(15 - 2 * line)
                 style.draw(sheet, style.shortened(text, width), left, top + height + 14 + 19 * line, color)
             inputs.progress("shots", number + 1, len(takes))
-        save_png(out, np.asarray(sheet))
+        save_frame(out, np.asarray(sheet))
 
 
 def _caption(take: Take, timeline: Timeline) -> tuple[str, str]:

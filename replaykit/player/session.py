@@ -19,7 +19,7 @@ from replaykit.core.options import Size, parse_video
 from replaykit.core.output import unused_name
 from replaykit.core.paths import shortest
 from replaykit.core.times import TimeLike, format_time, parse_time
-from replaykit.encode.encoder import save_png
+from replaykit.encode.frame_files import save_frame
 from replaykit.player.controls import Event, Picked, PlayerState, Request, handle
 from replaykit.player.drivers import MatchDriver
 from replaykit.player.replay_view import ReplayView
@@ -273,7 +273,7 @@ class Session:
         pixels = self.view.draw(self.state, QualityLevel(self.options.quality))
         for sprite in self.view.screen.sprites(viewport) if self.state.mode != "script" else ():
             stamp(pixels, sprite)
-        save_png(path, pixels)
+        save_frame(path, pixels)
         self.notices.say(f"saved {shortest(path)}")
 
     def _take_over(self, make_driver: Callable[[int], MatchDriver]) -> None:

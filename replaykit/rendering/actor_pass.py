@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from replaykit.assets.geometry import distinct
 from replaykit.core.columns import Floats, Ints
-from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_translucent
+from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_surfaces, draw_translucent
 from replaykit.rendering.model_batch import ModelBatch
 from replaykit.rendering.model_plan import SPECK_PIXELS
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
@@ -110,16 +110,25 @@ class ActorPass:
 
     def load(self, frame: Frame, view: TileView) -> None:
         """Choose what a view needs."""
-        self._chosen = chosen = _Chosen(view.eye)
+        self._chosen = _Chosen(view.eye)
         self._load_actors(frame.actors, view)
         for ghosts in frame.ghosts:
             self._load_actors(ghosts, view, ghostly=True)
         self._hides_drawings = frame.drawings.has_marks
-        posed = (
-            self._whole(ActorTable.of(self._posed_scenery, self._world.stage, frame.time))
-            if self._posed_scenery
-            else ()
-        )
+        self._load_scenery(frame.time, view)
+
+    def load_numbered(self, frame: Frame, view: TileView) -> None:
+        """Choose a mesh for every actor in view, for `draw_surfaces`. Its red is its row, counted from 1."""
+        self._chosen, rows = _Chosen(view.eye), frame.actors.rows.copy()
+        rows["color"][:, 0] = np.arange(1, len(rows) + 1)
+        for instances in self._whole(replace(frame.actors, rows=rows), ()):
+            self._show(instances, view, math.inf)
+        self._load_scenery(frame.time, view)
+
+    def _load_scenery(self, time: float, view: TileView) -> None:
+        """It comes last, and uploads the poses of all that was chosen."""
+        chosen = self._chosen
+        posed = self._whole(ActorTable.of(self._posed_scenery, self._world.stage, time)) if self._posed_scenery else ()
         for instances in posed:
             chosen.casters.append(instances)
             self._show(instances, view, _LEAST_TOUCHING_PIXELS)
@@ -131,6 +140,9 @@ class ActorPass:
 
     def draw_meshes(self) -> None:
         draw_solid(self._programs.context, self._chosen.shown, ("FIRELIT",) * self.firelit, self.windows)
+
+    def draw_surfaces(self) -> None:
+        draw_surfaces(self._programs.context, self._chosen.shown)
 
     def draw_translucent(self) -> None:
         shown = [each for each in self._chosen.shown if each.instances.translucent]
@@ -166,10 +178,10 @@ class ActorPass:
             self._batches[model] = ModelBatch(self._programs, self._images, stage, model, draft=draft)
         return self._batches[model]
 
-    def _whole(self, scenery: ActorTable) -> Iterator[Instances]:
-        for model, span in scenery.spans.items():
-            instances = Instances.of(self._batch(model), scenery.rows[span], switches=("SCENERY",))
-            yield self._posed(instances, None if scenery.playing is None else scenery.playing[span])
+    def _whole(self, table: ActorTable, switches: tuple[str, ...] = ("SCENERY",)) -> Iterator[Instances]:
+        for model, span in table.spans.items():
+            instances = Instances.of(self._batch(model), table.rows[span], switches=switches)
+            yield self._posed(instances, None if table.playing is None else table.playing[span])
 
     def _load_actors(self, actors: ActorTable, view: TileView, *, ghostly: bool = False) -> None:
         batches, sizes = [self._batch(model) for model in actors.spans], np.ascontiguousarray(actors.sizes)

@@ -5,38 +5,50 @@ their own. That leaves the edges of meshes, which a pass finds in the picture an
 """
 
 import math
+from typing import Any
 
 import moderngl
 import numpy as np
 
 from replaykit.core.options import Size
 from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
-from replaykit.rendering.programs import TEXTURE_UNITS, Programs, vertex_array
+from replaykit.rendering.passes import BACK, set_blend
+from replaykit.rendering.programs import TEXTURE_UNITS, Programs, set_uniforms, vertex_array
 
 PATCH_PIXELS = 8
 
 
 class Canvas:
-    """Passes draw in `drawn`. After `resolve`, the picture is in `finished`."""
+    """Passes draw in `drawn`. After `resolve`, that is in `resolved`, whose colours alone are `finished`.
 
-    def __init__(self, programs: Programs, size: Size, *, smooth: bool, on_gpu: bool) -> None:
+    Args:
+        matte: whether to keep how much of the background shows through each pixel, as shaders/output.glsl says.
+    """
+
+    def __init__(self, programs: Programs, size: Size, *, smooth: bool, matte: bool, on_gpu: bool) -> None:
         self._context = context = programs.context
         self._samples = min(4, context.max_samples) if smooth and on_gpu else 0
-        self.finished = texture_framebuffer(context, size)
-        color = (
-            context.renderbuffer(size, samples=self._samples) if self._samples else self.finished.color_attachments[0]
-        )
-        self.drawn = context.framebuffer(color, context.depth_renderbuffer(size, samples=self._samples))
+        self.resolved = texture_framebuffer(context, size, matte=matte)
+        self.finished = context.framebuffer(self.resolved.color_attachments[0])
+        colors: list[Any] = list(self.resolved.color_attachments)
+        if self._samples:
+            colors = [context.renderbuffer(size, each.components, samples=self._samples) for each in colors]
+        self.drawn = context.framebuffer(colors, context.depth_renderbuffer(size, samples=self._samples))
+        if matte:
+            self._clearness, self._backing = context.framebuffer(colors[1]), vertex_array(programs.get("backing"))
 
-        self._copy, self._depths = texture_framebuffer(context, size), context.depth_texture(size)
+        self._copy, self._depths = texture_framebuffer(context, size, matte=matte), context.depth_texture(size)
         self._depths.compare_func, self._depths.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
-        self._deep_copy = context.framebuffer(self._copy.color_attachments[0], self._depths)
+        self._deep_copy = context.framebuffer(self._copy.color_attachments, self._depths)
         self._antialias = None
         if smooth and not self._samples:
             across, down = (math.ceil(side / PATCH_PIXELS) for side in size)
-            constants = {"patch": float(PATCH_PIXELS), "across": across, "texel": 1 / np.array(size)}
+            constants = {"patch": float(PATCH_PIXELS), "across": across, "texel": 1 / np.array(size), "matte": matte}
             self._antialias = vertex_array(Programs(context, constants).get("antialias"))
             self._antialias.vertices = across * down
+
+    def clear_matte(self) -> None:
+        self._clearness.clear(red=1.0)
 
     def copy(self, *, depths: bool = False) -> None:
         """Let shaders read what has been drawn so far, as `source` and `source_depths`."""
@@ -53,4 +65,13 @@ class Canvas:
 
     def resolve(self) -> None:
         if self._samples:
-            self._context.copy_framebuffer(self.finished, self.drawn)
+            self._context.copy_framebuffer(self.resolved, self.drawn)
+
+    def add_background(self, paper: tuple[float, ...]) -> None:
+        """Put a colour behind a picture that has a matte, and give the picture its true alpha."""
+        bind_color(self.resolved)
+        self.finished.use()
+        self._context.enable_only(moderngl.BLEND)
+        set_blend(self._context, BACK)
+        set_uniforms(self._backing.program, paper=paper)
+        self._backing.render(vertices=3)

@@ -6,14 +6,17 @@ from replaykit.core.options import Size
 from replaykit.rendering.programs import TEXTURE_UNITS
 
 
-def texture_framebuffer(context: moderngl.Context, size: Size, dtype: str = "f1") -> moderngl.Framebuffer:
-    """Return a framebuffer whose colour can be sampled."""
-    texture = context.texture(size, 4, dtype=dtype)
-    texture.repeat_x = texture.repeat_y = False
-    return context.framebuffer(texture)
+def texture_framebuffer(
+    context: moderngl.Context, size: Size, dtype: str = "f1", *, matte: bool = False
+) -> moderngl.Framebuffer:
+    """Return a framebuffer whose colour can be sampled. With a `matte`, it keeps each pixel's clearness too."""
+    textures = [context.texture(size, channels, dtype=dtype) for channels in ((4, 1) if matte else (4,))]
+    for texture in textures:
+        texture.repeat_x = texture.repeat_y = False
+    return context.framebuffer(textures)
 
 
 def bind_color(source: moderngl.Framebuffer, name: str = "source") -> None:
-    texture = source.color_attachments[0]
-    assert isinstance(texture, moderngl.Texture)
-    texture.use(TEXTURE_UNITS[name])
+    for texture, unit in zip(source.color_attachments, (name, "source_clearness"), strict=False):
+        assert isinstance(texture, moderngl.Texture)
+        texture.use(TEXTURE_UNITS[unit])

@@ -11,7 +11,7 @@ from replaykit.core.columns import Pixels
 from replaykit.core.options import Box, Size
 from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
 from replaykit.rendering.layers import Layer, PaneView
-from replaykit.rendering.passes import ADD, COVER, Blend, set_blend
+from replaykit.rendering.passes import ADD, OVER, Blend, set_blend
 from replaykit.rendering.programs import Programs, set_uniforms, vertex_array
 from replaykit.rendering.textures import RecentTextures
 
@@ -20,8 +20,10 @@ Drawn = moderngl.Framebuffer | Pixels
 
 
 class GlMixer:
-    def __init__(self, programs: Programs, textures: RecentTextures, size: Size) -> None:
-        self.size = size
+    """With `alpha`, the picture has one, by which its colours are multiplied. Without, its alpha means nothing."""
+
+    def __init__(self, programs: Programs, textures: RecentTextures, size: Size, *, alpha: bool) -> None:
+        self.size, self._alpha = size, alpha
         self._context, self._programs, self._textures = programs.context, programs, textures
         self._arrays: dict[str, moderngl.VertexArray] = {}
 
@@ -31,7 +33,7 @@ class GlMixer:
         self._sum.clear()
         for layer in layers:
             bind_color(self._picture(layer, draw), "image")
-            self._paste("PICTURE", self._sum, Box(0, 0, *self.size), ADD, layer.weight)
+            self._paste("CUT_OUT", self._sum, Box(0, 0, *self.size), ADD, layer.weight)
         return self._sum
 
     @cached_property
@@ -45,28 +47,37 @@ class GlMixer:
     def _picture(self, layer: Layer, draw: Callable[[PaneView], Drawn]) -> moderngl.Framebuffer:
         """A first view that fills the picture serves as the sheet for the rest."""
         views = list(layer.views)
-        if views[0].is_3d and views[0].box.size == self.size and all(view.box.size != self.size for view in views[1:]):
+        fills = [view.box.size == self.size for view in views]
+        if fills[:1] == [True] and not any(fills[1:]) and views[0].is_3d and self._serves_as_it_is(views[0]):
             sheet = draw(views.pop(0))
             assert isinstance(sheet, moderngl.Framebuffer)
         else:
             sheet = self._sheet
-            sheet.clear(color=tuple(np.array([*layer.color, 255]) / 255))
+            sheet.clear(color=tuple(np.array([*layer.color, 255][:4]) / 255))
         for view in views:
-            self._put(draw(view), sheet, view.box)
+            self._put(view, draw(view), sheet)
         for sprite in layer.sprites:
             self._textures.use(sprite.image, self._upload)
-            self._paste("SPRITE", sheet, sprite.box, COVER, sprite.opacity)
+            self._paste("SPRITE", sheet, sprite.box, OVER, sprite.opacity)
         return sheet
 
-    def _put(self, drawn: Drawn, sheet: moderngl.Framebuffer, box: Box) -> None:
+    def _serves_as_it_is(self, view: PaneView) -> bool:
+        """Whether a view's alpha is as the picture needs it."""
+        return view.is_cut_out or not self._alpha
+
+    def _put(self, view: PaneView, drawn: Drawn, sheet: moderngl.Framebuffer) -> None:
+        box = view.box
         if not isinstance(drawn, moderngl.Framebuffer):
             self._textures.use(drawn, self._upload)
-        elif box.left or box.top:
+        elif box.left or box.top or view.is_cut_out or self._alpha:
             bind_color(drawn, "image")
         else:  # a plain copy is several times as quick on a software driver, and moderngl's has no offset
             self._context.copy_framebuffer(sheet, drawn)
             return
-        self._paste("PICTURE", sheet, box, None)
+        if view.is_cut_out:
+            self._paste("CUT_OUT", sheet, box, OVER)
+        else:
+            self._paste("PICTURE", sheet, box, None)
 
     def _upload(self, image: Image.Image | Pixels) -> moderngl.Texture:
         pixels = np.ascontiguousarray(image)

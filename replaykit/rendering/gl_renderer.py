@@ -8,7 +8,7 @@ from typing import cast
 import moderngl
 import numpy as np
 
-from replaykit.core.columns import Pixels
+from replaykit.core.columns import Pixels, Raster
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.rendering.context import create_context, device_name, is_software
@@ -17,12 +17,15 @@ from replaykit.rendering.glyph_atlas import GlyphAtlas
 from replaykit.rendering.image_mixer import mix_images
 from replaykit.rendering.layers import Layer, PaneView
 from replaykit.rendering.letterbox import letterboxed
+from replaykit.rendering.measuring import MeasurePipeline
 from replaykit.rendering.pipeline import Device, Pipeline
 from replaykit.rendering.programs import Programs
 from replaykit.rendering.quality import QualityPreset
 from replaykit.rendering.shadow_windows import window_texels
 from replaykit.rendering.textures import ImageCache, RecentTextures
-from replaykit.rendering.view_target import Views, ViewTarget, largest_side
+from replaykit.rendering.tiles import largest_side
+from replaykit.rendering.view_target import Views, ViewTarget
+from replaykit.scene.camera import Camera
 
 _KEPT_SIZES, _KEPT_PIPELINES = 6, 20
 
@@ -30,7 +33,9 @@ _KEPT_SIZES, _KEPT_PIPELINES = 6, 20
 class GlRenderer:
     """`size` is that of the first picture, and fixes how fine shadows are."""
 
-    def __init__(self, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, growing_ground: bool) -> None:
+    def __init__(
+        self, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, growing_ground: bool, alpha: bool
+    ) -> None:
         self._quality, self._stopwatch, self._growing_ground = quality, stopwatch, growing_ground
         self._context = context = create_context()
         context.gc_mode = "context_gc"
@@ -47,7 +52,8 @@ class GlRenderer:
         self._target = lru_cache(_KEPT_SIZES)(
             partial(ViewTarget, programs, quality=quality, stopwatch=stopwatch, on_gpu=on_gpu)
         )
-        self._mixer = lru_cache(1)(partial(GlMixer, programs, self._device.recent))
+        self._mixer = lru_cache(1)(partial(GlMixer, programs, self._device.recent, alpha=alpha))
+        self._measurer = lru_cache(_KEPT_PIPELINES)(partial(MeasurePipeline, self._device))
         self._pipelines: dict[Hashable, Pipeline] = {}
         self._spare_buffers: list[moderngl.Buffer] = []
 
@@ -60,6 +66,15 @@ class GlRenderer:
             pixels = mix_images(layers, size, self._pixels_of)
             return lambda: pixels
 
+    def measure(self, view: PaneView, measure: str) -> Raster:
+        frame, camera = view.exposures[0]
+        assert isinstance(camera, Camera)
+        with self._context, self._stopwatch("drawing"):
+            self._context.gc()
+            look = view.look or frame.world.stage.look
+            pipeline = self._measurer(frame.world, look, view.background, self._quality, measure)
+            return pipeline.draw(frame, camera, view.box.size)
+
     def close(self) -> None:
         self._context.release()
 
@@ -67,13 +82,18 @@ class GlRenderer:
         if not view.is_3d:
             return letterboxed(view)
         views = cast(Views, list(islice(cycle(view.exposures), self._quality.exposures)))
-        return self._target(view.box.size).draw(self._pipeline(view), views, view.aperture)
+        pipeline = self._pipeline(view)
+        return self._target(view.box.size, matte=pipeline.look.plain).draw(pipeline, views, view.aperture)
 
     def _pixels_of(self, view: PaneView) -> Pixels:
         drawn = self._draw_view(view)
-        if not isinstance(drawn, moderngl.Framebuffer):
-            return drawn if view.is_3d else drawn.copy()
-        return np.frombuffer(drawn.read(components=4), np.uint8).reshape(drawn.height, drawn.width, 4).copy()
+        if isinstance(drawn, moderngl.Framebuffer):
+            drawn = np.frombuffer(drawn.read(components=4), np.uint8).reshape(drawn.height, drawn.width, 4).copy()
+        elif not view.is_3d:
+            return drawn.copy()
+        if not view.is_cut_out:
+            drawn[..., 3] = 255
+        return drawn
 
     def _pipeline(self, view: PaneView) -> Pipeline:
         frame = view.exposures[0].frame

@@ -11,6 +11,7 @@ from replaykit.rendering.layers import Layer, PaneView, Sprite
 
 
 def mix_images(layers: Sequence[Layer], size: Size, draw: Callable[[PaneView], Pixels]) -> Pixels:
+    """`draw` gives each view its true alpha, by which its colours are multiplied. The picture is the same."""
     pictures = [(layer.weight, _picture(layer, size, draw)) for layer in layers]
     if len(pictures) == 1 and pictures[0][0] == 1:
         return pictures[0][1]
@@ -30,16 +31,23 @@ def stamp(pixels: Pixels, sprite: Sprite) -> None:
         if sprite.opacity < 1:
             mask = mask.getchannel("A").point([round(level * sprite.opacity) for level in range(256)])
         under = Image.frombytes("RGBA", region.shape[1::-1], region.tobytes())
-        under.paste(sprite.image, (min(left, 0), min(top, 0)), mask)
+        under.paste(sprite.image.convert("RGB"), (min(left, 0), min(top, 0)), mask)
         region[:] = np.asarray(under)
 
 
 def _picture(layer: Layer, size: Size, draw: Callable[[PaneView], Pixels]) -> Pixels:
     views = list(layer.views)
-    pixels = draw(views.pop(0)) if views[0].box.size == size else np.array(Image.new("RGBA", size, layer.color))
+    fills = views and views[0].box.size == size
+    pixels = draw(views.pop(0)) if fills else np.array(Image.new("RGBA", size, layer.color))
     for view in views:
         left, top, width, height = view.box
-        pixels[top : top + height, left : left + width] = draw(view)
+        region, drawn = pixels[top : top + height, left : left + width], draw(view)
+        region[:] = _over(drawn, region) if view.is_cut_out else drawn
     for sprite in layer.sprites:
         stamp(pixels, sprite)
     return pixels
+
+
+def _over(front: Pixels, back: Pixels) -> Pixels:
+    clearness = 255 - front[..., 3:].astype(np.uint16)
+    return front + ((back * clearness + 127) // 255).astype(np.uint8)

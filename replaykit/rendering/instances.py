@@ -105,6 +105,14 @@ def draw_solid(
                     part.draw(len(group), (group.batch.sketch.shape, *group.switches, *switches, *shadowing), uniforms)
 
 
+def draw_surfaces(context: moderngl.Context, shown: Sequence[Shown]) -> None:
+    """Draw every part as if it were opaque, for a shader that leaves out the pixels that do not count."""
+    for instances, levels, _ in shown:
+        for (level, mirrored), _, group in instances.grouped(levels, instances.mirrored):
+            switches = group.batch.sketch.shape, *group.switches
+            _draw_both_sides(context, group, group.batch.parts(level), switches, mirrored=bool(mirrored))
+
+
 class _SortedPart(NamedTuple):
     """One part of one actor, or with `part` as -1, the whole of a translucent actor."""
 

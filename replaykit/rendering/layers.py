@@ -7,7 +7,7 @@ from PIL import Image
 
 from replaykit.core.options import Box
 from replaykit.scene.camera import Camera, Crop
-from replaykit.scene.color import Color
+from replaykit.scene.color import TRANSPARENT, Background
 from replaykit.scene.frame import Frame
 
 BLACK = (0, 0, 0)
@@ -33,12 +33,17 @@ class PaneView(NamedTuple):
     box: Box
     exposures: Sequence[Exposure]
     look: str | None = None
-    background: Color | None = None
+    background: Background | None = None
     aperture: float = 1.0
 
     @property
     def is_3d(self) -> bool:
         return self.exposures[0].frame.picture is None
+
+    @property
+    def is_cut_out(self) -> bool:
+        """Whether its picture has an alpha, by which its colours are multiplied. Any other's alpha means nothing."""
+        return self.background == TRANSPARENT
 
 
 class Sprite(NamedTuple):
@@ -59,9 +64,12 @@ class Sprite(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """Views on a colour, and then sprites, each over those before. What the layers' weights lack of 1 is black."""
+    """Views on a colour, and then sprites, each over those before.
+
+    What the layers' weights lack of 1 is black, or in a picture with alpha, transparent.
+    """
 
     views: Sequence[PaneView]
     sprites: Sequence[Sprite] = ()
     weight: float = 1.0
-    color: Color = BLACK
+    color: Background = BLACK

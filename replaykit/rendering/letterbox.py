@@ -7,7 +7,7 @@ from replaykit.core.columns import Pixels
 from replaykit.core.options import Size
 from replaykit.rendering.layers import BLACK, PaneView
 from replaykit.scene.camera import Crop
-from replaykit.scene.color import Color
+from replaykit.scene.color import Background
 
 _CRISP_FROM = 3
 _WHOLE = Crop()
@@ -19,7 +19,7 @@ def letterboxed(view: PaneView) -> Pixels:
     return fitted_picture(frame.picture, view.box.size, crop, view.background or BLACK)
 
 
-def fitted_picture(picture: Pixels, size: Size, crop: Crop = _WHOLE, background: Color = BLACK) -> Pixels:
+def fitted_picture(picture: Pixels, size: Size, crop: Crop = _WHOLE, background: Background = BLACK) -> Pixels:
     """Fit a picture within a frame, or zoom in on it. A pan stops at the picture's edges.
 
     One that fits as it is comes back itself, and must not be changed.

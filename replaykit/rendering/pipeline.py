@@ -3,6 +3,9 @@
 Surfaces are shaded in linear light and tone-mapped as they are drawn, so there is no floating-point buffer
 and no full-size pass to pay for. Alpha carries two things. Below a half, it is how much darker a surface would
 be in shadow. Above a half, it is how much a pixel blooms.
+
+For a script's background, the world is drawn on nothing, with a matte. So a transparent picture and one on a colour
+differ only in their last step.
 """
 
 from collections.abc import Iterator
@@ -16,6 +19,7 @@ import numpy as np
 
 from replaykit.assets.looks import Look, is_light, look_of
 from replaykit.assets.terrain_mesh import TerrainMesh, build_terrain_mesh
+from replaykit.core.options import MEASURES
 from replaykit.rendering.actor_pass import ActorPass
 from replaykit.rendering.canvas import Canvas
 from replaykit.rendering.effect_pass import EffectPass
@@ -32,7 +36,7 @@ from replaykit.rendering.shadow_map import ShadowMap
 from replaykit.rendering.shadow_windows import ShadowWindows, sun_axes
 from replaykit.rendering.textures import TABLE_WIDTH, ImageCache, RecentTextures
 from replaykit.rendering.tile_view import FRAME_FLOATS, MAX_LIGHTS, TileView
-from replaykit.scene.color import Color
+from replaykit.scene.color import Background
 from replaykit.scene.fog import Fog
 from replaykit.scene.frame import Frame
 from replaykit.scene.world import World
@@ -59,13 +63,20 @@ class Pipeline:
     """Its shaders have the world's measures, the look and the fog's grid compiled in."""
 
     def __init__(
-        self, device: Device, world: World, fog: Fog | None, look: str, background: Color | None, quality: QualityPreset
+        self,
+        device: Device,
+        world: World,
+        fog: Fog | None,
+        look: str,
+        background: Background | None,
+        quality: QualityPreset,
     ) -> None:
         self._context = context = device.context
         self.world, self.look, self._quality = world, look_of(world.stage, look, background), quality
         mesh = build_terrain_mesh(world, self.look)
         world = world if mesh else replace(world, floor=None)
-        programs = Programs(context, world_constants(world, mesh, fog, self.look) | _device_constants(device, quality))
+        constants = world_constants(world, mesh, fog, self.look) | device_constants(device, quality)
+        programs = Programs(context, constants | {"matte": self.look.plain})
         self._ground = GroundPass(programs, mesh, world.stage.sea_level, on_gpu=device.on_gpu)
         self._actors = ActorPass(programs, device.images, world, quality, self.look.sun, device.largest_point)
         self._effects = EffectPass(programs, world.actor_size)
@@ -148,6 +159,8 @@ class Pipeline:
         ground, actors, effects = self._ground, self._actors, self._effects
         if self._shadows and actors.windows:
             yield Pass("shadows", partial(self._shadows.draw, actors.windows, actors.casters), {"shadow_map"})
+        if self.look.plain:
+            yield Pass("background", canvas.clear_matte, {"color"})
         yield Pass("meshes", actors.draw_meshes, {"color", "depth"})
         # A grid covers a floor, and hills cover a grid. The one in front goes first, so that less is shaded in vain.
         level = [
@@ -155,7 +168,8 @@ class Pipeline:
             Pass("ground", ground.draw_ground, {"color", "depth"}, culls=True),
         ]
         yield from reversed(level) if self.world.stage.terrain else level
-        yield Pass("sky", ground.draw_sky, {"color", "depth"})
+        if not self.look.plain:
+            yield Pass("sky", ground.draw_sky, {"color", "depth"})
         yield Pass("translucent grids", self._grids.draw_translucent, {"color"}, COVER)
         if actors.touches or self._occlusion:
             yield Pass("copy", partial(canvas.copy, depths=True), set())
@@ -181,7 +195,7 @@ class Pipeline:
         yield Pass("grids on top", self._grids.draw_on_top, {"color"}, COVER)
 
 
-def _device_constants(device: Device, quality: QualityPreset) -> dict[str, Any]:
+def device_constants(device: Device, quality: QualityPreset) -> dict[str, Any]:
     supersampled = quality.exposures > 1
     return {
         "finish": quality.finish,
@@ -198,6 +212,9 @@ def world_constants(world: World, mesh: TerrainMesh | None, fog: Fog | None, loo
     return {
         **{name: value for name, value in asdict(look).items() if name != "land"},
         **ALPHA_MODES,
+        "matte": False,
+        "measure": 0,
+        "measure_ids": MEASURES.index("ids") + 1,
         "max_lights": MAX_LIGHTS,
         "table_width": TABLE_WIDTH,
         "sun_across": sun_axes(look.sun)[0],

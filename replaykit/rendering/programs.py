@@ -28,6 +28,7 @@ TEXTURE_UNITS = {
     "emissive_map": 12,
     "image": 8,
     "floor_map": 13,
+    "source_clearness": 14,
     "land_heights": 8,
     "land_colors": 9,
     "land_light": 10,

@@ -1,20 +1,25 @@
 """The renderer's one entrance: draw this frame from this camera."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
-from replaykit.core.columns import Pixels
+import numpy as np
+from PIL import Image
+
+from replaykit.core.columns import Pixels, Raster
 from replaykit.core.options import Box, Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.rendering.gl_renderer import GlRenderer
 from replaykit.rendering.image_mixer import mix_images
 from replaykit.rendering.layers import Exposure, Layer, PaneView
 from replaykit.rendering.letterbox import letterboxed
+from replaykit.rendering.measuring import unmeasured
 from replaykit.rendering.quality import QUALITY_PRESETS
 
 
 class Outputs(NamedTuple):
-    """What was drawn, by name. `color` has rows of RGBX pixels from the top."""
+    """What was drawn, by name. `color` has rows of pixels from the top: RGBX, or from a renderer with alpha, RGBA."""
 
     color: Pixels
 
@@ -30,6 +35,7 @@ class Renderer:
         growing_ground: whether each new `World` is only the last one with other heights, as in a live match under
             fog. The ground then changes a moment late, and no frame waits for it.
         flat: whether every view is a ready-made picture. It then needs no OpenGL.
+        alpha: whether pictures have an alpha. It is straight: their colours are not multiplied by it.
 
     Attributes:
         size: may be changed between pictures.
@@ -44,10 +50,11 @@ class Renderer:
         *,
         growing_ground: bool = False,
         flat: bool = False,
+        alpha: bool = False,
     ) -> None:
         self.size = size
         self._quality, self._stopwatch = QUALITY_PRESETS[quality], stopwatch or Stopwatch()
-        self._growing_ground, self._flat = growing_ground, flat
+        self._growing_ground, self._flat, self._alpha = growing_ground, flat, alpha
         self._gl: GlRenderer | None = None
         count = self._quality.exposures
         self.moments = [(number + 0.5) / count - 0.5 for number in range(count)]
@@ -58,12 +65,23 @@ class Renderer:
 
     def draw_layers(self, layers: Sequence[Layer]) -> Pending:
         size = self.size
-        if self._flat:
-            return lambda: Outputs(mix_images(layers, size, _own_copy))
-        if self._gl is None:
-            self._gl = GlRenderer(size, self._quality, self._stopwatch, growing_ground=self._growing_ground)
-        collect = self._gl.draw(layers, size)
-        return lambda: Outputs(collect())
+        collect = partial(mix_images, layers, size, _own_copy) if self._flat else self._opened().draw(layers, size)
+        return lambda: Outputs(_straight(collect()) if self._alpha else collect())
+
+    def measure(self, views: Sequence[PaneView], measure: str) -> Raster:
+        """Return one of `MEASURES` at each pixel, from each view's first exposure. A ready-made picture has none."""
+        measured = unmeasured(measure, self.size)
+        for view in views:
+            if view.is_3d:
+                box = view.box
+                measured[box.top : box.bottom, box.left : box.right] = self._opened().measure(view, measure)
+        return measured
+
+    def _opened(self) -> GlRenderer:
+        self._gl = self._gl or GlRenderer(
+            self.size, self._quality, self._stopwatch, growing_ground=self._growing_ground, alpha=self._alpha
+        )
+        return self._gl
 
     def __enter__(self) -> Self:
         return self
@@ -76,3 +94,7 @@ class Renderer:
 def _own_copy(view: PaneView) -> Pixels:
     pixels = letterboxed(view)
     return pixels.copy() if pixels is view.exposures[0].frame.picture else pixels
+
+
+def _straight(multiplied: Pixels) -> Pixels:
+    return np.array(Image.frombytes("RGBa", multiplied.shape[1::-1], multiplied.data).convert("RGBA"))

@@ -1,5 +1,6 @@
 """One camera's view of one part of the picture, as the shaders' `Frame` block has it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,9 +10,13 @@ import numpy as np
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.options import Size
 from replaykit.scene.camera import Camera
+from replaykit.scene.frame import Frame
 
 MAX_LIGHTS = 12
 FRAME_FLOATS = 40 + 8 * MAX_LIGHTS
+
+_FEW_ACTORS = 1000
+_LONG_LENS = math.radians(1)
 
 
 class Tile(NamedTuple):
@@ -118,3 +123,16 @@ class TileView:
         )
         block[40 : 40 + lights.size] = lights.ravel()
         return block
+
+
+def near_plane(camera: Camera, frame: Frame) -> float:
+    """Return a distance as far out as is safe, for the sake of depth precision."""
+    if camera.fov < _LONG_LENS and camera.pitch < -1:  # it is far above all that there is
+        return camera.focus / 2
+    (x, y, z), actors, world = camera.position.tolist(), frame.actors, frame.world
+    safe = min(0.02 * camera.focus, 0.25 * (y - float(world.ground(x, z))))
+    if 0 < len(actors.ids) <= _FEW_ACTORS:  # one may fly close by a camera that looks far off
+        gaps = np.linalg.norm(actors.positions - camera.position, axis=1) - actors.sizes
+        safe = min(safe, float(np.maximum(gaps / 2, 0.02 * actors.sizes)[actors.sizes > 0].min(initial=np.inf)))
+        return max(safe, 0.02 * float(actors.sizes[actors.sizes > 0].min(initial=world.actor_size)))
+    return max(safe, 0.02 * world.actor_size)

@@ -17,18 +17,15 @@ from replaykit.rendering.framebuffers import bind_color, texture_framebuffer
 from replaykit.rendering.pipeline import OCCLUSION_SHARE, Pipeline
 from replaykit.rendering.programs import Programs, set_uniforms, vertex_array
 from replaykit.rendering.quality import QualityPreset
-from replaykit.rendering.tile_view import Tile, TileView
+from replaykit.rendering.tile_view import Tile, TileView, near_plane
+from replaykit.rendering.tiles import largest_side, tiles_of
 from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
-
-MAX_TILE_SIDE = 4096
 
 Views = Sequence[tuple[Frame, Camera]]
 
 _BLUR_SHARE = 0.0024
 """At an aperture of 1, the radius of the horizon's blur as a share of the picture's shorter side."""
-_FEW_ACTORS = 1000
-_LONG_LENS = math.radians(1)
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -48,22 +45,22 @@ class ViewTarget:
     """The framebuffers for views of one size. One that is too large for a framebuffer is drawn in tiles."""
 
     def __init__(
-        self, programs: Programs, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, on_gpu: bool
+        self, programs: Programs, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, matte: bool, on_gpu: bool
     ) -> None:
         self._context, self._size, self._stopwatch = programs.context, size, stopwatch
         self._offsets, limit = _offsets(quality.exposures), largest_side(self._context)
         # A tile is drawn too large all round, so that anti-aliasing and occlusion see across its seams.
         reach = OCCLUSION_SHARE * min(size) if quality.occlusion else 0
         self._overlap = PATCH_PIXELS * max(math.ceil(min(reach + 2, limit / 3) / PATCH_PIXELS), 2)
-        self._tiles = _tiles(size, limit, self._overlap)
+        self._tiles = tiles_of(size, limit, self._overlap)
         try:
-            self._canvas = Canvas(programs, self._tiles[0][2:], smooth=quality.smooth, on_gpu=on_gpu)
+            self._canvas = Canvas(programs, self._tiles[0][2:], smooth=quality.smooth, matte=matte, on_gpu=on_gpu)
             self._finished = self._canvas.finished
             self._bloom = Bloom(programs, size) if quality.finish else None
             if len(self._offsets) > 1:
-                self._sum = texture_framebuffer(self._context, self._finished.size, "f4")
+                self._sum = texture_framebuffer(self._context, self._finished.size, "f4", matte=matte)
                 self._expose, self._develop = (
-                    vertex_array(programs.get("exposure", name)) for name in ("EXPOSE", "DEVELOP")
+                    vertex_array(programs.get("exposure", name, f"MATTE {matte:d}")) for name in ("EXPOSE", "DEVELOP")
                 )
         except moderngl.Error as error:
             raise MachineError(f"OpenGL cannot draw {size[0]}x{size[1]} at this quality: {error}") from None
@@ -73,10 +70,17 @@ class ViewTarget:
         if len(self._tiles) > 1:
             return self._draw_in_tiles(pipeline, views, aperture)
         self._draw_tile(pipeline, views, self._tiles[0], aperture)
-        if self._bloom and pipeline.glows:
-            self._bloom.gather(self._finished, self._size)
-            self._bloom.add(self._finished, self._tiles[0], pipeline.look.bloom)
+        bloom = self._bloom if pipeline.glows else None
+        if bloom:
+            bloom.gather(self._finished, self._size)
+        self._finish_tile(pipeline, self._tiles[0], bloom)
         return self._finished
+
+    def _finish_tile(self, pipeline: Pipeline, tile: Tile, bloom: Bloom | None) -> None:
+        if pipeline.look.plain:
+            self._canvas.add_background(pipeline.look.paper)
+        if bloom:
+            bloom.add(self._finished, tile, pipeline.look.bloom)
 
     def _draw_in_tiles(self, pipeline: Pipeline, views: Views, aperture: float) -> Pixels:
         (width, height), overlap, size = self._finished.size, self._overlap, self._size
@@ -89,8 +93,7 @@ class ViewTarget:
         pixels = np.empty((size[1], size[0], 4), np.uint8)
         for tile in self._tiles:
             self._draw_tile(pipeline, views, tile, aperture)
-            if self._bloom:
-                self._bloom.add(self._finished, tile, pipeline.look.bloom)
+            self._finish_tile(pipeline, tile, self._bloom)
             part = pixels[tile.y + overlap : tile.y + height - overlap, tile.x + overlap : tile.x + width - overlap]
             read = self._finished.read((overlap, overlap, part.shape[1], part.shape[0]), components=4)
             part[:] = np.frombuffer(read, np.uint8).reshape(part.shape)
@@ -103,7 +106,7 @@ class ViewTarget:
         else:
             self._draw_exposures(pipeline, views, tile, aperture)
         with self._stopwatch("drawings"):
-            pipeline.annotate(self._canvas, frame, TileView(camera, self._size, tile, _near_plane(camera, frame)))
+            pipeline.annotate(self._canvas, frame, TileView(camera, self._size, tile, near_plane(camera, frame)))
         self._canvas.resolve()
 
     def _draw_exposures(self, pipeline: Pipeline, views: Views, tile: Tile, aperture: float) -> None:
@@ -117,55 +120,23 @@ class ViewTarget:
             self._draw_exposure(pipeline, frame, camera, self._size, tile, offset._replace(lens=lens))
             context.enable_only(moderngl.BLEND)
             context.blend_func = moderngl.ONE, moderngl.ONE
-            _copy(self._expose, self._finished, self._sum)
+            _copy(self._expose, self._canvas.resolved, self._sum)
         context.enable_only(moderngl.NOTHING)
         set_uniforms(self._develop.program, exposures=len(views), origin=tile[:2])
-        _copy(self._develop, self._sum, self._finished)
+        _copy(self._develop, self._sum, self._canvas.resolved)
 
     def _draw_exposure(
         self, pipeline: Pipeline, frame: Frame, camera: Camera, size: Size, tile: Tile, offset: _Offset = _CENTRED
     ) -> None:
         with self._stopwatch("culling"):
-            pipeline.load(frame, TileView(camera, size, tile, _near_plane(camera, frame), *offset))
+            pipeline.load(frame, TileView(camera, size, tile, near_plane(camera, frame), *offset))
         pipeline.draw(self._canvas)
-
-
-def largest_side(context: moderngl.Context) -> int:
-    return int(min(MAX_TILE_SIDE, context.info["GL_MAX_RENDERBUFFER_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"]))
-
-
-def _near_plane(camera: Camera, frame: Frame) -> float:
-    """Return a distance as far out as is safe, for the sake of depth precision."""
-    if camera.fov < _LONG_LENS and camera.pitch < -1:  # it is far above all that there is
-        return camera.focus / 2
-    (x, y, z), actors, world = camera.position.tolist(), frame.actors, frame.world
-    safe = min(0.02 * camera.focus, 0.25 * (y - float(world.ground(x, z))))
-    if 0 < len(actors.ids) <= _FEW_ACTORS:  # one may fly close by a camera that looks far off
-        gaps = np.linalg.norm(actors.positions - camera.position, axis=1) - actors.sizes
-        safe = min(safe, float(np.maximum(gaps / 2, 0.02 * actors.sizes)[actors.sizes > 0].min(initial=np.inf)))
-        return max(safe, 0.02 * float(actors.sizes[actors.sizes > 0].min(initial=world.actor_size)))
-    return max(safe, 0.02 * world.actor_size)
 
 
 def _copy(shader: moderngl.VertexArray, source: moderngl.Framebuffer, target: moderngl.Framebuffer) -> None:
     bind_color(source)
     target.use()
     shader.render(vertices=3)
-
-
-def _tiles(size: Size, limit: int, overlap: int) -> list[Tile]:
-    """Divide a picture evenly, along the lines between the anti-aliasing's patches."""
-    if max(size) <= limit:
-        return [Tile(0, 0, *size)]
-    counts = [math.ceil(side / (limit - 2 * overlap)) for side in size]
-    width, height = (
-        PATCH_PIXELS * math.ceil(side / count / PATCH_PIXELS) for side, count in zip(size, counts, strict=True)
-    )
-    return [
-        Tile(x - overlap, y - overlap, width + 2 * overlap, height + 2 * overlap)
-        for y in range(0, size[1], height)
-        for x in range(0, size[0], width)
-    ]
 
 
 def _offsets(count: int) -> list[_Offset]:

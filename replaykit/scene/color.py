@@ -10,6 +10,10 @@ from replaykit.core.columns import Floats
 Color = tuple[int, int, int]
 """sRGB from 0 to 255."""
 
+TRANSPARENT = (0, 0, 0, 0)
+Background = Color | tuple[int, int, int, int]
+"""A colour, or `TRANSPARENT`."""
+
 
 def linear(srgb: ArrayLike) -> Floats:
     """Decode sRGB to linear light."""

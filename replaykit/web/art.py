@@ -21,7 +21,7 @@ from replaykit.rendering.pipeline import DARK_INK, LIGHT_INK, world_constants
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, defines
 from replaykit.rendering.textures import pixels_of
 from replaykit.scene.actors import ActorTable
-from replaykit.scene.color import Color
+from replaykit.scene.color import Background
 from replaykit.scene.fog import Fog
 from replaykit.scene.material import CLAMP, Texture
 from replaykit.scene.skeleton import Skeleton
@@ -49,7 +49,7 @@ def effect_layers(effects: Collection[str | None]) -> list[dict[str, Any]]:
     return [layer._asdict() | {"shape": table(layer.shape())} for layer in LAYERS if layer.effect in effects]
 
 
-def look_parcel(parcels: Parcels, world: World, fog: Fog | None, name: str, background: Color | None) -> str:
+def look_parcel(parcels: Parcels, world: World, fog: Fog | None, name: str, background: Background | None) -> str:
     """Add a world's ground and sky in one look."""
     stage, look = world.stage, look_of(world.stage, name, background)
     mesh, light = build_terrain_mesh(world, look), is_light(stage, name, background)

@@ -25,7 +25,7 @@ from replaykit.film.theme import LIGHT
 from replaykit.film.titles import title_layout
 from replaykit.sampling.match import Viewer
 from replaykit.scene.camera import Crop
-from replaykit.scene.color import Color
+from replaykit.scene.color import TRANSPARENT, Background, Color
 from replaykit.scene.subjects import Subject
 from replaykit.web.art import image_parcel
 from replaykit.web.parcels import Parcels, as_text, floats
@@ -53,6 +53,7 @@ def check_edit(edit: Edit, viewer: Viewer) -> None:
             "all but the first pane of a split screen": len(shot.panes) > 1,
             "second cameras": any(each.camera for each in overlays),
             "fonts": any(each.font for each in (*overlays, *take.shot.title, pane.hud) if each),
+            "a transparent background": pane.take.shot.background == TRANSPARENT,
             "music": bool(edit.script.audio.music),
         }
         left_out |= dict.fromkeys(name for name, has in lost.items() if has)
@@ -71,7 +72,7 @@ class TakeWriter:
     def __init__(self, cameras: ShotCameras, parcels: Parcels, characters: set[str]) -> None:
         self._cameras, self._edit, self._parcels, self._characters = cameras, cameras.edit, parcels, characters
         self._templates = templates_of(self._edit)
-        self.looks: list[tuple[str, Color | None]] = []
+        self.looks: list[tuple[str, Background | None]] = []
         self.ghosts: list[int] = []
 
     def takes(self, span: FilmSpan, progress: Progress) -> Iterator[dict[str, Any]]:
@@ -84,7 +85,8 @@ class TakeWriter:
     def _take(self, take: Take, first: Fraction, last: Fraction) -> dict[str, Any]:
         pane = self._edit.pane(take)
         shot, annotations = pane.take.shot, pane.annotations
-        look = shot.look or self._cameras.worlds[0].stage.look, shot.background
+        background = None if shot.background == TRANSPARENT else shot.background
+        look = shot.look or self._cameras.worlds[0].stage.look, background
         steps = math.ceil((last - first) * _SAMPLES_A_SECOND)
         times = [first + (last - first) * Fraction(step, steps) for step in range(steps + 1)]
         return {

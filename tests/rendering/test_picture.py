@@ -8,7 +8,7 @@ import replaykit as rk
 from games import Restorable, Showcase, Walkers, record
 from pictures import frames, looking, views
 from replaykit.assets.stage import TEAM_COLORS
-from replaykit.rendering import actor_pass, gl_renderer, view_target
+from replaykit.rendering import actor_pass, gl_renderer, tiles
 from replaykit.rendering.model_plan import SKETCHES
 from replaykit.scene.color import linear
 from replaykit.scene.cues import BUILT_IN_CUES
@@ -28,7 +28,7 @@ def redness(frame):
 @pytest.mark.parametrize("quality", ["draft", "standard", "high"])
 def test_tiles_have_no_seams(quality, replay_of, monkeypatch):
     (whole,) = views(replay_of(Showcase), Showcase, [MID], quality=quality, size="301x171")
-    monkeypatch.setattr(view_target, "MAX_TILE_SIDE", 192)
+    monkeypatch.setattr(tiles, "MAX_TILE_SIDE", 192)
     (tiled,) = views(replay_of(Showcase), Showcase, [MID], quality=quality, size="301x171")
     off = (tiled - whole).sum(axis=2) / 3
     assert np.abs(off).mean() < 1

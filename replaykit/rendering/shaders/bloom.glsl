@@ -65,7 +65,8 @@ uniform float strength;
 
 void main() {
     vec3 root = max(textureLod(source, at, 0.0).rgb - FAINTEST, 0.0);
-    pixel = vec4(strength * root * (0.55 + 0.3 * root), 0.0);
+    vec3 glow = strength * root * (0.55 + 0.3 * root);
+    pixel = vec4(glow, max(glow.r, max(glow.g, glow.b)));
 }
 #endif
 #endif

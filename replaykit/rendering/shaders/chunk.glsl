@@ -54,5 +54,5 @@ void main() {
 }
 #else
 
-void main() { pixel = lit; }
+void main() { write_solid(lit); }
 #endif

@@ -38,6 +38,6 @@ void main() {
     float apart = length(max(abs(rotate(unturn, world - middle.xyz)) - core.xyz, 0.0)) - core.w;
     float near_to = square(saturate(1.0 - apart / shade.y)) * saturate(1.5 - (world.y - middle.w) / (0.15 * shade.y));
     vec4 under = texelFetch(source, at, 0);
-    pixel = vec4(under.rgb * (1.0 - shade.x * near_to * step(under.a, 0.505)), 1.0);
+    write_darker(under.rgb, vec3(1.0 - shade.x * near_to * step(under.a, 0.505)));
 }
 #endif

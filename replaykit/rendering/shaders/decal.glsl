@@ -39,9 +39,9 @@ void main() {
 
 void main() {
 #ifdef SCORCH
-    pixel = vec4(mix(vec3(1.0), tint.rgb, tint.a * (1.0 - smoothstep(0.2, 1.0, outward))), 1.0);
+    write_factor(mix(vec3(1.0), tint.rgb, tint.a * (1.0 - smoothstep(0.2, 1.0, outward))));
 #else
-    pixel = vec4(tint.rgb, 1.0) * tint.a * square(saturate(outward * 1.15)) * saturate((1.0 - outward) * 7.0);
+    write_over(vec4(tint.rgb, 1.0) * tint.a * square(saturate(outward * 1.15)) * saturate((1.0 - outward) * 7.0));
 #endif
 }
 #endif

@@ -157,7 +157,7 @@ vec3 firelight_from(int first, vec3 world, vec3 normal) {
 vec3 firelight(vec3 world, vec3 normal) { return firelight_from(0, world, normal); }
 
 #ifdef FRAGMENT
-out vec4 pixel;
+#include "output.glsl"
 
 vec3 dithered(vec3 color) {
 #if FINISH

@@ -6,6 +6,7 @@
 
 VARYING vec2 cell;
 flat VARYING vec2 texel;
+flat VARYING float height;
 
 #ifdef VERTEX
 uniform vec3 middle;
@@ -16,6 +17,7 @@ void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1);
     cell = corner * cell_counts;
     texel = 1.0 / cell_counts;
+    height = middle.y;
     vec3 world = middle;
     world.xz += (cell - 0.5 * cell_counts) * cell_size;
     share_frame();
@@ -32,10 +34,13 @@ void main() {
     vec4 color = texture(image, at * texel, -0.5);
     float sun = unshadowed(vec3(0.0));
     color.rgb *= 1.0 - GRID_SHADE + GRID_SHADE * sun;
-#ifdef TRANSLUCENT
-    pixel = color;
+#if MEASURE
+    if (color.a < 0.5) discard;
+    write_measures(vec3(0.0, eye.y < height ? -1.0 : 1.0, 0.0), 0.0);
+#elif defined(TRANSLUCENT)
+    write_over(color);
 #else
-    pixel = vec4(color.rgb, GRID_SHADE * sun);
+    write_solid(vec4(color.rgb, GRID_SHADE * sun));
 #endif
 }
 #endif

@@ -27,6 +27,6 @@ void main() {
     // Rounding makes the sum exact, so a glyph looks the same wherever it lies in the texture.
     vec2 cover = textureLod(image, (corner_texel.xy + round(32.0 * within) / 32.0) * corner_texel.zw, 0.0).rg;
     float halo = 0.8 * cover.g * (1.0 - cover.r);
-    pixel = vec4(paint.rgb * cover.r + paint.a * halo, cover.r + halo);
+    write_over(vec4(paint.rgb * cover.r + paint.a * halo, cover.r + halo));
 }
 #endif

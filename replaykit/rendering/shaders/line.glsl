@@ -70,6 +70,6 @@ void main() {
 #else
     float inside = spot.z - length(vec2(spot.x - clamp(spot.x, 0.0, shape.x), spot.y));
 #endif
-    pixel = vec4(paint.rgb, 1.0) * (saturate(paint.a) * saturate(inside + 0.5));
+    write_over(vec4(paint.rgb, 1.0) * (saturate(paint.a) * saturate(inside + 0.5)));
 }
 #endif

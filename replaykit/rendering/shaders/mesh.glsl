@@ -33,11 +33,15 @@ const int PIXEL_LIGHTS = 0;
 #else
 #define sunshine 1.0
 #endif
-#if ALPHA != OPAQUE || defined(TRANSLUCENT)
+#if ALPHA != OPAQUE || defined(TRANSLUCENT) || MEASURE
 VARYING vec2 cover;  // its own alpha, and its actor's opacity
 #endif
 #ifdef GHOST
 flat VARYING vec3 ghost_color;
+#endif
+#if MEASURE
+VARYING vec3 own_place;
+flat VARYING float number;  // measured actors have their numbers in place of their red
 #endif
 #ifdef HAS_TANGENT
 VARYING vec4 smooth_tangent;
@@ -117,11 +121,19 @@ void main() {
     }
 #endif
 #endif
-#if ALPHA != OPAQUE || defined(TRANSLUCENT)
+#if ALPHA != OPAQUE || defined(TRANSLUCENT) || MEASURE
     cover = vec2(paint.a, opacity);
 #endif
 #ifdef GHOST
     ghost_color = color;
+#endif
+#if MEASURE
+    own_place = it.place;
+#ifdef SCENERY
+    number = 0.0;
+#else
+    number = color.r;
+#endif
 #endif
 #ifdef HAS_TANGENT
     smooth_tangent = side * vec4(it.tangent, tangent.w * sign(scale.x * scale.y * scale.z));
@@ -170,7 +182,7 @@ vec3 surface_normal() {
 #ifdef HAS_NORMAL
     return normalize(smooth_normal);
 #else
-    return normalize(cross(normalize(dFdy(offset)), normalize(dFdx(offset))));
+    return facet_normal(offset);
 #endif
 }
 
@@ -241,18 +253,27 @@ vec4 shaded(out float alpha) {
 
 void main() {
     float alpha;
-    pixel = shaded(alpha);
+    vec4 seen = shaded(alpha);
 #if FOGGED && defined(SCENERY)
-    pixel.rgb = through_fog(pixel.rgb, eye.xz + offset.xz);
+    seen.rgb = through_fog(seen.rgb, eye.xz + offset.xz);
 #endif
 #if ALPHA == MASK
     if (alpha * cover.x < emission.a) discard;
 #endif
 #ifdef GHOST
-    pixel.rgb = ghost_color * (0.55 + 0.75 * dot(min(pixel.rgb, 1.0), vec3(0.3, 0.59, 0.11)));
+    seen.rgb = ghost_color * (0.55 + 0.75 * dot(min(seen.rgb, 1.0), vec3(0.3, 0.59, 0.11)));
 #endif
-#ifdef TRANSLUCENT
-    pixel = vec4(min(pixel.rgb, 1.0), 1.0) * cover.y * (ALPHA == BLEND ? alpha * cover.x : 1.0);
+#if MEASURE
+#ifdef HAS_NORMAL
+    write_measures(normalize(smooth_normal), number);
+#else
+    write_measures(facet_normal(own_place), number);
+#endif
+    if (cover.y * (ALPHA == BLEND ? alpha * cover.x : 1.0) < 0.5) discard;
+#elif defined(TRANSLUCENT)
+    write_over(vec4(min(seen.rgb, 1.0), 1.0) * cover.y * (ALPHA == BLEND ? alpha * cover.x : 1.0));
+#else
+    write_solid(seen);
 #endif
 }
 #endif

@@ -41,6 +41,6 @@ void main() {
     vec4 under = texelFetch(source, ivec2(gl_FragCoord.xy), 0);
     // It takes only the sky's light: less of what is in the sun, and nothing of what glows.
     float skylit = under.a > 0.505 ? 0.0 : 1.0 - under.a;
-    pixel = vec4(vec3(1.0 - min(1.25 * hidden / float(TAPS), 0.55) * skylit * saturate(pixels - 1.5)), 1.0);
+    write_factor(vec3(1.0 - min(1.25 * hidden / float(TAPS), 0.55) * skylit * saturate(pixels - 1.5)));
 }
 #endif

@@ -1,4 +1,5 @@
-// Lays part of an image on the picture, pixel for pixel. A SPRITE has an alpha of its own.
+// Lays part of an image on the picture, pixel for pixel. A SPRITE has an alpha of its own. So has a
+// CUT_OUT, whose colours have been multiplied by it. A PICTURE is opaque.
 
 flat VARYING vec3 corner_opacity;
 
@@ -19,6 +20,8 @@ void main() {
     vec4 seen = texelFetch(image, ivec2(gl_FragCoord.xy - corner_opacity.xy), 0);
 #ifdef SPRITE
     pixel = vec4(seen.rgb, 1.0) * (seen.a * corner_opacity.z);
+#elif defined(CUT_OUT)
+    pixel = seen * corner_opacity.z;
 #else
     pixel = vec4(seen.rgb, 1.0) * corner_opacity.z;
 #endif

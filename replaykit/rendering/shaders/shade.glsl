@@ -57,6 +57,7 @@ void main() {
     vec4 under = texelFetch(source, ivec2(gl_FragCoord.xy), 0);
     // Even out of the sun, something is left to show that it stands on the ground.
     float room = under.a > 0.505 ? 0.0 : 0.07 + 0.62 * under.a;
-    pixel = cover > 0.0 ? vec4(under.rgb * (1.0 - vec3(1.1, 1.0, 0.85) * room * cover), 1.0) : vec4(1.0);
+    write_darker(under.rgb, 1.0 - vec3(1.1, 1.0, 0.85) * room * cover);
+    if (cover <= 0.0) write_factor(vec3(1.0));
 }
 #endif

@@ -28,6 +28,6 @@ void main() {
 void main() {
     vec4 lumps = wave(place.x * vec4(0.7, -0.4, 1.3, 0.2) + place.y * vec4(0.3, 0.8, -0.6, 1.5) + puff.y * vec4(3.0, -2.0, 5.0, 1.0));
     float inside = saturate(1.0 - dot(place, place));
-    pixel = vec4(lit, 1.0) * puff.x * smoothstep(0.05, 0.6, inside * (0.8 + dot(lumps, vec4(0.14, 0.14, 0.07, 0.07))));
+    write_over(vec4(lit, 1.0) * puff.x * smoothstep(0.05, 0.6, inside * (0.8 + dot(lumps, vec4(0.14, 0.14, 0.07, 0.07)))));
 }
 #endif

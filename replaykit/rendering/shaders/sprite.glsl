@@ -180,7 +180,7 @@ void paint(vec2 offset) {
 
 void main() {
     paint(gl_FragCoord.xy - anchor.xy);
-    pixel *= anchor.z;
+    write_over(pixel * anchor.z);
 #ifdef WRITES_DEPTH
     if (pixel.a < 0.1) discard;
 #endif

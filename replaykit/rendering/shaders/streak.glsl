@@ -107,6 +107,6 @@ void main() {
     vec2 offset = vec2(max(abs(place.x) - shape.x, 0.0), place.y);
     float body = square(saturate(1.0 - dot(offset, offset)));
     body *= 1.0 - shape.z * saturate(0.5 - 0.5 * place.x / (shape.x + 0.5));
-    pixel = vec4(mix(tint.rgb, vec3(1.0), saturate(shape.y * square(square(body)))), 1.0) * saturate(1.3 * body) * tint.a;
+    write_over(vec4(mix(tint.rgb, vec3(1.0), saturate(shape.y * square(square(body)))), 1.0) * saturate(1.3 * body) * tint.a);
 }
 #endif
