@@ -61,7 +61,7 @@ def frames_a_second(replay: Path, start: int, frames: int, *, encoder_alone: boo
             if encoder_alone:
                 pictures = list(pictures)
             began = time.perf_counter()
-            encode_film(out, encoding, pictures, [])
+            encode_film(out, encoding, pictures, None)
             return frames / (time.perf_counter() - began)
 
 

@@ -1,4 +1,7 @@
-"""Loudness and peaks. Each stage looks one block ahead and behind, and no further, so it needs no history."""
+"""Loudness and peaks. Each stage looks one block ahead and behind, and no further, so it needs no history.
+
+A block has the shape (2, samples), or (stems, 2, samples). Stems are measured as their sum, and all get the same gain.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -25,11 +28,11 @@ def levelled(blocks: Iterable[Floats], lufs: float, knee: float) -> Iterator[Flo
     most = 10 ** ((lufs + 0.691) / 10)
 
     def level(three: Floats) -> Floats:
-        spectra = np.fft.rfft(three.reshape(2, 3 * _STEPS, -1) * _TAPER)
+        spectra = np.fft.rfft(_mixed(three).reshape(2, 3 * _STEPS, -1) * _TAPER)
         powers = np.square(np.abs(spectra)).sum(axis=0) @ _k_weighting()
         window = np.hanning(2 * _STEPS + 2)[1:-1]
         power = np.convolve(powers, window / window.sum(), "valid")
-        return np.asarray(three[:, BLOCK:-BLOCK] * ramp((1 + (power / most) ** knee) ** (-0.5 / knee)))
+        return np.asarray(three[..., BLOCK:-BLOCK] * ramp((1 + (power / most) ** knee) ** (-0.5 / knee)))
 
     return _with_neighbours(blocks, level)
 
@@ -39,9 +42,9 @@ def limited(blocks: Iterable[Floats]) -> Iterator[Floats]:
     ceiling = 10 ** (CEILING_DB / 20)
 
     def limit(three: Floats) -> Floats:
-        near = three[:, BLOCK - _MARGIN : 2 * BLOCK + _MARGIN]
+        near = _mixed(three[..., BLOCK - _MARGIN : 2 * BLOCK + _MARGIN])
         if np.abs(near).max() < ceiling / 2:
-            return three[:, BLOCK:-BLOCK]
+            return three[..., BLOCK:-BLOCK]
         between = [np.convolve(side, taps, "same") for side in near for taps in _interpolators()]
         peaks = np.abs([*near, *between]).max(axis=0).reshape(-1, _PEAK_STEP).max(axis=1)
         allowed = ceiling / np.maximum(peaks, ceiling)
@@ -49,9 +52,13 @@ def limited(blocks: Iterable[Floats]) -> Iterator[Floats]:
         window = np.hanning(2 * _PEAK_REACH + 1)
         gains = np.convolve(held, window / window.sum(), "valid")
         spare = (len(gains) - BLOCK // _PEAK_STEP - 1) // 2
-        return np.asarray(three[:, BLOCK:-BLOCK] * ramp(gains[spare : len(gains) - spare]))
+        return np.asarray(three[..., BLOCK:-BLOCK] * ramp(gains[spare : len(gains) - spare]))
 
     return _with_neighbours(blocks, limit)
+
+
+def _mixed(block: Floats) -> Floats:
+    return np.asarray(block.reshape(-1, *block.shape[-2:]).sum(axis=0))
 
 
 def _with_neighbours(blocks: Iterable[Floats], treat: Callable[[Floats], Floats]) -> Iterator[Floats]:
@@ -59,7 +66,7 @@ def _with_neighbours(blocks: Iterable[Floats], treat: Callable[[Floats], Floats]
     now = next(source)
     before: Floats = np.zeros_like(now)
     for after in source:
-        yield treat(np.hstack([before, now, after])) if now.any() else now
+        yield treat(np.concatenate([before, now, after], axis=-1)) if now.any() else now
         before, now = now, after
 
 

@@ -52,7 +52,10 @@ class Clock:
         self.segments.append(Segment(keys[-1][0], replay_time, keys[-1][1], Fraction(0)))
 
     def at(self, time: Fraction) -> Fraction:
-        return self.segments[max(bisect_right(self.segments, time, key=lambda segment: segment.start) - 1, 0)].at(time)
+        """Before 0, which is in a shot's handle, it runs at its first speed."""
+        if time < 0:
+            return self.segments[0].replay_time + self.segments[0].speed * time
+        return self.segments[bisect_right(self.segments, time, key=lambda segment: segment.start) - 1].at(time)
 
     def between(self, start: Fraction, end: Fraction) -> Iterator[tuple[Segment, Fraction, Fraction]]:
         """Yield each run within a span of film time, and the replay times at which it enters and leaves."""
@@ -62,7 +65,7 @@ class Clock:
 
     def span(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction]:
         """Return the earliest and the latest replay time within a span of film time."""
-        times = [time for _, *ends in self.between(start, end) for time in ends]
+        times = [self.at(start), *(time for _, *ends in self.between(start, end) for time in ends), self.at(end)]
         return min(times), max(times)
 
     def reaching(self, replay_time: Fraction) -> Fraction | None:

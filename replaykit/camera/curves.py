@@ -15,12 +15,12 @@ def smoothstep(t: float) -> float:
     return t * t * (3 - 2 * t)
 
 
-# Each leaves an end that it does not ease at the slope 1, so velocity stays continuous there. Past the end of a
-# shot, where a transition runs it on, each goes on at its last slope.
+# Each leaves an end that it does not ease at the slope 1, so velocity stays continuous there. Outside a
+# shot, where a transition or a handle runs it on, each goes on at the slope of that end.
 EASES: dict[str, Callable[[float], float]] = {
     "linear": lambda t: t,
-    "in": lambda t: t * t * (2 - t) if t < 1 else t,
-    "out": lambda t: t + t * t * (1 - t) if t < 1 else 1.0,
+    "in": lambda t: max(t, 0) ** 2 * (2 - t) if t < 1 else t,
+    "out": lambda t: t + max(t, 0) ** 2 * (1 - t) if t < 1 else 1.0,
     "in_out": smoothstep,
 }
 

@@ -31,6 +31,10 @@ class ShotLayer:
     time: Fraction
     weight: float
 
+    def exposed(self, offset: Fraction) -> Fraction:
+        """Return the time of an exposure. Only in a handle does the shutter open before the take's start."""
+        return self.time + offset if self.time < 0 else max(self.time + offset, Fraction(0))
+
 
 class Edit:
     """A script, checked against its replays. It never changes, and holds no game.
@@ -89,14 +93,21 @@ class Edit:
         """Shots under a dissolve, and panes with their own times, run at once. Each needs a playback of its own."""
         return 2 * pane.lane + (pane.take.number % 2 if self._dissolves else 0)
 
-    def layers(self, time: Fraction) -> list[ShotLayer]:
-        take = self.timeline.take_at(time)
+    def mixing_time(self, take: Take) -> Fraction:
+        """Return for how long a take's picture is mixed with the one before, or with black."""
+        return Fraction(0) if self.glides(take) else take.blend
+
+    def take_at(self, time: Fraction, alone: int | None) -> Take:
+        return self.timeline.take_at(time) if alone is None else self.timeline.takes[alone]
+
+    def layers(self, time: Fraction, alone: int | None = None) -> list[ShotLayer]:
+        """With `alone`, there is only the take of that number, even outside its own time, and no transition."""
+        take = self.take_at(time, alone)
         local = time - take.start
-        before = self.outgoing(take, local)
-        weight = 1.0
-        if local < take.blend and not self.glides(take):
-            weight = smoothstep(float(local / take.blend))
-        if before is None or self.glides(take):
+        mixes = alone is None and local < self.mixing_time(take)
+        before = self.outgoing(take, local) if mixes else None
+        weight = smoothstep(float(local / take.blend)) if mixes else 1.0
+        if before is None:
             shares = [(take, weight)]
         elif take.transition == "fade":
             progress = float(2 * local / take.blend)
@@ -108,10 +119,12 @@ class Edit:
         ]
         return [layer for layer in layers if layer.weight > 0]
 
-    def foremost(self, time: Fraction) -> ShotLayer:
+    def foremost(self, time: Fraction, alone: int | None = None) -> ShotLayer:
         """Return the layer that shows most."""
-        take = self.timeline.take_at(time)
-        return max(self.layers(time), key=lambda layer: layer.weight, default=ShotLayer(take, time - take.start, 0))
+        take = self.take_at(time, alone)
+        return max(
+            self.layers(time, alone), key=lambda layer: layer.weight, default=ShotLayer(take, time - take.start, 0)
+        )
 
     def sound_share(self, take: Take, time: Fraction) -> float:
         """Return a take's share of the sound at a film time. A fade to black is applied to the whole mix."""
@@ -141,7 +154,7 @@ class Edit:
         take, ending = layer.take, self.ending(layer.take)
         if ending and take.last is not None and take.shown - layer.time <= ending:
             return take.last
-        return self.timeline.replay_time(take, max(layer.time + offset, Fraction(0)))
+        return self.timeline.replay_time(take, layer.exposed(offset))
 
     def ending(self, take: Take) -> Fraction:
         """Return for how long before it leaves the screen a take shows the last tick in place of its own time."""
@@ -149,21 +162,27 @@ class Edit:
             return Fraction(0)
         return (_LAST_FRAME if take.end == self.timeline.length else 1) / self.script.video.fps
 
-    def needs(self, spans: Iterable[FilmSpan]) -> dict[Source, list[Need]]:
-        """Return what must be surveyed to show some spans of film time."""
+    def needs(self, spans: Iterable[FilmSpan], handles: Fraction = Fraction(0)) -> dict[Source, list[Need]]:
+        """Return what must be surveyed to show some spans of film time, where each take may run on by `handles`."""
         frame = 1 / self.script.video.fps
         margin = Fraction(LOOK_AHEAD_SECONDS) + frame  # a shutter is open for up to a frame
         needs: dict[Source, list[Need]] = {}
         for start, end in spans:
-            for take in self.timeline.takes_between(start, end):
-                parts = [take.within(start - margin, end + margin)]
-                parts += [take.within(time - margin, time + margin) for time in self._glide_middles(take, start, end)]
+            wider = start - handles, end + handles
+            for take in self.timeline.takes_between(*wider):
+                # In a handle, the camera is steadied by where it is at the take's nearest end.
+                first_time, last_time = (
+                    min(start - margin - take.start, take.shown),
+                    max(end + margin - take.start, Fraction(0)),
+                )
+                parts: list[FilmSpan | None] = [(max(first_time, -handles), min(last_time, take.shown + handles))]
+                parts += [take.within(time - margin, time + margin) for time in self._glide_middles(take, *wider)]
                 for pane, part in product(self.shot(take).all_panes, filter(None, parts)):
                     for source, subjects in pane.subjects.items():
                         # Each replay holds its own last tick.
-                        last_time = self.replays.infos[source.replay].end
+                        last_tick = self.replays.infos[source.replay].end
                         first, last = (
-                            float(min(pane.take.held(time), last_time)) for time in pane.take.clock.span(*part)
+                            float(min(pane.take.held(time), last_tick)) for time in pane.take.clock.span(*part)
                         )
                         needs.setdefault(source, []).append(Need(first, last, subjects))
         return needs

@@ -70,7 +70,12 @@ def swept(ends: Sweep, progress: float) -> float:
 
 
 def zoom_at(rig: Framing | Top, progress: float) -> float:
-    return float(rig.zoom[0] * (rig.zoom[1] / rig.zoom[0]) ** min(progress, 2))
+    return _scaled(rig.zoom, progress)
+
+
+def _scaled(ends: Sweep, progress: float) -> float:
+    """Sweep by equal ratios. Outside the shot, it goes on for at most the shot's own length."""
+    return float(ends[0] * (ends[1] / ends[0]) ** min(max(progress, -1), 2))
 
 
 def orbit(rig: Orbit, targets: TargetLocator, aspect: float, time: float) -> RigOutput:
@@ -109,7 +114,7 @@ def top(rig: Top, targets: TargetLocator, aspect: float, time: float) -> RigOutp
     yaw = targets.world.front + math.pi if rig.yaw is None else math.radians(rig.yaw)
     camera, extents = Camera(sphere.centre, yaw, -math.pi / 2, PARALLEL_FOV, 1), view_extents(PARALLEL_FOV, aspect)
     if rig.span:
-        distance = rig.span[0] * (rig.span[1] / rig.span[0]) ** min(progress, 2) / 2 / min(extents)
+        distance = _scaled(rig.span, progress) / 2 / min(extents)
     else:
         # One actor's sphere leaves room round it, which its box does not.
         halves = np.abs(camera.axes[:2]) @ sphere.halves + max(sphere.radius - float(np.linalg.norm(sphere.halves)), 0)

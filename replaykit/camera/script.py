@@ -50,6 +50,7 @@ from replaykit.core.times import NO_TIME, Span
 
 TRANSITIONS = ("cut", "dissolve", "fade", "glide")
 MAX_PANES = 16
+MAX_MUSIC_TRACKS = 100
 
 _BARE_KEYS = ("orbit", "follow", "overview", "top", "chase", "mount")
 _OVERLAY_KEYS = {
@@ -270,10 +271,18 @@ class Music(ScriptPart):
     loop: Switch = False
 
 
-class Audio(ScriptPart):
-    """`volume` is that of the match, and `ambience` that of wind and sea."""
+def _listed_if_any(value: Any) -> Any:
+    return None if value is None else listed(value)
 
-    music: Music | None = None
+
+class Audio(ScriptPart):
+    """`volume` is that of the match, and `ambience` that of wind and sea. All of `music` is heard together."""
+
+    music: Annotated[
+        list[Music] | None,
+        BeforeValidator(_listed_if_any, json_schema_input_type=list[Music] | Music | None),
+        Field(max_length=MAX_MUSIC_TRACKS),
+    ] = None
     volume: Amount = 1
     ambience: Amount = 1
 

@@ -42,10 +42,11 @@ def survey_film(
     progress: Progress = no_progress,
     *,
     loops: bool = False,
+    handles: Fraction = Fraction(0),
 ) -> Surveys:
     """Run the first pass for some spans of film time."""
     surveys = {}
-    for source, needs in edit.needs(spans).items():
+    for source, needs in edit.needs(spans, handles).items():
         try:
             match, world = matches[source.replay], worlds[source.replay]
             surveys[source] = run_survey(match, world, source.viewer, needs, progress, loops=loops)

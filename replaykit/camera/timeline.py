@@ -55,6 +55,11 @@ class Take:
     def held(self, replay_time: Fraction) -> Fraction:
         return replay_time if self.last is None else min(max(replay_time, self.first), self.last)
 
+    def showing(self, replay_time: Fraction) -> Fraction | None:
+        """Return the first film time at which this shows a replay time, if it does."""
+        time = Fraction(0) if self.clock.at(Fraction(0)) == replay_time else self.clock.reaching(replay_time)
+        return None if time is None or time > self.duration or self.shot.card else self.start + time
+
     def within(self, start: Fraction, end: Fraction) -> tuple[Fraction, Fraction] | None:
         """Return the part of a span of film time in which this is on screen, counted from its own start."""
         first, last = max(start - self.start, Fraction(0)), min(end - self.start, self.shown)
@@ -106,12 +111,8 @@ class Timeline:
 
     def showing(self, replay_time: Fraction) -> Fraction | None:
         """Return the first film time that shows a replay time, if any does."""
-        for take in self.takes:
-            time = Fraction(0) if take.clock.at(Fraction(0)) == replay_time else take.clock.reaching(replay_time)
-            own = not (take.shot.card or take.shot.replay)
-            if time is not None and time <= take.duration and own:
-                return take.start + time
-        return None
+        times = (take.showing(replay_time) for take in self.takes if not take.shot.replay)
+        return next((time for time in times if time is not None), None)
 
     def pane_of(self, take: Take, shot: Shot, part: Key, *, own_clock: bool) -> Take:
         """Return the take of a part of a shot, whose keys are those of `shot`."""

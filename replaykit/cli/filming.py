@@ -52,6 +52,9 @@ _delivery = flags.together(
     click.option(
         "--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed."
     ),
+    click.option("--stems", is_flag=True, help="Write effects, ambience and music too, as WAV files beside OUT."),
+    click.option("--shots", is_flag=True, help="Write a file for each shot too, and an OpenTimelineIO timeline."),
+    click.option("--handles", metavar="T", help="How much those hold before and after each shot.  [default: 1s]"),
     click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job."),
 )
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import accumulate, count, pairwise
 from pathlib import Path
 from zipfile import ZipFile
@@ -16,24 +17,21 @@ from replaykit.core.paths import shortest
 from replaykit.core.sound import RATE
 from replaykit.core.temporary import scratch_folder
 from replaykit.encode import ffmpeg
-from replaykit.encode.codecs import Encoding
+from replaykit.encode.codecs import Container, Encoding
 from replaykit.encode.ffmpeg import Ffmpeg, url
 from replaykit.encode.frame_files import frame_bytes, frame_path, save_bytes, save_frame
 
 _QUEUED_FRAMES = 3
 
 
-def encode_film(out: Path, encoding: Encoding, frames: Iterable[Raster], sound: Iterable[Floats]) -> None:
-    """Write a whole film. Whichever of frames and sound the format has no place for is not asked for."""
+def encode_film(out: Path, encoding: Encoding, frames: Iterable[Raster], track: Path | None) -> None:
+    """Write a whole film, with a track from `sound_writer`. For sound alone, no frame is asked for."""
     if encoding.is_sequence:
         paths = (frame_path(out, number) for number in count())
         _overlapped(frames, lambda frame: save_frame(next(paths), frame, alpha=encoding.alpha), stop=lambda: None)
         return
-    with scratch_folder() as work:
-        if track := work / "sound" if encoding.has_sound else None:
-            list(encode_sound(track, encoding, sound))
-        picture = (encoding.picture_input(), encoding.picture_output()) if encoding.has_picture else ([], [])
-        _write(out, encoding, *picture, track, frames if encoding.has_picture else ())
+    picture = (encoding.picture_input(), encoding.picture_output()) if encoding.has_picture else ([], [])
+    _write(out, encoding, *picture, track, frames if encoding.has_picture else ())
 
 
 def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Raster]) -> None:
@@ -121,14 +119,13 @@ def _overlapped(frames: Iterable[Raster], store: Callable[[Raster], None], stop:
             raise
 
 
-def encode_sound(path: Path, encoding: Encoding, sound: Iterable[Floats]) -> Iterator[None]:
-    """Write sound alone, as the film will hold it. It yields after each block, so that other work can go on."""
+@contextmanager
+def sound_writer(path: Path, container: Container) -> Iterator[Callable[[Floats], None]]:
+    """Yield a function that adds a block of shape (2, n) to a file of sound alone, as a film would hold it."""
     source = ["-f", "s16le", "-ar", str(RATE), "-ch_layout", "stereo", "-i", "pipe:0"]
-    target = ["-c:a", *encoding.container.sound.split(), "-f", *encoding.container.muxer.split(), url(path)]
+    target = ["-c:a", *container.sound.split(), "-f", *container.muxer.split(), url(path)]
     with Ffmpeg([*source, *target], f"write sound in {shortest(path.parent)}") as process:
-        for block in sound:
-            process.feed(np.round(block.T * 32767).astype("<i2", order="C"))
-            yield
+        yield lambda block: process.feed(np.round(block.T.clip(-1, 1) * 32767).astype("<i2", order="C"))
         process.finish()
 
 

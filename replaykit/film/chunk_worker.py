@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
@@ -58,8 +59,8 @@ class ChunkTask(NamedTuple):
     surveys: Surveys
 
     @classmethod
-    def of(cls, chunk: Chunk, edit: Edit, surveys: Surveys) -> Self:
-        needs = edit.needs([chunk.frame_range.span])
+    def of(cls, chunk: Chunk, edit: Edit, surveys: Surveys, handles: Fraction) -> Self:
+        needs = edit.needs([chunk.frame_range.span], Fraction(0) if chunk.frame_range.alone is None else handles)
         return cls(chunk, {source: surveys[source].excerpt(needs[source]) for source in needs})
 
 

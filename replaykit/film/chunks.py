@@ -26,12 +26,13 @@ def chunks_of(plan: FilmPlan, frame_range: FrameRange, seconds: Fraction, tools:
     Args:
         tools: what else decides a chunk's bytes, such as the encoder and the GL device.
     """
-    start, frames, fps = frame_range
-    cuts = (math.ceil((take.start - start) * fps) for take in plan.edit.timeline.takes)
+    frames, fps = frame_range.frames, frame_range.fps
+    takes = plan.edit.timeline.takes if frame_range.alone is None else ()
+    cuts = (frame_range.frame_at(take.start) for take in takes)
     chunks = []
     for first, end in pairwise(sorted({0, frames, *(cut for cut in cuts if 0 < cut < frames)})):
         count = math.ceil((end - first) / max(seconds * fps, Fraction(1)))
         for low, high in pairwise(first + (end - first) * part // count for part in range(count + 1)):
-            part = FrameRange(start + low / fps, high - low, fps)
+            part = frame_range.part(low, high)
             chunks.append(Chunk(part, digest(plan.digest_of(part), tools)))
     return chunks

@@ -57,22 +57,23 @@ class Compositor:
         if render_pass in MEASURES:
             self.shutter = Fraction(0)
 
-    def draw(self, times: Iterable[Fraction]) -> Iterator[Raster]:
-        return self._measured(times, self._pass) if self._pass in MEASURES else self._pictures(times)
+    def draw(self, times: Iterable[Fraction], alone: int | None = None) -> Iterator[Raster]:
+        """`alone` is as for `Edit.layers`."""
+        return self._measured(times, alone, self._pass) if self._pass in MEASURES else self._pictures(times, alone)
 
-    def _measured(self, times: Iterable[Fraction], measure: str) -> Iterator[Raster]:
+    def _measured(self, times: Iterable[Fraction], alone: int | None, measure: str) -> Iterator[Raster]:
         """Numbers cannot be mixed, so in a dissolve they are those of the take that shows most."""
         for time in times:
             with self._stopwatch("camera"):
-                views = [view for _, view in self._views(self._edit.foremost(time))]
+                views = [view for _, view in self._views(self._edit.foremost(time, alone))]
             yield self._renderer.measure(views, measure)
 
-    def _pictures(self, times: Iterable[Fraction]) -> Iterator[Pixels]:
+    def _pictures(self, times: Iterable[Fraction], alone: int | None) -> Iterator[Pixels]:
         """Begin each picture before collecting the one before, so that a GPU always has work."""
         waiting: Pending | None = None
         for time in times:
             with self._stopwatch("camera"):
-                begun = self._renderer.draw_layers([self._layer(layer) for layer in self._edit.layers(time)])
+                begun = self._renderer.draw_layers([self._layer(layer) for layer in self._edit.layers(time, alone)])
             if waiting:
                 yield self._collect(waiting)
             waiting = begun
@@ -89,11 +90,16 @@ class Compositor:
         if self._pass == "clean":
             return Layer(views, (), layer.weight, paper)
         with self._stopwatch("overlays"):
-            sprites, insets = self._overlayer.lay_out(layer.take, layer.time, shown)
+            sprites, insets = self._overlayer.lay_out(layer.take, self._overlay_time(layer), shown)
         more = [self._view(inset, box, layer.time)[1] for inset, box in insets]
         if self._pass == "overlays":
             return Layer(more, sprites, layer.weight, TRANSPARENT)
         return Layer([*views, *more], sprites, layer.weight, paper)
+
+    def _overlay_time(self, layer: ShotLayer) -> Fraction:
+        """In a handle, titles and captions stay as they are in the take's first or last frame."""
+        last = layer.take.shown - 1 / self._video.fps
+        return max(layer.time if layer.time < layer.take.shown else last, Fraction(0))
 
     def _views(self, layer: ShotLayer) -> list[tuple[ShownPane, PaneView]]:
         panes = self._edit.shot(layer.take).panes
@@ -113,7 +119,7 @@ class Compositor:
         exposures = [
             Exposure(
                 replace(samples[offset][0], drawings=frame.drawings),
-                self._cameras.framing(pane.take, max(time + offset, now)),
+                self._cameras.framing(pane.take, layer.exposed(offset)),
             )
             for offset in offsets
         ]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from typing import Self
@@ -50,9 +50,9 @@ class FilmDrawer:
             cameras, self._plan.series, self._sampler, self._renderer, self._stopwatch, self._plan.render_pass
         )
         with self._stopwatch("survey"):
-            self._spool((time for each in ranges for time in each.times()), compositor.shutter / 2, surveys)
+            self._spool(ranges, compositor.shutter / 2, surveys)
         for each in ranges:
-            yield from compositor.draw(each.times())
+            yield from compositor.draw(each.times(), each.alone)
 
     def close(self) -> None:
         self._resources.close()
@@ -70,7 +70,7 @@ class FilmDrawer:
             self._samplers[source, lane] = self._resources.enter_context(sampler)
         return self._samplers[source, lane]
 
-    def _spool(self, times: Iterable[Fraction], half_shutter: Fraction, surveys: Surveys) -> None:
+    def _spool(self, ranges: Sequence[FrameRange], half_shutter: Fraction, surveys: Surveys) -> None:
         """Put on disk, in one forward run, the ticks that would otherwise mean a slow step back in time."""
         edit, quick = self._plan.edit, [match.seeks_quickly for match in self._matches]
         goes_backward = any(segment.direction < 0 for pane in edit.panes for segment in pane.take.clock.segments)
@@ -78,9 +78,9 @@ class FilmDrawer:
             return
         behind: dict[tuple[Source, int], set[int]] = defaultdict(set)
         reached: dict[tuple[Source, int, int], int] = {}
-        for layer in (layer for time in times for layer in edit.layers(time)):
+        for layer in (layer for each in ranges for time in each.times() for layer in edit.layers(time, each.alone)):
             for pane in edit.shot(layer.take).all_panes:
-                span = pane.take.clock.span(max(layer.time - half_shutter, Fraction(0)), layer.time + half_shutter)
+                span = pane.take.clock.span(layer.exposed(-half_shutter), layer.exposed(half_shutter))
                 for source in pane.shown:
                     info, lane = self._matches[source.replay].info, edit.lane(pane)
                     first, last = (min(math.floor(pane.take.held(time) * info.tick_rate), info.ticks) for time in span)

@@ -142,8 +142,10 @@ class FilmInputs:
         replay_digest = digest_of_files(match.replay.path for match in self.matches)
         return FilmPlan(edit, worlds, series, replay_digest, code_digest, self.match.allow_divergence, self.render_pass)
 
-    def survey(self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False) -> Surveys:
-        return survey_film(plan.edit, self.matches, plan.worlds, spans, self.progress, loops=loops)
+    def survey(
+        self, plan: FilmPlan, spans: Iterable[FilmSpan], *, loops: bool = False, handles: Fraction = Fraction(0)
+    ) -> Surveys:
+        return survey_film(plan.edit, self.matches, plan.worlds, spans, self.progress, loops=loops, handles=handles)
 
     def _direct(self, world: World, outline: Outline | None) -> Edit:
         info, shots = self.match.info, [dict[str, Any]()]
@@ -225,12 +227,11 @@ def _check_own_pictures(inputs: FilmInputs) -> None:
 
 
 def _files_of(parsed: ParsedScript) -> list[Path]:
-    music = parsed.whole().audio.music
     values = [value for _, part in parsed.parts(ScriptPart) for value in vars(part).values()]
     contents = [value.file if isinstance(value, CaptionFile) else value for value in values]
     files = [
         parsed.document.path,
-        music and music.file,
+        *(music.file for music in parsed.whole().audio.music or ()),
         *(each.path for each in contents if isinstance(each, FileContent)),
     ]
     return [file for file in files if file]

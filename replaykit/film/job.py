@@ -1,39 +1,37 @@
 """One run of `render`. It checks its outputs and its tools before it plays the match."""
 
-import math
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, islice
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from replaykit.camera.shot_cameras import ShotCameras, Surveys
-from replaykit.core.columns import Floats, Raster
-from replaykit.core.errors import MachineError, warn
-from replaykit.core.log import logger_for
+from replaykit.core.errors import MachineError, UsageError, warn
 from replaykit.core.output import check_output
 from replaykit.core.paths import shortest
-from replaykit.core.sound import RATE
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.core.times import TimeLike, parse_span
 from replaykit.encode import ffmpeg
 from replaykit.encode.codecs import Encoding
-from replaykit.encode.encoder import encode_chunk, encode_film, encode_sound, join_chunks
 from replaykit.encode.frame_files import check_holds, frame_path
 from replaykit.film.batch import FilmReceipt
 from replaykit.film.chunk_cache import ChunkCache
-from replaykit.film.chunk_worker import ChunkJob, ChunkTask, LocalFiles, chunk_work
-from replaykit.film.chunks import Chunk, chunks_of, usual_seconds
-from replaykit.film.drawer import FilmDrawer
+from replaykit.film.chunks import chunks_of, usual_seconds
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import FilmInputs, open_film
-from replaykit.film.music import Sounds, load_sounds
+from replaykit.film.music import load_sounds
 from replaykit.film.options import Options
-from replaykit.film.plan import FilmPlan
-from replaykit.film.soundtrack import Soundtrack, survey_for_sound
+from replaykit.film.otio import write_timeline
+from replaykit.film.shot_files import shot_files
+from replaykit.film.side_files import shots_folder, stem_paths, timeline_path
+from replaykit.film.soundtrack import survey_for_sound
+from replaykit.film.writer import ChunkedShot, FilmWriter
 from replaykit.workers.pool import Pool
+
+MAX_HANDLE_SECONDS = 60
+_USUAL_HANDLES = "1s"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +52,9 @@ class Delivery:
     keep_chunks: bool = False
     pool: Pool | None = None
     receipts: Path | None = None
+    stems: bool = False
+    shots: bool = False
+    handles: TimeLike | None = None
 
 
 def make_film(
@@ -72,13 +73,17 @@ def make_film(
         frame_range = inputs.frame_range(delivery.start, delivery.end)
         encoding = encoding.tried(hardware=delivery.hardware)
         _check_outputs(out, encoding, frame_range, inputs.files)
+        handle_frames = _handle_frames(out, delivery, encoding, inputs)
+        stems, handles = stem_paths(out) if delivery.stems else {}, handle_frames / video.fps
+        for path in stems.values():
+            check_output(path, inputs.files)
         chunk_seconds = _chunk_seconds(delivery, encoding, frame_range, inputs)
         chunk_cache = (
             resources.enter_context(ChunkCache.beside(out, keep=delivery.keep_chunks)) if chunk_seconds else None
         )
         sounds = (
             resources.enter_context(load_sounds([match.info.stage for match in inputs.matches], inputs.edit))
-            if encoding.has_sound
+            if encoding.has_sound or stems
             else None
         )
         pool = delivery.pool if chunk_cache else None
@@ -86,23 +91,35 @@ def make_film(
 
         with stopwatch("survey"):
             plan = inputs.plan()
-        chunks = chunks_of(plan, frame_range, chunk_seconds or frame_range.seconds, tools)
+        cut = partial(chunks_of, plan, seconds=chunk_seconds or frame_range.seconds, tools=tools)
+        files = list(shot_files(out, plan.edit, frame_range, handle_frames)) if delivery.shots else []
+        shots = [ChunkedShot(file, [chunk for each in file.ranges for chunk in cut(each)]) for file in files]
+        chunks = [chunk for shot in shots for chunk in shot.chunks if chunk.frame_range.alone is None] or cut(
+            frame_range
+        )
         receipt = None
         if delivery.receipts:
-            receipt = FilmReceipt(delivery.receipts, out, [chunks, plan.edit.script, sounds.digest if sounds else None])
+            receipt = FilmReceipt(
+                delivery.receipts, out, [chunks, shots, stems, plan.edit.script, sounds and sounds.digest]
+            )
             if receipt.is_valid():
                 return None, stopwatch
+        span = frame_range.start - handles, frame_range.span[1] + handles
         with stopwatch("survey"):
             surveys = (
-                survey_for_sound(inputs, plan, frame_range.span) if sounds else inputs.survey(plan, [frame_range.span])
+                survey_for_sound(inputs, plan, span, handles)
+                if sounds
+                else inputs.survey(plan, [span], handles=handles)
             )
 
-        job = _Job(inputs, plan, surveys, frame_range, encoding, sounds, stopwatch)
+        writer = FilmWriter(inputs, plan, surveys, frame_range, encoding, sounds, stems, handles, stopwatch)
         with stopwatch("encoder"), _naming_lost_folder(out.parent):
             if chunk_cache:
-                job.write_in_chunks(out, chunks, chunk_cache, pool)
+                writer.write_in_chunks(out, chunks, shots, chunk_cache, pool)
             else:
-                job.write_in_one_piece(out)
+                writer.write_in_one_piece(out)
+            if files:
+                write_timeline(timeline_path(out), plan.edit, frame_range, encoding, files, stems)
         if receipt:
             receipt.write()
     return frame_range, stopwatch
@@ -129,15 +146,32 @@ def _check_outputs(out: Path, encoding: Encoding, frame_range: FrameRange, input
         warn(f"{shortest(stale)} and any frames after it are left from an earlier film")
 
 
+def _handle_frames(out: Path, delivery: Delivery, encoding: Encoding, inputs: FilmInputs) -> int:
+    """Check what `--shots` needs, and return how many frames each shot's file has before and after the shot."""
+    if not delivery.shots:
+        if delivery.handles is not None:
+            raise UsageError("--handles is for the files of --shots; give that too")
+        return 0
+    if encoding.ending in (".wav", ".gif"):
+        raise UsageError(f"{shortest(out)}: --shots needs a format that an editor can cut, such as .mov or .mp4")
+    check_output(timeline_path(out), inputs.files)
+    if (folder := shots_folder(out)).exists() and not folder.is_dir():
+        raise UsageError(f"{shortest(folder)} is a file, and --shots needs that name for a folder")
+    typed = _USUAL_HANDLES if delivery.handles is None else delivery.handles
+    if (seconds := parse_span(typed).at_rate(inputs.match.info.tick_rate)) > MAX_HANDLE_SECONDS:
+        raise UsageError(f"--handles is {typed}; give at most {MAX_HANDLE_SECONDS}s")
+    return round(seconds * inputs.video.fps)
+
+
 def _chunk_seconds(delivery: Delivery, encoding: Encoding, frame_range: FrameRange, inputs: FilmInputs) -> Fraction:
     """Return the longest that a chunk may be, or 0 for a film in one piece."""
     usual, pool = usual_seconds(inputs.video.quality), delivery.pool
     asked = None if delivery.chunk is None else parse_span(delivery.chunk).at_rate(inputs.match.info.tick_rate)
     if not encoding.has_picture:
         return Fraction(0)
-    if asked is not None:
-        return asked
-    if delivery.keep_chunks or (pool and not pool.shares_disk):
+    if asked is not None:  # shots' files are joined from chunks, however long those are
+        return asked or (frame_range.seconds + 2 * MAX_HANDLE_SECONDS if delivery.shots else asked)
+    if delivery.keep_chunks or delivery.shots or (pool and not pool.shares_disk):
         return usual
     return usual if frame_range.seconds > (usual if pool else 2 * usual) else Fraction(0)
 
@@ -147,85 +181,3 @@ def _tools(encoding: Encoding, pool: Pool | None, inputs: FilmInputs) -> list[ob
     if pool and not pool.shares_disk:
         return [encoding, ffmpeg.version(), "a cluster"]
     return [encoding, ffmpeg.version(), inputs.check_gl() if encoding.has_picture else ""]
-
-
-@dataclass(frozen=True)
-class _Job:
-    """A film that has been planned and surveyed."""
-
-    inputs: FilmInputs
-    plan: FilmPlan
-    surveys: Surveys
-    frame_range: FrameRange
-    encoding: Encoding
-    sounds: Sounds | None
-    stopwatch: Stopwatch
-
-    def write_in_one_piece(self, out: Path) -> None:
-        """The one chunk is the film itself, so it is encoded with its sound and needs no joining."""
-        with closing(self._draw([self.frame_range])) as frames:
-            encode_film(out, self.encoding, frames, self._sound() if self.sounds else ())
-
-    def write_in_chunks(self, out: Path, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool | None) -> None:
-        lacking = [chunk for chunk in chunks if not cache.has(chunk.key)]
-        missing = list({chunk.key: chunk for chunk in lacking}.values())
-        if found := len(chunks) - len(lacking):
-            logger_for(__name__).info(
-                "going on from %d of %d chunks, found in %s", found, len(chunks), shortest(cache.folder)
-            )
-        sound = cache.scratch() if self.sounds else None
-        mixing = encode_sound(sound, self.encoding, self._sound()) if sound else iter(())
-        if pool and missing:
-            self._draw_on_workers(missing, cache, pool, mixing)
-        else:
-            list(mixing)
-            self._draw_here(missing, cache)
-        parts = [(cache.path(chunk.key), chunk.frame_range.frames) for chunk in chunks]
-        join_chunks(out, self.encoding, parts, sound, cache.scratch())
-
-    def _draw_here(self, chunks: Sequence[Chunk], cache: ChunkCache) -> None:
-        with closing(self._draw([chunk.frame_range for chunk in chunks])) as frames:
-            for chunk in chunks:
-                encode_chunk(scratch := cache.scratch(), self.encoding, islice(frames, chunk.frame_range.frames))
-                cache.put(chunk.key, scratch)
-
-    def _draw_on_workers(
-        self, chunks: Sequence[Chunk], cache: ChunkCache, pool: Pool, meanwhile: Iterable[object]
-    ) -> None:
-        codes = [guard.code for guard in self.inputs.guards]
-        for code in codes:
-            code.check_current()
-        local = LocalFiles(cache.folder, codes) if pool.shares_disk else None
-        job = ChunkJob(self.plan, self.encoding, local)
-        tasks = (ChunkTask.of(chunk, self.plan.edit, self.surveys) for chunk in chunks)
-        done, total = 0, sum(chunk.frame_range.frames for chunk in chunks)
-        work = chunk_work(job, self.inputs.sim, [match.replay for match in self.inputs.matches])
-        with closing(pool.results(work, tasks, meanwhile)) as results:
-            for drawn in results:
-                cache.take(drawn.chunk.key, drawn.content)
-                for message in drawn.warnings:
-                    warn(message)
-                done += drawn.chunk.frame_range.frames
-                self.inputs.progress("picture", done, total)
-
-    def _draw(self, ranges: Sequence[FrameRange]) -> Generator[Raster]:
-        ends = set(accumulate(each.frames for each in ranges))
-        total = max(ends, default=0)
-        self.inputs.progress("picture", 0, total)
-        with FilmDrawer(self.plan, self.inputs.matches, self.stopwatch) as drawer:
-            for done, pixels in enumerate(drawer.draw(ranges, self.surveys), 1):
-                if done in ends:  # before a chunk or a film is kept
-                    for guard in self.inputs.guards:
-                        guard.check()
-                self.inputs.progress("picture", done, total)
-                yield pixels
-
-    def _sound(self) -> Iterator[Floats]:
-        assert self.sounds
-        total, done = round(self.frame_range.seconds * RATE), 0
-        cameras = ShotCameras(self.plan.edit, self.plan.worlds, self.surveys)
-        with self.stopwatch("sound"):
-            for block in Soundtrack(cameras, self.sounds).blocks(self.frame_range.start, total):
-                yield block
-                done += block.shape[1]
-                self.inputs.progress("sound", math.ceil(done / RATE), math.ceil(total / RATE))

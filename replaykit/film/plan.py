@@ -64,10 +64,11 @@ class FilmPlan:
 
     def digest_of(self, frame_range: FrameRange) -> str:
         """Return a name for some frames of one take. It counts time from the take's start, so a shot may move."""
-        take = self.edit.timeline.take_at(frame_range.start)
+        take = self.edit.take_at(frame_range.start, frame_range.alone)
         start = frame_range.start - take.start
         takes = filter(None, (take, self.edit.outgoing(take, start)))
-        return digest(self.digest, start, frame_range.frames, [self._describe(each) for each in takes])
+        described = [self._describe(each) for each in takes]
+        return digest(self.digest, start, frame_range.frames, frame_range.alone is None, described)
 
     def _describe(self, take: Take) -> list[object]:
         shot = self.edit.shot(take)

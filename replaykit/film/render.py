@@ -38,6 +38,9 @@ def render(
     scheduler: str | None = None,
     chunk: TimeLike | None = None,
     keep_chunks: bool = False,
+    stems: bool = False,
+    shots: bool = False,
+    handles: TimeLike | None = None,
     **options: Unpack[Options],
 ) -> None:
     """Film a replay, with sound. The ending of `out` picks the format.
@@ -53,6 +56,9 @@ def render(
         scheduler: the address of a Dask scheduler, whose workers then draw.
         chunk: the longest that a chunk may be; 0 is one piece. After a crash, the same call uses those it made.
         keep_chunks: whether to keep them after the film is made, so that the next draws only what has changed.
+        stems: whether to write the effects, the ambience and the music too, as WAV files that sum to the mix.
+        shots: whether to write a file for each shot too, and an OpenTimelineIO timeline of them.
+        handles: how much each of those holds before and after its shot; by default a second.
         options: `sim`, `camera`, `size`, `fps`, `quality`, `look`, `background`, `render_pass`, `hud`, `view`,
             `picture`, `allow_divergence` and `progress`.
     """
@@ -67,6 +73,9 @@ def render(
             preset=preset,
             crf=crf,
             hardware=hardware,
+            stems=stems,
+            shots=shots,
+            handles=handles,
         )
         make_film(Path(replay), Path(out), delivery, **options)
 

@@ -4,9 +4,10 @@ import json
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from replaykit.camera import export
+from replaykit.camera.edit import Edit
 from replaykit.camera.loading import read_script
 from replaykit.camera.review import review
 from replaykit.camera.shot_cameras import ShotCameras
@@ -16,10 +17,12 @@ from replaykit.core.options import parse_size
 from replaykit.core.output import atomic_write, check_output
 from replaykit.core.temporary import scratch_folder
 from replaykit.film.inputs import FilmInputs, open_film
-from replaykit.film.music import MusicTrack
+from replaykit.film.music import music_tracks
 from replaykit.film.options import Options
+from replaykit.film.placing import pane_box
 from replaykit.film.scripts import check_assets
 from replaykit.sampling.sampler import Sampler
+from replaykit.scene.camera import Camera
 
 _ANY_TICK_RATE = Fraction(10)
 
@@ -37,9 +40,9 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
         return len(shots), timeline.length if certain else None
     options["camera"] = script
     with open_film(replay, **options) as inputs:
-        if inputs.edit and (music := inputs.edit.script.audio.music):
+        if inputs.edit:
             with scratch_folder() as folder:
-                MusicTrack(music, inputs.edit, folder)
+                music_tracks(inputs.edit, folder)
         cameras = whole_film_cameras(inputs)
         with ExitStack() as resources:
             samplers = map(Sampler, inputs.matches, cameras.worlds)
@@ -69,12 +72,23 @@ def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
                     file,
                 )
             else:
-                file.writelines(
-                    f"{',' if number else '['}\n{json.dumps(export.as_json(*frame, axes))}"
-                    for number, frame in enumerate(frames)
-                )
+                for number, (time, (replay_time, camera)) in enumerate(zip(frame_range.times(), frames, strict=True)):
+                    entry = export.as_json(replay_time, camera, axes) | _picture_facts(cameras.edit, time, camera)
+                    file.write(f"{',' if number else '['}\n{json.dumps(entry)}")
                 file.write("\n]\n")
     return frame_range.frames
+
+
+def _picture_facts(edit: Edit, time: Fraction, camera: Camera) -> dict[str, Any]:
+    """Return how a camera maps to the film's pixels, and whether the frame shows just that camera."""
+    take, size = edit.timeline.take_at(time), edit.script.video.size
+    panes = edit.shot(take).panes
+    box = pane_box(panes[0], panes, size)
+    focal, (cx, cy) = camera.focal_length(box.size), (box.left + box.width / 2, box.top + box.height / 2)
+    return {
+        "intrinsics": {"width": size[0], "height": size[1], "fx": focal, "fy": focal, "cx": cx, "cy": cy},
+        "matches_frame": edit.is_3d(take) and [(each.take, each.weight) for each in edit.layers(time)] == [(take, 1)],
+    }
 
 
 def whole_film_cameras(inputs: FilmInputs) -> ShotCameras:

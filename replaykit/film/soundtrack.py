@@ -24,6 +24,8 @@ from replaykit.film.loop_mixer import LoopMixer
 from replaykit.film.music import Sounds, instrument_name, instrument_of
 from replaykit.film.plan import FilmPlan
 
+STEMS = ("effects", "ambience", "music")
+
 _MASTER_BLOCKS = 3
 _MATCH_LUFS, _MIX_LUFS = -13.5, -14.8
 _AMBIENCE_LEVEL = 0.005
@@ -32,13 +34,13 @@ _LEVELS_PER_BLOCK = 50
 _EDGE_SAMPLES = RATE // 250
 
 
-def survey_for_sound(inputs: FilmInputs, plan: FilmPlan, span: FilmSpan) -> Surveys:
+def survey_for_sound(inputs: FilmInputs, plan: FilmPlan, span: FilmSpan, handles: Fraction) -> Surveys:
     """Survey all the film time that bears on the sound of a span, so that a part sounds as in the whole."""
     start, end = span[0] - (mixer.MEMORY_BLOCKS + _MASTER_BLOCKS + 1), span[1] + _MASTER_BLOCKS + 1
-    surveys = inputs.survey(plan, [(start, end)], loops=True)
+    surveys = inputs.survey(plan, [(start, end)], loops=True, handles=handles)
     first = min((take.start for take in plan.edit.timeline.takes_between(start, end)), default=start)
     if first < start and any(survey.traces.loops.kinds for survey in surveys.values()):
-        return inputs.survey(plan, [(first - 1, end)], loops=True)
+        return inputs.survey(plan, [(first - 1, end)], loops=True, handles=handles)
     return surveys
 
 
@@ -55,7 +57,7 @@ class Soundtrack:
         self._all_instruments = sounds.instruments
 
     def blocks(self, start: Fraction, samples: int) -> Iterator[Floats]:
-        """Yield exactly so many samples from a film time on, in blocks of shape (2, n)."""
+        """Yield exactly so many samples from a film time on, in blocks of shape (stems, 2, n). Their sum is the mix."""
         first = round(start * RATE)
         stretched = any(take.shot.sound == "stretched" for take in self._edit.timeline.takes)
         memory = mixer.MEMORY_BLOCKS if stretched else mixer.memory_blocks(self._instruments)
@@ -68,10 +70,10 @@ class Soundtrack:
             places = np.arange(number * BLOCK, (number + 1) * BLOCK) - first
             inside = (places >= 0) & (places < samples)
             if inside.any():  # the film's own edges must not click either
-                yield (block * np.minimum(np.minimum(places, samples - 1 - places) / _EDGE_SAMPLES, 1))[:, inside]
+                yield (block * np.minimum(np.minimum(places, samples - 1 - places) / _EDGE_SAMPLES, 1))[..., inside]
 
     def _finish(self, block: Floats, number: int) -> Floats:
-        """Add ambience, follow the shots' fades and volumes, and add music."""
+        """Return the `STEMS`. The match and the ambience follow the shots' fades and volumes."""
         levels = np.zeros((3, _LEVELS_PER_BLOCK + 1))  # of the match, of the wind alone, and of wind and sea
         for step in range(_LEVELS_PER_BLOCK + 1):
             for layer in self._edit.layers(number + Fraction(step, _LEVELS_PER_BLOCK)):
@@ -79,13 +81,16 @@ class Soundtrack:
                 if self._is_outdoors(layer.take):
                     levels[1 + (self._cameras.world(layer.take).stage.sea_level is not None), step] += level
         audio = self._edit.script.audio
-        block = block * mixer.ramp(levels[0]) * audio.volume
+        effects, ambience, music = stems = np.zeros((len(STEMS), *block.shape))
+        effects += block * mixer.ramp(levels[0]) * audio.volume
         for sea, shares in zip((False, True), levels[1:], strict=True):
             if audio.ambience and shares.any():
-                block += (
-                    mixer.looped(synth.ambience(sea), number) * mixer.ramp(shares) * (_AMBIENCE_LEVEL * audio.ambience)
-                )
-        return block + self._music.block(number) if self._music else block
+                gains = mixer.ramp(shares) * (_AMBIENCE_LEVEL * audio.ambience)
+                ambience += mixer.looped(synth.ambience(sea), number) * gains
+        for track in self._music:
+            if track.plays_in(number):
+                music += track.block(number)
+        return stems
 
     def _is_outdoors(self, take: Take) -> bool:
         pane = self._edit.pane(take)

@@ -31,7 +31,10 @@ void main() {
 void main() { pixel = vec4(0.0); }
 #elif MEASURE
 
-void main() { write_measures(facet_normal(world), 0.0); }
+void main() {
+    vec3 normal = facet_normal(world);  // on the horizon, it may come out upside down
+    write_measures(normal.y < 0.0 ? -normal : normal, 0.0);
+}
 #else
 
 // How much of the background a shadow takes, and the note by which a sketched shadow takes as much.

@@ -34,8 +34,11 @@ void main() {
     for (int i = 0; i < TAPS; i++) {
         float outward = (float(i) + fract(exposure + noise)) / float(TAPS);
         vec2 way = wave(vec4(0.381966 * float(i) + 5.0 * exposure + 3.0 * noise) + vec4(0.0, 0.25, 0.0, 0.0)).xy;
-        vec3 to = seen_at(gl_FragCoord.xy + way * (1.0 + (pixels - 1.0) * outward)) - here;
+        vec2 place = clamp(gl_FragCoord.xy + way * (1.0 + (pixels - 1.0) * outward), vec2(0.5), tile_size - 0.5);
+        vec3 to = seen_at(place) - here;
         float apart = length(to) + 1e-9;
+        // Ground that is left out does not darken itself.
+        if (clearness_at(ivec2(gl_FragCoord.xy)) * clearness_at(ivec2(place)) > 0.0) continue;
         hidden += saturate(dot(to, facing) / apart - 0.12) * saturate(2.0 - apart / reach);
     }
     vec4 under = texelFetch(source, ivec2(gl_FragCoord.xy), 0);
