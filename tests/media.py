@@ -18,12 +18,13 @@ def streams(path):
     return ffmpeg("-i", f"file:{path}", "-t", "0", "-f", "null", "-").stderr.decode().partition("Stream mapping")[0]
 
 
-def frames(path):
-    """Decode as a player would, trusting the file's own colour tags."""
+def frames(path, *, alpha=False):
+    """Decode as a player would, trusting the file's own colour tags. Only libvpx reads the alpha of VP9."""
     width, height = map(int, re.search(r"Video:.*, (\d+)x(\d+)", streams(path)).groups())
-    exact = "-fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgb24"
-    data = ffmpeg("-i", f"file:{path}", *exact.split(), "-").stdout
-    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3).astype(np.int32)
+    exact = "-fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt"
+    decoder = ["-c:v", "libvpx-vp9"] if alpha and "vp9" in streams(path) else []
+    data = ffmpeg(*decoder, "-i", f"file:{path}", *exact.split(), "rgba" if alpha else "rgb24", "-").stdout
+    return np.frombuffer(data, np.uint8).reshape(-1, height, width, 3 + alpha).astype(np.int32)
 
 
 def times(path):

@@ -271,18 +271,15 @@ class Music(ScriptPart):
     loop: Switch = False
 
 
-def _listed_if_any(value: Any) -> Any:
-    return None if value is None else listed(value)
+MusicList = Annotated[
+    list[Music], Field(max_length=MAX_MUSIC_TRACKS), BeforeValidator(listed, json_schema_input_type=list[Music] | Music)
+]
 
 
 class Audio(ScriptPart):
     """`volume` is that of the match, and `ambience` that of wind and sea. All of `music` is heard together."""
 
-    music: Annotated[
-        list[Music] | None,
-        BeforeValidator(_listed_if_any, json_schema_input_type=list[Music] | Music | None),
-        Field(max_length=MAX_MUSIC_TRACKS),
-    ] = None
+    music: MusicList | None = None
     volume: Amount = 1
     ambience: Amount = 1
 

@@ -72,7 +72,7 @@ def test_export_gives_the_same_camera_as_json_and_as_gltf(cli, replay_of):
         )
     frames, gltf = (json.loads(Path(name).read_text()) for name in ("a.json", "a.gltf"))
     assert len(frames) == 20
-    assert set(frames[15]) == {"replay_time", "position", "forward", "up", "fov"}
+    assert set(frames[15]) == {"replay_time", "position", "forward", "up", "fov", "intrinsics", "matches_frame"}
     assert (frames[15]["replay_time"], frames[15]["fov"], frames[15]["position"][1]) == pytest.approx((1, 50, 11))
 
     data = base64.b64decode(gltf["buffers"][0]["uri"].partition(",")[2])
