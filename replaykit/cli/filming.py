@@ -126,7 +126,7 @@ def compare(
       replaykit compare before.rkr after.rkr --plot Red -o out.mp4
     """
     from replaykit.film.comparing import comparison, replays_in
-    from replaykit.film.options import Options
+    from replaykit.film.options import FrameOptions
     from replaykit.film.render import still
 
     replays = replays_in(files)
@@ -136,7 +136,7 @@ def compare(
             _film(replays[0], out, pool=pool, **options)
         return
     with progress_bar() as progress:
-        picture = {name: value for name, value in options.items() if name in Options.__optional_keys__}
+        picture = {name: value for name, value in options.items() if name in FrameOptions.__optional_keys__}
         still(replays[0], out, at=at, progress=progress, **picture)
     print_result(str(out))
 

@@ -30,7 +30,7 @@ from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.outline import Outline, outline_match
 from replaykit.film.frame_range import FrameRange
-from replaykit.film.options import Options
+from replaykit.film.options import FrameOptions
 from replaykit.film.plan import FilmPlan, has_alpha
 from replaykit.film.readouts import gather_series
 from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for, wishes_of
@@ -173,8 +173,8 @@ class FilmInputs:
 
 
 @contextmanager
-def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Iterator[FilmInputs]:
-    if unknown := options.keys() - Options.__optional_keys__:
+def open_film(replay: str | os.PathLike[str], **options: Unpack[FrameOptions]) -> Iterator[FilmInputs]:
+    if unknown := options.keys() - FrameOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     flags, progress = _flags_of(options), options.get("progress") or no_progress
     render_pass = None if (word := options.get("render_pass")) is None else parse_choice(word, PASSES, "pass")
@@ -206,7 +206,7 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[Options]) -> Ite
         yield inputs
 
 
-def _flags_of(options: Options) -> dict[str, Any]:
+def _flags_of(options: FrameOptions) -> dict[str, Any]:
     flags = parse_video(options)
     if (background := options.get("background")) is not None:
         try:

@@ -22,7 +22,7 @@ from replaykit.film.chunks import chunks_of, usual_seconds
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.music import load_sounds
-from replaykit.film.options import Options
+from replaykit.film.options import FrameOptions
 from replaykit.film.otio import write_timeline
 from replaykit.film.shot_files import shot_files
 from replaykit.film.side_files import shots_folder, stem_paths, timeline_path
@@ -36,7 +36,7 @@ _USUAL_HANDLES = "1s"
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery:
-    """What `render` takes beyond `Options`.
+    """What `render` takes beyond `FrameOptions`.
 
     Attributes:
         receipts: a folder in which a batch notes each film that it has finished, so that it can go on after a crash.
@@ -58,7 +58,7 @@ class Delivery:
 
 
 def make_film(
-    replay: Path, out: Path, delivery: Delivery, **options: Unpack[Options]
+    replay: Path, out: Path, delivery: Delivery, **options: Unpack[FrameOptions]
 ) -> tuple[FrameRange | None, Stopwatch]:
     """Return what was made, unless a batch had made it before, and where this process's time went."""
     out = out.absolute()

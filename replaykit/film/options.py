@@ -10,7 +10,7 @@ from replaykit.simulation.contract import SimLike
 
 
 class Options(TypedDict, total=False):
-    """What `render` and `still` share. One that is None or left out comes from the script, or is the default.
+    """What films and pages share. One that is None or left out comes from the script, or is the default.
 
     Attributes:
         sim: as for `Playback`.
@@ -20,7 +20,6 @@ class Options(TypedDict, total=False):
         quality: `draft`, `standard` or `high`.
         look: `day`, `dusk` or `night`.
         background: a colour, as a name or `"#rrggbb"`, in place of the sky and the floor; or `"transparent"`.
-        render_pass: what to draw in place of the whole picture: `depth`, `ids`, `normals`, `clean` or `overlays`.
         hud: whether to show the scores and the clock.
         view: the player, by number or team name, whose fog of war to film through.
         picture: whether to show the game's own picture, where it has a scene too.
@@ -35,9 +34,18 @@ class Options(TypedDict, total=False):
     quality: str | None
     look: str | None
     background: str | tuple[float, float, float] | None
-    render_pass: str | None
     hud: bool | None
     view: int | str | None
     picture: bool | None
     allow_divergence: bool | None
     progress: Progress | None
+
+
+class FrameOptions(Options, total=False):
+    """What `render` and `still` share.
+
+    Attributes:
+        render_pass: what to draw in place of the whole picture: `depth`, `ids`, `normals`, `clean` or `overlays`.
+    """
+
+    render_pass: str | None

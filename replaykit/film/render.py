@@ -19,7 +19,7 @@ from replaykit.film.drawer import FilmDrawer
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.job import Delivery, make_film
-from replaykit.film.options import Options
+from replaykit.film.options import FrameOptions
 from replaykit.film.plan import FilmPlan
 from replaykit.film.pools import open_pool
 
@@ -41,7 +41,7 @@ def render(
     stems: bool = False,
     shots: bool = False,
     handles: TimeLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[FrameOptions],
 ) -> None:
     """Film a replay, with sound. The ending of `out` picks the format.
 
@@ -81,7 +81,7 @@ def render(
 
 
 def still(
-    replay: str | os.PathLike[str], out: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]
+    replay: str | os.PathLike[str], out: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[FrameOptions]
 ) -> None:
     """Save the frame at a film time as a PNG, or a pass of numbers as .exr or .npy. `options` are as for `render`."""
     out = Path(out).absolute()
@@ -94,7 +94,7 @@ def still(
         save_frame(out, _still_at(inputs, at), alpha=inputs.has_alpha)
 
 
-def image(replay: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Options]) -> Image.Image:
+def image(replay: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[FrameOptions]) -> Image.Image:
     """Return the frame at a film time, as an RGB image, or RGBA if it is transparent. `options` are as for `render`."""
     with open_film(replay, **options) as inputs:
         if inputs.render_pass in MEASURES:
