@@ -187,7 +187,7 @@ def parse_background(value: Any) -> tuple[int, ...]:
 
 
 def _is_transparent(value: Any) -> bool:
-    return str(value).strip().lower() == "transparent"
+    return str(value).strip().lower() in ("transparent", "none")
 
 
 def _switch(value: Any) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from replaykit.camera.curves import EASES, short_way
-from replaykit.camera.rigs import RigOutput, Tether, swept, zoom_at
+from replaykit.camera.rigs import RigOutput, Tether, swept, swept_length, zoom_at
 from replaykit.camera.script_rigs import Chase, Mount
 from replaykit.camera.targets import TargetLocator
 from replaykit.core.columns import Floats
@@ -27,8 +27,8 @@ def chase(rig: Chase, targets: TargetLocator, aspect: float, time: float) -> Rig
     middle = pose.centre
     pitch = math.radians(min(max(swept(rig.pitch, progress), -85), 85) if rig.pitch else _CHASE_PITCH)
     fitted = pose.size / (2 * CHASE_FILL * min(view_extents(fov, aspect)))
-    out = max(swept(rig.distance, progress), 0) if rig.distance else fitted * math.cos(pitch)
-    up = swept(rig.height, progress) + pose.position[1] - middle[1] if rig.height else out * math.tan(-pitch)
+    out = swept_length(rig.distance, progress) if rig.distance else fitted * math.cos(pitch)
+    up = swept_length(rig.height, progress) + pose.position[1] - middle[1] if rig.height else out * math.tan(-pitch)
     angle, zoom = math.radians(swept(rig.angle, progress)), zoom_at(rig, progress)
     position = middle + (np.array([0, up, 0]) - out * _way(pose.heading + angle)) / zoom
 

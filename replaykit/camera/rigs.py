@@ -69,6 +69,12 @@ def swept(ends: Sweep, progress: float) -> float:
     return ends[0] + (ends[1] - ends[0]) * progress
 
 
+def swept_length(ends: Sweep, progress: float) -> float:
+    """Sweep a distance or a height. Outside the shot, it stops at half of its least, and never reaches its target."""
+    length = swept(ends, progress)
+    return max(length, min(ends) / 2) if min(ends) >= 0 else length
+
+
 def zoom_at(rig: Framing | Top, progress: float) -> float:
     return _scaled(rig.zoom, progress)
 
@@ -141,9 +147,9 @@ def _stand(
     pitch = math.radians(min(max(swept(rig.pitch, progress), -90), 90) if rig.pitch else -6 if upright else usual_pitch)
     half_height = float(sphere.halves[1]) if sphere.least else 0.0
     distance = fitting_distance(sphere.radius, fov, pitch, aspect, upright=upright, half_height=half_height)
-    out = max(swept(reach, progress), 0) if reach else distance * math.cos(pitch)
+    out = swept_length(reach, progress) if reach else distance * math.cos(pitch)
     if height:
-        up = swept(height, progress)
+        up = swept_length(height, progress)
     else:
         up = out * math.tan(min(max(-pitch, -1.5), 1.5)) if reach and out else distance * math.sin(-pitch)
     position = sphere.centre + np.array([out * math.sin(bearing), up, out * math.cos(bearing)]) / zoom_at(rig, progress)

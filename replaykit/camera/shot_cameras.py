@@ -128,7 +128,7 @@ class ShotCameras:
         targets, rig = self.rig_of(take)
         take = targets.take
         camera, shot = rig.at(time), take.shot
-        if (asked := rig.rig(time)).placed:
+        if (asked := rig.rig(time)).placed and 0 <= time <= take.shown:
             self._warn_if_moved(take, asked.camera, camera)
         if shot.roll:
             camera = replace(camera, roll=camera.roll + math.radians(shot.roll))

@@ -142,6 +142,7 @@ def check(script: str, replay: Path | None, strict: bool, as_json: bool, **optio
 @flags.output("The .json or .gltf file to write.")
 @flags.size
 @flags.fps
+@flags.view
 @flags.sim
 @flags.allow_divergence
 def export(script: str, replay: Path, out: Path, **options: Any) -> None:

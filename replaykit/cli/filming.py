@@ -68,7 +68,7 @@ _delivery = flags.together(
 @flags.picture
 @flags.part
 @_delivery
-@click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4]")
+@click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4, or exr]")
 def render(
     files: tuple[Path, ...], out: Path, ending: str | None, jobs: int | None, scheduler: str | None, **options: Any
 ) -> None:
@@ -87,15 +87,15 @@ def render(
             _film(files[0], out, pool=pool, **options)
             return
         from replaykit.camera.loading import find_script
-        from replaykit.film.batch import batch_ending, receipts_in
+        from replaykit.film.batch import batch_ending, batch_output, receipts_in
 
-        suffix = batch_ending(out, ending)
+        suffix = batch_ending(out, ending, options["render_pass"])
         options["camera"] = options["camera"] and find_script(options["camera"])
         with receipts_in(out) as receipts:
             each_replay(
                 files,
                 out,
-                lambda file, name: _film(file, name.with_suffix(suffix), pool=pool, receipts=receipts, **options),
+                lambda file, name: _film(file, batch_output(name, suffix), pool=pool, receipts=receipts, **options),
             )
 
 
@@ -129,6 +129,8 @@ def compare(
     from replaykit.film.options import FrameOptions
     from replaykit.film.render import still
 
+    if at is not None and flags.given("stems", "shots", "handles"):
+        raise UsageError("--at saves one frame, which has no stems and no shots")
     replays = replays_in(files)
     options["camera"] = comparison(replays, plots, options["camera"], options["sim"], ghost=ghost, hud=options["hud"])
     if at is None:

@@ -167,6 +167,7 @@ allow_divergence = click.option(
     "--allow-divergence", is_flag=True, help="Go on if the match does not play as recorded."
 )
 
+view = click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name.")
 render_pass = words("--pass", PASSES, "render_pass", help="Draw this in place of the whole picture.")
 own_picture = click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too.")
 part = together(
@@ -185,7 +186,7 @@ picture_but_camera = together(
     fps,
     _finish,
     click.option("--background", metavar="B", help="A colour in place of the sky and the floor, or transparent."),
-    click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name."),
+    view,
     own_picture,
     sim,
     allow_divergence,

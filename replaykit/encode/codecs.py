@@ -110,7 +110,8 @@ class Encoding:
         if alpha and (ending == ".gif" or (codec and not CODECS[codec].alpha_pixels)):
             raise UsageError(
                 f"{out}: {'a GIF' if ending == '.gif' else codec} cannot hold a transparent picture; "
-                "use .mov (ProRes 4444), .webm (VP9), .mkv (FFV1) or %05d.png, each with no --codec"
+                "use .mov (ProRes 4444), .webm (VP9), .mkv (FFV1) or %05d.png, with no --codec; "
+                "for several replays, give --format"
             )
         rates = CODECS[codec].crf if codec else None
         if rates is None and (crf is not None or preset is not None):

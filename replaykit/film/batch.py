@@ -7,17 +7,28 @@ from pathlib import Path
 
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError, disk_errors, suggest
+from replaykit.core.options import MEASURES
 from replaykit.encode.codecs import CONTAINERS
 from replaykit.encode.frame_files import FRAME_ENDINGS
 
 
-def batch_ending(folder: Path, ending: str | None) -> str:
-    endings = [each.removeprefix(".") for each in CONTAINERS if each not in FRAME_ENDINGS]
+def batch_ending(folder: Path, ending: str | None, render_pass: str | None) -> str:
+    endings = [each.removeprefix(".") for each in CONTAINERS]
     if folder.suffix.lower() in CONTAINERS and not folder.is_dir():
         raise UsageError(f"{folder}: for several replays, -o names a folder, and --format the ending")
-    if (word := (ending or "mp4").lower().removeprefix(".")) not in endings:
+    usual = "exr" if str(render_pass).lower() in MEASURES else "mp4"
+    if (word := (ending or usual).lower().removeprefix(".")) not in endings:
         raise UsageError(f"there is no --format {ending!r}; {suggest(word, endings)}")
     return f".{word}"
+
+
+def batch_output(name: Path, ending: str) -> Path:
+    """Return where a replay's film goes. Numbered frames get a folder."""
+    if ending not in FRAME_ENDINGS:
+        return name.with_suffix(ending)
+    with disk_errors(name):
+        (folder := name.with_suffix("")).mkdir(exist_ok=True)
+    return folder / f"%05d{ending}"
 
 
 @contextmanager
@@ -34,7 +45,7 @@ def receipts_in(folder: Path) -> Iterator[Path]:
 
 
 class FilmReceipt:
-    """The note that one film of a batch is finished. It holds only while the film and `contents` stay the same."""
+    """The note that one film of a batch is finished. It holds only while its last file and `contents` stay the same."""
 
     def __init__(self, folder: Path, out: Path, contents: object) -> None:
         self._path, self._out, self._contents = folder / digest(out), out, contents

@@ -24,14 +24,11 @@ from replaykit.film.inputs import FilmInputs, open_film
 from replaykit.film.music import load_sounds
 from replaykit.film.options import FrameOptions
 from replaykit.film.otio import write_timeline
-from replaykit.film.shot_files import shot_files
-from replaykit.film.side_files import shots_folder, stem_paths, timeline_path
+from replaykit.film.shot_files import shot_files, warn_of_leftovers
+from replaykit.film.side_files import MAX_HANDLE_SECONDS, check_shots, handle_seconds, stem_paths, timeline_path
 from replaykit.film.soundtrack import survey_for_sound
 from replaykit.film.writer import ChunkedShot, FilmWriter
 from replaykit.workers.pool import Pool
-
-MAX_HANDLE_SECONDS = 60
-_USUAL_HANDLES = "1s"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,10 +70,8 @@ def make_film(
         frame_range = inputs.frame_range(delivery.start, delivery.end)
         encoding = encoding.tried(hardware=delivery.hardware)
         _check_outputs(out, encoding, frame_range, inputs.files)
-        handle_frames = _handle_frames(out, delivery, encoding, inputs)
-        stems, handles = stem_paths(out) if delivery.stems else {}, handle_frames / video.fps
-        for path in stems.values():
-            check_output(path, inputs.files)
+        handles = _handles(out, delivery, inputs)
+        stems = stem_paths(out, inputs.files) if delivery.stems else {}
         chunk_seconds = _chunk_seconds(delivery, encoding, frame_range, inputs)
         chunk_cache = (
             resources.enter_context(ChunkCache.beside(out, keep=delivery.keep_chunks)) if chunk_seconds else None
@@ -92,16 +87,14 @@ def make_film(
         with stopwatch("survey"):
             plan = inputs.plan()
         cut = partial(chunks_of, plan, seconds=chunk_seconds or frame_range.seconds, tools=tools)
-        files = list(shot_files(out, plan.edit, frame_range, handle_frames)) if delivery.shots else []
+        files = list(shot_files(out, plan.edit, frame_range, int(handles * video.fps))) if delivery.shots else []
         shots = [ChunkedShot(file, [chunk for each in file.ranges for chunk in cut(each)]) for file in files]
-        chunks = [chunk for shot in shots for chunk in shot.chunks if chunk.frame_range.alone is None] or cut(
-            frame_range
-        )
+        chunks = [chunk for shot in shots for chunk in shot.film_chunks] if shots else cut(frame_range)
         receipt = None
         if delivery.receipts:
-            receipt = FilmReceipt(
-                delivery.receipts, out, [chunks, shots, stems, plan.edit.script, sounds and sounds.digest]
-            )
+            last_file = frame_path(out, frame_range.frames - 1) if encoding.is_sequence else out
+            contents = chunks, shots, stems, plan.edit.script, sounds and sounds.digest
+            receipt = FilmReceipt(delivery.receipts, last_file, contents)
             if receipt.is_valid():
                 return None, stopwatch
         span = frame_range.start - handles, frame_range.span[1] + handles
@@ -120,6 +113,7 @@ def make_film(
                 writer.write_in_one_piece(out)
             if files:
                 write_timeline(timeline_path(out), plan.edit, frame_range, encoding, files, stems)
+                warn_of_leftovers(out, files)
         if receipt:
             receipt.write()
     return frame_range, stopwatch
@@ -146,21 +140,16 @@ def _check_outputs(out: Path, encoding: Encoding, frame_range: FrameRange, input
         warn(f"{shortest(stale)} and any frames after it are left from an earlier film")
 
 
-def _handle_frames(out: Path, delivery: Delivery, encoding: Encoding, inputs: FilmInputs) -> int:
-    """Check what `--shots` needs, and return how many frames each shot's file has before and after the shot."""
-    if not delivery.shots:
-        if delivery.handles is not None:
-            raise UsageError("--handles is for the files of --shots; give that too")
-        return 0
-    if encoding.ending in (".wav", ".gif"):
-        raise UsageError(f"{shortest(out)}: --shots needs a format that an editor can cut, such as .mov or .mp4")
-    check_output(timeline_path(out), inputs.files)
-    if (folder := shots_folder(out)).exists() and not folder.is_dir():
-        raise UsageError(f"{shortest(folder)} is a file, and --shots needs that name for a folder")
-    typed = _USUAL_HANDLES if delivery.handles is None else delivery.handles
-    if (seconds := parse_span(typed).at_rate(inputs.match.info.tick_rate)) > MAX_HANDLE_SECONDS:
-        raise UsageError(f"--handles is {typed}; give at most {MAX_HANDLE_SECONDS}s")
-    return round(seconds * inputs.video.fps)
+def _handles(out: Path, delivery: Delivery, inputs: FilmInputs) -> Fraction:
+    """Check what `--shots` needs, and return how much each shot's file holds on each side of it, in whole frames."""
+    if delivery.shots:
+        check_shots(out, inputs.files)
+        return (
+            round(handle_seconds(delivery.handles, inputs.match.info.tick_rate) * inputs.video.fps) / inputs.video.fps
+        )
+    if delivery.handles is not None:
+        raise UsageError("--handles is for the files of --shots; give that too")
+    return Fraction(0)
 
 
 def _chunk_seconds(delivery: Delivery, encoding: Encoding, frame_range: FrameRange, inputs: FilmInputs) -> Fraction:
@@ -169,8 +158,10 @@ def _chunk_seconds(delivery: Delivery, encoding: Encoding, frame_range: FrameRan
     asked = None if delivery.chunk is None else parse_span(delivery.chunk).at_rate(inputs.match.info.tick_rate)
     if not encoding.has_picture:
         return Fraction(0)
-    if asked is not None:  # shots' files are joined from chunks, however long those are
-        return asked or (frame_range.seconds + 2 * MAX_HANDLE_SECONDS if delivery.shots else asked)
+    if asked == 0 and delivery.shots:  # their files are joined from chunks, which are then as long as can be
+        return frame_range.seconds + MAX_HANDLE_SECONDS
+    if asked is not None:
+        return asked
     if delivery.keep_chunks or delivery.shots or (pool and not pool.shares_disk):
         return usual
     return usual if frame_range.seconds > (usual if pool else 2 * usual) else Fraction(0)

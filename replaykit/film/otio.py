@@ -1,10 +1,12 @@
 """The OpenTimelineIO timeline that puts a film's shot files together again."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from replaykit.camera.edit import Edit
 from replaykit.encode.codecs import Encoding
@@ -23,7 +25,7 @@ def write_timeline(
     clips = [_shot_clip(file, path.parent, encoding) for file in files if file.used]
     tracks = [_node("Track.1", "Picture", kind="Video", children=clips)]
     for name, stem in stems.items():
-        clip = _clip(name, _file(stem.name, whole, fps), whole, fps)
+        clip = _clip(name, _file(Path(stem.name), whole, fps), whole, fps)
         tracks.append(_node("Track.1", name.capitalize(), kind="Audio", children=[clip]))
     if encoding.has_sound and not stems:
         tracks.append(_node("Track.1", "Sound", kind="Audio", children=clips))
@@ -52,7 +54,7 @@ def _markers(edit: Edit, film: FrameRange) -> Iterator[tuple[int, str]]:
 def _shot_clip(file: ShotFile, folder: Path, encoding: Encoding) -> Node:
     fps, held = encoding.fps, range(len(file.held))
     address = file.path.relative_to(folder)
-    media = _sequence(address, held, fps) if encoding.is_sequence else _file(address.as_posix(), held, fps)
+    media = _sequence(address, held, fps) if encoding.is_sequence else _file(address, held, fps)
     return _clip(file.name, media, range(file.used.start - file.held.start, file.used.stop - file.held.start), fps)
 
 
@@ -61,15 +63,15 @@ def _clip(name: str, media: Node, used: range, fps: Fraction) -> Node:
     return _node("Clip.1", name, media_reference=media, source_range=_range(used, fps))
 
 
-def _file(address: str, held: range, fps: Fraction) -> Node:
-    return _node("ExternalReference.1", "", target_url=address, available_range=_range(held, fps))
+def _file(path: Path, held: range, fps: Fraction) -> Node:
+    return _node("ExternalReference.1", "", target_url=_url(path), available_range=_range(held, fps))
 
 
 def _sequence(pattern: Path, held: range, fps: Fraction) -> Node:
     return _node(
         "ImageSequenceReference.1",
         "",
-        target_url_base=f"{pattern.parent.as_posix()}/",
+        target_url_base=f"{_url(pattern.parent)}/",
         name_prefix="",
         name_suffix=pattern.suffix,
         start_frame=0,
@@ -79,6 +81,11 @@ def _sequence(pattern: Path, held: range, fps: Fraction) -> Node:
         missing_frame_policy="error",
         available_range=_range(held, fps),
     )
+
+
+def _url(path: Path) -> str:
+    """Some editors read a relative URL as a plain path, so only what a URL cannot hold as it is gets quoted."""
+    return re.sub("[%#?:]", lambda sign: quote(sign[0]), path.as_posix())
 
 
 def _node(schema: str, name: str, **keys: object) -> Node:

@@ -5,13 +5,15 @@ alone put the film together again, and an editor can drop such a file and make a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from replaykit.camera.edit import Edit
 from replaykit.camera.timeline import Take
-from replaykit.encode.frame_files import FRAME_ENDINGS
+from replaykit.core.errors import warn
+from replaykit.core.paths import shortest
+from replaykit.encode.frame_files import FRAME_ENDINGS, frame_path
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.side_files import shots_folder
 
@@ -48,6 +50,14 @@ def shot_files(out: Path, edit: Edit, film: FrameRange, handle_frames: int) -> I
             ranges = alone.part(held.start, unmixed), film.part(unmixed, end), alone.part(end, held.stop)
             path = _path(out, f"{number}_{_slug(take.shot.name)}".rstrip("_"))
             yield ShotFile(name, path, held, range(unmixed, end), [each for each in ranges if each.frames])
+
+
+def warn_of_leftovers(out: Path, files: Sequence[ShotFile]) -> None:
+    """An editor who takes the whole folder would get them with the film's own."""
+    paths = {frame_path(file.path, number) for file in files for number in range(len(file.held))}
+    found = shots_folder(out).rglob(f"*{out.suffix.lower()}")
+    if others := sorted(path for path in found if path not in paths):
+        warn(f"files of an earlier film still lie among the shots: {len(others)}, such as {shortest(others[0])}")
 
 
 def _number(take: Take, edit: Edit) -> str:

@@ -42,6 +42,10 @@ class ChunkedShot(NamedTuple):
     file: ShotFile
     chunks: Sequence[Chunk]
 
+    @property
+    def film_chunks(self) -> list[Chunk]:
+        return [chunk for chunk in self.chunks if chunk.frame_range.alone is None]
+
 
 @dataclass(frozen=True)
 class FilmWriter:
@@ -146,11 +150,13 @@ class FilmWriter:
         with self.stopwatch("sound"), ExitStack() as files:
             drafts = [files.enter_context(atomic_write(path)) for path in self.stems.values()]
             stem_writers = [files.enter_context(sound_writer(draft, CONTAINERS[".wav"])) for draft in drafts]
-            mix_writers = [files.enter_context(sound_writer(track, self.encoding.container))] if track else []
+            write_mix = files.enter_context(sound_writer(track, self.encoding.container)) if track else None
             for stems in Soundtrack(cameras, self.sounds).blocks(self.frame_range.start, total):
                 mix = stems.sum(axis=0).astype(np.float32)
-                for write, block in (*zip(stem_writers, stems, strict=False), *zip(mix_writers, [mix], strict=False)):
-                    write(block)
+                for number, write_stem in enumerate(stem_writers):
+                    write_stem(stems[number])
+                if write_mix:
+                    write_mix(mix)
                 if samples:
                     with disk_errors(samples), samples.open("ab") as file:
                         file.write(mix.T.tobytes())

@@ -164,3 +164,21 @@ def test_what_would_fail_or_destroy_an_input_is_refused(cli, replay_of, flags, m
     Path("a.yaml").write_text(f"audio: {{music: {tone('taken-music.wav', 220, 0.1)}}}\nshots: [{{duration: 1s}}]")
     result = cli("render", replay_of(Swatches), "--sim", "games:Swatches", "--camera", "a.yaml", *flags.split())
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_a_camera_that_draws_back_starts_its_handle_outside_its_target(replay_of):
+    rig = {"around": [0, 1, 15], "radius": [6, 60], "height": [3, 30]}
+    camera = {"video": {"size": "16x16", "fps": 2}, "shots": [{"from": 3, "duration": 1, "orbit": rig}]}
+    rk.render(replay_of(Hill), "%d.npy", sim=Hill, camera=camera, shots=True, render_pass="ids")
+    assert 3 in np.load("film-shots/01/00000.npy")
+
+
+def test_files_of_an_earlier_film_are_named_and_the_timeline_has_true_urls(replay_of):
+    options = {"sim": Swatches, "size": "32x18", "fps": 2, "end": 1, "shots": True}
+    rk.render(replay_of(Swatches), "#1-%d.png", **options)
+    with pytest.warns(
+        rk.ReplaykitWarning, match=r"an earlier film still lie among the shots: 4, such as .1-shots.01.00002\.png"
+    ):
+        rk.render(replay_of(Swatches), "#1-%d.png", handles=0, **options)
+    (clip,) = otio.adapters.read_from_file("#1.otio").find_clips()
+    assert clip.media_reference.target_url_base == "%231-shots/01/"

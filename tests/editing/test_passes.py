@@ -1,6 +1,7 @@
 """Depth, ids and normals, against rays that are cast here from the camera that `camera export` gives."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 import media
 import replaykit as rk
-from games import Hill, Restorable, Showcase, Swatches
+from games import Hill, Maze, Restorable, Showcase, Swatches
 from pictures import looking
 from replaykit.rendering import tiles
 
@@ -159,3 +160,22 @@ def test_what_cannot_be_stored_or_measured_is_refused(replay_of, game, out, meas
     with pytest.raises(rk.ReplaykitError, match=message):
         still(replay_of, game, [{"duration": 1}], out, render_pass=measure)
     assert not list(Path().iterdir())
+
+
+def test_a_batch_gives_each_replay_a_folder_of_frames(cli, replay_of):
+    for name in ("a.rkr", "b.rkr"):
+        shutil.copy(replay_of(Hill), name)
+    flags = "--sim games:Hill --camera overview --size 16x16 --fps 1 --to 2 --pass depth -o data"
+    run(cli, "render", "a.rkr", "b.rkr", *flags.split())
+    made = sorted(path.as_posix() for path in Path("data").rglob("*.*"))
+    assert made == [f"data/{name}/0000{number}.exr" for name in "ab" for number in (0, 1)]
+
+
+def test_the_exported_camera_is_that_of_a_view_under_fog(cli, replay_of):
+    Path("a.yaml").write_text("video: {size: 64x36, fps: 1}\nshots: [{duration: 1, overview: all}]")
+    flags = "--sim", "games:Maze", "--view", 0
+    run(cli, "camera", "export", "a.yaml", "--replay", replay_of(Maze), *flags, "-o", "a.json")
+    run(cli, "still", replay_of(Maze), *flags, "--camera", "a.yaml", "--at", 0, "--pass", "depth", "-o", "a.npy")
+    (camera,) = json.loads(Path("a.json").read_text())
+    down = camera["forward"][1] - camera["up"][1] * (35.5 - 18) / camera["intrinsics"]["fy"]
+    assert camera["position"][1] + np.load("a.npy")[35, 0] * down == pytest.approx(0, abs=0.01)

@@ -42,7 +42,8 @@ const float SHADE = 0.3, SHADE_NOTE = 0.37;
 
 void main() {
     float sunshine = saturate(past_the_hills), sun = unshadowed(vec3(0.0));
-    float light = through_fog(vec3(1.0 - SHADE * sunshine * (1.0 - sun)), world.xz).g;
+    float light = 1.0 - SHADE * sunshine * (1.0 - sun);
+    if (TRANSPARENT == 0) light = through_fog(vec3(light), world.xz).g;
     pixel = vec4(MATTE == 1 ? vec3(0.0) : PAPER * light, SHADE_NOTE * sunshine * sun);
     clearness = vec4(light);
 }
