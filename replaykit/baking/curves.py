@@ -36,7 +36,7 @@ def encode_curves(samples: Floats, edges: Ints, tolerances: Floats) -> dict[str,
         steps, limits = samples * scales.repeat(lengths), np.maximum(tolerances * scales, 1) ** 2
         is_key[edges[1:][moves] - 1] = True
         is_key[1:-1] |= _is_corner(steps, limits.repeat(lengths)) & moves.repeat(lengths)[1:-1]
-        _choose_keys(steps, np.where(moves, limits, np.inf).repeat(lengths), is_key)
+        choose_keys(steps, np.where(moves, limits, np.inf).repeat(lengths), is_key)
     places = np.flatnonzero(is_key)
     counts = np.diff(places.searchsorted(edges))
     values = np.rint(samples[:, places] * scales.repeat(counts)).astype(np.int64)
@@ -58,8 +58,11 @@ def _is_corner(samples: Floats, limits: Floats) -> Bools:
     return np.asarray(np.einsum("ij,ij->j", bends, bends) > _CORNER_TOLERANCES**2 * limits[1:-1])
 
 
-def _choose_keys(samples: Floats, limits: Floats, is_key: Bools) -> None:
-    """Split every span that strays too far, all at once, until none does. A still track's limit is infinite."""
+def choose_keys(samples: Floats, limits: Floats, is_key: Bools) -> None:
+    """Split every span that strays too far, all at once, until none does, and mark the new keys in `is_key`.
+
+    Keys count as rounded to whole numbers. `limits` are squared errors, and a still track's is infinite.
+    """
     keys = np.flatnonzero(is_key)
     moving = np.flatnonzero(np.isfinite(limits[keys[:-1]]))
     firsts, lasts, limits = keys[moving], keys[moving + 1], limits[keys[moving]]

@@ -3,12 +3,12 @@
 import base64
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from replaykit.camera.edit import Edit, ShotLayer
 from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.core.columns import Floats
 from replaykit.core.errors import UsageError
@@ -16,21 +16,27 @@ from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera
 
 _FLOAT = 5126
-_POINTER = "KHR_animation_pointer"
+POINTER = "KHR_animation_pointer"
+LENS_TARGET = {"path": "pointer", "extensions": {POINTER: {"pointer": "/cameras/0/perspective/yfov"}}}
+"""The target of a glTF channel that animates the first camera's field of view."""
 
 
-def cameras_at(cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Camera]]:
-    """Yield replay times and cameras. Under a card, the camera waits where the nearest shot before or after has it."""
-    edit = cameras.edit
+def filmed_layers(edit: Edit, times: Iterable[Fraction]) -> Iterator[ShotLayer]:
+    """Yield the 3D take at each film time. Under a card, it is the nearest one before or after, which waits."""
     filmed = list(filter(edit.is_3d, edit.timeline.takes))
     if not filmed:
         raise UsageError(f"{edit.document.name}: there is no camera to export, since no shot shows a 3D scene")
     for time in times:
         take = edit.timeline.take_at(time)
-        if take.shot.card:
+        if not edit.is_3d(take):
             take = next((each for each in reversed(filmed) if each.start <= time), filmed[0])
-        local = min(max(time - take.start, Fraction(0)), take.duration)
-        yield edit.timeline.replay_time(take, local), cameras.at(take, local)
+        yield ShotLayer(take, min(max(time - take.start, Fraction(0)), take.duration), 1)
+
+
+def cameras_at(cameras: ShotCameras, times: Iterable[Fraction]) -> Iterator[tuple[Fraction, Camera]]:
+    """Yield replay times and cameras."""
+    for layer in filmed_layers(cameras.edit, times):
+        yield cameras.edit.timeline.replay_time(layer.take, layer.time), cameras.at(layer.take, layer.time)
 
 
 def as_json(replay_time: Fraction, camera: Camera, axes: Axes) -> dict[str, Any]:
@@ -46,19 +52,12 @@ def as_json(replay_time: Fraction, camera: Camera, axes: Axes) -> dict[str, Any]
 
 
 def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float, axes: Axes) -> dict[str, Any]:
-    """Return one animated camera. It steps from frame to frame, so that cuts stay cuts.
-
-    glTF has y up. A game with z up keeps its x, so that Blender gives it back its own coordinates.
-    """
-    if axes.up == "z":
-        frames = [
-            replace(each, position=each.position[::-1] * (1, 1, -1), yaw=each.yaw + math.pi / 2) for each in frames
-        ]
+    """Return one animated camera. It steps from frame to frame, so that cuts stay cuts."""
     fovs = [2 * math.atan(camera.half_extents(aspect)[1]) for camera in frames]
     columns: list[tuple[str, Floats]] = [
         ("SCALAR", np.arange(len(frames)) / float(fps)),
-        ("VEC3", np.array([camera.position for camera in frames])),
-        ("VEC4", np.array([_quaternion(camera) for camera in frames])),
+        ("VEC3", axes.to_gltf([camera.position for camera in frames])),
+        ("VEC4", np.array([gltf_rotation(camera, axes) for camera in frames])),
         ("SCALAR", np.array(fovs)),
     ]
     blobs = [values.astype("<f4").tobytes() for _, values in columns]
@@ -68,11 +67,11 @@ def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float, axes: Axes) 
     ]
     accessors[0] |= {"min": [0.0], "max": [float(np.float32(columns[0][1][-1]))]}
     targets: list[dict[str, Any]] = [{"node": 0, "path": "translation"}, {"node": 0, "path": "rotation"}]
-    targets.append({"path": "pointer", "extensions": {_POINTER: {"pointer": "/cameras/0/perspective/yfov"}}})
+    targets.append(LENS_TARGET)
     data = b"".join(blobs)
     return {
         "asset": {"version": "2.0", "generator": "replaykit"},
-        "extensionsUsed": [_POINTER],
+        "extensionsUsed": [POINTER],
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [
@@ -110,9 +109,9 @@ def as_gltf(frames: Sequence[Camera], fps: Fraction, aspect: float, axes: Axes) 
     }
 
 
-def _quaternion(camera: Camera) -> tuple[float, float, float, float]:
+def gltf_rotation(camera: Camera, axes: Axes) -> tuple[float, float, float, float]:
     """A glTF camera looks along its -z. Turn it about y, then its own x, then its own z."""
-    halves = ((camera.yaw - math.pi) / 2, camera.pitch / 2, -camera.roll / 2)
+    halves = ((camera.yaw + axes.gltf_yaw - math.pi) / 2, camera.pitch / 2, -camera.roll / 2)
     (sy, sx, sz), (cy, cx, cz) = map(math.sin, halves), map(math.cos, halves)
     return (
         cy * sx * cz + sy * cx * sz,

@@ -35,6 +35,15 @@ class Axes:
     def outward(self, points: ArrayLike) -> Floats:
         return np.take(points, (2, 0, 1), axis=-1) if self.up == "z" else np.asarray(points)
 
+    @property
+    def gltf_yaw(self) -> float:
+        """The angle about y by which `to_gltf` turns."""
+        return math.pi / 2 if self.up == "z" else 0.0
+
+    def to_gltf(self, points: ArrayLike) -> Floats:
+        """Turn the kit's points into glTF's. A game with z up keeps its x, so Blender has the game's coordinates."""
+        return np.flip(points, axis=-1) * np.array((1, 1, -1), np.int8) if self.up == "z" else np.asarray(points)
+
     def actors(self, batches: list[Actors]) -> list[Actors]:
         if self.up == "y":
             return batches

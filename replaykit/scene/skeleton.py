@@ -82,8 +82,8 @@ class Skeleton:
             raise ContractError(f"it has no clip {name!r}; {suggest(name, names)}")
         return alike[0]
 
-    def poses(self, playing: NDArray[np.void]) -> Poses:
-        """Pose rows of `PLAYING`. It loops over clips and bones, and never over actors."""
+    def mixed_keys(self, playing: NDArray[np.void]) -> Floats:
+        """Return a key for each row of `PLAYING`, with its share of the clip that is fading out."""
         keys = self._keys(playing["clip"], playing["time"])
         if len(fading := np.flatnonzero(playing["fade"])):
             last, now = self._keys(playing["last_clip"][fading], playing["last_time"][fading]), keys[fading]
@@ -91,6 +91,11 @@ class Skeleton:
             rotations = self._bones(last)[..., ROTATION]
             rotations *= np.where((rotations * self._bones(now)[..., ROTATION]).sum(axis=-1, keepdims=True) < 0, -1, 1)
             keys[fading] = now + (last - now) * playing["fade"][fading, None]
+        return keys
+
+    def poses(self, playing: NDArray[np.void]) -> Poses:
+        """Pose rows of `PLAYING`. It loops over clips and bones, and never over actors."""
+        keys = self.mixed_keys(playing)
         bones = self._bones(keys).swapaxes(0, 1)
         placed = np.empty((len(bones) + 1, len(keys), 4, 4), np.float32)
         placed[:-1] = self.offsets[:, None] @ placements(
