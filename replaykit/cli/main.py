@@ -10,7 +10,19 @@ from typing import Any
 
 import click
 
-from replaykit.cli import cameras, checking, filming, fuzzing, live, machine, player, replays, rewriting, sharing
+from replaykit.cli import (
+    cameras,
+    checking,
+    exporting,
+    filming,
+    fuzzing,
+    live,
+    machine,
+    player,
+    replays,
+    rewriting,
+    sharing,
+)
 from replaykit.cli.terminal import print_error, print_exception, print_note, print_problem
 from replaykit.core.errors import MachineError, ReplaykitError, ReplaykitWarning
 from replaykit.core.log import logging_to
@@ -56,7 +68,7 @@ def replaykit() -> None:
     """
 
 
-for _module in (replays, checking, fuzzing, rewriting, filming, sharing, cameras, player, live, machine):
+for _module in (replays, checking, fuzzing, rewriting, filming, sharing, exporting, cameras, player, live, machine):
     for _command in _module.COMMANDS:
         replaykit.add_command(_command)
 
