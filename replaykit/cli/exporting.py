@@ -37,7 +37,7 @@ def export(
 ) -> None:
     """Write the stage, the moving actors and the camera as glTF, for Blender.
 
-    It holds up to 2,000 actors. Choose fewer with --nearest, --team or --unit.
+    It holds up to 10,000 actors. Choose fewer with --nearest, --team or --unit.
 
     \b
     Example:

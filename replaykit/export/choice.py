@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from replaykit.core.columns import Ints
+from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.core.errors import UsageError, suggest
 from replaykit.export.moments import FilmMoment
 from replaykit.scene.actors import ActorTable
+from replaykit.scene.camera import Camera
 from replaykit.scene.frame import Frame
 from replaykit.scene.subjects import EVERYONE, Subject, names_in, rows_of
 from replaykit.scene.world import LoadedStage
 
-MAX_ACTORS = 2000
+MAX_ACTORS = 10_000
 """Each is an object with its own keys, and the time that Blender takes to import them grows faster than their count."""
 
 _OUT_OF_PICTURE = 1e6
@@ -63,7 +64,7 @@ class ActorFilter:
             places = frame.actors.positions[rows]
             # A long lens brings things near, and a `top` camera has them all at much the same distance.
             apart = np.linalg.norm(places - camera.nearby.position, axis=1) * np.tan(camera.nearby.fov / 2)
-            apart[~camera.frames(places, moment.pane.aspect, 1.1)] *= _OUT_OF_PICTURE
+            apart[~_may_show(camera, moment.pane.aspect, places, frame.actors.sizes[rows])] *= _OUT_OF_PICTURE
             ids, distances = np.append(ids, frame.actors.ids[rows]), np.append(distances, apart)
             order = distances.argsort(kind="stable")
             best = order[np.sort(np.unique(ids[order], return_index=True)[1])[: self._nearest]]
@@ -84,3 +85,10 @@ class ActorFilter:
             if self._names and subject.units and isinstance(subject.units[0], str):
                 hint = f"; {suggest(subject.units[0], sorted(self._names))}"
             raise UsageError(f"{flag}: there is no such actor in the frames to export{hint}")
+
+
+def _may_show(camera: Camera, aspect: float, places: Floats, sizes: Floats) -> Bools:
+    """Return which actors are within their own size of the picture, as one is whose head alone shows."""
+    seen = camera.relative(places)
+    reach = (seen[:, 2:] + sizes[:, None]) * camera.half_extents(aspect) + sizes[:, None]
+    return np.asarray((np.abs(seen[:, :2]) < reach).all(axis=1) & (seen[:, 2] > -sizes))

@@ -15,8 +15,8 @@ from replaykit.scene.color import Color, linear
 _LIGHTS = "KHR_lights_punctual"
 _LUX = 683 * math.pi
 """Blender counts 683 lux to a watt, and a sun of pi watts shows a surface that faces it in its own colour."""
-_BRIGHTEST_SUN = 1.3
-"""The kit's tone curve has room for a stronger sun, which Blender's Standard view would clip."""
+_BRIGHTEST_SUN, _LEAST_ON_GROUND = 1.3, 0.65
+"""The kit's tone curve has room for a stronger sun, which Blender's Standard view would clip. A low one needs more."""
 _FILL = 0.12
 """About what the kit adds to the sky's light, so that the shaded side of an actor reads."""
 
@@ -27,7 +27,7 @@ def add_sun(glb: GlbWriter, look: Look, axes: Axes) -> None:
         "name": "Sun",
         "type": "directional",
         "color": (look.sun_light / strength).tolist(),
-        "intensity": _LUX * min(strength, _BRIGHTEST_SUN),
+        "intensity": _LUX * min(strength, max(_BRIGHTEST_SUN, _LEAST_ON_GROUND / float(look.sun[1]))),
     }
     glb.use_extension(_LIGHTS, {"lights": [light]})
     # A light shines the way that a camera looks.

@@ -39,6 +39,13 @@ def read_export(path: Path) -> tuple[dict[str, Any], Any]:
     return gltf["scenes"][0]["extras"]["replaykit"], lens
 
 
+def curves_of(action: Any) -> list[Any]:
+    if not hasattr(action, "layers"):  # before Blender 4.4
+        return list(action.fcurves)
+    strips = (strip for layer in action.layers for strip in layer.strips)
+    return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
+
+
 def import_at_rate(scene: Any, path: Path, fps: float) -> None:
     """The importer turns seconds into frames at a whole rate, so for one such as 29.97 the keys are then moved."""
     if "bool" not in vars(np):  # Blender 3.4's importer uses this name, which numpy 1.24 lacks
@@ -50,7 +57,7 @@ def import_at_rate(scene: Any, path: Path, fps: float) -> None:
         return
     scene.render.fps_base = round(fps) / fps
     for action in set(bpy.data.actions) - earlier:
-        for curve in action.fcurves:
+        for curve in curves_of(action):
             points = np.zeros(2 * len(curve.keyframe_points))
             curve.keyframe_points.foreach_get("co", points)
             points[::2] *= fps / round(fps)
@@ -60,7 +67,7 @@ def import_at_rate(scene: Any, path: Path, fps: float) -> None:
 
 def set_keys(camera: Any, name: str, frames: Any, values: Any, interpolation: str) -> None:
     camera.keyframe_insert(name, frame=0)
-    curve = camera.animation_data.action.fcurves.find(name)
+    curve = next(each for each in curves_of(camera.animation_data.action) if each.data_path == name)
     curve.keyframe_points.add(len(frames) - 1)
     for point, frame, value in zip(curve.keyframe_points, frames, values, strict=True):
         point.co, point.interpolation = (frame, value), interpolation
