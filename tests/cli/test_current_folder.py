@@ -46,6 +46,7 @@ COMMANDS = {
     f"compare in -o out.png --at 0.5 --camera shot.yaml {SMALL}": ["out.png"],
     "share in/a.rkr -o out.html --camera shot.yaml": ["out.html"],
     "share in -o out --camera shot.yaml": ["out/a.html", "out/b.html", "out/index.html"],
+    "export in/a.rkr -o out.glb --camera shot.yaml": ["out.glb", "out.glb.py"],
     "table in/a.rkr -o out.csv": ["out.csv"],
     "direct in/a.rkr -o out.yaml": ["out.yaml"],
     "camera check shot.yaml --replay in/a.rkr": [],
