@@ -120,7 +120,7 @@ class _SceneExport:
             store = SampleStore(self._world.stage, file)
             self._sample(store, actors)
             self._add_actors(store)
-        self.left_out |= dict.fromkeys(lost_from_edit(self._cameras.edit, self._range.span))
+        self.left_out |= dict.fromkeys(lost_from_edit(self._cameras, self._range.span))
         self._add_stage()
         self._animation.finish("Film")
         return len(store.ids)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from replaykit.assets.looks import Look
 from replaykit.camera.edit import Edit, FilmSpan
+from replaykit.camera.shot_cameras import ShotCameras
 from replaykit.camera.timeline import Take
 from replaykit.export.ground import MAX_TERRAIN_CELLS, terrain_stride
 from replaykit.scene.cues import EFFECT_SECONDS
@@ -26,7 +27,8 @@ def lost_from_frame(frame: Frame) -> Iterator[str]:
     )
 
 
-def lost_from_edit(edit: Edit, span: FilmSpan) -> Iterator[str]:
+def lost_from_edit(cameras: ShotCameras, span: FilmSpan) -> Iterator[str]:
+    edit = cameras.edit
     takes = [take for take in edit.timeline.takes_between(*span) if take.start < span[1] and take.end > span[0]]
     for take in takes:
         yield from _lost_from_take(edit, take)
@@ -37,7 +39,7 @@ def lost_from_edit(edit: Edit, span: FilmSpan) -> Iterator[str]:
         {
             "looks and backgrounds after the first": len(looks) > 1,
             "depth of field": video.quality == "high" and video.aperture,
-            "sound": (audio.volume or audio.ambience) and any(shot.volume for shot in shots),
+            "sound": _has_sound(cameras) and any(shot.volume for shot in shots),
             "music": audio.music,
         }
     )
@@ -56,6 +58,13 @@ def lost_from_stage(world: World, look: Look, *, has_ground: bool) -> Iterator[s
             and terrain_stride(terrain.heights) > 1,
         }
     )
+
+
+def _has_sound(cameras: ShotCameras) -> bool:
+    info, audio = cameras.edit.info, cameras.edit.script.audio
+    has_wind = info.has_cues and (info.stage.terrain is not None or info.stage.sea_level is not None)
+    has_cues = any(survey.traces.cues.kinds for survey in cameras.surveys.values())
+    return bool((audio.ambience and has_wind) or (audio.volume and (has_cues or info.stage.own_sounds)))
 
 
 def _lost_from_take(edit: Edit, take: Take) -> Iterator[str]:

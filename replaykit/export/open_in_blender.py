@@ -66,16 +66,17 @@ def import_at_rate(scene: Any, path: Path, fps: float) -> None:
 
 
 def set_keys(camera: Any, name: str, frames: Any, values: Any, interpolation: str) -> None:
+    """Replace the keys of one of a camera's properties."""
     camera.keyframe_insert(name, frame=0)
     curve = next(each for each in curves_of(camera.animation_data.action) if each.data_path == name)
-    curve.keyframe_points.add(len(frames) - 1)
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(frames))
     for point, frame, value in zip(curve.keyframe_points, frames, values, strict=True):
         point.co, point.interpolation = (frame, value), interpolation
     curve.update()
 
 
 def set_lens(camera: Any, settings: dict[str, Any], lens: Any) -> None:
-    camera.animation_data_clear()
     shots = settings["shots"]
     set_keys(
         camera, "clip_start", [shot["frame"] - 0.5 for shot in shots], [shot["near"] for shot in shots], "CONSTANT"

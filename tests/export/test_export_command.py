@@ -91,12 +91,12 @@ def test_only_what_the_film_has_is_said_to_be_left_out(export):
         return [rk.Actors("box", [0], [(0, 0, -5)]), rk.Labels(["hi"], [(0, 0, -5)], layer="notes")]
 
     replay = staged(scene, sky="studio")
-    plain = {"duration": 1, "hud": False, "volume": 0, "hide": ["notes"], **AHEAD}
+    plain = {"duration": 1, "hud": False, "hide": ["notes"], **AHEAD}
     busy = {"duration": 1, "title": "Hi", "trails": True, "ghosts": [str(recorded("b.rkr"))], "transition": "dissolve"}
     busy |= {"split": [{}, {}], "overlays": [{"text": "Hi"}], "look": "dusk"}
     assert "leaves out" not in export(replay, [plain, busy], "--to", 1).said
     assert left_out(export(replay, [plain, busy])) == {
-        *("labels", "titles", "trails", "ghosts", "overlays", "sound", "the scores and the clock"),
+        *("labels", "titles", "trails", "ghosts", "overlays", "the scores and the clock"),
         *("all but the first pane of a split screen", "looks and backgrounds after the first"),
         "dissolves and fades (they become cuts)",
     }
@@ -116,7 +116,7 @@ def test_a_bake_exports_with_no_game(export, cli):
     live, baked = export("run.rkr", shots, sim=sim), export("baked.rkr", shots, sim=None)
     assert baked.actors == live.actors
     assert baked.matrix("Pip", 1.5) == pytest.approx(live.matrix("Pip", 1.5), abs=0.01)
-    assert "effects" in left_out(baked)
+    assert {"effects", "sound"} <= left_out(baked)
 
 
 def test_the_director_cuts_an_export_that_has_no_script_with_no_gl(export, four, monkeypatch):
