@@ -13,7 +13,7 @@ from replaykit.export import built_in
 from replaykit.export.glb import GlbWriter, valid_text
 from replaykit.export.keys import AnimationWriter, FrameValues, spikes
 from replaykit.export.materials import MaterialWriter
-from replaykit.export.meshes import Coat, MeshWriter
+from replaykit.export.meshes import ActorPaint, MeshWriter
 from replaykit.export.moments import FilmMoment
 from replaykit.export.samples import ActorHistory
 from replaykit.export.skins import SkinWriter
@@ -21,8 +21,8 @@ from replaykit.scene.mesh import MeshPart
 from replaykit.scene.skeleton import BONE_FLOATS
 from replaykit.scene.world import LoadedStage
 
-MAX_COATS = 12
-"""For one model of one actor. glTF cannot animate a material, so each coat is a node that shows in its turn."""
+MAX_PAINTS = 12
+"""For one model of one actor. glTF cannot animate a material, so each paint is a node that shows in its turn."""
 
 _SIZE_SHARE, _PIXELS = 1 / 500, 0.2
 """Thinned keys leave an actor within this share of its size, and within so many pixels through the film's camera."""
@@ -49,7 +49,7 @@ class ActorWriter:
         longest_capsule: as `samples.longest_capsule` gives it, for all that will be added.
 
     Attributes:
-        has_stepped_coats: whether an actor changed its colour or opacity more finely than `MAX_COATS` can follow.
+        has_stepped_paints: whether an actor changed its colour or opacity more finely than `MAX_PAINTS` can follow.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class ActorWriter:
         picture_height: int,
         longest_capsule: float,
     ) -> None:
-        self.has_stepped_coats = False
+        self.has_stepped_paints = False
         self._glb, self._materials, self._animation, self._stage = glb, materials, animation, stage
         self._longest_capsule = max(longest_capsule, 1.0)
         self._model_names = list(stage.bounds)
@@ -93,12 +93,12 @@ class ActorWriter:
         animate(node, "scale", scales if is_scenery else scales.shown_only(self._animation.frames), tolerance)
 
         outfits = list(self._outfits(samples))
-        for model, coat, worn in outfits:
+        for model, paint, worn in outfits:
             holder, part = node, FrameValues(frames[worn], np.ones((len(worn), 3)), track.jumps[worn])
             if len(outfits) > 1:
                 holder = self._glb.add_node(f"{name} {model}", node)
                 animate(holder, "scale", part.shown_only(self._animation.frames), share)
-            self._dress(holder, name, model, coat, part._replace(values=self._poses(model, samples[worn])), share)
+            self._dress(holder, name, model, paint, part._replace(values=self._poses(model, samples[worn])), share)
 
     def _team_name(self, team: int) -> str:
         names = self._stage.team_names
@@ -118,18 +118,18 @@ class ActorWriter:
             scales[capsules] = built_in.capsule_shapes(scales[capsules])[0]
         return np.asarray(scales[:, ::-1] if self._stage.axes.up == "z" else scales)
 
-    def _outfits(self, samples: NDArray[np.void]) -> Iterator[tuple[str, Coat, Ints]]:
-        """Yield each model and coat that an actor has, and the rows in which it has them."""
+    def _outfits(self, samples: NDArray[np.void]) -> Iterator[tuple[str, ActorPaint, Ints]]:
+        """Yield each model and paint that an actor has, and the rows in which it has them."""
         for number in np.unique(samples["model"]).tolist():
             model, rows = self._model_names[number], np.flatnonzero(samples["model"] == number)
-            coats = np.column_stack([samples["actor"]["color"][rows], samples["actor"]["opacity"][rows]])
+            paints = np.column_stack([samples["actor"]["color"][rows], samples["actor"]["opacity"][rows]])
             if not any(group.mesh.is_tinted for group in self._model(model).groups):
-                coats[:, :3] = 1
-            worn = _nearest_coats(coats)
-            self.has_stepped_coats |= bool((coats[worn] != coats).any())
+                paints[:, :3] = 1
+            worn = _nearest_paints(paints)
+            self.has_stepped_paints |= bool((paints[worn] != paints).any())
             for row in np.unique(worn):
-                red, green, blue, opacity = coats[row].tolist()
-                yield model, Coat((red, green, blue), opacity), rows[worn == row]
+                red, green, blue, opacity = paints[row].tolist()
+                yield model, ActorPaint((red, green, blue), opacity), rows[worn == row]
 
     def _poses(self, model: str, samples: NDArray[np.void]) -> Floats:
         """Return a skeleton's keys, or a built-in model's weights."""
@@ -142,7 +142,7 @@ class ActorWriter:
             return built_in.capsule_shapes(samples["actor"]["scale"])[1][:, None] / self._longest_capsule
         return np.zeros((len(samples), 0))
 
-    def _dress(self, node: int, name: str, model: str, coat: Coat, poses: FrameValues, share: float) -> None:
+    def _dress(self, node: int, name: str, model: str, paint: ActorPaint, poses: FrameValues, share: float) -> None:
         groups, skin = self._model(model)
         skin_number = skin and skin.add_copy(model, node, poses, self._animation)
         for mesh, is_skinned, weights in groups:
@@ -151,7 +151,7 @@ class ActorWriter:
                 holder = self._glb.add_node(f"{name} mesh", skin=skin_number)
             elif len(groups) > 1:
                 holder = self._glb.add_node(f"{name} mesh", node)
-            self._glb.node(holder)["mesh"] = mesh.number(coat)
+            self._glb.node(holder)["mesh"] = mesh.number(paint)
             if weights:
                 values = poses.values[:, weights.start : weights.stop]
                 tolerance = share * max(float(np.abs(values).max()), 1e-9)
@@ -181,14 +181,14 @@ class ActorWriter:
         return self._models[model]
 
 
-def _nearest_coats(coats: Floats) -> Ints:
+def _nearest_paints(paints: Floats) -> Ints:
     """Return for each row of RGBA the row that stands for it: the commonest, and then each that is worst served."""
-    if (coats == coats[0]).all():
-        return np.zeros(len(coats), np.intp)
-    firsts, kinds = distinct(coats)
-    unique, counts = coats[firsts], np.bincount(kinds)
+    if (paints == paints[0]).all():
+        return np.zeros(len(paints), np.intp)
+    firsts, kinds = distinct(paints)
+    unique, counts = paints[firsts], np.bincount(kinds)
     nearest, errors = np.zeros(len(unique), np.intp), np.full(len(unique), 1e9)
-    for _ in range(min(MAX_COATS, len(unique))):
+    for _ in range(min(MAX_PAINTS, len(unique))):
         chosen = (errors * counts).argmax()
         apart = np.linalg.norm(unique - unique[chosen], axis=1)
         nearest[apart < errors] = chosen

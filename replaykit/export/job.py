@@ -25,7 +25,7 @@ from replaykit.export.keys import MAX_FRAMES, AnimationWriter
 from replaykit.export.left_out import lost_from_edit, lost_from_frame, lost_from_stage
 from replaykit.export.light import add_sun, sky_settings
 from replaykit.export.materials import MaterialWriter
-from replaykit.export.meshes import Coat, MeshWriter
+from replaykit.export.meshes import ActorPaint, MeshWriter
 from replaykit.export.moments import frames_of, moments_of, replay_time_of
 from replaykit.export.samples import SampleStore, longest_capsule
 from replaykit.export.scenery import scenery_histories, scenery_samples
@@ -145,7 +145,7 @@ class _SceneExport:
             parent = glb.add_node("Scenery")
             for history in scenery_histories(stage, self._moments):
                 writer.add(history, parent, is_scenery=True)
-        if writer.has_stepped_coats:
+        if writer.has_stepped_paints:
             self.left_out["smooth changes of colour and opacity (they go in steps)"] = None
 
     def _add_stage(self) -> None:
@@ -154,9 +154,9 @@ class _SceneExport:
         look = look_of(stage, shot.look or stage.look, shot.background)
         ground = ground_parts(self._world, look)
         for name, parts in ground.items():
-            mesh = MeshWriter(glb, self._materials, stage.axes, name, parts).number(Coat())
+            mesh = MeshWriter(glb, self._materials, stage.axes, name, parts).number(ActorPaint())
             node = glb.add_node(name, mesh=mesh)
-            if name == FLOOR and look.backdrop and not look.patterned:
+            if look.transparent or (name == FLOOR and look.backdrop and not look.patterned):
                 glb.node(node)["extras"] = {"shows_only_shadows": True}
         add_sun(glb, look, stage.axes)
         self.left_out |= dict.fromkeys(lost_from_stage(self._world, look, has_ground=bool(ground)))
@@ -166,7 +166,7 @@ class _SceneExport:
             "size": self._size,
             "shots": self._camera.shots,
         }
-        glb.scene["extras"] = {"replaykit": settings | sky_settings(look, shot.background)}
+        glb.scene["extras"] = {"replaykit": settings | sky_settings(look)}
 
 
 def _checked_stage(inputs: FilmInputs) -> LoadedStage:

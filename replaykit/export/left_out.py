@@ -63,7 +63,8 @@ def lost_from_stage(world: World, look: Look, *, has_ground: bool) -> Iterator[s
 def _has_sound(cameras: ShotCameras) -> bool:
     info, audio = cameras.edit.info, cameras.edit.script.audio
     has_wind = info.has_cues and (info.stage.terrain is not None or info.stage.sea_level is not None)
-    has_cues = any(survey.traces.cues.kinds for survey in cameras.surveys.values())
+    styles = [info.stage.cue_styles.get(kind) for each in cameras.surveys.values() for kind in each.traces.cues.kinds]
+    has_cues = any(style and style.sound is not None for style in styles)
     return bool((audio.ambience and has_wind) or (audio.volume and (has_cues or info.stage.own_sounds)))
 
 

@@ -10,7 +10,7 @@ from replaykit.camera.export import gltf_rotation
 from replaykit.export.glb import GlbWriter
 from replaykit.scene.axes import Axes
 from replaykit.scene.camera import Camera
-from replaykit.scene.color import Color, linear
+from replaykit.scene.color import linear
 
 _LIGHTS = "KHR_lights_punctual"
 _LUX = 683 * math.pi
@@ -35,8 +35,12 @@ def add_sun(glb: GlbWriter, look: Look, axes: Axes) -> None:
     glb.add_node("Sun", rotation=np.clip(rotation, -1, 1).tolist(), extensions={_LIGHTS: {"light": 0}})
 
 
-def sky_settings(look: Look, background: Color | None) -> Json:
+def sky_settings(look: Look) -> Json:
     """Return the linear colour that a camera sees, and the light that the sky gives. glTF has a place for neither."""
     seen = look.horizon if look.backdrop else 0.7 * look.horizon + 0.3 * look.zenith
-    color = linear(np.divide(background, 255)) if background else seen / max(seen.max(), 1)
-    return {"sky_color": color.tolist(), "sky_light": (look.sky_light + _FILL).tolist()}
+    color = linear(look.paper) if look.plain else seen / max(seen.max(), 1)
+    return {
+        "sky_color": color.tolist(),
+        "sky_light": (look.sky_light + _FILL).tolist(),
+        "transparent": look.transparent,
+    }

@@ -22,7 +22,7 @@ _GLOW_STEPS = 8
 _MOST_SHORT_INDICES = 2**16 - 1
 
 
-class Coat(NamedTuple):
+class ActorPaint(NamedTuple):
     """An actor's colour in sRGB, and its opacity."""
 
     color: Vector = (1.0, 1.0, 1.0)
@@ -39,33 +39,33 @@ class MeshWriter:
         self._pieces = [piece for part in parts for piece in _by_finish(part)]
         self._shapes = [_write_shape(glb, piece, axes) for piece in self._pieces]
         self.is_tinted = any(part.vertices["tint"].any() for part in parts)
-        self._meshes: dict[Coat, int] = {}
+        self._meshes: dict[ActorPaint, int] = {}
         self._colors: dict[tuple[int, Vector], int] = {}
 
-    def number(self, coat: Coat) -> int:
-        """Return the number of the mesh in a coat."""
-        coat = coat if self.is_tinted else Coat(opacity=coat.opacity)
-        if coat not in self._meshes:
-            primitives = [self._primitive(number, coat) for number in range(len(self._pieces))]
-            self._meshes[coat] = self._glb.add("meshes", {"name": self._name, "primitives": primitives})
-        return self._meshes[coat]
+    def number(self, paint: ActorPaint) -> int:
+        """Return the number of the mesh in an actor's paint."""
+        paint = paint if self.is_tinted else ActorPaint(opacity=paint.opacity)
+        if paint not in self._meshes:
+            primitives = [self._primitive(number, paint) for number in range(len(self._pieces))]
+            self._meshes[paint] = self._glb.add("meshes", {"name": self._name, "primitives": primitives})
+        return self._meshes[paint]
 
-    def _primitive(self, number: int, coat: Coat) -> Json:
+    def _primitive(self, number: int, paint: ActorPaint) -> Json:
         piece, primitive, name = self._pieces[number], dict(self._shapes[number]), self._name
         colors, tints = piece.vertices["paint"].astype(np.float64), piece.vertices["tint"][:, None]
         if tints.any():
-            colors[:, :3] = colors[:, :3] * (1 - tints) + linear(coat.color) * tints
-            name += " #" + bytes(round(255 * min(max(each, 0), 1)) for each in coat.color).hex()
+            colors[:, :3] = colors[:, :3] * (1 - tints) + linear(paint.color) * tints
+            name += " #" + bytes(round(255 * min(max(each, 0), 1)) for each in paint.color).hex()
         else:
-            coat = Coat(opacity=coat.opacity)
+            paint = ActorPaint(opacity=paint.opacity)
         factor, glow = colors[0], (colors[:, :3] * piece.vertices["glow"][:, None]).mean(axis=0)
         if (colors != factor).any():
-            if (key := (number, coat.color)) not in self._colors:
+            if (key := (number, paint.color)) not in self._colors:
                 shorts = np.rint(colors.clip(0, 1) * 65_535).astype("<u2")
                 self._colors[key] = self._glb.add_array(shorts, VERTICES, normalized=True)
             primitive["attributes"] = primitive["attributes"] | {"COLOR_0": self._colors[key]}
             factor = np.ones(4)
-        return primitive | {"material": self._materials.number(name, piece.material, factor, glow, coat.opacity)}
+        return primitive | {"material": self._materials.number(name, piece.material, factor, glow, paint.opacity)}
 
 
 def _by_finish(part: MeshPart) -> Iterator[MeshPart]:

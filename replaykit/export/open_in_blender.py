@@ -116,6 +116,7 @@ def open_export(path: Path) -> None:
     scene.frame_start, scene.frame_end = 0, settings["frames"] - 1
     scene.render.resolution_x, scene.render.resolution_y = settings["size"]
     scene.view_settings.view_transform = "Standard"
+    scene.render.film_transparent = settings["transparent"]
     scene.world = make_sky(settings)
     for shot in settings["shots"]:
         scene.timeline_markers.new(shot["name"], frame=shot["frame"])

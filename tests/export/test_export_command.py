@@ -130,3 +130,12 @@ def test_the_script_beside_it_says_how_it_is_run(export, four):
     assert "blender --python out.glb.py" in export(four, [AHEAD]).said
     done = subprocess.run([sys.executable, "out.glb.py"], capture_output=True, text=True)
     assert done.stderr.startswith("Blender runs this file")
+
+
+@pytest.mark.parametrize("background", ["red", "transparent"])
+def test_a_background_reaches_blenders_script(export, background):
+    result = export(staged(lambda tick: [], floor=-1), [{"background": background, **AHEAD}])
+    settings = result.json["scenes"][0]["extras"]["replaykit"]
+    assert settings["transparent"] == (background == "transparent")
+    assert settings["transparent"] or settings["sky_color"][0] > 5 * settings["sky_color"][1]
+    assert result.nodes[result.number("Floor")]["extras"] == {"shows_only_shadows": True}
