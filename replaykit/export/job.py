@@ -36,9 +36,6 @@ from replaykit.sampling.match import Source
 from replaykit.sampling.ticks import walk
 from replaykit.scene.world import LoadedStage
 
-_LOOKS_A_SECOND = 5
-"""How often `--nearest` measures."""
-
 
 class Exported(NamedTuple):
     """`script` is the file that opens the export in Blender."""
@@ -107,9 +104,7 @@ class _SceneExport:
         self.left_out: dict[str, None] = {}
 
     def keep_nearest(self, actors: ActorFilter) -> None:
-        stride = math.ceil(self._range.fps / _LOOKS_A_SECOND)
-        some = [each for each in self._moments if each.cut or each.number % stride == 0] + self._moments[-1:]
-        actors.keep_nearest(frames_of(some, self._inputs.matches, self._cameras))
+        actors.keep_nearest(frames_of(self._moments, self._inputs.matches, self._cameras))
 
     def build(self, actors: ActorFilter) -> int:
         """Return the count of actors."""

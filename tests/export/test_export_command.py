@@ -65,6 +65,11 @@ def test_bad_input_is_named_and_writes_nothing(attempt, four, flags, message):
     assert not list(Path().glob("*out*"))
 
 
+def test_the_nearest_include_actors_that_last_one_frame(export):
+    replay = staged(lambda tick: [rk.Actors("box", [tick], [(0, 0, -5)])])
+    assert len(export(replay, [AHEAD], "--to", 1, "--nearest", 50).actors) == 10
+
+
 def test_a_crowd_is_refused_before_the_film_is_planned(attempt, export, monkeypatch):
     crowd = rk.Actors("box", range(MAX_ACTORS + 1), np.zeros((MAX_ACTORS + 1, 3)))
     replay = staged(lambda tick: [crowd], 2)
