@@ -1,6 +1,7 @@
 """Which actors an export holds, and the limit on their count."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -18,8 +19,6 @@ from replaykit.scene.world import LoadedStage
 MAX_ACTORS = 10_000
 """Each is an object with its own keys, and the time that Blender takes to import them grows faster than their count."""
 
-_OUT_OF_PICTURE = 1e6
-"""An actor out of the picture counts as so many times further off."""
 _MOST_NAMES = 200
 
 
@@ -29,6 +28,18 @@ class ActorChoice(NamedTuple):
     teams: Sequence[str] = ()
     units: Sequence[str] = ()
     nearest: int | None = None
+
+
+class _Ranking(NamedTuple):
+    """Actors that are `outside` the picture come last, and otherwise a lower score comes first."""
+
+    ids: Ints
+    outside: Bools
+    scores: Floats
+
+    @classmethod
+    def empty(cls) -> "_Ranking":
+        return cls(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0))
 
 
 class ActorFilter:
@@ -57,19 +68,17 @@ class ActorFilter:
         return rows if self._kept is None else rows[np.isin(actors.ids[rows], self._kept)]
 
     def keep_nearest(self, frames: Iterable[tuple[FilmMoment, Frame]]) -> None:
-        """From now on, choose only those that come nearest to the camera in some frames."""
-        ids, distances = np.zeros(0, np.int64), np.zeros(0)
+        """From now on, choose only those that come nearest to the camera. The shots take turns to pick one."""
+        shots: dict[int, _Ranking] = defaultdict(_Ranking.empty)
         for moment, frame in frames:
-            rows, camera = self.rows(frame.actors), moment.camera
+            rows, camera, shot = self.rows(frame.actors), moment.camera, moment.pane.take.number
             places = frame.actors.positions[rows]
             # A long lens brings things near, and a `top` camera has them all at much the same distance.
             apart = np.linalg.norm(places - camera.nearby.position, axis=1) * np.tan(camera.nearby.fov / 2)
-            apart[~_may_show(camera, moment.pane.aspect, places, frame.actors.sizes[rows])] *= _OUT_OF_PICTURE
-            ids, distances = np.append(ids, frame.actors.ids[rows]), np.append(distances, apart)
-            order = distances.argsort(kind="stable")
-            best = order[np.sort(np.unique(ids[order], return_index=True)[1])[: self._nearest]]
-            ids, distances = ids[best], distances[best]
-        self._kept = ids
+            outside = ~_may_show(camera, moment.pane.aspect, places, frame.actors.sizes[rows])
+            shots[shot] = _best([shots[shot], _Ranking(frame.actors.ids[rows], outside, apart)], self._nearest)
+        turns = [each._replace(scores=np.arange(float(len(each.ids)))) for _, each in sorted(shots.items())]
+        self._kept = _best(turns, self._nearest).ids
 
     def check_count(self, count: int) -> None:
         if count > MAX_ACTORS:
@@ -85,6 +94,14 @@ class ActorFilter:
             if self._names and subject.units and isinstance(subject.units[0], str):
                 hint = f"; {suggest(subject.units[0], sorted(self._names))}"
             raise UsageError(f"{flag}: there is no such actor in the frames to export{hint}")
+
+
+def _best(rankings: Sequence[_Ranking], count: int | None) -> _Ranking:
+    """Return the first so many actors of them all, in order, each once."""
+    ids, outside, scores = map(np.concatenate, zip(*rankings, strict=True))
+    order = np.lexsort((scores, outside))
+    best = order[np.sort(np.unique(ids[order], return_index=True)[1])[:count]]
+    return _Ranking(ids[best], outside[best], scores[best])
 
 
 def _may_show(camera: Camera, aspect: float, places: Floats, sizes: Floats) -> Bools:

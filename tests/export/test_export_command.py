@@ -70,6 +70,11 @@ def test_the_nearest_include_actors_that_last_one_frame(export):
     assert len(export(replay, [AHEAD], "--to", 1, "--nearest", 50).actors) == 10
 
 
+def test_a_close_shot_leaves_some_of_the_nearest_to_a_wide_one(export, four):
+    shots = [{"duration": 0.2, **view} for view in (AHEAD, looking((0, 0, 40), (0, 0, 0)))]
+    assert export(four, shots, "--nearest", 2).actors == ["Ann", "Di"]
+
+
 def test_a_crowd_is_refused_before_the_film_is_planned(attempt, export, monkeypatch):
     crowd = rk.Actors("box", range(MAX_ACTORS + 1), np.zeros((MAX_ACTORS + 1, 3)))
     replay = staged(lambda tick: [crowd], 2)
