@@ -26,6 +26,8 @@ MAX_PAINTS = 12
 
 _SIZE_SHARE, _PIXELS = 1 / 500, 0.2
 """Thinned keys leave an actor within this share of its size, and within so many pixels through the film's camera."""
+_FLAT_THICKNESS = 0.001
+"""What stands for a scale of 0 along one axis. A small actor gets less."""
 
 
 class _Group(NamedTuple):
@@ -112,10 +114,13 @@ class ActorWriter:
         return np.asarray(jumps)
 
     def _scales(self, samples: NDArray[np.void]) -> Floats:
-        scales = samples["actor"]["scale"].copy()
+        scales: Floats = samples["actor"]["scale"].copy()
         if "capsule" not in self._stage.models:
             capsules = samples["model"] == self._model_names.index("capsule")
             scales[capsules] = built_in.capsule_shapes(scales[capsules])[0]
+        # Cycles draws a flattened model black, since each of its faces lies in the shadow of the one opposite.
+        middles = np.median(np.abs(scales), axis=1, keepdims=True)
+        scales = np.where(scales == 0, _FLAT_THICKNESS * np.minimum(middles, 1), scales)
         return np.asarray(scales[:, ::-1] if self._stage.axes.up == "z" else scales)
 
     def _outfits(self, samples: NDArray[np.void]) -> Iterator[tuple[str, ActorPaint, Ints]]:

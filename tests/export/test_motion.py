@@ -113,6 +113,12 @@ def test_z_up_gives_blender_the_games_own_coordinates(export):
     assert (to_blender @ result.matrix("Sun", 0))[:3, 2] == pytest.approx([0, 0.6, 0.8], abs=1e-6)
 
 
+def test_a_flat_actor_is_given_a_little_thickness(export):
+    actors = rk.Actors("box", range(3), np.eye(3), scales=[(-2, 0, 900), (0, 0, 3), (900, 1e-4, 900)])
+    scales = [each["scale"] for each in export(staged(lambda tick: [actors]), [WIDE]).children("Actors")]
+    np.testing.assert_allclose(scales, [(-2, 0.001, 900), (0, 0, 3), (900, 1e-4, 900)], rtol=1e-6)
+
+
 def test_each_mesh_stands_once_whatever_its_colours(export):
     places = np.arange(90).reshape(30, 3)
     result = export(staged(lambda tick: [rk.Actors("sphere", range(30), places, teams=np.arange(30) % 3)]), [WIDE])
