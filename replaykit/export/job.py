@@ -74,9 +74,9 @@ def export_scene(
         if choice.nearest is not None:
             export.keep_nearest(actors)
         count = export.build(actors)
-    with atomic_write(out) as draft, atomic_write(script) as script_draft, disk_errors(out), draft.open("wb") as file:
+    with atomic_write(out) as draft, disk_errors(out), draft.open("wb") as file:
         export.glb.write(file)
-        script_draft.write_bytes(files(__package__).joinpath("open_in_blender.py").read_bytes())
+    _write_script(script)
     if export.left_out:
         warn(f"{shortest(out)} leaves out {', '.join(export.left_out)}")
     if export.lens_changes:
@@ -162,6 +162,17 @@ class _SceneExport:
             "shots": self._camera.shots,
         }
         glb.scene["extras"] = {"replaykit": settings | sky_settings(look)}
+
+
+def _write_script(path: Path) -> None:
+    """The script is the same for every export, so one that differs may hold the user's edits."""
+    text = files(__package__).joinpath("open_in_blender.py").read_bytes()
+    with disk_errors(path):
+        if not path.is_file():
+            with atomic_write(path) as draft:
+                draft.write_bytes(text)
+        elif path.read_bytes() != text:
+            warn(f"{shortest(path)} is kept, though it differs from export's own script; delete it to get a new one")
 
 
 def _checked_stage(inputs: FilmInputs) -> LoadedStage:

@@ -142,6 +142,14 @@ def test_the_script_beside_it_says_how_it_is_run(export, four):
     assert done.stderr.startswith("Blender runs this file")
 
 
+def test_an_edited_script_is_kept(export, four):
+    export(four, [AHEAD])
+    assert "is kept" not in export(four, [AHEAD]).said
+    Path("out.glb.py").write_text("# mine")
+    assert "out.glb.py is kept" in export(four, [AHEAD]).said
+    assert Path("out.glb.py").read_text() == "# mine"
+
+
 @pytest.mark.parametrize("background", ["red", "transparent"])
 def test_a_background_reaches_blenders_script(export, background):
     result = export(staged(lambda tick: [], floor=-1), [{"background": background, **AHEAD}])
