@@ -18,7 +18,7 @@ from replaykit.core.options import LOOKS
 @flags.part
 @click.option("--team", "teams", metavar="TEAM", multiple=True, help="Keep this team's actors. May be given again.")
 @click.option("--unit", "units", metavar="ID|NAME", multiple=True, help="Keep this actor. May be given again.")
-@click.option("--nearest", type=int, metavar="N", help="Keep only the N actors that come nearest to the camera.")
+@click.option("--nearest", type=int, metavar="N", help="Keep only the N actors that stay nearest to the camera.")
 @click.option("--view", metavar="PLAYER", help="Keep only the actors that this player sees, by number or team name.")
 @flags.size
 @flags.fps

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,16 +31,23 @@ class ActorChoice(NamedTuple):
     nearest: int | None = None
 
 
-class _Ranking(NamedTuple):
-    """Actors that are `outside` the picture come last, and otherwise a lower score comes first."""
+class _Nearness:
+    """Each actor's nearness to the camera, summed over the frames of one shot: in the picture, and in all."""
 
-    ids: Ints
-    outside: Bools
-    scores: Floats
+    def __init__(self) -> None:
+        self._ids: Ints = np.zeros(0, np.int64)
+        self._shown: Floats = np.zeros(0)
+        self._all: Floats = np.zeros(0)
 
-    @classmethod
-    def empty(cls) -> "_Ranking":
-        return cls(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0))
+    def add(self, ids: Ints, nearness: Floats, shows: Bools) -> None:
+        self._ids, places = np.unique(np.append(self._ids, ids), return_inverse=True)
+        self._shown = np.bincount(places, np.append(self._shown, nearness * shows)).astype(np.float64)
+        self._all = np.bincount(places, np.append(self._all, nearness)).astype(np.float64)
+
+    def ranked(self) -> Iterator[tuple[bool, int, int]]:
+        """Yield for each actor whether it is never in the picture, its rank, and its id."""
+        order = np.lexsort((-self._all, -self._shown))
+        return zip((self._shown[order] == 0).tolist(), range(len(order)), self._ids[order].tolist(), strict=True)
 
 
 class ActorFilter:
@@ -68,17 +76,18 @@ class ActorFilter:
         return rows if self._kept is None else rows[np.isin(actors.ids[rows], self._kept)]
 
     def keep_nearest(self, frames: Iterable[tuple[FilmMoment, Frame]]) -> None:
-        """From now on, choose only those that come nearest to the camera. The shots take turns to pick one."""
-        shots: dict[int, _Ranking] = defaultdict(_Ranking.empty)
+        """From now on, choose only those that stay nearest to the camera. The shots take turns to pick one."""
+        shots: dict[int, _Nearness] = defaultdict(_Nearness)
         for moment, frame in frames:
-            rows, camera, shot = self.rows(frame.actors), moment.camera, moment.pane.take.number
-            places = frame.actors.positions[rows]
-            # A long lens brings things near, and a `top` camera has them all at much the same distance.
-            apart = np.linalg.norm(places - camera.nearby.position, axis=1) * np.tan(camera.nearby.fov / 2)
-            outside = ~_may_show(camera, moment.pane.aspect, places, frame.actors.sizes[rows])
-            shots[shot] = _best([shots[shot], _Ranking(frame.actors.ids[rows], outside, apart)], self._nearest)
-        turns = [each._replace(scores=np.arange(float(len(each.ids)))) for _, each in sorted(shots.items())]
-        self._kept = _best(turns, self._nearest).ids
+            rows, camera = self.rows(frame.actors), moment.camera
+            places, sizes = frame.actors.positions[rows], frame.actors.sizes[rows]
+            # A `top` camera has them all at much the same distance, and a long lens brings things near.
+            apart = np.maximum(np.linalg.norm(places - camera.nearby.position, axis=1), 1e-9)
+            nearness = 1 / (apart * np.tan(camera.nearby.fov / 2))
+            shows = _may_show(camera, moment.pane.aspect, places, sizes)
+            shots[moment.pane.take.number].add(frame.actors.ids[rows], nearness, shows)
+        picks = sorted(pick for shot in shots.values() for pick in islice(shot.ranked(), self._nearest))
+        self._kept = np.array(list(dict.fromkeys(number for _, _, number in picks))[: self._nearest], np.int64)
 
     def check_count(self, count: int) -> None:
         if count > MAX_ACTORS:
@@ -94,14 +103,6 @@ class ActorFilter:
             if self._names and subject.units and isinstance(subject.units[0], str):
                 hint = f"; {suggest(subject.units[0], sorted(self._names))}"
             raise UsageError(f"{flag}: there is no such actor in the frames to export{hint}")
-
-
-def _best(rankings: Sequence[_Ranking], count: int | None) -> _Ranking:
-    """Return the first so many actors of them all, in order, each once."""
-    ids, outside, scores = map(np.concatenate, zip(*rankings, strict=True))
-    order = np.lexsort((scores, outside))
-    best = order[np.sort(np.unique(ids[order], return_index=True)[1])[:count]]
-    return _Ranking(ids[best], outside[best], scores[best])
 
 
 def _may_show(camera: Camera, aspect: float, places: Floats, sizes: Floats) -> Bools:

@@ -75,6 +75,11 @@ def test_a_close_shot_leaves_some_of_the_nearest_to_a_wide_one(export, four):
     assert export(four, shots, "--nearest", 2).actors == ["Ann", "Di"]
 
 
+def test_the_nearest_stay_near_and_do_not_only_pass_by(export):
+    replay = staged(lambda tick: [rk.Actors("box", [0, 1], [(20 * tick, 0, -3), (0, 0, -5)])])
+    assert export(replay, [AHEAD], "--to", 1, "--nearest", 1).actors == ["box 1"]
+
+
 def test_a_crowd_is_refused_before_the_film_is_planned(attempt, export, monkeypatch):
     crowd = rk.Actors("box", range(MAX_ACTORS + 1), np.zeros((MAX_ACTORS + 1, 3)))
     replay = staged(lambda tick: [crowd], 2)
