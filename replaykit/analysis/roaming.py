@@ -39,9 +39,7 @@ def measure_roaming(match: Match, world: World, viewer: Viewer) -> Roaming:
     totals: dict[int, tuple[float, int]] = {}
     corners, before = [], NO_ACTORS
     with match.playback() as playback:
-        for reader in walk(
-            playback, match.info, viewer, uneven_ticks(match.info.first_tick, match.info.ticks, _SAMPLES)
-        ):
+        for reader in walk(playback, match.info, viewer, uneven_ticks(match, match.info.ticks, _SAMPLES)):
             now = reader.actors()
             rows = np.flatnonzero(in_play(now.positions, world) & (now.rows["opacity"] > 0))
             if len(rows):

@@ -21,15 +21,24 @@ from replaykit.scene.world import LoadedStage, World
 _SAMPLES, _GRID_SAMPLES = 40, 600
 _MOST_SLOW_TICKS = 2000
 """A game that cannot seek is sampled only this far."""
+_AFTER_KEYFRAME_TICKS = 7
 _MOST_ACTORS = 2000
 _LEVEL_SIZES = 2.5
 _GAP_RADII = 1e-4
 _FARTHEST_SIZES = 300_000
 
 
-def uneven_ticks(first: int, last: int, count: int) -> list[int]:
-    """Return some ticks from `first` to `last`, in steps that a game's own rhythm cannot fall in with."""
-    return sorted({first + round((last - first) * share**1.5) for share in np.linspace(0, 1, count)})
+def uneven_ticks(match: Match, last: int, count: int) -> list[int]:
+    """Return some ticks up to `last`, in steps that a game's own rhythm cannot fall in with.
+
+    Where there are more keyframes than that, most of them lie just after one, and so take few steps to reach.
+    """
+    first, index = match.info.first_tick, match.replay.summary.index
+    ticks = sorted({first + round((last - first) * share**1.5) for share in np.linspace(0, 1, count)})
+    for number in range(1, len(ticks) - 1) if len(index) > count else ():
+        if (keyframe := index.before(ticks[number])) and keyframe.tick > ticks[number - 1]:
+            ticks[number] = min(keyframe.tick + 1 + number % _AFTER_KEYFRAME_TICKS, ticks[number])
+    return ticks
 
 
 def measure_world(*matches: Match, viewer: Viewer = None) -> World:
@@ -59,7 +68,7 @@ def measure_world(*matches: Match, viewer: Viewer = None) -> World:
 def _sample(match: Match, viewer: Viewer, last: int, meter: DrawingMeter) -> list[ActorTable]:
     """Return some of the actors of some ticks. Grids whose colours must be fitted are measured at more ticks."""
     first = match.info.first_tick
-    seen, sampled = [], uneven_ticks(first, last, _SAMPLES)
+    seen, sampled = [], uneven_ticks(match, last, _SAMPLES)
     finer = range(first, last + 1, (last - first) // _GRID_SAMPLES + 1)
     ticks = (tick for tick in sorted({*sampled, *finer}) if tick in sampled or meter.fits_colors)
     with match.playback() as playback:

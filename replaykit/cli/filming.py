@@ -31,12 +31,13 @@ _SECTIONS = {
     "survey": "the first pass",
     "sound": "synthesis and mixing",
     "baking": "the ground's mesh, light and shaders",
+    "other": "opening the replay and the game, and trying the tools",
 }
 _delivery = flags.together(
     flags.render_pass,
     click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]"),
     click.option(
-        "--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast]"
+        "--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: like veryfast]"
     ),
     click.option(
         "--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]"
@@ -156,17 +157,16 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
 
     from replaykit.film.job import Delivery, make_film
 
-    began = time.monotonic()
+    began = time.perf_counter()
     delivery = Delivery(**{each.name: options.pop(each.name) for each in fields(Delivery) if each.name in options})
     with progress_bar() as progress:
         frame_range, stopwatch = make_film(file, out, delivery, progress=progress, **options)
+    seconds = time.perf_counter() - began
     print_result(
-        f"{out}: {format_time(frame_range.seconds)}, made in {time.monotonic() - began:.1f}s"
-        if frame_range
-        else f"{out}: made before"
+        f"{out}: {format_time(frame_range.seconds)}, made in {seconds:.1f}s" if frame_range else f"{out}: made before"
     )
     if frame_range and profile:
-        _print_profile(stopwatch, frame_range.frames)
+        _print_profile(stopwatch, frame_range.frames, seconds)
 
 
 @click.command()
@@ -237,13 +237,13 @@ def demo(out: Path) -> None:
         _film(replay, out, camera={"shots": shots}, size="720p", look="dusk")
 
 
-def _print_profile(stopwatch: Stopwatch, frames: int) -> None:
+def _print_profile(stopwatch: Stopwatch, frames: int, seconds: float) -> None:
     def row(name: str, wall: int, cpu: int, meaning: str) -> list[str]:
         return [name, f"{wall / frames / 1e6:10.2f}", f"{cpu / frames / 1e6:10.2f}", meaning]
 
     rows = [row(name, stopwatch.wall[name], stopwatch.cpu[name], meaning) for name, meaning in _SECTIONS.items()]
-    wall, cpu = (sum(times[name] for name in _SECTIONS) for times in (stopwatch.wall, stopwatch.cpu))
-    total = row("total", wall, cpu, f"{frames * 1e9 / wall:.1f} frames a second")
+    wall = round(seconds * 1e9)
+    total = row("total", wall, stopwatch.cpu.total(), f"by the clock: {frames / seconds:.1f} frames a second")
     print_table([["", "ms a frame", "own CPU ms", ""], *rows, total])
 
 

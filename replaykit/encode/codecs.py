@@ -1,6 +1,7 @@
 """Which container and codec a name asks for, and how ffmpeg is told so."""
 
 import os
+import platform
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +16,15 @@ from replaykit.encode.frame_files import FRAME_ENDINGS, FRAME_NUMBER
 
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 THREADS_VARIABLE = "REPLAYKIT_ENCODER_THREADS"
+QUICK_X264 = "bframes=1:b-adapt=0:partitions=i8x8,i4x4:me=dia:subme=1:weightp=0"
+"""For when no preset is given. With these, `veryfast` takes half the time for the same quality, in a larger file."""
+_USUAL_PRESET = "veryfast"
+_BITS_A_PIXEL_AT_18 = 0.3
 _REORDERED_FRAMES = 4
+_NVENC_ADVICE = (
+    "for an NVIDIA card, each ffmpeg needs a driver about as new as itself (610 for ffmpeg 9), so update the driver or "
+    "use an older ffmpeg; in a container, NVIDIA_DRIVER_CAPABILITIES must have video and compute"
+)
 
 
 class Codec(NamedTuple):
@@ -75,7 +84,7 @@ class Encoding:
     fps: Fraction
     codec: str = ""
     encoder: str = ""
-    preset: str = "veryfast"
+    preset: str | None = None
     crf: int = 0
     alpha: bool = False
 
@@ -128,7 +137,7 @@ class Encoding:
                 "browsers and phones refuse; --crf 1 looks the same and plays everywhere"
             )
         crf = (rates[0] if rates else 0) if crf is None else crf
-        preset = parse_choice(preset or cls.preset, PRESETS, "preset")
+        preset = parse_choice(preset, PRESETS, "preset") if preset else None
         return cls(ending, size, fps, codec, preset=preset, crf=crf, alpha=alpha)
 
     @property
@@ -143,6 +152,11 @@ class Encoding:
     def is_sequence(self) -> bool:
         """Whether each frame is a file."""
         return self.ending in FRAME_ENDINGS
+
+    @property
+    def takes_yuv(self) -> bool:
+        """Whether NV12 holds all that it would store of a frame."""
+        return bool(self.codec) and CODECS[self.codec].pixels == "yuv420p" and not self.alpha
 
     @property
     def has_sound(self) -> bool:
@@ -171,10 +185,13 @@ class Encoding:
         way_out = "set IMAGEIO_FFMPEG_EXE to another ffmpeg"
         if hardware:
             way_out = f"leave out --hardware, or {way_out}"
+            if any("nvenc" in failure for failure in failures):
+                way_out += f"\n{_NVENC_ADVICE}"
         raise MachineError("\n".join([*(failures or [f"this ffmpeg has none of {', '.join(wanted)}"]), way_out]))
 
-    def picture_input(self) -> list[str]:
-        pixels, (width, height) = "rgba" if self.alpha else "rgb0", self.size
+    def picture_input(self, *, yuv: bool = False) -> list[str]:
+        pixels = "nv12 -colorspace bt709 -color_range tv" if yuv else "rgba" if self.alpha else "rgb0"
+        width, height = self.size
         return f"-f rawvideo -pix_fmt {pixels} -s {width}x{height} -framerate {self.fps} -i pipe:0".split()
 
     def picture_output(self) -> list[str]:
@@ -201,18 +218,36 @@ class Encoding:
         return "-tag:v hvc1" if self.codec == "hevc" and self.ending != ".mkv" else ""
 
     def _tuning(self) -> str:
-        crf, effort = self.crf, PRESETS.index(self.preset)
+        if self.encoder in CODECS[self.codec].hardware:
+            return self._hardware_tuning()
+        preset, crf = self.preset or _USUAL_PRESET, self.crf
+        effort, x264 = PRESETS.index(preset), "stitchable=1" if self.preset else f"stitchable=1:{QUICK_X264}"
         mode, quality = "realtime" if effort < 3 else "good", f"-crf {crf} -b:v 0 -row-mt 1"
         return {
-            "libx264": f"-preset {self.preset} -crf {crf} -x264-params stitchable=1",
-            "libx265": f"-preset {self.preset} -crf {crf} -x265-params log-level=error",
+            "libx264": f"-preset {preset} -crf {crf} -x264-params {x264}",
+            "libx265": f"-preset {preset} -crf {crf} -x265-params log-level=error",
             "libsvtav1": f"-preset {12 - effort} -crf {max(crf, 1)}",
             "libaom-av1": f"-usage {mode} -cpu-used {min(10 - effort, 8)} {quality}",
             "libvpx-vp9": f"-deadline {mode} -cpu-used {8 - effort} {quality}",
             "prores_ks": f"-profile:v {'4444' if self.alpha else 'hq'} -vendor apl0",
             "ffv1": "-level 3 -g 1",
-            "nvenc": f"-preset p{min(effort + 2, 7)} -rc vbr -cq {max(crf, 1)} -b:v 0",
-            "videotoolbox": f"-q:v {max(100 - 2 * crf, 1)}",
-            "qsv": f"-global_quality {max(crf, 1)}",
-            "amf": f"-rc cqp -qp_i {crf} -qp_p {crf}",
-        }[self.encoder.partition("_")[2] if self.encoder in CODECS[self.codec].hardware else self.encoder]
+        }[self.encoder]
+
+    def _hardware_tuning(self) -> str:
+        effort, crf, is_av1 = PRESETS.index(self.preset or _USUAL_PRESET), self.crf, self.codec == "av1"
+        match self.encoder.partition("_")[2]:
+            case "nvenc":
+                return f"-preset p{min(effort + 2, 7)} -rc vbr -cq {max(crf, 1)} -b:v 0"
+            case "qsv":  # its quality ends at 51 for every codec
+                quality = max(round(crf * 51 / 63) if is_av1 else crf, 1)
+                return f"-preset {PRESETS[max(effort, 2)]} -global_quality {quality}"
+            case "amf":  # it counts the quantisers of AV1 to 255, and its HEVC has no B-frames
+                level = round(crf * 255 / 63) if is_av1 else crf
+                frames = "ip" if self.codec == "hevc" else "ipb"
+                quantisers = " ".join(f"-qp_{kind} {level}" for kind in frames)
+                return f"-quality {('speed', 'balanced', 'quality')[effort // 3]} -rc cqp {quantisers}"
+        if platform.machine() == "arm64":
+            return f"-q:v {max(100 - 2 * crf, 1)}"
+        # On an Intel Mac, VideoToolbox takes only a bit rate. Six steps of CRF halve one.
+        bits_a_pixel = _BITS_A_PIXEL_AT_18 * 2 ** ((18 - crf) / 6)
+        return f"-b:v {round(bits_a_pixel * self.size[0] * self.size[1] * self.fps)}"

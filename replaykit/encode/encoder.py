@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, chain, count, pairwise
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -30,8 +30,17 @@ def encode_film(out: Path, encoding: Encoding, frames: Iterable[Raster], track: 
         paths = (frame_path(out, number) for number in count())
         _overlapped(frames, lambda frame: save_frame(next(paths), frame, alpha=encoding.alpha), stop=lambda: None)
         return
-    picture = (encoding.picture_input(), encoding.picture_output()) if encoding.has_picture else ([], [])
-    _write(out, encoding, *picture, track, frames if encoding.has_picture else ())
+    if not encoding.has_picture:
+        _write(out, encoding, [], [], track, ())
+        return
+    source, frames = _picture_input(encoding, frames)
+    _write(out, encoding, source, encoding.picture_output(), track, frames)
+
+
+def _picture_input(encoding: Encoding, frames: Iterable[Raster]) -> tuple[list[str], Iterator[Raster]]:
+    """Return how ffmpeg should read some frames, which the first of them tells, and the frames."""
+    first = next(rest := iter(frames))
+    return encoding.picture_input(yuv=first.shape[2] == 1), chain([first], rest)
 
 
 def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Raster]) -> None:
@@ -44,8 +53,9 @@ def encode_chunk(path: Path, encoding: Encoding, frames: Iterable[Raster]) -> No
 
             _overlapped(frames, add, stop=lambda: None)
         return
+    source, frames = _picture_input(encoding, frames)
     arguments = [
-        *encoding.picture_input(),
+        *source,
         *encoding.picture_output(),
         "-f",
         encoding.container.muxer.split()[0],

@@ -106,7 +106,7 @@ class _OpenFilm:
         ]
         codes = job.local.codes if job.local else [GameCode.of(match.factory) for match in matches]
         self._guards = [CodeGuard(code, match.factory) for code, match in zip(codes, matches, strict=True)]
-        self.drawer = FilmDrawer(plan, matches)
+        self.drawer = FilmDrawer(plan, matches, may_give_yuv=job.encoding.takes_yuv)
 
     def draw(self, task: ChunkTask) -> Path | bytes:
         if self._job.local:

@@ -25,10 +25,17 @@ class FilmDrawer:
 
     Args:
         size: to draw at, if not the plan's own.
+        may_give_yuv: as for `Renderer`.
     """
 
     def __init__(
-        self, plan: FilmPlan, matches: Sequence[Match], stopwatch: Stopwatch | None = None, size: Size | None = None
+        self,
+        plan: FilmPlan,
+        matches: Sequence[Match],
+        stopwatch: Stopwatch | None = None,
+        size: Size | None = None,
+        *,
+        may_give_yuv: bool = False,
     ) -> None:
         self._plan, self._matches, self._stopwatch = plan, matches, stopwatch or Stopwatch()
         self._resources = ExitStack()
@@ -39,6 +46,7 @@ class FilmDrawer:
                 self._stopwatch,
                 flat=all(match.info.draws_itself for match in matches),
                 alpha=plan.has_alpha,
+                may_give_yuv=may_give_yuv,
             )
         )
         self._samplers: dict[tuple[Source, int], Sampler] = {}

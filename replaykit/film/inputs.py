@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -183,7 +183,7 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[FrameOptions]) -
     originals = [Replay(replay), *(Replay(file, str(shortest(file))) for file in files)]
     sim, allow_divergence = anchored(options.get("sim")), bool(options.get("allow_divergence"))
     wishes = wishes_of(parsed, numbers, flags, picture=bool(options.get("picture")))
-    with scratch_folder() as folder:
+    with scratch_folder() as folder, ExitStack() as stores:
         matches = []
         for number, (original, wish) in enumerate(zip(originals, wishes, strict=True)):
             # The film is made from a copy, so that it cannot change while it is played several times over.
@@ -195,6 +195,10 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[FrameOptions]) -
             raise UsageError(f"{matches[0].info.name} has no picture of its own; leave out --picture")
         guards = [CodeGuard(GameCode.of(match.factory, match.sim_class), match.factory) for match in matches]
         matches[0].info.viewer(flags.get("view"))
+        for number, (match, wish) in enumerate(zip(matches, wishes, strict=True)):
+            # The director plays the whole match, and a game that cannot seek is played from its start.
+            if not wish.fog and not (parsed and match.seeks_quickly):
+                matches[number] = stores.enter_context(match.storing_scenes())
         edit, names, files = None, matches[0].info.named_times, [original.path for original in originals]
         if parsed:
             check_assets(parsed)

@@ -133,7 +133,7 @@ class FilmWriter:
         ends = set(accumulate(each.frames for each in ranges))
         total = max(ends, default=0)
         self.inputs.progress("picture", 0, total)
-        with FilmDrawer(self.plan, self.inputs.matches, self.stopwatch) as drawer:
+        with FilmDrawer(self.plan, self.inputs.matches, self.stopwatch, may_give_yuv=self.encoding.takes_yuv) as drawer:
             for done, pixels in enumerate(drawer.draw(ranges, self.surveys), 1):
                 if done in ends:  # before a chunk or a film is kept
                     for guard in self.inputs.guards:

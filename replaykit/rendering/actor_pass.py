@@ -17,6 +17,7 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_surfaces, draw_translucent
 from replaykit.rendering.model_batch import ModelBatch
 from replaykit.rendering.model_plan import SPECK_PIXELS
+from replaykit.rendering.motion_table import MotionTable
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
 from replaykit.rendering.quality import QualityPreset
 from replaykit.rendering.shadow_windows import ANY_WINDOW, ShadowWindows
@@ -74,11 +75,14 @@ class ActorPass:
         quality: QualityPreset,
         sun: Floats,
         largest_point: float,
+        *,
+        on_gpu: bool = False,
     ) -> None:
         self._programs, self._images, self._world, self._quality = programs, images, world, quality
         self._sun, self._largest_point = sun, largest_point
         self._batches: dict[str, ModelBatch] = {}
         self._poses, self._chosen = Table(programs.context), _Chosen(np.zeros(3))
+        self._motion = MotionTable(programs.context) if on_gpu else None
         stage = world.stage
         self._lowest = float(stage.terrain.heights.min() if stage.terrain else world.ground(0, 0))
         if world.floor is None:
@@ -109,13 +113,23 @@ class ActorPass:
         return bool(self._chosen.touching)
 
     def load(self, frame: Frame, view: TileView) -> None:
-        """Choose what a view needs."""
-        self._chosen = _Chosen(view.eye)
-        self._load_actors(frame.actors, view)
+        """Choose what a view needs. A GPU interpolates, so there one choice serves each view within its leeway."""
+        self._chosen, actors = _Chosen(view.eye), frame.actors
+        if self._motion and frame.motion:
+            moves_on = any(view.leeway)
+            self._motion.load(frame.motion)
+            actors = self._motion.numbered(actors, moves_on=moves_on)
+            view = replace(view, leeway=(view.leeway[0] + self._motion.farthest, view.leeway[1])) if moves_on else view
+        self._load_actors(actors, view)
         for ghosts in frame.ghosts:
             self._load_actors(ghosts, view, ghostly=True)
         self._hides_drawings = frame.drawings.has_marks
         self._load_scenery(frame.time, view)
+
+    def still_serves(self, frame: Frame) -> bool:
+        """Whether what was last loaded, with leeway, will do for another exposure. Poses and ghosts move in Python."""
+        is_rigid = not (frame.ghosts or self._chosen.poses)
+        return is_rigid and self._motion is not None and self._motion.holds(frame.motion)
 
     def load_numbered(self, frame: Frame, view: TileView) -> None:
         """Choose a mesh for every actor in view, for `draw_surfaces`. Its red is its row, counted from 1."""

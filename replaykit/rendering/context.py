@@ -7,15 +7,18 @@ from typing import Any
 
 import moderngl
 
-from replaykit.core.errors import MachineError
+from replaykit.core.errors import MachineError, UsageError
+from replaykit.core.options import parse_choice
 
 DEVICE_VARIABLE = "REPLAYKIT_GL_DEVICE"
+PATH_VARIABLE = "REPLAYKIT_GL_PATH"
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swrast", "swiftshader", "software", "basic render")
 _MAX_DEVICES = 32
 _ADVICE = {
     "linux": "install EGL and Mesa: `apt-get install libegl1 libopengl0 libegl-mesa0 libgl1-mesa-dri` on Debian or "
-    "Ubuntu, `dnf install mesa-libEGL mesa-dri-drivers libglvnd-opengl` on Fedora, `pacman -S mesa` on Arch",
+    "Ubuntu, `dnf install mesa-libEGL mesa-dri-drivers libglvnd-opengl` on Fedora, `pacman -S mesa` on Arch. For an "
+    "NVIDIA card in a container, set NVIDIA_DRIVER_CAPABILITIES=graphics,video,compute,utility",
     "win32": "install the graphics card's driver, or without a card put Mesa's opengl32.dll beside python.exe",
     "darwin": "macOS has OpenGL built in, but a virtual machine or a remote shell may have no access to it",
 }
@@ -51,7 +54,19 @@ def devices(failures: list[str]) -> Iterator[tuple[int, str]]:
 
 
 def gpus() -> list[int]:
-    return [number for number, name in devices([]) if not is_software(name)] if sys.platform == "linux" else []
+    """Return the first GPU, and any others of its kind. Unlike ones draw a little differently, and seams would show."""
+    found = {number: name for number, name in devices([]) if not is_software(name)} if sys.platform == "linux" else {}
+    return [number for number, name in found.items() if name == found[min(found)]]
+
+
+def takes_gpu_path(device: str) -> bool:
+    """Whether to draw in the way that suits a GPU, or in that for a software driver. Each works on any device."""
+    if not (chosen := os.environ.get(PATH_VARIABLE)):
+        return not is_software(device)
+    try:
+        return parse_choice(chosen, ("gpu", "software"), "path") == "gpu"
+    except UsageError as error:
+        raise UsageError(f"{PATH_VARIABLE}: {error}") from None
 
 
 def device_name(context: moderngl.Context) -> str:
@@ -76,9 +91,12 @@ def _attempt(failures: list[str], **settings: Any) -> moderngl.Context | None:
 
 
 def probe_device() -> str:
-    """Return the name of the device that a renderer would use, or raise if there is none."""
+    """Return the name of the device that a renderer would use, with any path that was chosen for it. Raises if none."""
     context = create_context()
     try:
-        return device_name(context)
+        name = device_name(context)
     finally:
         context.release()
+    if takes_gpu_path(name) == is_software(name):
+        return f"{name}, on the {'GPU' if is_software(name) else 'software'} path"
+    return name

@@ -1,6 +1,7 @@
 """Draws pictures with OpenGL. It holds the context, a pipeline for each world and look, and reads pixels back."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import cycle, islice
 from typing import cast
@@ -9,9 +10,10 @@ import moderngl
 import numpy as np
 
 from replaykit.core.columns import Pixels, Raster
+from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
-from replaykit.rendering.context import create_context, device_name, is_software
+from replaykit.rendering.context import create_context, device_name, takes_gpu_path
 from replaykit.rendering.gl_mixer import Drawn, GlMixer
 from replaykit.rendering.glyph_atlas import GlyphAtlas
 from replaykit.rendering.image_mixer import mix_images
@@ -21,6 +23,7 @@ from replaykit.rendering.measuring import MeasurePipeline
 from replaykit.rendering.pipeline import Device, Pipeline
 from replaykit.rendering.programs import Programs
 from replaykit.rendering.quality import QualityPreset
+from replaykit.rendering.read_back import ReadBack
 from replaykit.rendering.shadow_windows import window_texels
 from replaykit.rendering.textures import ImageCache, RecentTextures
 from replaykit.rendering.tiles import largest_side
@@ -28,18 +31,27 @@ from replaykit.rendering.view_target import Views, ViewTarget
 from replaykit.scene.camera import Camera
 
 _KEPT_SIZES, _KEPT_PIPELINES = 6, 20
+_NO_ERROR, _KINDS_OF_ERROR = "GL_NO_ERROR", 8
 
 
 class GlRenderer:
     """`size` is that of the first picture, and fixes how fine shadows are."""
 
     def __init__(
-        self, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, growing_ground: bool, alpha: bool
+        self,
+        size: Size,
+        quality: QualityPreset,
+        stopwatch: Stopwatch,
+        *,
+        growing_ground: bool,
+        alpha: bool,
+        may_give_yuv: bool,
     ) -> None:
         self._quality, self._stopwatch, self._growing_ground = quality, stopwatch, growing_ground
         self._context = context = create_context()
         context.gc_mode = "context_gc"
-        on_gpu, programs = not is_software(device_name(context)), Programs(context, {})
+        self._name = device_name(context)
+        on_gpu, programs = takes_gpu_path(self._name), Programs(context, {})
         self._device = Device(
             context,
             ImageCache(context, on_gpu=on_gpu),
@@ -55,21 +67,24 @@ class GlRenderer:
         self._mixer = lru_cache(1)(partial(GlMixer, programs, self._device.recent, alpha=alpha))
         self._measurer = lru_cache(_KEPT_PIPELINES)(partial(MeasurePipeline, self._device))
         self._pipelines: dict[Hashable, Pipeline] = {}
-        self._spare_buffers: list[moderngl.Buffer] = []
+        self._read_back = lru_cache(1)(partial(ReadBack, programs, on_gpu=on_gpu, may_give_yuv=may_give_yuv))
+        for _ in range(_KINDS_OF_ERROR):  # moderngl has asked about features that an older OpenGL does not know
+            _ = context.error
 
     def draw(self, layers: Sequence[Layer], size: Size) -> Callable[[], Pixels]:
         """Begin a picture, and return the function that collects it."""
-        with self._context, self._stopwatch("drawing"):
+        with self._drawing():
             self._context.gc()
             if max(size) <= largest_side(self._context):
-                return self._read_back(self._mixer(size).mix(layers, self._draw_view))
+                picture = self._mixer(size).mix(layers, self._draw_view)
+                return partial(self._collect, self._read_back(size).begin(picture))
             pixels = mix_images(layers, size, self._pixels_of)
             return lambda: pixels
 
     def measure(self, view: PaneView, measure: str) -> Raster:
         frame, camera = view.exposures[0]
         assert isinstance(camera, Camera)
-        with self._context, self._stopwatch("drawing"):
+        with self._drawing():
             self._context.gc()
             look = view.look or frame.world.stage.look
             pipeline = self._measurer(frame.world, look, view.background, self._quality, measure)
@@ -111,27 +126,22 @@ class GlRenderer:
             del self._pipelines[next(iter(self._pipelines))]
         return pipeline
 
-    def _read_back(self, picture: moderngl.Framebuffer) -> Callable[[], Pixels]:
-        """A GPU copies into one of a ring of buffers while the next frame is prepared. Software would gain nothing."""
-        pixels = np.empty((picture.height, picture.width, 4), np.uint8)
-        if not self._device.on_gpu:
-            picture.read_into(pixels, components=4)
-            return lambda: pixels
-        self._spare_buffers = [buffer for buffer in self._spare_buffers if buffer.size == pixels.nbytes]
-        buffer = (
-            self._spare_buffers.pop(0)
-            if self._spare_buffers
-            else self._context.buffer(reserve=pixels.nbytes, dynamic=True)
-        )
-        picture.read_into(buffer, components=4)
+    @contextmanager
+    def _drawing(self) -> Iterator[None]:
+        """Make the context current. OpenGL skips what it cannot do, so any error of its own stops the film."""
+        with self._context, self._stopwatch("drawing"):
+            try:
+                yield
+                if (code := self._context.error) != _NO_ERROR:
+                    raise moderngl.Error(code)
+            except moderngl.Error as error:
+                raise MachineError(
+                    f"OpenGL could not draw on {self._name}: {error}; try a smaller --size, or a lower --quality"
+                ) from None
 
-        def collect() -> Pixels:
-            with self._context, self._stopwatch("drawing"):
-                buffer.read_into(pixels)
-            self._spare_buffers.append(buffer)
-            return pixels
-
-        return collect
+    def _collect(self, collect: Callable[[], Pixels]) -> Pixels:
+        with self._drawing():
+            return collect()
 
 
 def largest_point(context: moderngl.Context) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from replaykit.core.columns import Bools, Floats, Ints
 from replaykit.rendering.model_batch import ModelBatch
+from replaykit.rendering.motion_table import is_in_table, source_switches
 from replaykit.rendering.part_buffers import PartBuffers
 from replaykit.rendering.passes import COVER, KEEP, set_blend, set_culling
 from replaykit.rendering.shadow_windows import ShadowWindows
@@ -43,7 +44,10 @@ class Instances:
     @classmethod
     def of(cls, batch: ModelBatch, rows: ActorRows, **more: Any) -> Self:
         centres = rows["position"] + rotated(rows["rotation"], batch.centre * rows["scale"])
-        return cls(batch, rows, np.column_stack([centres, batch.radius * np.abs(rows["scale"]).max(axis=1)]), **more)
+        radii = batch.radius * np.abs(rows["scale"]).max(axis=1)
+        if is_in_table(rows):
+            radii, more["switches"] = radii + rows["travel"], source_switches(rows)
+        return cls(batch, rows, np.column_stack([centres, radii]), **more)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,6 +1,6 @@
 """One part of a mesh on the device."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import moderngl
@@ -13,12 +13,12 @@ from replaykit.rendering.textures import ImageCache, Table
 class PartBuffers:
     """It draws whichever actors are in `instances`."""
 
-    def __init__(self, programs: Programs, images: ImageCache, plan: PartPlan, instances: Stream) -> None:
+    def __init__(self, programs: Programs, images: ImageCache, plan: PartPlan, instances: Sequence[Stream]) -> None:
         context = programs.context
         self.material, self.middle, self.is_solid = plan.material, plan.middle, plan.is_solid
         self._programs, self._plan = programs, plan
         self._indices = context.buffer(plan.triangles)
-        self._streams = [Stream(context.buffer(vertices := plan.vertices()), vertices.dtype), instances]
+        self._streams = [Stream(context.buffer(vertices := plan.vertices()), vertices.dtype), *instances]
         self._textures: list[tuple[int, moderngl.Texture | Table]] = [
             (TEXTURE_UNITS[f"{each.role}_map"], images.get(each.texture)) for each in plan.material.maps
         ]

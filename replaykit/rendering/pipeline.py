@@ -78,7 +78,9 @@ class Pipeline:
         constants = world_constants(world, mesh, fog, self.look) | device_constants(device, quality)
         programs = Programs(context, constants | {"matte": self.look.plain})
         self._ground = GroundPass(programs, mesh, world.stage.sea_level, on_gpu=device.on_gpu)
-        self._actors = ActorPass(programs, device.images, world, quality, self.look.sun, device.largest_point)
+        self._actors = ActorPass(
+            programs, device.images, world, quality, self.look.sun, device.largest_point, on_gpu=device.on_gpu
+        )
         self._effects = EffectPass(programs, world.actor_size)
         ink = DARK_INK if is_light(world.stage, look, background) else LIGHT_INK
         self._grids, self._lines = GridPass(programs, device.recent, on_gpu=device.on_gpu), LinePass(programs, ink)
@@ -115,10 +117,11 @@ class Pipeline:
             self.world, self._next_mesh = world, thread.submit(build_terrain_mesh, world, self.look)
             thread.shutdown(wait=False)
 
-    def load(self, frame: Frame, view: TileView) -> None:
-        """Choose and upload what a view needs of a frame."""
+    def load(self, frame: Frame, view: TileView, *, again: bool = False) -> None:
+        """Choose and upload what a view needs of a frame. It is `again` if it lies within the last view's leeway."""
         actors = self._actors
-        actors.load(frame, view)
+        if not (again and actors.still_serves(frame)):
+            actors.load(frame, view)
         lights = self._effects.load(frame.effects, frame.time, view)
         casters = [*actors.casters, *actors.scenery] if self._shadows else []
         stippled = any(each.translucent for each in casters)
@@ -126,7 +129,7 @@ class Pipeline:
         actors.firelit = len(lights) > 0
         self._grids.load(frame.drawings.grids, actors.windows)
         self._ground.load(view, actors.windows, np.concatenate([np.zeros((0, 4)), *(each.spheres for each in casters)]))
-        upload(self._uniforms, view.block(frame.time, lights))
+        upload(self._uniforms, view.block(frame.time, lights, frame.fraction))
         self._uniforms.bind_to_uniform_block(BLOCK_BINDINGS["Frame"])
         if frame.fog:
             self._fog.write(frame.fog.levels)

@@ -29,6 +29,7 @@ TEXTURE_UNITS = {
     "image": 8,
     "floor_map": 13,
     "source_clearness": 14,
+    "motion": 15,
     "land_heights": 8,
     "land_colors": 9,
     "land_light": 10,

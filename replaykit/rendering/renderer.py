@@ -36,6 +36,7 @@ class Renderer:
             fog. The ground then changes a moment late, and no frame waits for it.
         flat: whether every view is a ready-made picture. It then needs no OpenGL.
         alpha: whether pictures have an alpha. It is straight: their colours are not multiplied by it.
+        may_give_yuv: whether pictures, whose sides are then even, may come as NV12: one channel, and 3/2 as many rows.
 
     Attributes:
         size: may be changed between pictures.
@@ -51,10 +52,12 @@ class Renderer:
         growing_ground: bool = False,
         flat: bool = False,
         alpha: bool = False,
+        may_give_yuv: bool = False,
     ) -> None:
         self.size = size
         self._quality, self._stopwatch = QUALITY_PRESETS[quality], stopwatch or Stopwatch()
         self._growing_ground, self._flat, self._alpha = growing_ground, flat, alpha
+        self._may_give_yuv = may_give_yuv
         self._gl: GlRenderer | None = None
         count = self._quality.exposures
         self.moments = [(number + 0.5) / count - 0.5 for number in range(count)]
@@ -79,7 +82,12 @@ class Renderer:
 
     def _opened(self) -> GlRenderer:
         self._gl = self._gl or GlRenderer(
-            self.size, self._quality, self._stopwatch, growing_ground=self._growing_ground, alpha=self._alpha
+            self.size,
+            self._quality,
+            self._stopwatch,
+            growing_ground=self._growing_ground,
+            alpha=self._alpha,
+            may_give_yuv=self._may_give_yuv,
         )
         return self._gl
 

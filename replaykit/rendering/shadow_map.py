@@ -11,6 +11,7 @@ import numpy as np
 
 from replaykit.core.columns import Bools, Floats
 from replaykit.rendering.instances import Instances
+from replaykit.rendering.motion_table import source_switches
 from replaykit.rendering.passes import set_culling
 from replaykit.rendering.programs import BLOCK_BINDINGS, TEXTURE_UNITS, Programs, Stream, upload, vertex_array
 from replaykit.rendering.shadow_windows import WINDOWS, ShadowWindows
@@ -96,7 +97,8 @@ class ShadowMap:
             levels, instances.mirrored, rows["opacity"] < 1, self._grounded(instances)
         ):
             uniforms = group.load() | {"window_number": number}
-            switches = (batch.sketch.shape, "TRANSLUCENT") if faded else (batch.sketch.shape,)
+            switches: tuple[str, ...] = (batch.sketch.shape, "TRANSLUCENT") if faded else (batch.sketch.shape,)
+            switches += source_switches(rows)
             for part in batch.parts(level):
                 set_culling(self._context, "back" if part.is_solid else None, mirrored=bool(mirrored))
                 part.cast(len(group), switches, uniforms, grounded=bool(grounded))

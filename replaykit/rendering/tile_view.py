@@ -37,6 +37,7 @@ class TileView:
         lens: shifts the eye, in metres, and keeps the focus still.
         sun: the point of the sun's disc, of radius 1, that casts the shadows.
         exposure: which of its frame's exposures it is, from 0 to 1.
+        leeway: how far the eye may move, and how far it may turn in radians, with `measure` still holding all it sees.
     """
 
     camera: Camera
@@ -47,6 +48,7 @@ class TileView:
     lens: tuple[float, float] = (0.0, 0.0)
     sun: tuple[float, float] = (0.0, 0.0)
     exposure: float = 0.0
+    leeway: tuple[float, float] = (0.0, 0.0)
 
     @cached_property
     def focal(self) -> float:
@@ -97,6 +99,8 @@ class TileView:
         """
         distances = self._planes[:, :3] @ points.T
         distances += self._planes[:, 3:]
+        if any(self.leeway):
+            distances[:4] += self.leeway[0] + self.leeway[1] * np.linalg.norm(points - self.eye, axis=1)
         if sweep:
             distances[:4] += (self._planes[:4, :3] @ sweep[0]).clip(0).astype(np.float32)[:, None] * sweep[1]
         return distances[:4].min(axis=0), np.maximum(distances[4], np.float32(self.near))
@@ -108,7 +112,7 @@ class TileView:
         order = np.argsort(farthest[4])
         return np.asarray(order[(farthest.min(axis=0) > 0)[order]])
 
-    def block(self, time: float, lights: Floats) -> Floats:
+    def block(self, time: float, lights: Floats, fraction: float = 0.0) -> Floats:
         """Return the `Frame` block of shaders/frame.glsl. `lights` has rows of x, y, z, reach, r, g, b, 0."""
         right, up, forward = self.camera.axes
         block = np.zeros(FRAME_FLOATS, np.float32)
@@ -119,7 +123,7 @@ class TileView:
             *(*up, len(lights)),
             *(*forward, self.near),
             *(self.tile.width, self.tile.height, self.tile.x, self.tile.y),
-            *(self.axis[0] - self.tile.width / 2, self.axis[1] - self.tile.height / 2, self.exposure, 0),
+            *(self.axis[0] - self.tile.width / 2, self.axis[1] - self.tile.height / 2, self.exposure, fraction),
         )
         block[40 : 40 + lights.size] = lights.ravel()
         return block

@@ -8,7 +8,6 @@ import moderngl
 import numpy as np
 
 from replaykit.core.columns import Pixels
-from replaykit.core.errors import MachineError
 from replaykit.core.options import Size
 from replaykit.core.stopwatch import Stopwatch
 from replaykit.rendering.bloom import Bloom
@@ -30,12 +29,13 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class _Offset(NamedTuple):
-    """Where one exposure lies within the pixel, on the lens and on the sun, and among its frame's."""
+    """Where one exposure lies within the pixel, on the lens and on the sun, and among its frame's, as in `TileView`."""
 
     jitter: tuple[float, float]
     lens: tuple[float, float]
     sun: tuple[float, float] = (0.0, 0.0)
     exposure: float = 0.0
+    leeway: tuple[float, float] = (0.0, 0.0)
 
 
 _CENTRED = _Offset((0.0, 0.0), (0.0, 0.0))
@@ -48,22 +48,20 @@ class ViewTarget:
         self, programs: Programs, size: Size, quality: QualityPreset, stopwatch: Stopwatch, *, matte: bool, on_gpu: bool
     ) -> None:
         self._context, self._size, self._stopwatch = programs.context, size, stopwatch
+        self._on_gpu = on_gpu
         self._offsets, limit = _offsets(quality.exposures), largest_side(self._context)
         # A tile is drawn too large all round, so that anti-aliasing and occlusion see across its seams.
         reach = OCCLUSION_SHARE * min(size) if quality.occlusion else 0
         self._overlap = PATCH_PIXELS * max(math.ceil(min(reach + 2, limit / 3) / PATCH_PIXELS), 2)
         self._tiles = tiles_of(size, limit, self._overlap)
-        try:
-            self._canvas = Canvas(programs, self._tiles[0][2:], smooth=quality.smooth, matte=matte, on_gpu=on_gpu)
-            self._finished = self._canvas.finished
-            self._bloom = Bloom(programs, size) if quality.finish else None
-            if len(self._offsets) > 1:
-                self._sum = texture_framebuffer(self._context, self._finished.size, "f4", matte=matte)
-                self._expose, self._develop = (
-                    vertex_array(programs.get("exposure", name, f"MATTE {matte:d}")) for name in ("EXPOSE", "DEVELOP")
-                )
-        except moderngl.Error as error:
-            raise MachineError(f"OpenGL cannot draw {size[0]}x{size[1]} at this quality: {error}") from None
+        self._canvas = Canvas(programs, self._tiles[0][2:], smooth=quality.smooth, matte=matte, on_gpu=on_gpu)
+        self._finished = self._canvas.finished
+        self._bloom = Bloom(programs, size) if quality.finish else None
+        if len(self._offsets) > 1:
+            self._sum = texture_framebuffer(self._context, self._finished.size, "f4", matte=matte)
+            self._expose, self._develop = (
+                vertex_array(programs.get("exposure", name, f"MATTE {matte:d}")) for name in ("EXPOSE", "DEVELOP")
+            )
 
     def draw(self, pipeline: Pipeline, views: Views, aperture: float) -> moderngl.Framebuffer | Pixels:
         """Draw a frame and a camera for each exposure. What took tiles comes back as pixels."""
@@ -113,11 +111,12 @@ class ViewTarget:
         """The middle one comes last, and leaves its depths for the lines and the labels."""
         context, middle = self._context, len(views) // 2
         self._sum.clear()
+        leeway = _leeway([camera for _, camera in views], aperture, self._size) if self._on_gpu else (0.0, 0.0)
         for number in sorted(range(len(views)), key=lambda number: number == middle):
             (frame, camera), offset = views[number], self._offsets[number]
-            radius = aperture * _BLUR_SHARE * 2 * camera.half_extents(1)[0] * camera.focus
-            lens = radius * offset.lens[0], radius * offset.lens[1]
-            self._draw_exposure(pipeline, frame, camera, self._size, tile, offset._replace(lens=lens))
+            radius = _lens_radius(camera, aperture)
+            offset = offset._replace(lens=(radius * offset.lens[0], radius * offset.lens[1]), leeway=leeway)
+            self._draw_exposure(pipeline, frame, camera, self._size, tile, offset, again=number > 0)
             context.enable_only(moderngl.BLEND)
             context.blend_func = moderngl.ONE, moderngl.ONE
             _copy(self._expose, self._canvas.resolved, self._sum)
@@ -126,11 +125,34 @@ class ViewTarget:
         _copy(self._develop, self._sum, self._canvas.resolved)
 
     def _draw_exposure(
-        self, pipeline: Pipeline, frame: Frame, camera: Camera, size: Size, tile: Tile, offset: _Offset = _CENTRED
+        self,
+        pipeline: Pipeline,
+        frame: Frame,
+        camera: Camera,
+        size: Size,
+        tile: Tile,
+        offset: _Offset = _CENTRED,
+        *,
+        again: bool = False,
     ) -> None:
         with self._stopwatch("culling"):
-            pipeline.load(frame, TileView(camera, size, tile, near_plane(camera, frame), *offset))
+            pipeline.load(frame, TileView(camera, size, tile, near_plane(camera, frame), *offset), again=again)
         pipeline.draw(self._canvas)
+
+
+def _lens_radius(camera: Camera, aperture: float) -> float:
+    return aperture * _BLUR_SHARE * 2 * camera.half_extents(1)[0] * camera.focus
+
+
+def _leeway(cameras: Sequence[Camera], aperture: float, size: Size) -> tuple[float, float]:
+    """Return a `TileView.leeway` within which all of a frame's exposures lie, seen from any one of them."""
+    lens = 2 * max(_lens_radius(camera, aperture) for camera in cameras)
+    moved, turned = (
+        float(np.linalg.norm(np.ptp([getattr(camera, name) for camera in cameras], axis=0)))
+        for name in ("position", "axes")
+    )
+    zoomed = float(np.ptp([camera.fov for camera in cameras])) * max(size) / min(size)
+    return moved + lens, turned + zoomed + lens / cameras[0].focus + 2 / cameras[0].focal_length(size)
 
 
 def _copy(shader: moderngl.VertexArray, source: moderngl.Framebuffer, target: moderngl.Framebuffer) -> None:

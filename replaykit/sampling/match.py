@@ -1,6 +1,7 @@
 """A replay together with its game: the facts about it, and a way to play it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple, TypedDict
@@ -12,6 +13,7 @@ from replaykit.replay.baked import BakedPlayback, announce_bake, baked_stage, la
 from replaykit.replay.playback import PlayHistory, Seeker, factory_for
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import MAX_TICK, SCENES, SIGHTINGS
+from replaykit.sampling.scene_store import MOST_TICKS_A_SECOND, SceneStore, StoredPlayback, open_scene_store
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.game import Game, check_viewable
@@ -110,7 +112,7 @@ class Wishes(NamedTuple):
 
 NO_WISHES = Wishes()
 
-TickSource = Seeker | BakedPlayback
+TickSource = Seeker | BakedPlayback | StoredPlayback
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,7 @@ class Match:
     Attributes:
         factory: None where baked scenes stand in for the game.
         sim_class: that of what `factory` builds.
+        store: from `storing_scenes`.
     """
 
     replay: Replay
@@ -128,6 +131,7 @@ class Match:
     allow_divergence: bool = False
     history: PlayHistory = field(default_factory=PlayHistory)
     sim_class: type | None = None
+    store: SceneStore | None = None
 
     @classmethod
     def open(
@@ -173,6 +177,19 @@ class Match:
         """Return a new instance of the game, at the replay's first tick."""
         if self.info.baked:
             return BakedPlayback(self.replay, self.info.stage, self.info.baked)
+        return StoredPlayback(self.store, self._seeker) if self.store else self._seeker()
+
+    @contextmanager
+    def storing_scenes(self) -> Iterator["Match"]:
+        """Yield this match, with playbacks that share one run from its start where that helps. They have no fog."""
+        info = self.info
+        if info.baked or info.draws_itself or info.sighted_by is not None or info.tick_rate > MOST_TICKS_A_SECOND:
+            yield self
+            return
+        with open_scene_store(self._seeker()) as store:
+            yield replace(self, store=store) if store.holds(info.first_tick + 1) else self
+
+    def _seeker(self) -> Seeker:
         return Seeker(self.replay, self.factory, allow_divergence=self.allow_divergence, history=self.history)
 
     def grown(self) -> "Match":

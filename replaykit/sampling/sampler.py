@@ -111,6 +111,8 @@ class Sampler:
             readouts=now.readouts,
             tick=tick,
             drawings=replace(drawings, trails=trails),
+            motion=self._motion[1],
+            fraction=fraction,
         )
 
     def spool(self, ticks: Iterable[int], traces: Traces) -> None:
@@ -161,7 +163,7 @@ class Sampler:
         """Trails and fades may look back past the replay's first tick, which then stands in."""
         with self._stopwatch("simulation"):
             self._playback.seek(max(tick, self._match.info.first_tick))
-        return TickReader(self._playback, self._match.info, self._viewer)
+            return TickReader(self._playback, self._match.info, self._viewer)
 
     def _history(self, trail: Trail) -> TrailHistory:
         history = self._histories.pop(trail, None)

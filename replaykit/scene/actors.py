@@ -110,21 +110,24 @@ class ActorMotion:
 
     Args:
         seconds: between the two ticks.
+
+    Attributes:
+        change: what each number of each of `start`'s rows gains on the way.
     """
 
     def __init__(self, start: ActorTable, end: ActorTable, seconds: float) -> None:
-        self._start = start
+        self.start = start
         rows, found = start.rows_in(end)
         self._clip_change = np.full(0 if start.playing is None else len(rows), seconds)
         if not found.any():
-            self._change = np.zeros_like(_as_floats(start.rows))
+            self.change = np.zeros_like(_as_floats(start.rows))
             return
         change = end.rows.take(rows)
         change["rotation"][np.flatnonzero(_turns_wrong_way(start.rows["rotation"], change["rotation"]))] *= -1
-        self._change = _as_floats(change)
-        self._change -= _as_floats(start.rows)
+        self.change = _as_floats(change)
+        self.change -= _as_floats(start.rows)
         change["phase"] = _unwrapped(start.rows["phase"], change["phase"])
-        self._change[np.flatnonzero(~found | end.jumped[rows])] = 0
+        self.change[np.flatnonzero(~found | end.jumped[rows])] = 0
         if start.playing is not None and end.playing is not None:
             now, then = start.playing, end.playing[rows]
             goes_on = found & (then["clip"] == now["clip"]) & (then["seconds"] == now["seconds"])
@@ -134,12 +137,12 @@ class ActorMotion:
             self._clip_change[goes_on] = steps[goes_on]
 
     def at(self, fraction: float) -> ActorTable:
-        values = self._change * np.float32(fraction)
-        values += _as_floats(self._start.rows)
-        if (playing := self._start.playing) is not None:
+        values = self.change * np.float32(fraction)
+        values += _as_floats(self.start.rows)
+        if (playing := self.start.playing) is not None:
             playing = playing.copy()
             playing["time"] += self._clip_change * fraction
-        return replace(self._start, rows=values.reshape(-1).view(ACTOR), playing=playing)
+        return replace(self.start, rows=values.reshape(-1).view(ACTOR), playing=playing)
 
 
 def _turns_wrong_way(starts: Floats, ends: Floats) -> Bools:

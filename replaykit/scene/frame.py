@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from replaykit.core.columns import Pixels
 from replaykit.core.readouts import Readouts
-from replaykit.scene.actors import NO_ACTORS, ActorTable
+from replaykit.scene.actors import NO_ACTORS, ActorMotion, ActorTable
 from replaykit.scene.cues import CueRows
 from replaykit.scene.drawing_tables import Drawings
 from replaykit.scene.fog import Fog
@@ -26,6 +26,7 @@ class Frame:
         readouts: the scores.
         tick: the last that `time` has reached.
         ghosts: the actors of other replays. They are drawn all in their own colour, and cast no shadows.
+        motion, fraction: if given, the rows of `actors` are `motion.at(fraction)`, which a GPU works out for itself.
     """
 
     time: float
@@ -38,3 +39,5 @@ class Frame:
     tick: int = 0
     drawings: Drawings = field(default_factory=Drawings)
     ghosts: Sequence[ActorTable] = ()
+    motion: ActorMotion | None = None
+    fraction: float = 0.0

@@ -30,7 +30,7 @@ def test_the_strongest_moments_are_seen_from_above_ground_and_no_shot_is_empty(s
     directed = judge("a.rkr", None, moments)
     assert (directed.underground, directed.empty) == (0, 0)
     assert directed.seen >= 16
-    assert judge("a.rkr", plain_orbit("all", directed.distance), moments).seen < directed.seen
+    assert judge("a.rkr", plain_orbit("action", directed.distance), moments).seen <= directed.seen - 3
 
 
 def test_shots_vary_keep_to_one_side_of_the_line_and_never_jump():

@@ -11,7 +11,7 @@ import media
 import replaykit as rk
 from games import Hill, Restorable, Showcase, Swatches
 from pictures import looking
-from replaykit.rendering import gl_renderer, tiles
+from replaykit.rendering import tiles
 
 RED = (0.9, 0.1, 0.1)
 SIZE = 160, 96
@@ -55,7 +55,7 @@ def over(front, back):
 def quality(request, monkeypatch):
     """Each way in which edges are smoothed and pictures are put together."""
     if request.param == "gpu":
-        monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
+        monkeypatch.setenv("REPLAYKIT_GL_PATH", "gpu")
     if request.param == "tiles":
         monkeypatch.setattr(tiles, "MAX_TILE_SIDE", 128)
     return request.param if request.param in ("draft", "high") else "standard"

@@ -1,3 +1,6 @@
+import platform
+import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +11,8 @@ import media
 import replaykit as rk
 from games import Showcase, Swatches
 from replaykit.core.errors import MachineError
+from replaykit.encode.codecs import CODECS, Encoding
+from replaykit.encode.ffmpeg import listed_encoders
 
 
 @pytest.mark.parametrize(
@@ -52,22 +57,50 @@ def test_a_still_may_be_wider_than_gl_allows(replay_of):
     assert pixels.max(axis=2).min() > 0
 
 
-def test_a_hardware_encoder_is_tried_before_use(replay_of):
+def test_a_hardware_encoder_that_does_not_open_is_refused_before_the_match_is_played(replay_of):
+    """No hardware takes so small a picture."""
     stages = []
-    try:
+    with pytest.raises(MachineError, match=r"(?s)leave out --hardware.*needs a driver about as new as itself"):
         rk.render(
             replay_of(Swatches, 20),
             "a.mp4",
             sim=Swatches,
-            size="360p",
+            size="16x16",
             hardware=True,
             progress=lambda *step: stages.append(step),
         )
-    except MachineError as error:
-        assert "leave out --hardware" in str(error)
-        assert not stages and not list(Path().iterdir())
-    else:
-        assert len(media.frames("a.mp4")) == 60
+    assert not stages and not list(Path().iterdir())
+
+
+def test_the_first_hardware_encoder_that_opens_is_used(replay_of, monkeypatch):
+    """MPEG-4 stands in for a chip, after one that is listed and fails."""
+    monkeypatch.setitem(CODECS, "h264", CODECS["h264"]._replace(hardware=("h264_absent", "h264_nvenc", "mpeg4")))
+    rk.render(replay_of(Swatches, 20), "a.mp4", sim=Swatches, size="16x16", hardware=True)
+    assert ("mpeg4" in media.streams("a.mp4"), len(media.frames("a.mp4"))) == (True, 60)
+
+
+@pytest.mark.parametrize("codec", ["h264", "hevc", "av1"])
+def test_the_flags_of_hardware_encoders_are_those_that_ffmpeg_lists(codec):
+    encoders = set(CODECS[codec].hardware) & listed_encoders()
+    assert encoders
+    for encoder in encoders - {f"{codec}_videotoolbox"}:
+        listing = media.ffmpeg("-h", f"encoder={encoder}").stdout.decode()
+        for preset, crf in (("ultrafast", 0), ("veryslow", CODECS[codec].crf[1])):
+            words = Encoding(".mkv", (64, 64), 30, codec, encoder, preset, crf).picture_output()[4:]
+            for flag, value in zip(words[::2], words[1::2], strict=True):
+                if flag not in ("-b:v", "-global_quality"):  # every encoder has these
+                    values = re.search(rf"(?ms)^  {flag} .*?(?=^  -|\Z)", listing)[0]
+                    if not value.isdigit():
+                        assert re.search(rf"(?m)^ +{value} ", values), (encoder, flag, value)
+                    elif crf:
+                        assert re.search(rf"to {value}\)", values), (encoder, flag, value)
+
+
+@pytest.mark.parametrize(("machine", "flags"), [("arm64", "-q:v 64"), ("x86_64", "-b:v 18662400")])
+def test_videotoolbox_gets_a_bit_rate_on_an_intel_mac(machine, flags, monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    encoding = Encoding(".mp4", (1920, 1080), 30, "h264", "h264_videotoolbox", crf=18)
+    assert " ".join(encoding.picture_output()).endswith(flags)
 
 
 @pytest.mark.parametrize(
@@ -85,22 +118,17 @@ def test_a_format_that_cannot_be_is_explained(name, options, cause, replay_of):
         rk.render(replay_of(Swatches, 20), name, sim=Swatches, **options)
 
 
-def test_the_profile_accounts_for_each_stage(cli, replay_of):
-    result = cli(
-        "render",
-        replay_of(Showcase),
-        "-o",
-        "a.mp4",
-        "--sim",
-        "games:Showcase",
-        "--size",
-        "96x54",
-        "--to",
-        "0.2",
-        "--profile",
+def test_the_profile_charges_a_slow_step_to_the_simulation_and_loses_no_time(cli, replay_of, monkeypatch):
+    replay, step = replay_of(Showcase), Showcase.step
+    monkeypatch.setattr(
+        Showcase, "step", lambda *arguments: (time.sleep(0.03 * (arguments[0].tick < 2)), step(*arguments))
     )
-    times = {line.split()[0]: float(line.split()[1]) for line in result.stdout.splitlines()[2:]}
-    assert times.pop("total") == pytest.approx(sum(times.values()), abs=0.1)
+    flags = "-o a.mp4 --sim games:Showcase --camera overview --size 96x54 --to 0.2 --profile"
+    lines = cli("render", replay, *flags.split()).stdout.splitlines()[2:]
+    times = {line.split()[0]: float(line.split()[1]) for line in lines}
+    assert times["simulation"] >= 2 * 30 / 6
+    by_the_clock = times.pop("total")
+    assert 0.7 * by_the_clock < sum(times.values()) < 1.001 * by_the_clock
     assert min(times["drawing"], times["encoder"], times["camera"]) > 0
 
 

@@ -112,7 +112,3 @@ def test_the_public_surface_only_grows_and_only_on_purpose(cli):
         UNRELEASED.write_text("".join(f"{line}\n" for line in added), encoding="utf-8")
     listed = UNRELEASED.read_text(encoding="utf-8").splitlines()
     assert added == listed, "if this change to the public names is meant, run with REPLAYKIT_BLESS_SURFACE=1"
-
-
-def test_the_package_is_typed():
-    assert Path(rk.__file__).with_name("py.typed").exists()

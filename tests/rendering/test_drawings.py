@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import replaykit as rk
 from explained import Explained, box_of, drawing, middle_of, picture, where
-from replaykit.rendering import gl_renderer, tiles
+from replaykit.rendering import tiles
 from replaykit.rendering.label_layout import shifts_of
 
 RED, GREEN, WHITE = (255, 0, 0), (0, 255, 0), (255, 255, 255)
@@ -124,7 +124,7 @@ def test_tiles_and_the_gpus_way_draw_the_same_drawings(replay_of, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(tiles, "MAX_TILE_SIDE", 192)
         assert np.abs(frame() - whole).mean() < 0.1
-    monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
+    monkeypatch.setenv("REPLAYKIT_GL_PATH", "gpu")
     assert np.abs(frame() - whole).mean() < 0.5
 
 

@@ -8,7 +8,7 @@ import replaykit as rk
 from games import Restorable, Showcase, Walkers, record
 from pictures import frames, looking, views
 from replaykit.assets.stage import TEAM_COLORS
-from replaykit.rendering import actor_pass, gl_renderer, tiles
+from replaykit.rendering import actor_pass, tiles
 from replaykit.rendering.model_plan import SKETCHES
 from replaykit.scene.color import linear
 from replaykit.scene.cues import BUILT_IN_CUES
@@ -40,7 +40,7 @@ def test_tiles_have_no_seams(quality, replay_of, monkeypatch):
 def test_a_gpus_multisampling_and_pixel_buffers_give_the_same_film(replay_of, monkeypatch):
     shots = [MID | {"duration": 1}]
     software = frames(replay_of(Showcase), Showcase, shots, [0, 0.3, 0.6, 0.9])
-    monkeypatch.setattr(gl_renderer, "is_software", lambda name: False)
+    monkeypatch.setenv("REPLAYKIT_GL_PATH", "gpu")
     hardware = frames(replay_of(Showcase), Showcase, shots, [0, 0.3, 0.6, 0.9])
     assert 0 < np.abs(hardware - software).mean(axis=(1, 2, 3)).max() < 1.8
     assert np.abs(np.diff(hardware, axis=0)).mean(axis=(1, 2, 3)).min() > 1.8

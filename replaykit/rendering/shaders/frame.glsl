@@ -12,6 +12,7 @@ layout(std140) uniform Frame {
     vec3 forward;       float near;
     vec2 tile_size;     vec2 tile_origin;
     vec2 shift;         float exposure;  // of the view's axis from the tile's middle; and which of a frame's it is
+    float tick_fraction;
     Light lights[MAX_LIGHTS];
 };
 

@@ -1,11 +1,33 @@
 // One actor, and the box round its model.
 
-// A shader may have only sixteen inputs, so its numbers come four at a time. Call read_actor() first.
-in vec4 position_phase, rotation, scale_size, color_opacity;
 vec3 position, scale, color;
 float phase, size, opacity;
 
+#ifdef IN_TABLE
+// The table has an actor's four vectors at one tick, and then what each gains by the next.
+uniform sampler2D motion;
+in vec2 number_phase;
+vec4 rotation;
+
+vec4 moved(int part) {
+    int first = 8 * int(number_phase.x) + part;
+    ivec2 at = ivec2(first & (TABLE_WIDTH - 1), first / TABLE_WIDTH);
+    return texelFetch(motion, at, 0) + texelFetch(motion, at + ivec2(4, 0), 0) * tick_fraction;
+}
+#else
+// A shader may have only sixteen inputs, so its numbers come four at a time.
+in vec4 position_phase, rotation, scale_size, color_opacity;
+#endif
+
+// Call this first.
 void read_actor() {
+#ifdef IN_TABLE
+    vec4 position_phase = moved(0), scale_size = moved(2), color_opacity = moved(3);
+    rotation = moved(1);
+#if defined(HAS_JOINTS) || defined(MORPHS)
+    position_phase.w = number_phase.y;
+#endif
+#endif
     position = position_phase.xyz; phase = position_phase.w;
     scale = scale_size.xyz; size = scale_size.w;
     color = color_opacity.rgb; opacity = color_opacity.a;

@@ -8,14 +8,16 @@
 
 #ifdef PATCHES
 #define PASSED
+#define PASSED_COLOR
 #else
 #define PASSED VARYING
+#define PASSED_COLOR centroid VARYING
 #endif
 
-PASSED vec4 lit;  // in full sun, and how much darker it would be in shadow
+PASSED_COLOR vec4 lit;  // in full sun, and how much darker it would be in shadow
 #if FINISH
-PASSED vec4 dark;  // in shadow, and how much of the sun gets past the hills
-PASSED vec3 line;  // what a grid line adds
+PASSED_COLOR vec4 dark;  // in shadow, and how much of the sun gets past the hills
+PASSED_COLOR vec3 line;  // what a grid line adds
 PASSED vec2 cells;
 #endif
 #if FOGGED || PATTERNED || defined(PATCHES)

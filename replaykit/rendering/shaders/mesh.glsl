@@ -4,16 +4,17 @@
 #include "light.glsl"
 #include "shadow.glsl"
 
+// With multisampling, a pixel's centre may lie outside its triangle. What must not overshoot there is `centroid`.
 VARYING vec3 offset;  // from the eye
-VARYING vec3 smooth_normal;
+centroid VARYING vec3 smooth_normal;
 flat VARYING vec4 surface;   // its roughness, its metalness, and the strengths of its normal and occlusion maps
 flat VARYING vec4 emission;  // and the least alpha that shows
-VARYING vec4 lit;              // BY_CORNER: the pixel, or under a texture, the light that a white one would give back
-VARYING vec4 base;             // its colour, and how much sky the ground leaves it
-VARYING vec4 air;              // what the air adds, and what it lets through
-VARYING vec2 own_finish;       // its tint and its glow
+centroid VARYING vec4 lit;              // BY_CORNER: the pixel, or under a texture, the light that a white one would give back
+centroid VARYING vec4 base;             // its colour, and how much sky the ground leaves it
+centroid VARYING vec4 air;              // what the air adds, and what it lets through
+centroid VARYING vec2 own_finish;       // its tint and its glow
 VARYING float past_the_hills;
-VARYING vec3 fire;
+centroid VARYING vec3 fire;
 #ifdef BROAD
 // Its triangles are too large to catch a fire's light at their corners, so its pixels see the two strongest.
 const int PIXEL_LIGHTS = 2;
@@ -34,7 +35,7 @@ const int PIXEL_LIGHTS = 0;
 #define sunshine 1.0
 #endif
 #if ALPHA != OPAQUE || defined(TRANSLUCENT) || MEASURE
-VARYING vec2 cover;  // its own alpha, and its actor's opacity
+centroid VARYING vec2 cover;  // its own alpha, and its actor's opacity
 #endif
 #ifdef GHOST
 flat VARYING vec3 ghost_color;
@@ -44,7 +45,7 @@ VARYING vec3 own_place;
 flat VARYING float number;  // measured actors have their numbers in place of their red
 #endif
 #ifdef HAS_TANGENT
-VARYING vec4 smooth_tangent;
+centroid VARYING vec4 smooth_tangent;
 #endif
 #ifdef COLOR_UVS
 VARYING vec2 color_at;

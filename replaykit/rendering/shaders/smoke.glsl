@@ -3,7 +3,7 @@
 #include "frame.glsl"
 
 VARYING vec2 place;
-VARYING vec3 lit;
+centroid VARYING vec3 lit;
 flat VARYING vec2 puff;  // its opacity, and the phase of its lumps
 
 #ifdef VERTEX

@@ -11,7 +11,7 @@ VARYING vec2 place;
 #elif FINISH
 VARYING vec2 bed;  // its depth, from 0 at the shore to 1 in open water, and how much of the sun gets past the hills
 #else
-VARYING vec3 lit;
+centroid VARYING vec3 lit;
 #endif
 
 // The slope of eight trains of waves. Each flattens out before it gets too fine for a pixel.
