@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from fractions import Fraction
+from itertools import zip_longest
 from typing import NamedTuple
+from urllib.parse import unquote
 
-import srt
+from pysubs2 import SSAFile
+from pysubs2.time import TIMESTAMP
 
 from replaykit.assets.files import FileContent
 from replaykit.core.errors import UsageError
@@ -16,7 +19,8 @@ from replaykit.core.times import format_time
 
 MAX_BYTES = 2_000_000
 
-_MILLISECOND = timedelta(milliseconds=1)
+_TIMES = re.compile(r"\d:\d.*->.*\d:\d")
+_WHOLE_TIMES = re.compile(rf"{TIMESTAMP.pattern} *-[ -] *> *{TIMESTAMP.pattern}(?!\d)")
 _STYLES = re.compile(r"</?(?:[ibu]|font\b[^<>]*)>|\{\\an?\d+\}", re.IGNORECASE)
 
 
@@ -43,22 +47,39 @@ def read_captions(file: FileContent) -> CaptionFile:
     if len(file.data) > MAX_BYTES:
         raise UsageError(f"{name}: captions may be at most {MAX_BYTES // 10**6} MB")
     try:
-        text = "\n".join(map(str.strip, file.data.decode(json.detect_encoding(file.data)).splitlines()))
-        entries = list(srt.parse(text + "\n\n"))
+        lines = [line.strip() for line in file.data.decode(json.detect_encoding(file.data)).strip().splitlines()]
     except UnicodeDecodeError:
         raise UsageError(f"{name} is not UTF-8 or UTF-16; save it as one of those") from None
-    except (srt.SRTParseError, ValueError, OverflowError) as error:
-        near = getattr(error, "unmatched_content", str(error)).strip()
-        raise UsageError(f"{name} is not an SRT file: it goes wrong at {near[:60]!r}") from None
+    _check_times(lines, str(name))
     captions = []
-    for entry in entries:
-        start, end = (Fraction(time // _MILLISECOND, 1000) for time in (entry.start, entry.end))
-        # The parser takes a caption whose times it cannot read for more text of the one before.
-        if stray := re.search(r"^.*\d:\d.*->.*\d:\d.*$", entry.content, re.MULTILINE):
-            raise UsageError(f"{name}: write the times {stray[0][:60]!r} as 00:00:01,500 --> 00:00:04,000")
+    for entry in SSAFile.from_string(_escaped(lines), "srt", keep_html_tags=True):
+        start, end = Fraction(entry.start, 1000), Fraction(entry.end, 1000)
         if end < start:
             raise UsageError(f"{name}: the caption at {format_time(start)} ends before it starts")
-        captions.append(Caption(start, end, _STYLES.sub("", entry.content).strip()))
+        text = unquote(entry.text.replace(r"\N", "\n"))
+        captions.append(Caption(start, end, _STYLES.sub("", text).strip()))
     if not captions:
         raise UsageError(f"{name} has no captions")
     return CaptionFile(file, tuple(sorted(captions)))
+
+
+def _check_times(lines: Sequence[str], name: str) -> None:
+    """The parser drops all before the first times, and takes times that it cannot read for a caption's text."""
+    for line in lines:
+        if _TIMES.search(line) and not _WHOLE_TIMES.match(line):
+            raise UsageError(f"{name}: write the times {line[:60]!r} as 00:00:01,500 --> 00:00:04,000")
+    first = next((line for line in lines if line and not line.isdecimal()), None)
+    if first and not _WHOLE_TIMES.match(first):
+        raise UsageError(f"{name} is not an SRT file: it goes wrong at {first[:60]!r}")
+
+
+def _escaped(lines: Sequence[str]) -> str:
+    """Hide the captions' text from the parser, which finds times, numbers and line breaks in what only looks so."""
+    escaped = []
+    for line, following in zip_longest(lines, lines[1:], fillvalue=""):
+        is_number = line.isdecimal() and _WHOLE_TIMES.match(following)
+        if is_number:
+            continue
+        is_text = line and not _WHOLE_TIMES.match(line)
+        escaped.append("".join(f"%{byte:02x}" for byte in line.encode()) if is_text else line)
+    return "\n".join(escaped)

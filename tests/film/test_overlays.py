@@ -10,7 +10,9 @@ import replaykit as rk
 from explained import Explained, Runner, box_of, middle_of, picture, where
 from games import Swatches, record
 from replaykit.analysis.series import Wanted, take_inventory
+from replaykit.assets.files import FileContent
 from replaykit.assets.text import TextStyle
+from replaykit.camera.captions import read_captions
 from replaykit.film import hud, titles
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
@@ -158,3 +160,21 @@ def test_a_wrong_key_is_named_with_its_line(replay_of, keys, message):
     Path("a.yaml").write_text(f"shots:\n  - {keys}")
     with pytest.raises(rk.ReplaykitError, match=message):
         rk.image(replay_of(Explained), at=0, sim=Explained, camera="a.yaml")
+
+
+def captions_in(text):
+    Path("a.srt").write_bytes(text.encode())
+    return [tuple(each) for each in read_captions(FileContent.read(Path("a.srt"))).captions]
+
+
+@pytest.mark.parametrize("text", ["Score\n42", "42", r"C:\New 100%25", "Laps 0:01:02.5 and 0:01:03.1", "a\n\nb", ""])
+@pytest.mark.parametrize("number", ["7\n", ""])
+def test_a_caption_keeps_text_that_looks_like_a_number_a_time_or_an_escape(text, number):
+    source = f"{number}00:00:01,000 --> 00:00:02,500\n{text}\n\n{number}00:00:03,000 --> 00:00:04,000\n{text}"
+    assert captions_in(source) == [(1, 2.5, text), (3, 4, text)]
+
+
+@pytest.mark.parametrize("first", ["0:01 --> 0:02", "100:00:01,000 --> 100:00:02,000", "00:00:01,000 to 00:00:02,000"])
+def test_a_first_caption_whose_times_cannot_be_read_is_not_dropped(first):
+    with pytest.raises(rk.ReplaykitError, match=first):
+        captions_in(f"1\n{first}\nHello\n\n2\n00:00:03,000 --> 00:00:04,000\nBye\n")

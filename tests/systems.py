@@ -1,0 +1,32 @@
+"""Marks for tests that not every system can run. On Linux, none of them skips."""
+
+import shutil
+import sys
+
+import pytest
+
+IS_LINUX = sys.platform == "linux"
+IS_WINDOWS = sys.platform == "win32"
+
+
+def linux_only(reason):
+    return pytest.mark.skipif(not IS_LINUX, reason=f"only Linux: {reason}")
+
+
+def posix_only(reason):
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"not on Windows: {reason}")
+
+
+def needs_program(name):
+    return pytest.mark.skipif(not IS_LINUX and not shutil.which(name), reason=f"{name} is not installed")
+
+
+needs_signals = posix_only("it sends signals")
+needs_rlimits = posix_only("it sets a resource limit")
+
+
+def limit_to(name, amount):
+    """Return a `preexec_fn` that sets a resource limit."""
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, name), (amount, amount))
