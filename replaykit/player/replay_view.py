@@ -153,7 +153,7 @@ class ReplayView:
     def prepare(self, state: PlayerState, seconds: float, *, at_rest: bool) -> PlayerState | None:
         """Play on to a state's time, and return it with its camera moved. Return None if that needs another call."""
         head = state.playhead
-        lead, deadline = _lead_seconds(head, at_rest=at_rest), time.monotonic() + _SEEKING_SECONDS
+        lead, deadline = _lead_seconds(head, at_rest=at_rest), time.perf_counter() + _SEEKING_SECONDS
         if state.mode == "script" and self.script:
             return self._prepare_film(state, self.script, lead, deadline)
         self.viewer = None

@@ -53,7 +53,7 @@ class ScrubSampler(Sampler):
         unexplored = range(max(exploration.next_tick, info.first_tick), last + 1)
         for reader in walk(self._explorer, info, self._viewer, unexplored):
             exploration.add(reader)
-            if time.monotonic() > deadline:
+            if time.perf_counter() > deadline:
                 break
         return exploration.next_tick > last
 
@@ -66,7 +66,7 @@ class ScrubSampler(Sampler):
         earliest = min(shown.start - math.ceil(lead * info.tick_rate), fading.start)
         for each in range(max(earliest, info.first_tick), shown.stop):
             if each not in self._cue_ticks:
-                if time.monotonic() > deadline or not self._approach(max(each - 1, info.first_tick), deadline):
+                if time.perf_counter() > deadline or not self._approach(max(each - 1, info.first_tick), deadline):
                     return False
                 (reader,) = walk(self._playback, info, self._viewer, [each])
                 self._traces.cues.add(each, reader.cues())
@@ -90,7 +90,7 @@ class ScrubSampler(Sampler):
 
     def _approach(self, tick: int, deadline: float) -> bool:
         playback = self._playback
-        while playback.tick != tick and time.monotonic() < deadline:
+        while playback.tick != tick and time.perf_counter() < deadline:
             start = playback.nearest_start(tick)
             start = max(start, playback.tick) if playback.tick <= tick else start
             playback.seek(min(tick, start + _STRIDE_TICKS))

@@ -80,11 +80,11 @@ class Notices:
         self._lines = deque[tuple[float, str]](maxlen=5)
 
     def say(self, text: str) -> None:
-        self._lines.append((time.monotonic() + _NOTICE_SECONDS, text))
+        self._lines.append((time.perf_counter() + _NOTICE_SECONDS, text))
         logger_for(__name__).info(text)
 
     def current(self) -> list[str]:
-        return [text for until, text in list(self._lines) if until > time.monotonic()]
+        return [text for until, text in list(self._lines) if until > time.perf_counter()]
 
 
 class Session:
@@ -190,8 +190,8 @@ class Session:
         view.refresh(self.state.size)
         if self.state.mode != "script":
             self.state = replace(self.state, playhead=view.replay_playhead(head))
-        if time.monotonic() - self._watched > _WATCH_SECONDS:
-            self._watched = time.monotonic()
+        if time.perf_counter() - self._watched > _WATCH_SECONDS:
+            self._watched = time.perf_counter()
             if self.editor.refresh():
                 self.notices.say(f"reloaded {self.editor.name}")
                 self._take_script()
@@ -288,7 +288,7 @@ class Session:
 
     def _draw(self, seconds: float) -> bool:
         """A picture that has stood for a moment is drawn once more, as a still would be."""
-        state, now = self.state, time.monotonic()
+        state, now = self.state, time.perf_counter()
         showing = state.playhead.time, state.viewpoint, state.size, state.mode, self.view.script
         if showing != self._shown[0]:
             self._shown = showing, now

@@ -13,28 +13,32 @@ from replaykit.player.controls import Button, Event, KeyEvent, PointerMove, Whee
 from replaykit.player.overlay import draw_lines, draw_overlay
 from replaykit.player.session import Notices, Session
 from replaykit.player.speaker import Speaker
+from replaykit.player.wayland import WindowContext
 
 _SMALLEST = (320, 180)
 _MOST_FPS = 60
 _BUTTONS: dict[int, Literal["left", "middle", "right"]] = {1: "left", 2: "middle", 3: "right"}
 _REPEATING = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_COMMA, pygame.K_PERIOD)
+_FRAMEBUFFERS = {"cocoa": "metal", "wayland": "1"}
+"""How SDL shows pixels where it has no plain framebuffer. Elsewhere it is kept from making a GL context of its own."""
 _ADVICE = "run it on a desktop, or over `ssh -X`; without a display, use `render`, `still` or `join --headless`"
 
 
 class Window:
-    """Use it in a `with` block. It shows pixels that the renderer has read back, so it needs no GL of its own."""
+    """Use it in a `with` block. It shows pixels that the renderer has read back, and shares no GL with it."""
 
     def __init__(self, title: str, size: Size) -> None:
-        # SDL's own GL context would take the renderer's place on this thread.
-        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         try:
             pygame.display.init()
             if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
                 raise pygame.error("there is no display")
+            framebuffer = _FRAMEBUFFERS.get(pygame.display.get_driver(), "0")
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", framebuffer)
             pygame.display.set_mode(size, pygame.RESIZABLE)
         except pygame.error as error:
             pygame.quit()
             raise MachineError(f"cannot open a window: {error}; {_ADVICE}") from None
+        self._context = WindowContext() if pygame.display.get_driver() == "wayland" else None
         pygame.display.set_caption("".join(filter(str.isprintable, title)) + " - replaykit")
         pygame.key.set_repeat(300, 60)
         pygame.key.stop_text_input()
@@ -54,6 +58,7 @@ class Window:
         self.surface.fill("black")
         lines = notices.current() or ["waiting for the match to begin"]
         draw_lines(self.surface, [(line, (240, 243, 250)) for line in lines], self.surface.height - 16)
+        self._give_sdl_its_context()
         pygame.display.flip()
         self._clock.tick(20)
         return KeyEvent("ctrl q") not in list(self._events())
@@ -61,12 +66,13 @@ class Window:
     def show(self, session: Session) -> None:
         """Take one frame's events, and draw it."""
         self._speaker = self._speaker or Speaker(session.view.world.stage)
-        began, events, surface = time.monotonic(), list(self._events()), self.surface
+        began, events, surface = time.perf_counter(), list(self._events()), self.surface
         size = max(surface.width, _SMALLEST[0]), max(surface.height, _SMALLEST[1])
         moving = session.update(events, began - (self._last_frame or began), size)
         self._last_frame = began
         self._paint(session)
         draw_overlay(surface, session)
+        self._give_sdl_its_context()
         pygame.display.flip()
         state, view = session.state, session.view
         self._speaker.hear(
@@ -75,14 +81,19 @@ class Window:
             audible=state.playhead.playing and not (state.muted or state.scrubbing),
         )
         if moving:
-            session.adaptive_quality.note(time.monotonic() - began)
+            session.adaptive_quality.note(time.perf_counter() - began)
         self._clock.tick(_MOST_FPS)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._give_sdl_its_context()
         pygame.quit()
+
+    def _give_sdl_its_context(self) -> None:
+        if self._context:
+            self._context.make_current()
 
     def _paint(self, session: Session) -> None:
         surface, size = self.surface, session.view.picture_size(session.state)
@@ -95,6 +106,7 @@ class Window:
             surface.blit(picture, picture.get_rect(center=surface.get_rect().center))
 
     def _events(self) -> Iterator[Event]:
+        self._give_sdl_its_context()  # a change of size makes a new texture
         for event in pygame.event.get():
             match event.type:
                 case pygame.QUIT:
