@@ -105,6 +105,7 @@ static void cues(void) {
 }
 
 int main(void) {
+    use_binary_streams();
     fwrite("RKSIM\r\n", 1, 8, stdout);
     put_map(1), put_text("protocol"), put_int(1);
     send_message();

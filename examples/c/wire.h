@@ -4,12 +4,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #define MESSAGE_BYTES (1 << 22)
 
 static void fail(const char *why) {
     fprintf(stderr, "%s\n", why);
     exit(1);
+}
+
+/* Call this first. Windows would otherwise change each byte 10 that is written, and stop reading at a byte 26. */
+static void use_binary_streams(void) {
+#ifdef _WIN32
+    _setmode(_fileno(stdin), _O_BINARY);
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
 }
 
 /* Writing: put a message's values in order, then send it. */

@@ -1,16 +1,16 @@
 """A program that speaks the protocol on its stdin and stdout."""
 
-import os
 import queue
-import shlex
 import threading
 from contextlib import suppress
 from io import BufferedIOBase
 from typing import Any, cast
 
 from replaykit.adapters import wire
+from replaykit.core.commands import split_command
 from replaykit.core.errors import CrashedError, IncompatibleError, ReplaykitError, SetupError, UsageError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
+from replaykit.core.waiting import take_from
 
 _STDERR_BYTES = 2000
 _ERRORS: dict[str, type[ReplaykitError]] = {"setup": SetupError, "incompatible": IncompatibleError}
@@ -22,8 +22,8 @@ class ProgramConnection:
     def __init__(self, command: str, timeout: float = USUAL_TIMEOUT_SECONDS) -> None:
         self.command, self._timeout = command, timeout
         try:
-            self._process = Subprocess(command if os.name == "nt" else shlex.split(command), talks=True)
-        except (ValueError, IndexError):
+            self._process = Subprocess(split_command(command), talks=True)
+        except ValueError:  # it holds a null character
             raise UsageError(f"{command!r} is not a command; check its quotes") from None
         except OSError as error:
             raise IncompatibleError(f"cannot run `{command}`: {error.strerror}") from None
@@ -66,7 +66,7 @@ class ProgramConnection:
 
     def _reply(self, awaited: str, tick: int) -> dict[str, Any]:
         try:
-            reply = self._replies.get(timeout=self._timeout)
+            reply = take_from(self._replies, self._timeout)
         except queue.Empty:
             cause = f"hung: there was no answer for {self._timeout:g}s (does it flush stdout?)"
         except BaseException:

@@ -9,6 +9,7 @@ from pathlib import Path
 from replaykit.check.verify import GAME_FAILURES, Verdict, verify_if_possible
 from replaykit.core.errors import CrashedError, ReplaykitError, warn
 from replaykit.core.processes import cores
+from replaykit.core.waiting import wait_for
 from replaykit.replay.reader import Replay
 from replaykit.simulation.contract import SimLike
 from replaykit.simulation.loading import anchored
@@ -100,4 +101,4 @@ def verify_all(
     """Yield verdicts in the order of the paths."""
     with LocalPool([{}] * min(jobs or cores(), len(paths)), timeout) as pool:
         for future in [pool.submit(verify_in_worker, path, sim, any_rules) for path in paths]:
-            yield future.result()
+            yield wait_for(future).result()

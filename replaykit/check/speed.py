@@ -1,8 +1,5 @@
 """Times each tick of a replay on this build and on another, in the same way."""
 
-import os
-import shlex
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -15,6 +12,7 @@ from replaykit.adapters.remote import Program
 from replaykit.check.diff import commands_up_to, start_build, steps_between
 from replaykit.check.slowdowns import Slowdown, best_seconds, find_slowdowns, slower_ticks
 from replaykit.core.checksum import fingerprint
+from replaykit.core.commands import join_command
 from replaykit.core.errors import UsageError, warn
 from replaykit.core.match import Command
 from replaykit.core.progress import Progress, no_progress
@@ -75,7 +73,7 @@ def _own_command(sim: Program | str | None) -> str:
     if isinstance(sim, Program):
         return sim.command
     words = [sys.executable, "-P", "-m", "replaykit", "serve", *(["--sim", sim] if sim else [])]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return join_command(words)
 
 
 class _StepTimer:

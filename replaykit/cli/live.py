@@ -1,6 +1,5 @@
 """The commands of a live match."""
 
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.terminal import print_json, print_note, print_result, print_table, progress_bar, recorded
+from replaykit.core.commands import join_command
 from replaykit.core.output import check_new
 from replaykit.core.streams import treat_stdout_as_log
 
@@ -60,7 +60,7 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
             for role, token, flag in (("play", server.token, ""), ("watch", server.spectator_token, " --spectate")):
                 print_result(
                     f"to {role}: replaykit join {server.url}{flag}"
-                    + (f" --token {shlex.quote(token)}" if token else "")
+                    + (f" --token {join_command([token])}" if token else "")
                 )
         treat_stdout_as_log()
         try:

@@ -9,8 +9,20 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import IO, Any, cast
 
+from replaykit.core.waiting import short_waits
+
 USUAL_TIMEOUT_SECONDS = 120.0
 """How long a simulation may take over one call. It allows for a first compile on a slow machine."""
+
+DEAF_TO_CTRL_C: dict[str, Any]
+"""Options for a `Subprocess` that Ctrl-C in the terminal must not reach."""
+if sys.platform == "win32":
+    DEAF_TO_CTRL_C = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    DEAF_TO_CTRL_C = {"start_new_session": True}
+
+_FIRST_WINDOWS_FAULT = 0xC0000000
+"""Windows ends a process that crashes with the code of its fault, such as 0xC0000005 for a bad address."""
 
 
 def cores() -> int:
@@ -20,6 +32,8 @@ def cores() -> int:
 def describe_exit(exit_code: int) -> str:
     if exit_code < 0:
         return f"was killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
+    if exit_code >= _FIRST_WINDOWS_FAULT:
+        return f"was ended by Windows with the fault 0x{exit_code:X}"
     return f"exited with status {exit_code}"
 
 
@@ -41,8 +55,11 @@ class Subprocess:
 
     def wait(self, timeout: float | None = None) -> int | None:
         """Return its exit code, or None if it is still running after `timeout` seconds."""
-        with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(timeout)
+        if timeout is None and sys.platform != "win32":  # with a timeout Popen polls, and is late by up to 50 ms
+            return self._process.wait()
+        for seconds in short_waits(timeout):
+            with suppress(subprocess.TimeoutExpired):
+                return self._process.wait(seconds)
         return None
 
     def printed(self, last_bytes: int = sys.maxsize) -> str:

@@ -1,5 +1,6 @@
 """The standard streams of the kit's own processes. A game prints to them too, and must not crash for their sake."""
 
+import errno
 import io
 import os
 import sys
@@ -7,6 +8,11 @@ import warnings
 from typing import Any, TextIO
 
 from replaykit.core.text import escape_controls
+
+
+def is_broken_pipe(error: OSError) -> bool:
+    """Windows calls a write to a pipe that has no reader an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
 
 
 class ForgivingFile(io.RawIOBase):
@@ -23,7 +29,9 @@ class ForgivingFile(io.RawIOBase):
     def write(self, data: Any, /) -> int | None:
         try:
             written: int | None = self._file.write(data)
-        except self.forgiven:
+        except OSError as error:
+            if not isinstance(error, self.forgiven) and not is_broken_pipe(error):
+                raise
             self.gone = True
             with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
                 os.dup2(nowhere.fileno(), self.fileno())
@@ -70,7 +78,8 @@ def treat_stdout_as_log() -> None:
 
 def copy_of_stdout() -> TextIO:
     """Return a stream that goes where stdout does now, even after `divert_stdout`."""
-    return io.TextIOWrapper(io.BufferedWriter(ForgivingFile(io.FileIO(os.dup(1), "w"), BrokenPipeError)), "utf-8")
+    file = os.fdopen(os.dup(1), "wb", buffering=0)  # unlike FileIO, this gives a Windows console text that it can show
+    return io.TextIOWrapper(io.BufferedWriter(ForgivingFile(file, BrokenPipeError)), "utf-8")
 
 
 def divert_stdout() -> None:

@@ -1,6 +1,5 @@
 """What `shrink` does: it finds how a replay fails, and writes the least that still fails so."""
 
-import shlex
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from replaykit.check.cases import Case
 from replaykit.check.examining import Examined
 from replaykit.check.faults import FIND_KEY, Examination, Find, GameFault
 from replaykit.check.judge import Judge
+from replaykit.core.commands import split_command
 from replaykit.core.errors import CrashedError, IncompatibleError, UsageError
 from replaykit.core.progress import Progress
 from replaykit.core.temporary import scratch_folder
@@ -187,8 +187,5 @@ class _FailedCommand(_PlainFailure):
 
 
 def _words(command: str, file: Path) -> list[str]:
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        raise UsageError(f"{command!r} is not a command; check its quotes") from None
+    words = split_command(command)
     return [word.replace("{}", str(file)) for word in words] if "{}" in command else [*words, str(file)]

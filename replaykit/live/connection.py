@@ -20,6 +20,7 @@ from replaykit.core.log import FunctionLogger, Log, logger_for
 from replaykit.core.match import Command, Gesture
 from replaykit.core.output import check_new, check_not_in_use
 from replaykit.core.progress import Progress, no_progress
+from replaykit.core.shared_files import remove_shared
 from replaykit.core.times import TimeLike, parse_seconds
 from replaykit.live.client import Client
 from replaykit.live.messages import PROTOCOL_VERSION, Hello
@@ -160,11 +161,11 @@ class Connection:
                     self._logger.info("reconnected")
 
     def _play(self, seconds: float = _SLICE_SECONDS) -> None:
-        client, began = self._client, time.monotonic()
+        client, began = self._client, time.perf_counter()
         while not self._given.empty():
             client.give(self._given.get())
         client.advance(began, _TICKS_A_SLICE if seconds else 0)
-        while client.unplayed_ticks and (now := time.monotonic()) - began < seconds:
+        while client.unplayed_ticks and (now := time.perf_counter()) - began < seconds:
             client.advance(now, _TICKS_A_SLICE)
         if seconds and (client.unplayed_ticks or self._catching_up):
             self._progress("catch up", client.tick, client.latest)
@@ -200,7 +201,7 @@ class Connection:
 
     def _lose(self, error: Exception) -> None:
         self._resources.close()
-        self._socket, now = None, time.monotonic()
+        self._socket, now = None, time.perf_counter()
         if self._client.ending and self._client.ready:
             return
         if self._lost_at is None:
@@ -275,7 +276,7 @@ def join(
         check_not_in_use(path)
         if path.is_file():  # a new file, so that a window which follows the old one can tell
             with disk_errors(path):
-                path.unlink()
+                remove_shared(path)
         return Writer(path, header, overwrite=True)
 
     hello = Hello(

@@ -20,6 +20,7 @@ from replaykit.core.log import Log, logger_for
 from replaykit.core.match import Setup
 from replaykit.core.options import parse_choice
 from replaykit.core.times import TimeLike, parse_seconds, parse_span
+from replaykit.core.waiting import wait_for
 from replaykit.live.desyncs import Desync
 from replaykit.live.feed import Feed
 from replaykit.live.host import Host
@@ -64,7 +65,7 @@ class Server:
 
     def wait(self, timeout: float | None = None) -> None:
         """Return when the match is over and its replay whole. Raises TimeoutError, or what stopped the host."""
-        self._running.result(timeout)
+        wait_for(self._running, timeout).result()
 
     def close(self) -> None:
         """End the match now. Leaving the `with` block does this."""

@@ -44,7 +44,7 @@ class SocketServer:
 
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
                 super().connection_made(transport)
-                self.peer, self.wake = host.connect(time.monotonic()), asyncio.Event()
+                self.peer, self.wake = host.connect(time.perf_counter()), asyncio.Event()
                 connections[self.peer] = self
 
             def connection_lost(self, error: Exception | None) -> None:
@@ -69,7 +69,7 @@ class SocketServer:
             try:
                 await self._pace()
             except BaseException as error:
-                host.end("interrupted" if isinstance(error, _MACHINE_FAULTS) else "crashed", time.monotonic())
+                host.end("interrupted" if isinstance(error, _MACHINE_FAULTS) else "crashed", time.perf_counter())
                 raise
             finally:
                 await self._hang_up()
@@ -80,14 +80,14 @@ class SocketServer:
             if self._failure:
                 raise self._failure
             self._nudge.clear()
-            deadline = host.advance(now := time.monotonic())
+            deadline = host.advance(now := time.perf_counter())
             self._wake_writers(now)
             while host.desyncs.found:
                 saving.append(asyncio.create_task(asyncio.to_thread(self._save, host.desyncs.found.pop())))
             await asyncio.sleep(0)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._nudge.wait(), deadline - time.monotonic())
-        host.end("stopped", time.monotonic())
+                await asyncio.wait_for(self._nudge.wait(), deadline - time.perf_counter())
+        host.end("stopped", time.perf_counter())
         await asyncio.gather(*saving, *(asyncio.to_thread(self._save, each) for each in host.desyncs.found))
 
     def _wake_writers(self, now: float) -> None:
@@ -105,8 +105,8 @@ class SocketServer:
         """Give the last letters a moment to leave, those held back from spectators too."""
         for peer in self._connections:
             peer.delay = 0
-        deadline = time.monotonic() + _CLOSING_SECONDS
-        while any(peer.feed for peer in self._connections) and (now := time.monotonic()) < deadline:
+        deadline = time.perf_counter() + _CLOSING_SECONDS
+        while any(peer.feed for peer in self._connections) and (now := time.perf_counter()) < deadline:
             self._wake_writers(now)
             await asyncio.sleep(0.01)
         for connection in list(self._connections.values()):
@@ -119,7 +119,7 @@ class SocketServer:
         connection.served, writer = True, asyncio.create_task(self._write(connection))
         try:
             async for data in connection:
-                self._host.receive(peer, data, time.monotonic())
+                self._host.receive(peer, data, time.perf_counter())
                 connection.wake.set()
                 if peer.seat:
                     self._nudge.set()
@@ -137,7 +137,7 @@ class SocketServer:
         with suppress(ConnectionClosed):
             while not connection.peer.closing or connection.peer.notes:
                 connection.wake.clear()
-                if data := connection.peer.outgoing(time.monotonic(), self._host.ending):
+                if data := connection.peer.outgoing(time.perf_counter(), self._host.ending):
                     await connection.send(data)
                 else:
                     await connection.wake.wait()

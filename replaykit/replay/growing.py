@@ -9,6 +9,7 @@ from typing import Self
 
 from replaykit.core.errors import TruncatedError
 from replaykit.core.match import Letter
+from replaykit.core.shared_files import open_shared
 from replaykit.replay.reader import Expected, Replay, Step, Summary, commands_by_tick, expectations
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import Checksums, End, FilePosition, Letters
@@ -21,7 +22,7 @@ class GrowingReplay(Replay):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(path)
-        self._held = self.path.open("rb")  # while it is open, a file that replaces it cannot have its inode
+        self._held = open_shared(self.path)  # while it is open, a file that replaces it cannot have its inode
         self._order, self._offset = self._new_order(), self.beginning.offset
         self.summary = self._indexed_summary() or self._read_on()
 
@@ -39,7 +40,7 @@ class GrowingReplay(Replay):
             status = self.path.stat()
             if replaced := not os.path.samestat(status, os.fstat(self._held.fileno())):
                 self._held.close()
-                self._held = self.path.open("rb")
+                self._held = open_shared(self.path)
                 self._order, self._offset = self._new_order(), self.beginning.offset
             if replaced or (self.growing and status.st_size > self._offset):
                 self.summary = self._read_on()

@@ -24,6 +24,7 @@ from replaykit.core.errors import (
 )
 from replaykit.core.match import Command, Letter
 from replaykit.core.packing import unpack
+from replaykit.core.shared_files import open_shared
 from replaykit.replay import container
 from replaykit.replay.container import COMPRESSED, REQUIRED, TYPE_MASK, RecordHead
 from replaykit.replay.record_order import RecordOrder
@@ -243,7 +244,7 @@ class Replay:
     def _open(self) -> Iterator[BinaryIO]:
         """Open the file, and put its name on any fault."""
         try:
-            with self.path.open("rb") as file:
+            with open_shared(self.path) as file:
                 yield file
         except IsADirectoryError:
             kind = "a folder" if any(self.path.rglob("*.rkr")) else "a folder with no .rkr file"

@@ -4,18 +4,21 @@ import ast
 import inspect
 import os
 import pickle
-import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 from secrets import token_hex
 from typing import Self
 
+from xxhash import xxh3_128_hexdigest
+
 from replaykit.adapters.remote import Program, RemoteSimulation
+from replaykit.core.commands import split_command
 from replaykit.core.digest import digest, digest_of_files
 from replaykit.core.errors import UsageError
 from replaykit.core.imports import holds_running_code, loaded_modules
@@ -23,7 +26,8 @@ from replaykit.simulation.contract import Factory, SimLike
 from replaykit.simulation.loading import locate
 from replaykit.workers.pool import Facts, Shipment
 
-_CODE = (".py", ".so", ".pyd", ".glsl")
+_SOURCE = (".py", ".glsl")
+_CODE = (*_SOURCE, ".so", ".pyd")
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class GameCode:
     @classmethod
     def of(cls, *factories: object) -> Self:
         sources = [_sources(factory) for factory in factories]
-        files = {path: digest_of_files([path]) for paths, _ in sources for path in dict.fromkeys(paths)}
+        files = {path: _digest_of_code(path) for paths, _ in sources for path in dict.fromkeys(paths)}
         loaded = loaded_modules()
         current = {path: holds_running_code(loaded[str(path)], path) for path in files if str(path) in loaded}
         outdated = [path for path, is_current in current.items() if is_current is False]
@@ -81,7 +85,14 @@ class CodeGuard:
 
 
 def _holds(path: Path, expected: str) -> bool:
-    return path.is_file() and digest_of_files([path]) == expected
+    return path.is_file() and _digest_of_code(path) == expected
+
+
+def _digest_of_code(path: Path) -> str:
+    """Git on Windows may end lines with CRLF, which changes nothing that the code does."""
+    if path.suffix in _SOURCE:
+        return xxh3_128_hexdigest(path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest_of_files([path])
 
 
 def _changed(path: Path) -> UsageError:
@@ -118,7 +129,7 @@ def loose_files(sim: SimLike) -> list[Path]:
 
 @cache
 def kit_version() -> str:
-    return f"{version('replaykit')} ({digest_of_files(_package_files('replaykit'))[:8]})"
+    return f"{version('replaykit')} ({digest([_digest_of_code(path) for path in _package_files('replaykit')])[:8]})"
 
 
 def _sources(factory: object) -> tuple[list[Path], object]:
@@ -127,8 +138,9 @@ def _sources(factory: object) -> tuple[list[Path], object]:
     Those are the packages of a class and its bases, or for a loose file, that and the files beside it that it imports.
     """
     if isinstance(factory, Program):
-        words = shlex.split(factory.command)
-        paths = (Path(word) for word in (shutil.which(words[0]) or "", *words[1:]))
+        words = split_command(factory.command)
+        program = shutil.which(words[0]) or shutil.which(f"{words[0]}.exe")  # Windows adds that ending
+        paths = (Path(word) for word in (program or "", *words[1:]))
         return [path.absolute() for path in paths if os.path.isfile(path)], factory.command  # noqa: PTH113
     if factory is None or factory is RemoteSimulation:  # there is no game, or this only stands in for a program
         return [], None
@@ -159,7 +171,8 @@ def _pickled(value: object) -> object:
 
 def _package_files(name: str) -> list[Path]:
     folders = map(Path, getattr(sys.modules.get(name), "__path__", ()))
-    return [path for folder in folders if folder.is_dir() for path in sorted(folder.rglob("*")) if path.suffix in _CODE]
+    in_order = partial(sorted, key=attrgetter("parts"))  # Windows would sort paths with no regard to case
+    return [path for top in folders if top.is_dir() for path in in_order(top.rglob("*")) if path.suffix in _CODE]
 
 
 def _with_siblings(file: Path) -> list[Path]:
@@ -168,8 +181,13 @@ def _with_siblings(file: Path) -> list[Path]:
     for each in found:
         source = each.read_bytes() if each.suffix == ".py" else b""
         for name in _sorted_imports(source, each.parent.relative_to(root).parts):
-            found += [path for path in _files_of_module(root, name) if path.is_file() and path not in found]
+            found += [path for path in _files_of_module(root, name) if _is_spelt_so(path) and path not in found]
     return found
+
+
+def _is_spelt_so(file: Path) -> bool:
+    """On Windows and macOS `Game.py` opens `game.py`, though `from rules import Game` does not import that."""
+    return file.is_file() and any(each.name == file.name for each in file.parent.iterdir())
 
 
 def _files_of_module(root: Path, name: Sequence[str]) -> Iterator[Path]:

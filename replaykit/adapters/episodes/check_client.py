@@ -25,7 +25,8 @@ from replaykit.core.errors import warn
 from replaykit.core.imports import any_changed_since
 from replaykit.core.output import atomic_write
 from replaykit.core.paths import shortest
-from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
+from replaykit.core.processes import DEAF_TO_CTRL_C, USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
+from replaykit.core.waiting import wait_for
 
 LAST_CHECKS_PRIORITY = 1
 """As a process ends, finalizers of a higher priority are called first."""
@@ -70,7 +71,8 @@ class Checker:
             try:
                 source = _source_of(library, description, by_value)
                 arguments = description, drawing, reset_options
-                return source, self._submit(source, check_process.examine, arguments, may_restart=True).result()
+                future = self._submit(source, check_process.examine, arguments, may_restart=True)
+                return source, wait_for(future).result()
             except CheckError as error:
                 errors.append(error)
         raise errors[0]
@@ -81,7 +83,7 @@ class Checker:
 
     def bake(self, source: EnvironmentSource, path: Path) -> None:
         """Replace a file with a baked one. Raises CheckError."""
-        content = self._submit(source, check_process.baked, (path.read_bytes(),)).result()
+        content = wait_for(self._submit(source, check_process.baked, (path.read_bytes(),))).result()
         with atomic_write(path) as draft:
             draft.write_bytes(content)
 
@@ -90,7 +92,7 @@ class Checker:
         with self._reporting:
             while self._waiting and (wait or len(self._waiting) > _MOST_WAITING or self._waiting[0][0].done()):
                 future, path, clues = self._waiting[0]
-                error = future.exception()
+                error = wait_for(future).exception()
                 self._waiting.popleft()
                 if error:
                     warn(f"{shortest(path)} could not be checked, and may not replay: {error}")
@@ -167,7 +169,7 @@ def _start_child() -> Subprocess:
     """This is no `Worker`, which would run the user's script again, and cannot be started by a vector's worker."""
     variables = os.environ | {check_process.CHECKING: "1", "PYTHONPATH": os.pathsep.join(_import_path())}
     command = [sys.executable, "-P", "-c", f"from {check_process.__name__} import serve; serve()"]
-    return Subprocess(command, talks=True, env=variables, start_new_session=True)  # Ctrl-C is for the run
+    return Subprocess(command, talks=True, env=variables, **DEAF_TO_CTRL_C)  # Ctrl-C is for the run
 
 
 def _import_path() -> tuple[str, ...]:

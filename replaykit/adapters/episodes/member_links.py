@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
-from multiprocessing.connection import wait
 from multiprocessing.util import Finalize
 from typing import Any
 
@@ -53,7 +52,7 @@ class MemberLink:
 
 
 class LinkServer:
-    """The run's end. Its thread ends when every link has been closed.
+    """The run's end. Each link has a thread until it is closed, since Windows can wait for only 63 pipes at once.
 
     Attributes:
         links: one for each member. Close them here once the workers have their copies.
@@ -63,8 +62,9 @@ class LinkServer:
         pipes = [Pipe() for _ in planners]
         self.links = [MemberLink(theirs) for _, theirs in pipes]
         self._warnings, self._errors = deque[str](), deque[BaseException]()
-        by_connection = {ours: planner for (ours, _), planner in zip(pipes, planners, strict=True)}
-        threading.Thread(target=self._serve, args=[by_connection], name="replaykit members", daemon=True).start()
+        self._answering = threading.Lock()
+        for (ours, _), planner in zip(pipes, planners, strict=True):
+            threading.Thread(target=self._serve, args=[ours, planner], name="replaykit members", daemon=True).start()
         Finalize(None, _warn_of, [self._warnings], exitpriority=0)
 
     def report(self) -> None:
@@ -75,15 +75,13 @@ class LinkServer:
             self._errors.clear()
             raise error
 
-    def _serve(self, planners: dict[Any, Callable[[], EpisodePlan | None]]) -> None:
-        while planners:
-            connection: Any
-            for connection in wait(list(planners)):
-                try:
-                    connection.send(self._answer(connection.recv(), planners[connection]))
-                except (EOFError, OSError):
-                    del planners[connection]
-                    connection.close()
+    def _serve(self, connection: Any, planner: Callable[[], EpisodePlan | None]) -> None:
+        with connection, suppress(EOFError, OSError):
+            while True:
+                request = connection.recv()
+                with self._answering:
+                    answer = self._answer(request, planner)
+                connection.send(answer)
 
     def _answer(self, request: str | None, planner: Callable[[], EpisodePlan | None]) -> EpisodePlan | None:
         if request is not None:

@@ -1,0 +1,109 @@
+"""What Windows does otherwise than Linux and macOS. Where it can be, that is imitated on them too."""
+
+import _thread
+import errno
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import replaykit as rk
+from games import Counter, record
+from replaykit.adapters.connection import ProgramConnection
+from replaykit.check.batch import verify_all
+from replaykit.core import commands, streams
+from replaykit.core.commands import join_command, split_command
+from replaykit.core.processes import describe_exit
+from replaykit.core.shared_files import remove_shared
+from replaykit.core.waiting import wait_for
+from replaykit.fuzzing.shrink import _words
+from replaykit.replay.growing import GrowingReplay
+from replaykit.workers.code import GameCode
+
+
+@contextmanager
+def ended_by_ctrl_c():
+    """Like Ctrl-C on Windows, `interrupt_main` sets a flag and wakes no wait. Each wait here would last 20 s."""
+    timer, began = threading.Timer(0.3, _thread.interrupt_main), time.monotonic()
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        timer.cancel()
+    assert time.monotonic() - began < 15
+
+
+def test_ctrl_c_ends_the_wait_for_a_host():
+    with rk.host("a.rkr", Counter, port=0) as server, ended_by_ctrl_c():
+        server.wait(20)
+
+
+def test_ctrl_c_ends_a_batch():
+    Path("slow.py").write_text("import time\ntime.sleep(20)")
+    path = Path(record("a.rkr", Counter, 1))
+    with ended_by_ctrl_c():
+        list(verify_all([path], "slow.py:Game", jobs=1, timeout=60, any_rules=False))
+
+
+def test_ctrl_c_ends_the_wait_for_a_program():
+    with ended_by_ctrl_c():
+        ProgramConnection(join_command([sys.executable, "-c", "import time; time.sleep(20)"]))
+
+
+def test_a_futures_own_timeout_is_not_taken_for_that_of_the_wait():
+    future = Future()
+    with pytest.raises(TimeoutError):
+        wait_for(future, 0.01)
+    future.set_exception(TimeoutError())
+    assert wait_for(future) is future
+
+
+@pytest.fixture
+def windows_quoting(monkeypatch):
+    monkeypatch.setattr(commands, "_IS_WINDOWS", True)
+
+
+def test_a_windows_command_keeps_its_backslashes(windows_quoting):
+    words = [r"C:\Program Files\game.exe", r"levels\one", "it's", 'say "a&b"', "", "ends in \\"]
+    assert split_command(join_command(words)) == words
+    assert _words(r"tools\check.exe --in {}", Path("a.rkr")) == [r"tools\check.exe", "--in", "a.rkr"]
+
+
+def test_a_change_to_a_windows_programs_script_is_a_change_of_code(windows_quoting):
+    Path("rules").mkdir()
+    digests = set()
+    for text in ("one", "two"):
+        Path(r"rules\game.js").write_text(text)
+        digests.add(GameCode.of(rk.Program(r"node rules\game.js")).digest)
+    assert len(digests) == 2
+
+
+def test_a_replay_that_is_being_followed_can_be_written_afresh():
+    with GrowingReplay(record("ä.rkr", Counter, 5)) as replay:
+        steps = replay.steps()
+        next(steps), next(steps)
+        remove_shared(replay.path)
+        record("ä.rkr", Counter, 9)
+        assert replay.refresh() and replay.summary.ticks == 9
+        steps.close()
+    assert [path.name for path in Path().iterdir()] == ["ä.rkr"]
+
+
+def test_a_pipe_whose_reader_has_gone_is_forgiven_as_windows_reports_it(monkeypatch):
+    def write(data):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(streams, "sys", SimpleNamespace(platform="win32"))
+    with Path("out").open("wb") as beneath:
+        file = streams.ForgivingFile(SimpleNamespace(name="", write=write, fileno=beneath.fileno), BrokenPipeError)
+        assert (file.write(b"abc"), file.gone) == (3, True)
+
+
+def test_a_crash_on_windows_is_named_by_its_code():
+    assert "0xC0000005" in describe_exit(3221225477)
