@@ -83,6 +83,13 @@ def version() -> str:
     return run(["-version"], "give its version").partition(" Copyright")[0].removeprefix("ffmpeg version ")
 
 
+def major_version() -> str:
+    """Return what builds for different systems share. One that is of no release has only its whole version."""
+    whole = version()
+    release = re.match(r"n?(\d+)\.", whole)
+    return release[1] if release else whole
+
+
 def listed_encoders() -> frozenset[str]:
     """Return the encoders that ffmpeg was built with. One for hardware may still not open."""
     names = re.findall(r"^ [VA][A-Z.]{5} (\w\S*)", run(["-encoders"], "list its encoders"), re.MULTILINE)

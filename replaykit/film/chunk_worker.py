@@ -79,13 +79,19 @@ def chunk_work(job: ChunkJob, sim: SimLike, replays: Sequence[Replay]) -> Work[C
         shipment,
         job,
         partial(_facts, [None if info.baked else info.simulation for info in job.plan.edit.replays.infos]),
+        _peer_facts,
     )
 
 
 def _facts(simulations: Sequence[str | None], shipment: Shipment) -> Facts:
-    """Chunks from two versions of an encoder may not join. A replay whose baked scenes are shown names no game."""
+    """A replay whose baked scenes are shown names no game."""
     others = facts_of(sorted(set(filter(None, simulations)) - {simulations[0]}), shipment._replace(sim=None))
-    return {**others, **facts_of(filter(None, simulations[:1]), shipment), "ffmpeg": ffmpeg.version()}
+    return {**others, **facts_of(filter(None, simulations[:1]), shipment), "ffmpeg": ffmpeg.major_version()}
+
+
+def _peer_facts() -> Facts:
+    """Chunks from two builds of an encoder may not join. This machine encodes none, and may run another system."""
+    return {"build of ffmpeg": ffmpeg.version()}
 
 
 class _OpenFilm:

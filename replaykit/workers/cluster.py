@@ -5,17 +5,21 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Self, cast
+from statistics import mode
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from replaykit.core.errors import IncompatibleError, MachineError, ReplaykitError, UsageError, warn
 from replaykit.core.temporary import scratch_folder
 from replaykit.workers.pool import Facts, Result, Shipment, Task, Work, feed_tasks
 from replaykit.workers.upload import Upload
+
+if TYPE_CHECKING:
+    from replaykit.workers.sealed import Sealed
 
 _PATIENCE_SECONDS = 15
 _NO_WORKERS_SECONDS = 30
@@ -51,18 +55,22 @@ class Cluster:
     def results(
         self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
     ) -> Generator[Result]:
+        from replaykit.workers.sealed import Sealed  # it needs cloudpickle, which comes with Dask
+
         try:
             with self._uploaded(work.shipment) as upload:
-                remote = _RemoteWork(work.job, upload, work.facts, work.facts(work.shipment))
-                workers = self._admitted(remote)
+                remote = _RemoteWork(work.job, upload, work.facts, work.facts(work.shipment), work.peer_facts)
+                remote, workers = self._admitted(remote)
                 executor = self._client.get_executor(pure=False, **({"workers": sorted(workers)} if workers else {}))
                 # Unlike scattered data, a task's result can be made again if every worker that held it is lost.
-                common = _quietly(self._client.submit, _same, _Opaque(work.common), pure=False)
+                common = _quietly(self._client.submit, _same, Sealed.of(work.common), pure=False)
 
-                def submit(task: Task) -> Future[Result]:
-                    return cast(Future[Result], _quietly(executor.submit, _run, common, _Opaque((remote, task))))
+                def submit(task: Task) -> Future[Sealed[Result]]:
+                    parcel = Sealed.of((remote, task))
+                    return cast(Future[Sealed[Result]], _quietly(executor.submit, _run, common, parcel))
 
-                yield from feed_tasks(submit, partial(self._width, workers), tasks, meanwhile)
+                with closing(feed_tasks(submit, partial(self._width, workers), tasks, meanwhile)) as results:
+                    yield from (each.value for each in results)
         except self._dask.KilledWorker as error:
             raise MachineError(f"one task has killed several workers, the last {error.last_worker.address}") from None
         except Exception as error:
@@ -93,15 +101,20 @@ class Cluster:
                 with suppress(Exception):  # a cluster that cannot be tidied must not hide what went wrong
                     self._client.run_on_scheduler(withdraw, name)
 
-    def _admitted(self, remote: "_RemoteWork") -> set[str] | None:
-        """Return the workers that may be used, or None for all."""
+    def _admitted(self, remote: "_RemoteWork") -> tuple["_RemoteWork", set[str] | None]:
+        """Return the work with its peer facts settled, and the workers that may be used, or None for all."""
         answers = self._client.run(_fault_of, remote, on_error="return")
+        if fitting := sorted(worker for worker, fault in answers.items() if not fault):
+            found = self._client.run(remote.peer_facts, workers=fitting)
+            usual = mode(tuple(found[worker].items()) for worker in fitting)
+            remote = replace(remote, expected={**remote.expected, **dict(usual)})
+            answers |= {worker: _differences(found[worker], dict(usual)) for worker in fitting}
         refusals = [f"the worker {worker} is refused: {fault}" for worker, fault in answers.items() if fault]
         if refusals and len(refusals) == len(answers):
             raise IncompatibleError("\n".join(refusals))
         for refusal in refusals:
             warn(refusal)
-        return {worker for worker, fault in answers.items() if not fault} if refusals else None
+        return remote, {worker for worker, fault in answers.items() if not fault} if refusals else None
 
     def _width(self, workers: Collection[str] | None) -> int:
         """Return how many tasks can run at once. Without any worker, Dask would wait for ever."""
@@ -119,21 +132,15 @@ class Cluster:
         return max(threads, 1)
 
 
-class _Opaque:
-    """Dask would look inside lists, tuples and dataclasses for tasks of its own, and rebuild them."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
 @dataclass(frozen=True)
 class _RemoteWork:
-    """`Work` as a worker gets it. `expected` is this machine's facts."""
+    """`Work` as a worker gets it. `expected` is this machine's facts, and then the peer facts of most workers."""
 
     job: Callable[[Shipment, Any, Any], Any]
     upload: Upload
     facts: Callable[[Shipment], Facts]
     expected: Facts
+    peer_facts: Callable[[], Facts]
     token: str = field(default_factory=partial(token_hex, 8))
 
 
@@ -148,29 +155,33 @@ def _quietly(submit: Callable[..., Any], *arguments: object, **options: object) 
 _checked: list[str] = []
 
 
-def _run(common: _Opaque, parcel: _Opaque) -> Any:
+def _run(common: "Sealed[Any]", parcel: "Sealed[Any]") -> "Sealed[Any]":
     from distributed import get_worker
+
+    from replaykit.workers.sealed import Sealed
 
     (remote, task), worker = parcel.value, get_worker()
     if remote.token not in _checked:  # a worker may join after the others were asked
         if fault := _fault_of(remote, worker):
             raise IncompatibleError(f"the worker {worker.address} is refused: {fault}")
         _checked[:] = [remote.token]
-    return remote.job(remote.upload.unpack(Path(worker.local_directory)), common.value, task)
+    return Sealed.of(remote.job(remote.upload.unpack(Path(worker.local_directory)), common.value, task))
 
 
 def _fault_of(remote: _RemoteWork, dask_worker: Any) -> str:
     """Say how this worker differs from the machine that sent the work, if it does."""
     try:
-        found = remote.facts(remote.upload.unpack(Path(dask_worker.local_directory)))
+        found = {**remote.facts(remote.upload.unpack(Path(dask_worker.local_directory))), **remote.peer_facts()}
     except ReplaykitError as error:
         return str(error)
+    return _differences(found, remote.expected)
+
+
+def _differences(found: Facts, expected: Facts) -> str:
     return "; ".join(
-        f"its {name} is {found.get(name)}, not {fact}"
-        for name, fact in remote.expected.items()
-        if found.get(name) != fact
+        f"its {name} is {found.get(name)}, not {fact}" for name, fact in expected.items() if found.get(name) != fact
     )
 
 
-def _same(value: _Opaque) -> _Opaque:
+def _same(value: object) -> object:
     return value

@@ -1,6 +1,6 @@
 """What local processes and a cluster have in common: a pool that does tasks, a few at a time."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from replaykit.core.errors import UsageError
+from replaykit.core.waiting import take_from
 from replaykit.simulation.contract import SimLike
 
 Task = TypeVar("Task")
@@ -36,12 +37,14 @@ class Work(Generic[Task, Result]):
         job: is called in a worker with the shipment, `common` and one task.
         common: travels to each worker of a cluster only once.
         facts: describes a machine. A worker whose facts are not this machine's is left out.
+        peer_facts: describes what workers must have in common with each other, but not with this machine.
     """
 
     job: Callable[[Shipment, Any, Task], Result]
     shipment: Shipment
     common: object
     facts: Callable[[Shipment], Facts]
+    peer_facts: Callable[[], Facts] = dict
 
 
 class Pool(Protocol):
@@ -65,7 +68,7 @@ def feed_tasks(
     width: Callable[[], int],
     tasks: Iterable[Task],
     meanwhile: Iterable[object],
-) -> Iterator[Result]:
+) -> Generator[Result]:
     """Keep two tasks ready for each of `width()` workers, and make each task only just before it is needed."""
     waiting, own_work, working = iter(tasks), iter(meanwhile), True
     running: set[Future[Result]] = set()
@@ -94,5 +97,5 @@ def _take_all(queue: SimpleQueue[Result], patience: float) -> list[Result]:
     items: list[Result] = []
     with suppress(Empty):
         while True:
-            items.append(queue.get(timeout=0 if items else patience))
+            items.append(take_from(queue, 0 if items else patience))
     return items

@@ -21,9 +21,12 @@ import media
 from artwork import arm
 from chunking import assert_same, command, wait_for_chunks, wait_until
 from games import Showcase, Swatches, record
+from replaykit.encode import ffmpeg
+from systems import IS_WINDOWS, needs_signals, posix_only
 
 MESA_VARIABLES = ("GALLIVM_PERF", "XDG_CACHE_HOME")
 """With these, workers use the shaders that other tests have compiled."""
+WINDOWS_VARIABLES = ("SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA")
 
 
 @pytest.fixture
@@ -36,8 +39,8 @@ def cluster(tmp_path_factory, monkeypatch):
 
         def start(*arguments, **variables):
             environment = {
-                "PATH": "/usr/bin:/bin",
-                **{name: os.environ[name] for name in MESA_VARIABLES if name in os.environ},
+                "PATH": os.environ["PATH"] if IS_WINDOWS else "/usr/bin:/bin",
+                **{name: os.environ[name] for name in MESA_VARIABLES + WINDOWS_VARIABLES if name in os.environ},
                 "TMPDIR": str(folder := tmp_path_factory.mktemp("dask")),
             } | variables
             command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -152,6 +155,7 @@ def test_a_cluster_takes_each_version_of_a_loose_game_and_says_when_its_last_wor
     assert "the last worker" in result.stderr and "has no workers left" in result.stderr
 
 
+@needs_signals
 def test_a_cluster_render_that_is_killed_leaves_nothing_and_one_with_a_stuck_worker_stops(cluster, spawn, replay_of):
     def start(name, wait):
         began = Path(f"{name}.began").absolute()
@@ -181,6 +185,23 @@ def test_a_cluster_render_that_is_killed_leaves_nothing_and_one_with_a_stuck_wor
     process = start("stuck", "ctypes.PyDLL(None).sleep(600)")
     process.send_signal(signal.SIGINT)
     assert process.wait(20) == 130, process.stderr.read()
+
+
+@posix_only("its odd ffmpeg is a shell script")
+def test_workers_need_one_build_of_ffmpeg_and_the_client_only_its_major_version(cluster, cli, replay_of, monkeypatch):
+    address, add_workers = cluster
+    ours = ffmpeg.major_version()
+    (odd := Path("odd-ffmpeg").absolute()).write_text(f"#!/bin/sh\necho ffmpeg version {ours}.99 Copyright")
+    odd.chmod(0o755)
+    add_workers({}, {}, {"IMAGEIO_FFMPEG_EXE": str(odd)})
+    flags = "--sim", "games:Swatches", "--size", "32x18", "-o", "a.mp4", "--scheduler", address
+    monkeypatch.setattr(ffmpeg, "version", lambda: f"{ours}.1-essentials_build-www.gyan.dev")
+    result = cli("render", replay_of(Swatches, 20), *flags)
+    assert (result.exit_code, result.stderr.count("is refused")) == (0, 1), result.stderr
+    assert f"its build of ffmpeg is {ours}.99" in result.stderr
+    monkeypatch.setattr(ffmpeg, "version", lambda: "4.4.2")
+    result = cli("render", replay_of(Swatches, 20), *flags)
+    assert (result.exit_code, result.stderr.count(f"its ffmpeg is {ours}, not 4")) == (4, 3), result.stderr
 
 
 def test_workers_draw_art_that_they_have_no_files_of(cluster, cli):
