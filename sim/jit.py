@@ -9,10 +9,10 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,6 +22,10 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PACKAGE = Path(__file__).parent
+
+_LONGEST_PATH = 259 if sys.platform == "win32" else 1023
+_LONGEST_CACHE_NAME = 130
+"""What numba adds to the cache's folder: a folder with a hash in its name, and the name of a kernel's draft."""
 
 # Kernels allocate nothing, so they can do without reference counts, which would cost more than the rules.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -73,9 +77,13 @@ def _find_cache() -> Path | None:
         digest.update(hashlib.sha256(source.read_bytes()).digest())
     for home in _cache_homes():
         folder = home / f"skirmish-{digest.hexdigest()[:16]}"
+        if len(str(folder.absolute())) + _LONGEST_CACHE_NAME > _LONGEST_PATH:
+            continue
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            probe = folder / token_hex(8)  # on Windows, tempfile tries an unwritable folder two billion times
+            probe.touch()
+            probe.unlink()
             _drop_stale(folder)
             return folder
     return None

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import replaykit_sim
+from replaykit_sim import jit
 
 PLAY = """
 import hashlib, numpy as np, replaykit as rk
@@ -98,3 +99,20 @@ def test_a_package_that_cannot_be_written_to_uses_the_users_cache_or_none(little
     assert ask(little_game, tmp_path) == (1, 1)
     assert ask(little_game, tmp_path) == (1, 0)
     assert ask(little_game, obstacle) == (1, 1)
+
+
+def test_a_cache_folder_that_leaves_no_room_for_numbas_names_is_passed_over(little_game, tmp_path):
+    deep = tmp_path
+    while len(str(deep)) < jit._LONGEST_PATH - 90:
+        deep /= "a-long-name"
+    deep.mkdir(parents=True)
+    code = "from little.rules import answer; print(answer())"
+    run(code, cwd=little_game.parent, NUMBA_CACHE_DIR=str(deep), XDG_CACHE_HOME=str(tmp_path))
+    assert not list(deep.iterdir())
+
+
+def test_the_names_that_numba_gives_fit_the_room_that_is_left_for_them(match):
+    match().play(1)
+    draft_ending = ".tmp." + 16 * "0"
+    longest = max(len(f"/{path.relative_to(jit._CACHE)}{draft_ending}") for path in jit._CACHE.rglob("*.nbc"))
+    assert longest <= jit._LONGEST_CACHE_NAME
