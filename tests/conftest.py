@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,53 @@ from hypothesis import settings
 
 import games
 from replaykit.cli.main import replaykit
+from systems import IS_LINUX
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` would leave children deaf to Ctrl-C
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 # Mesa's software renderer then compiles shaders in half the time, and draws small pictures as quickly.
 os.environ.setdefault("GALLIVM_PERF", "nopt")
+
+
+OPTIONAL_PACKAGES = {
+    *("ale_py", "Box2D", "distributed", "DracoPy", "gymnasium", "imageio", "jsonschema", "mesa", "meshoptimizer"),
+    *("minigrid", "mpe2", "mujoco", "opentimelineio", "pettingzoo", "playwright", "pymunk", "rlcard", "trimesh"),
+}
+
+
+@contextmanager
+def _skipping_if_absent():
+    """Not every optional package has a wheel for every system. Linux has them all, so there this is a failure."""
+    try:
+        yield
+    except (ModuleNotFoundError, pytest.Collector.CollectError) as error:
+        cause = error if isinstance(error, ModuleNotFoundError) else error.__cause__
+        if not IS_LINUX and isinstance(cause, ModuleNotFoundError) and cause.name in OPTIONAL_PACKAGES:
+            pytest.skip(f"{cause.name} is not installed", allow_module_level=True)
+        raise
+
+
+class _Module(pytest.Module):
+    def collect(self):
+        with _skipping_if_absent():
+            return super().collect()
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return _Module.from_parent(parent, path=module_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    with _skipping_if_absent():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    with _skipping_if_absent():
+        return (yield)
 
 
 def pytest_collection_finish():

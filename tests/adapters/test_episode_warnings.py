@@ -13,6 +13,7 @@ import pytest
 import replaykit as rk
 from environments import Dice, run
 from replaykit.adapters.gymnasium import RecordReplay
+from systems import needs_rlimits
 
 
 def warnings_of(env, episodes=2, **options):
@@ -176,6 +177,7 @@ def test_a_script_with_no_main_guard_and_no_close_is_run_once_and_checked_as_it_
     assert [path.name for path in Path("runs").iterdir()] == ["episode-0.rkr"]
 
 
+@needs_rlimits
 def test_a_full_disk_does_not_stop_the_run():
     fill = "resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))\nfor _ in range(500): env.step(1)\nprint('done')"
     result = subprocess.run([sys.executable, "-c", SCRIPT + fill], capture_output=True, text=True)

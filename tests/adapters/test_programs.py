@@ -1,5 +1,4 @@
 import json
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +11,14 @@ import replaykit as rk
 from games import Showcase, Swatches
 from pictures import looking, views
 from replaykit.adapters.remote import Program
+from replaykit.core.commands import join_command
+from systems import needs_program
 
-PYTHON = shlex.quote(sys.executable)
+PYTHON = join_command([sys.executable])
 GREETS = "import sys; from replaykit.adapters import wire; o = sys.stdout.buffer; o.write(wire.MAGIC); "
 
 
+@needs_program("cc")
 def test_the_c_game_compiles_records_verifies_and_films(cli):
     source = Path(__file__).parents[2] / "examples/c/bounce.c"
     subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", "-o", "bounce", source], check=True)
@@ -56,7 +58,7 @@ def test_a_served_game_gives_the_same_picture_as_in_this_process(game, replay_of
 )
 def test_a_child_that_misbehaves_gets_a_clear_error(program, causes):
     with pytest.raises(rk.ReplaykitError) as caught:
-        rk.Recorder("a.rkr", Program(f"{PYTHON} -c {shlex.quote(program)}", timeout=3 if "sleep" in program else 60))
+        rk.Recorder("a.rkr", Program(f"{PYTHON} -c {join_command([program])}", timeout=3 if "sleep" in program else 60))
     assert [cause for cause in causes if cause not in str(caught.value)] == []
 
 

@@ -11,6 +11,7 @@ import pytest
 
 import zoo
 from games import Counter, Restorable, record
+from systems import linux_only, needs_signals
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,7 @@ def test_linked_folders_are_searched_once_and_a_dead_link_is_named(cli):
     assert "replays/dead is a link that leads nowhere" in result.stderr
 
 
+@linux_only("it drops capabilities")
 def test_what_cannot_be_read_is_unchecked_and_the_rest_go_on():
     Path("locked").mkdir()
     for name in ("a.rkr", "locked/b.rkr", "z.rkr"):
@@ -103,6 +105,7 @@ def test_junit_and_github_reports_keep_names_as_text(cli, monkeypatch):
     assert annotations[0].startswith(r"::error file=a%2Cb%3A<c>\x01%25%0A%3A%3Aerror%3A%3A.rkr,title=replay diverged::")
 
 
+@needs_signals
 def test_ctrl_c_stops_a_hung_game(spawn):
     Path("stuck.py").write_text("import zoo\nclass Game(zoo.Hangs):\n def bot(self): ...\nopen('started', 'w').close()")
     process = spawn("verify", record("a.rkr", zoo.Sound), "--sim", "stuck.py:Game")

@@ -1,5 +1,4 @@
 import json
-import shlex
 import sys
 
 import numpy as np
@@ -8,8 +7,9 @@ import pytest
 import replaykit as rk
 from games import Changed, Counter, Restorable, record
 from replaykit.check.differences import differences
+from replaykit.core.commands import join_command
 
-SERVE = f"{shlex.quote(sys.executable)} -m replaykit serve"
+SERVE = f"{join_command([sys.executable])} -m replaykit serve"
 
 
 def diff(cli, *arguments):

@@ -12,6 +12,7 @@ import pytest
 import replaykit as rk
 from games import Maze, record
 from replaykit.cli.main import replaykit
+from replaykit.core.commands import join_command
 
 GAME = """
 import os, pathlib, games
@@ -28,7 +29,7 @@ class Game(games.Maze):
 """
 SIM = "--sim", "game/wanderer.py:Game"
 SMALL = "--size 32x18 --quality draft"
-SERVE = shlex.join([sys.executable, "-m", "replaykit", "serve", *SIM])
+SERVE = join_command([sys.executable, "-m", "replaykit", "serve", *SIM])
 COMMANDS = {
     "record -o out.rkr --duration 1s": ["out.rkr"],
     "verify in/a.rkr in/b.rkr --jobs 1 --junit out.xml": ["out.xml"],

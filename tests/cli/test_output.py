@@ -14,6 +14,7 @@ import pytest
 import replaykit as rk
 from games import Counter, Maze, record
 from replaykit.core.text import escape_controls
+from systems import linux_only, needs_signals
 
 NOISY = """
 import atexit, ctypes, os, games
@@ -97,6 +98,7 @@ def test_a_reader_that_has_had_enough_is_no_fault(spawn):
     process.stdout = None
 
 
+@linux_only("it writes to /dev/full")
 def test_results_that_cannot_be_written_are_a_fault():
     with open("/dev/full", "w") as full:  # noqa: PTH123
         command = [sys.executable, "-m", "replaykit", "info", record("a.rkr", Counter), "--json"]
@@ -104,6 +106,7 @@ def test_results_that_cannot_be_written_are_a_fault():
 
 
 @pytest.mark.parametrize("words", ["verify a.rkr b.rkr --jobs 2", "selftest"])
+@needs_signals
 def test_ctrl_c_while_workers_start_prints_no_traceback(words, spawn, monkeypatch):
     Path("sitecustomize.py").write_text(
         "import sys, time\nif '--multiprocessing-fork' in sys.argv:\n open('starting', 'w').close(); time.sleep(30)"
@@ -127,6 +130,7 @@ def test_a_games_warning_is_escaped_in_a_worker(spawn):
 
 
 @pytest.mark.parametrize("log", ["full", "closed"])
+@linux_only("it writes to /dev/full")
 def test_a_host_plays_on_whatever_becomes_of_its_games_prints(log):
     Path("chatty.py").write_text(
         "import games, io, os, sys\nassert isinstance(sys.stdout, io.TextIOWrapper)\nclass Game(games.Counter):\n"
@@ -141,6 +145,7 @@ def test_a_host_plays_on_whatever_becomes_of_its_games_prints(log):
     assert (result.returncode, rk.verify("a.rkr", Counter).ticks) == (0, 20), result.stderr
 
 
+@linux_only("it writes to /dev/full")
 def test_a_game_that_finds_the_disk_full_has_not_crashed(cli):
     Path("saves.py").write_text(
         "import games\nclass Game(games.Counter):\n    def step(self, _): open('/dev/full', 'wb', 0).write(b'x')"

@@ -2,7 +2,10 @@ import shutil
 import subprocess
 import sys
 
+from systems import linux_only
 
+
+@linux_only("the script installs Linux packages")
 def test_make_installs_nothing_on_a_machine_that_has_opengl(request):
     script = request.config.rootpath / "scripts/install-gl.sh"
     # With no PATH it finds no apt-get, so a probe that failed would print the doctor's report.

@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -13,12 +12,13 @@ import xxhash
 
 import media
 import replaykit as rk
+from replaykit.core.commands import join_command
 from replaykit.core.packing import pack, unpack
 from replaykit.core.values import canonical
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/js"
-SERVE = shlex.join(["node", str(EXAMPLE / "serve.mjs")])
+SERVE = join_command(["node", str(EXAMPLE / "serve.mjs")])
 SIM = ("--sim-command", SERVE)
 
 

@@ -1,7 +1,6 @@
 """What goes wrong is said early and plainly, and leaves nothing behind."""
 
 import os
-import resource
 import shutil
 import signal
 import time
@@ -12,6 +11,7 @@ import pytest
 import media
 import replaykit as rk
 from games import Swatches, Walkers, record
+from systems import limit_to, linux_only, needs_rlimits, needs_signals
 
 SMALL = ("--size", "320x180", "--sim", "games:Walkers", "--quality", "draft")
 
@@ -60,10 +60,9 @@ def test_an_input_is_never_overwritten():
     assert rk.verify("a.rkr", Swatches)
 
 
+@needs_rlimits
 def test_a_disk_that_fills_gives_ffmpegs_reason_and_keeps_the_old_file(spawn, replay_of):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, 2_500_000))
-
+    small_disk = limit_to("RLIMIT_FSIZE", 2_500_000)
     Path("a.mov").write_text("the old film")
     arguments = ("-o", "a.mov", "--size", "320x180", "--sim", "games:Swatches", "--fps", "60", "--chunk", "0")
     process = spawn("render", replay_of(Swatches), *arguments, preexec_fn=small_disk)
@@ -82,11 +81,12 @@ def filming(spawn, replay):
     return process
 
 
-@pytest.mark.parametrize("stop", [os.killpg, os.kill])
+@pytest.mark.parametrize("stop", ["killpg", "kill"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@needs_signals
 def test_ctrl_c_leaves_no_file_and_no_process(stop, number, spawn, replay_of):
     process = filming(spawn, replay_of(Walkers))
-    stop(process.pid, number)
+    getattr(os, stop)(process.pid, number)
     assert process.communicate(timeout=20)[1].strip().endswith("error: interrupted")
     assert process.returncode == 130
     assert not list(Path().iterdir())
@@ -94,6 +94,7 @@ def test_ctrl_c_leaves_no_file_and_no_process(stop, number, spawn, replay_of):
         os.killpg(process.pid, 0)
 
 
+@linux_only("it reads /proc")
 def test_an_encoder_that_dies_gives_exit_5(spawn, replay_of):
     process = filming(spawn, replay_of(Walkers))
     (encoder,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
@@ -103,7 +104,8 @@ def test_an_encoder_that_dies_gives_exit_5(spawn, replay_of):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize("blow", [signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize("blow", ["SIGHUP", "SIGKILL"])
+@needs_signals
 def test_what_a_killed_render_leaves_goes_with_the_next(blow, spawn, replay_of, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(temporary := tmp_path_factory.mktemp("temporary")))
     process = filming(spawn, replay_of(Walkers))
@@ -111,9 +113,9 @@ def test_what_a_killed_render_leaves_goes_with_the_next(blow, spawn, replay_of, 
     assert "is in use" in spawn("render", replay_of(Walkers), "-o", "a.mkv", *SMALL, "--to", 1).communicate()[1]
     assert list(temporary.iterdir()), "a run leaves alone the folders of one that is alive"
     os.killpg(process.pid, signal.SIGCONT)
-    os.killpg(process.pid, blow)
+    os.killpg(process.pid, getattr(signal, blow))
     process.wait(20)
-    assert bool(list(Path().iterdir())) == bool(list(temporary.iterdir())) == (blow == signal.SIGKILL)
+    assert bool(list(Path().iterdir())) == bool(list(temporary.iterdir())) == (blow == "SIGKILL")
     assert spawn("render", replay_of(Walkers), "-o", "a.mkv", *SMALL, "--to", 0.1).wait(60) == 0
     assert [path.name for path in (*Path().iterdir(), *temporary.iterdir())] == ["a.mkv"]
 

@@ -1,6 +1,5 @@
 """Scenery, clips and opacity, by each of the ways that lead to a picture."""
 
-import shlex
 import sys
 from fractions import Fraction
 from pathlib import Path
@@ -14,6 +13,7 @@ from artwork import arm, reds
 from games import record
 from gardens import Garden
 from pictures import frame_at, frames, looking, views
+from replaykit.core.commands import join_command
 from replaykit.replay.reader import Replay
 from replaykit.scene.skeleton import REST
 from replaykit.sightings.export import export
@@ -77,7 +77,7 @@ def test_scenery_is_no_part_of_all_or_of_the_size(replay):
 
 
 def test_a_program_and_workers_give_the_same_film(replay):
-    program = rk.Program(f"{shlex.quote(sys.executable)} -m replaykit serve --sim gardens:Garden")
+    program = rk.Program(f"{join_command([sys.executable])} -m replaykit serve --sim gardens:Garden")
     options = {"camera": {"shots": [WIDE | {"duration": 2}]}, "size": "160x90", "fps": 10}
     rk.render(replay, "a.mkv", sim=Garden, **options)
     rk.render(replay, "b.mkv", sim=program, chunk="0.55s", jobs=2, **options)

@@ -1,7 +1,6 @@
 """A fault that a hunt meets is reported, and its find fails `verify` for just as long as the fault is there."""
 
 import json
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from replaykit.check.cases import Case, Timed
 from replaykit.check.examining import Examined, examine, keyframe_at
 from replaykit.check.faults import FIND_KEY, Examination, Find, GameFault
 from replaykit.check.judge import Judge
+from replaykit.core.commands import join_command
 from replaykit.core.errors import ContractError
 from replaykit.core.packing import pack, unpack
 from replaykit.core.progress import no_progress
@@ -113,7 +113,7 @@ def test_trim_will_not_cut_a_find_and_bless_keeps_it_one(cli):
 def test_two_builds_are_compared_under_the_replays_own_rules(cli):
     versions = "rules_version, oldest_rules_version = 2, 1\n"
     sim = game_with(versions + "def obey(self, command):\n    self.total += self.setup.rules_version - 1")
-    same = shlex.join([sys.executable, "-m", "replaykit", "serve", "--sim", sim])
+    same = join_command([sys.executable, "-m", "replaykit", "serve", "--sim", sim])
     assert "plays the same" in cli("shrink", written(), "--sim", sim, "--against", same, "-o", "b.rkr").stderr
     assert examine(CASE, sim, Examination()).case.header.rules_version == 2
 

@@ -13,6 +13,7 @@ import replaykit as rk
 from counters import game_with
 from games import Restorable, record
 from replaykit.check.cases import Case
+from replaykit.core.commands import join_command
 from replaykit.replay.reader import Replay
 
 SOUND = f"{HARBOUR}:Harbour"
@@ -83,7 +84,7 @@ def test_a_game_in_another_process_is_learned_from_its_refusals(fuzz):
         "def obey(self, command):\n    self.total -= 1\n"
         "def violations(self):\n    return ['in debt'] * (self.total < 0)"
     )
-    serve = shlex.join([sys.executable, "-m", "replaykit", "serve", "--sim", sim])
+    serve = join_command([sys.executable, "-m", "replaykit", "serve", "--sim", sim])
     (find,) = fuzz(None, "--sim-command", serve, "--junit", "r.xml", runs=2)["finds"]
     assert (find["kind"], kinds_in(find["path"])) == ("violation", ["spend"])
     assert ElementTree.parse("r.xml").find("*/testcase/failure").get("message") == find["cause"]

@@ -1,6 +1,5 @@
 import json
 import math
-import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from planted import HARBOUR, ZOO, Planted
 
 import replaykit as rk
 from replaykit.check.cases import Case
+from replaykit.core.commands import join_command
 from replaykit.fuzzing.shrinking import simpler_values
 from replaykit.replay.reader import Replay
 
@@ -79,7 +79,7 @@ def test_a_late_fault_keeps_its_ticks_unless_it_may_begin_at_a_keyframe(shrink):
 
 def test_a_difference_from_another_build_shrinks_to_a_plain_replay(shrink, cli):
     record(SOUND)
-    other = shlex.join([sys.executable, "-m", "replaykit", "serve", "--sim", faulty('me.debt += args["gold"] // 10')])
+    other = join_command([sys.executable, "-m", "replaykit", "serve", "--sim", faulty('me.debt += args["gold"] // 10')])
     assert shrink(SOUND, "--against", other)["kind"] == "difference"
     assert [args for *_, args in commands_in()] == [{"gold": 10}] * 2 and rk.verify("small.rkr", SOUND)
     assert cli("diff", "small.rkr", "--sim", SOUND, "--against", other).exit_code == 1
@@ -88,7 +88,7 @@ def test_a_difference_from_another_build_shrinks_to_a_plain_replay(shrink, cli):
 def test_a_command_of_the_users_says_what_fails(shrink):
     record(SOUND, {7: ("rename", {"name": "a; b"})}, ticks=8)
     Path("check.py").write_text(CHECK)
-    assert shrink(SOUND, "--run", f"{shlex.quote(sys.executable)} check.py")["cause"] == "the command exits with 7"
+    assert shrink(SOUND, "--run", f"{join_command([sys.executable])} check.py")["cause"] == "the command exits with 7"
     assert commands_in() == [(1, 0, "rename", {})] and rk.verify("small.rkr", SOUND)
 
 

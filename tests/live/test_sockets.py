@@ -15,6 +15,7 @@ from games import Changed, Crashing, Fast, Restorable
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, UsageError
 from replaykit.replay.reader import Replay
 from replaykit_sim import Skirmish
+from systems import needs_program, needs_signals
 
 
 def play(url, game=Restorable, **options):
@@ -45,6 +46,7 @@ def test_two_bots_and_a_late_spectator_leave_recordings_that_verify_and_agree(sp
     assert Replay("host.rkr").summary.commands > 20
 
 
+@needs_signals
 def test_a_killed_host_leaves_a_playable_replay_and_its_client_says_so(spawn):
     host = spawn(
         "host", "-o", "host.rkr", "--port", 0, "--sim", "games:Restorable", "--bots", 1, "--speed", 5, "--json"
@@ -160,6 +162,7 @@ def test_beyond_loopback_tokens_are_needed():
         assert play(url, token=server.token).tick == 10
 
 
+@needs_program("openssl")
 def test_tls_with_a_given_certificate():
     request = (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test"

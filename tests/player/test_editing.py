@@ -20,6 +20,7 @@ from games import Forgetful, Hill, Showcase, Wandering
 from hands import SCRIPT, Hand, still
 from racing import Race, on_track
 from replaykit.player.viewpoint import Viewpoint
+from systems import linux_only
 
 
 @pytest.mark.parametrize("game", [Hill, Forgetful])
@@ -97,6 +98,7 @@ def test_stills_and_scripts_are_saved_where_the_window_was_opened_if_the_game_mo
     assert Path.cwd().name == "game" and not list(Path().iterdir())
 
 
+@linux_only("it runs Xvfb")
 def test_under_x_real_keys_set_a_shot_whose_still_matches_the_window(spawn, replay_of, monkeypatch):
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "640x360x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as screen:

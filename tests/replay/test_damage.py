@@ -2,7 +2,6 @@ import binascii
 import contextlib
 import io
 import json
-import resource
 import signal
 import subprocess
 import sys
@@ -24,6 +23,7 @@ from replaykit.replay.reader import Replay
 from replaykit.replay.record_order import RecordOrder
 from replaykit.replay.records import Keyframe, Letters
 from replaykit.replay.writer import encode
+from systems import limit_to, linux_only, needs_rlimits, needs_signals
 
 
 @pytest.fixture
@@ -97,6 +97,7 @@ def record_apart(body, **options):
     return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, **options)
 
 
+@needs_signals
 def test_a_killed_recorder_loses_no_letter_that_it_stepped():
     done = record_apart(
         "r = rk.Recorder('a.rkr', games.Counter)\nfor _ in range(37): r.step()\nos.kill(os.getpid(), signal.SIGKILL)"
@@ -104,12 +105,14 @@ def test_a_killed_recorder_loses_no_letter_that_it_stepped():
     assert (done.returncode, Replay("a.rkr").summary.ticks) == (-signal.SIGKILL, 37)
 
 
+@needs_signals
 def test_a_segfault_leaves_a_replay_that_segfaults_at_that_tick(cli):
     assert record_apart("games.record('a.rkr', zoo.Segfaults)").returncode == -signal.SIGSEGV
     (verdict,) = json.loads(cli("verify", "a.rkr", "--sim", "zoo:Segfaults", "--json").stdout)
     assert (verdict["status"], verdict["tick"]) == ("crashed", 30)
 
 
+@needs_rlimits
 def test_a_full_disk_leaves_a_readable_file_and_no_step_without_its_letter():
     body = """
 with rk.Recorder('a.rkr', games.Counter) as r:
@@ -117,11 +120,12 @@ with rk.Recorder('a.rkr', games.Counter) as r:
         try: r.step()
         except rk.ReplaykitError as error: code = error.exit_code
 print(r.sim.tick, code)"""
-    done = record_apart(body, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
+    done = record_apart(body, preexec_fn=limit_to("RLIMIT_FSIZE", 2000))
     assert done.stdout.split() == [str(Replay("a.rkr").summary.ticks), "5"]
     assert rk.verify("a.rkr", Counter).status == "truncated"
 
 
+@linux_only("it limits the address space")
 def test_hostile_files_are_refused_under_a_1_gb_cap(whole, spawn, cli):
     data, records = whole
     opening = data[: records[0][0].end]
@@ -150,7 +154,7 @@ def test_hostile_files_are_refused_under_a_1_gb_cap(whole, spawn, cli):
     }
     for name, (tail, _) in hostile.items():
         saved(opening + tail, f"{name}.rkr")
-    cap = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))}
+    cap = {"preexec_fn": limit_to("RLIMIT_AS", 10**9)}
     verdicts = json.loads(spawn("verify", ".", "--sim", "games:Restorable", "--json", **cap).communicate()[0])
     assert {Path(each["path"]).stem: each["status"] for each in verdicts} == {
         name: status for name, (_, status) in hostile.items()

@@ -1,6 +1,5 @@
 """Two writers of one file, and a disk that fills."""
 
-import resource
 from pathlib import Path
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 import replaykit as rk
 from games import Counter, Restorable, interruptions, record
 from replaykit.core.output import atomic_write
+from systems import limit_to, needs_rlimits
 
 
 @pytest.mark.parametrize(
@@ -50,11 +50,10 @@ def test_a_copy_that_ends_during_a_recording_of_its_name_is_kept_beside_it():
         ("bless a.rkr --sim games:Restorable", 4200, False),
     ],
 )
+@needs_rlimits
 def test_a_full_disk_says_that_a_file_plays_only_if_it_does(words, room, plays, spawn):
     record("a.rkr", Restorable, 600)
-    process = spawn(
-        *words.split(), "-o", "out.rkr", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    )
+    process = spawn(*words.split(), "-o", "out.rkr", preexec_fn=limit_to("RLIMIT_FSIZE", room))
     said = process.communicate()[1]
     assert (process.returncode, "still plays" in said, Path("out.rkr").exists()) == (5, plays, plays)
     assert "out.rkr: " in said and ".part" not in said

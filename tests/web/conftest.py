@@ -2,12 +2,12 @@ import inspect
 
 import pytest
 
-from browsing import MESA, Tab, chromium
-
 
 @pytest.fixture(scope="module")
 def browser(request):
     """It closes with each module, since Playwright holds its thread's event loop, which other tests need."""
+    from browsing import MESA, chromium  # here, since a conftest cannot be skipped where Playwright is absent
+
     with chromium(getattr(request.module, "DRIVER", MESA)) as browser:
         yield browser
 
@@ -15,6 +15,8 @@ def browser(request):
 @pytest.fixture
 def new_tab(browser):
     """No tab may have logged an error, or asked for anything but files."""
+    from browsing import Tab
+
     tabs = []
 
     def make(*arguments, **options):

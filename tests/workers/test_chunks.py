@@ -1,5 +1,4 @@
 import re
-import resource
 import shutil
 import signal
 from fractions import Fraction
@@ -14,6 +13,7 @@ import media
 import replaykit as rk
 from chunking import assert_same, command, wait_for_chunks
 from games import Beeper, Forgetful, Showcase, Swatches, record
+from systems import limit_to, needs_rlimits, needs_signals
 
 
 @pytest.mark.parametrize("game", [Showcase, Forgetful])
@@ -27,6 +27,7 @@ def test_a_film_in_chunks_is_the_film_in_one_piece(cli, replay_of, whole, game, 
 @pytest.mark.parametrize(
     ("game", "jobs", "blow"), [(Showcase, 2, "SIGKILL"), (Forgetful, 1, "SIGKILL"), (Showcase, 1, "SIGINT")]
 )
+@needs_signals
 def test_a_killed_render_goes_on_from_its_finished_chunks(cli, spawn, replay_of, whole, game, jobs, blow):
     process = spawn(*command(replay_of, game, "--jobs", jobs))
     wait_for_chunks(process, 4)
@@ -44,9 +45,10 @@ def test_a_killed_render_goes_on_from_its_finished_chunks(cli, spawn, replay_of,
     assert_same("a.mkv", whole(game))
 
 
+@needs_rlimits
 def test_a_full_disk_keeps_the_finished_chunks(cli, spawn, replay_of):
     flags = ["render", replay_of(Swatches), "--sim", "games:Swatches", "--size", "320x180", "-o", "a.gif", "--chunk", 1]
-    process = spawn(*flags, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    process = spawn(*flags, preexec_fn=limit_to("RLIMIT_FSIZE", 100_000))
     assert process.wait(60) == 5
     assert "going on from 10 of 10 chunks" in cli(*flags).stderr
     assert len(media.frames("a.gif")) == 300

@@ -11,6 +11,7 @@ import pytest
 
 import games
 from games import Swatches
+from systems import needs_signals
 
 STUCK = """
 import ctypes, os, pathlib
@@ -23,7 +24,8 @@ class Game(Swatches):
 """
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("blow", ["SIGINT", "SIGTERM", "SIGKILL"])
+@needs_signals
 def test_a_render_stops_though_its_workers_are_stuck_in_compiled_code(blow, spawn, replay_of):
     Path("stuck.py").write_text(STUCK)
     process = spawn(
@@ -32,9 +34,9 @@ def test_a_render_stops_though_its_workers_are_stuck_in_compiled_code(blow, spaw
     while len(list(Path().glob("*.stuck"))) < 2:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.05)
-    process.send_signal(blow)
+    process.send_signal(getattr(signal, blow))
     process.communicate(timeout=20)  # it returns only when every worker has let go of the pipes
-    assert process.returncode == (-blow if blow == signal.SIGKILL else 130)
+    assert process.returncode == (-signal.SIGKILL if blow == "SIGKILL" else 130)
 
 
 def test_a_worker_that_dies_says_how(cli, replay_of):
