@@ -5,11 +5,12 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from live_costs import Relay, hosted, start
-from measuring import replaykit, report, run
+from measuring import interleaved, replaykit, report, run
 
 import replaykit as rk
 from replaykit.core.checksum import fingerprint
@@ -73,6 +74,51 @@ def walkers(settling: int = 40, seconds: int = 15) -> None:
     report({"encoding, with view()": encoding, "decoding": decoding}, "times real time")
 
 
+class Scouts:
+    """Four scouts, who each see 10 cells round them, walk in circles over hills, beside four strangers."""
+
+    name, rules_version, tick_rate = "scouts", 1, 10
+
+    def __init__(self, side: int) -> None:
+        self._side, self.tick = side, 0
+
+    def step(self, commands: list) -> None:
+        self.tick += 1
+
+    def state(self) -> dict:
+        return {}
+
+    def stage(self) -> rk.Stage:
+        waves = np.sin(np.arange(self._side + 1) / 9)
+        return rk.Stage(terrain=rk.Terrain(np.outer(waves, waves), 1))
+
+    def view(self, player: int) -> rk.View:
+        angles = self.tick / 100 + np.arange(8) % 4 * np.pi / 2
+        radii = np.repeat([18, 20], 4)
+        places = np.column_stack([radii * np.sin(angles), 0 * angles, radii * np.cos(angles)])
+        visible = np.zeros((self._side, self._side), bool)
+        for x, _, z in (places[:4] + self._side / 2).astype(int).tolist():
+            visible[z - 10 : z + 10, x - 10 : x + 10] = True
+        own, others = (
+            rk.Actors("figure", ids, places[ids], headings=angles[ids]) for ids in np.arange(8).reshape(2, 4)
+        )
+        return rk.View(1, visible, [own], [others])
+
+
+def scouts(side: int, ticks: int = 600) -> float:
+    """Return the milliseconds that a tick takes to encode for one player, without the game's own `view`."""
+    game = Game(Scouts(side))
+    encoder, spent = SightingsEncoder(game, header_of(game, rk.Setup()), 0), 0.0
+    for _ in range(ticks):
+        game.step([])
+        began = time.process_time()
+        game.sim.view(0)
+        middle = time.process_time()
+        encoder.report(game)
+        spent += time.process_time() - middle - (middle - began)
+    return 1000 * spent / ticks
+
+
 def skirmish(folder: Path) -> None:
     run(replaykit("record", "-o", match := folder / "match.rkr", "--seed", 7, "--players", 4, "--duration", "3:00"))
     rates: dict[str, list[float]] = {"vision": [], "appearance": [], "the rest": [], "all packets": []}
@@ -95,5 +141,7 @@ def skirmish(folder: Path) -> None:
 
 if __name__ == "__main__":
     walkers()
+    by_side = {f"8 actors, {side} cells a side": partial(scouts, side) for side in (64, 250, 1022)}
+    report(interleaved(by_side, 5), "ms a tick")
     with tempfile.TemporaryDirectory() as name:
         skirmish(Path(name))

@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from measuring import interleaved, replaykit, report, run
@@ -34,14 +35,15 @@ def main() -> None:
                 game.step(commands)
             return time.process_time() - began
 
-        def verify() -> float:
+        def verify(path: Path) -> float:
             began = time.process_time()
-            assert rk.verify(full)
+            assert rk.verify(path)
             return time.process_time() - began
 
         Skirmish(replay.header.setup).step([])
-        results = interleaved({"step loop": bare, "verify": verify}, rounds)
-        report(results, "s of one core", ("verify", "step loop"))
+        rivals = {"step loop": bare, "verify": partial(verify, full), "with no keyframes": partial(verify, lean)}
+        results = interleaved(rivals, rounds)
+        report(results, "s of one core", ("verify", "step loop"), ("with no keyframes", "step loop"))
         report({"verify": [SECONDS / seconds for seconds in results["verify"]]}, "times real time")
 
 

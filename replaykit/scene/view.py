@@ -65,7 +65,8 @@ def look_up(grid: Bools, cells: NDArray[np.number]) -> Bools:
     """Return a grid's flags at whole x and z, and False beyond it."""
     (x, z), (rows, columns) = cells, grid.shape
     inside = (x >= 0) & (x < columns) & (z >= 0) & (z < rows)
-    return np.asarray(inside & grid.ravel().take(((z * columns + x) * inside).astype(np.intp)))
+    x, z = (cells * inside).astype(np.intp)
+    return np.asarray(inside & grid[z, x])
 
 
 def _batches(name: str, given: Iterable[Actors]) -> list[Actors]:

@@ -15,7 +15,8 @@ from replaykit.core.readouts import numbers_among
 from replaykit.core.values import plain
 from replaykit.replay.records import SIGHTINGS, Header
 from replaykit.scene.view import View, cues_seen
-from replaykit.sightings import quantise, scales, walking
+from replaykit.sightings import quantise, walking
+from replaykit.sightings.ground import GroundQueue
 from replaykit.sightings.header import CELL, USUAL_PACE, StreamHeader
 from replaykit.sightings.packets import ID_BITS, TILE, Columns, pack
 from replaykit.sightings.quantise import NO_HEADING
@@ -53,7 +54,7 @@ class SightingsEncoder:
         self._room, self._pace = 0, USUAL_PACE
         self._readouts: dict[str, float] = {}
         self._texts: set[str] = set()
-        self._known_ground = np.zeros(header.shape, np.bool_)
+        self._ground = GroundQueue(header, self._stage.terrain) if self._stage.terrain else None
         # By id: the game's own id, the last true place and move, and the tick from which it may have a new path.
         self._actors, self._path_due = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._places, self._moves = np.zeros((2, 0), np.int32), np.zeros((2, 0), np.int32)
@@ -83,10 +84,10 @@ class SightingsEncoder:
         table.tick += 1
         self._runs, self._room = {}, 8 * budget
         actual = quantise.actor_columns(view, header, self._stage)
-        self._send_vision(view)
+        newly_seen = self._send_vision(view)
         rows = self._send_moves(view, actual)
         self._send_changes(actual, self._send_appearances(actual, rows))
-        self._send_ground(actual["place"].compress(actual["own"] != 0, axis=1))
+        self._send_ground(newly_seen, actual)
         cues = cues_seen(self._stage.axes.cues(game.cues()), view, header.player, self._stage.cue_styles)
         for name, run in quantise.cue_runs(cues, view, header, self._stage).items() if cues else ():
             self._send(name, run)
@@ -114,12 +115,16 @@ class SightingsEncoder:
             self.packets[name] += count
         return count
 
-    def _send_vision(self, view: View) -> None:
-        if (flips := np.flatnonzero(view.visible != self.table.visible)).size:
-            row, column = np.divmod(flips, self.header.shape[1])
-            tiles, which = np.unique(row // TILE * self.header.tiles[1] + column // TILE, return_inverse=True)
-            masks = np.bincount(which, 1 << row % TILE * TILE + column % TILE).astype(np.int32)
-            self._send("vision", {"tile": tiles, "flips": masks})
+    def _send_vision(self, view: View) -> Ints:
+        """Return the cells that have come into sight."""
+        flips = np.flatnonzero(view.visible != self.table.visible)
+        if not len(flips):
+            return flips
+        row, column = np.divmod(flips, self.header.shape[1])
+        tiles, which = np.unique(row // TILE * self.header.tiles[1] + column // TILE, return_inverse=True)
+        masks = np.bincount(which, 1 << row % TILE * TILE + column % TILE).astype(np.int32)
+        sent = self._send("vision", {"tile": tiles, "flips": masks})
+        return np.asarray(flips[view.visible[row, column] & (which < sent)])
 
     def _send_moves(self, view: View, actual: Columns) -> Ints:
         """Move the sightings that there are, and return each id's row of `actual`, or -1."""
@@ -127,8 +132,8 @@ class SightingsEncoder:
         rows = _find(self._actors, actual["actor"], table.tick)
         rows[~present] = -1
         seen, own = rows >= 0, table["own"] != 0
-        lost = self._movers(np.flatnonzero(present & ~seen & ~own))
-        exits = walking.exits(table, lost.only(table.in_sight(table["node"].take(lost.ids, axis=1))))
+        lost = np.flatnonzero(present & ~seen & ~own)
+        exits = [self._exits(lost)] if len(lost) else []
         jumped = np.zeros(len(rows), np.bool_)
         if seen.any():
             places, jumped = actual["place"].take(rows, axis=1), actual["jumped"][rows] & seen
@@ -146,21 +151,33 @@ class SightingsEncoder:
             straying[paths["id"]] = False
             # One that strays from each path at once is cheaper to send in steps.
             self._path_due[paths["id"]] = table.tick + self.header.tick_rate
-        steps = walking.steps(table, self._movers(np.flatnonzero(straying)))
-        order = np.argsort(np.concatenate([steps["id"], exits["id"]]), kind="stable")
-        self._send("step", {field: np.concatenate([steps[field], exits[field]])[order] for field in steps})
-        if len(steps["id"]):
-            self._pace = int(np.median(table["pace"][steps["id"]]))
+        self._send_steps(np.flatnonzero(straying), exits)
         self._send("waypoint", paths)
         table.glide()
         hidden = ~own & ~table.in_sight(table["node"])
         ids = np.flatnonzero(seen & (jumped | hidden | walking.too_far(table["at"] - table["lag"], self._places)))
-        x, z = self.header.code_place(self._places.take(ids, axis=1))
-        self._send("leap", {"id": ids, "x": x, "z": z, "jumped": jumped[ids]})
+        if len(ids):
+            x, z = self.header.code_place(self._places.take(ids, axis=1))
+            self._send("leap", {"id": ids, "x": x, "z": z, "jumped": jumped[ids]})
         self._send("gone", {"id": np.flatnonzero(present & ~seen & ~hidden)})
         table.lose_sight()
         rows[table["present"] == 0] = -1
         return rows
+
+    def _exits(self, lost: Ints) -> Columns:
+        """Return the steps that walk lost sightings out of sight, from their last true places."""
+        still_in_sight = self.table.in_sight(self.table["node"].take(lost, axis=1))
+        return walking.exits(self.table, self._movers(lost[still_in_sight]))
+
+    def _send_steps(self, straying: Ints, exits: list[Columns]) -> None:
+        steps = [walking.steps(self.table, self._movers(straying))] if len(straying) else []
+        if not (runs := steps + exits):
+            return
+        joined = {field: np.concatenate([run[field] for run in runs]) for field in runs[0]}
+        order = np.argsort(joined["id"], kind="stable")
+        self._send("step", {field: column[order] for field, column in joined.items()})
+        if steps and len(steps[0]["id"]):
+            self._pace = int(np.median(self.table["pace"][steps[0]["id"]]))
 
     def _send_appearances(self, actual: Columns, rows: Ints) -> Ints:
         """Give the lowest free ids out in an order that follows from what is seen. Without any, the rest wait."""
@@ -209,14 +226,16 @@ class SightingsEncoder:
                 )
             else:
                 changed = reduce(np.logical_or, (true[field] != table[field] for field in true))
-            ids = np.flatnonzero(changed & seen)
-            self._send(name, {"id": ids, **{field: column[ids] for field, column in true.items()}})
+            if len(ids := np.flatnonzero(changed & seen)):
+                self._send(name, {"id": ids, **{field: column[ids] for field, column in true.items()}})
         kept = actual.keys() - {"place", "lift", "heading", "jumped"} if self._room > _AMPLE_BITS else ()
         self._settled = {name: before[name] if name in same else actual[name].copy() for name in kept}
 
     def _send_turns(self, headings: Ints, seen: Bools) -> None:
         """Steps say which way a sighting faces, unless it stands or walks sideways; then its heading is locked."""
         ids = np.flatnonzero(seen & (headings != NO_HEADING) & (_apart(headings, self.table["heading"]) > _TURN_SLACK))
+        if not len(ids):
+            return
         x, z = self._moves.take(ids, axis=1)
         forward = ((x != 0) | (z != 0)) & (
             _apart(np.rint(np.arctan2(x, z) * (16 / np.pi)).astype(np.int32), headings[ids]) <= _FORWARD_SLACK
@@ -224,28 +243,16 @@ class SightingsEncoder:
         needed = ~forward | (self.table["locked"][ids] != 0)
         self._send("turn", {"id": ids[needed], "heading": headings[ids[needed]], "locked": ~forward[needed]})
 
-    def _send_ground(self, own_places: Ints) -> None:
+    def _send_ground(self, newly_seen: Ints, actual: Columns) -> None:
         """Send the corners of the terrain's cells that have been seen, or that own actors have been over."""
-        if (terrain := self._stage.terrain) is None:
+        if self._ground is None:
             return
-        header, reached = self.header, self.table.explored.copy()
-        x, z = np.clip(own_places // CELL, 0, np.array(header.shape[::-1])[:, None] - 1)
-        reached[z, x] = True
-        if not (cells := np.flatnonzero(reached > self._known_ground)).size:
-            return
-        cells, sides = np.array(np.divmod(cells, header.shape[1])[::-1]), np.array(terrain.heights.shape[::-1])[:, None]
-        low, high = (header.metres((cells + edge) * CELL) / terrain.cell_size + (sides - 1) / 2 for edge in (0, 1))
-        (x0, z0), (x1, z1) = (
-            np.clip(each, 0, sides - 1).astype(np.intp) for each in (np.floor(low + 1e-6), np.ceil(high - 1e-6))
-        )
-        marks = np.zeros(np.add(terrain.heights.shape, 1), np.int32)
-        for row, column, sign in ((z0, x0, 1), (z0, x1 + 1, -1), (z1 + 1, x0, -1), (z1 + 1, x1 + 1, 1)):
-            np.add.at(marks, (row, column), sign)
-        corners = np.flatnonzero((marks.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0) & (self.table.ground[0] < 0))
-        colors = 0 * corners if terrain.colors is None else scales.code_color(terrain.colors.reshape(-1, 3)[corners])
-        run = {"corner": corners, "height": header.code_height(terrain.heights.ravel()[corners]), "color": colors}
-        if self._send("ground", run) == len(corners):
-            self._known_ground |= reached
+        rows, columns = self.header.shape
+        x, z = actual["place"].compress(actual["own"] != 0, axis=1) // CELL
+        under_own = np.ravel_multi_index((z, x), (rows, columns), mode="clip")
+        self._ground.reach(np.concatenate([newly_seen, under_own]))
+        if run := self._ground.packets(self._room // self.header.kinds["ground"].bits):
+            self._send("ground", run)
 
     def _movers(self, ids: Ints) -> Movers:
         return Movers(ids, self._places.take(ids, axis=1), self._moves.take(ids, axis=1))

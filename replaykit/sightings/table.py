@@ -75,13 +75,8 @@ class SightingTable:
 
     def glide(self) -> None:
         node, at, lag, left = (self[name] for name in ("node", "at", "lag", "left"))
-        ids, along = self.path_moves()
-        node[:, ids] += along
-        at[:, ids] += along
-        going = ids[along.any(axis=0) & (self["locked"][ids] == 0)]
-        self["heading"][going] = (_COMPASS @ along[:, np.searchsorted(ids, going)]).argmax(axis=0)
-        self.waypoints = self.waypoints[:, self.waypoints[DUE] > self.tick]
-        lag[:, ids] += along
+        if self.waypoints.size:
+            self._follow_paths()
         move, following_lag = self.glided(node, at, lag, left)
         at += move
         move += lag
@@ -150,6 +145,14 @@ class SightingTable:
         self.waypoints, self.tiled = state["waypoints"].copy(), state["tiled"].copy()
         self.explored, self.ground = state["explored"].copy(), state["ground"].copy()
 
+    def _follow_paths(self) -> None:
+        ids, along = self.path_moves()
+        for name in _VECTORS:
+            self[name][:, ids] += along
+        going = ids[along.any(axis=0) & (self["locked"][ids] == 0)]
+        self["heading"][going] = (_COMPASS @ along[:, np.searchsorted(ids, going)]).argmax(axis=0)
+        self.waypoints = self.waypoints[:, self.waypoints[DUE] > self.tick]
+
     def _check_ids(self, name: str, ids: Ints) -> None:
         if (np.diff(ids) < (name != "waypoint")).any() or ids[-1] >= self.header.ids:
             raise ValueError(f"its {name} packets' ids are out of order or out of range")
@@ -174,7 +177,8 @@ class SightingTable:
             raise ValueError("its vision lies beyond the grid")
         row, column = np.divmod(run["tile"], self.header.tiles[1])
         self.tiled[row, :, column] ^= (run["flips"][:, None] >> np.arange(TILE**2) & 1).reshape(-1, TILE, TILE) != 0
-        self.explored |= self.visible
+        band = slice(TILE * row.min(), TILE * (row.max() + 1))
+        self.explored[band] |= self.visible[band]
 
     def _step(self, run: Columns) -> None:
         ids = run["id"]

@@ -29,9 +29,6 @@ class Movers(NamedTuple):
     places: Ints
     moves: Ints
 
-    def only(self, chosen: Bools) -> "Movers":
-        return Movers(*(column.compress(chosen, axis=-1) for column in self))
-
 
 def too_far(drawn: Ints, places: Ints) -> Bools:
     x, z = (drawn - places).astype(np.float32)
@@ -41,8 +38,9 @@ def too_far(drawn: Ints, places: Ints) -> Bools:
 def strayed(table: SightingTable, places: Ints) -> Bools:
     """For every id, whether its true place has left its node, or where its path is about to take that."""
     offsets = places - table["node"]
-    ids, along = table.path_moves()
-    offsets[:, ids] -= along
+    if table.waypoints.size:
+        ids, along = table.path_moves()
+        offsets[:, ids] -= along
     np.abs(offsets, out=offsets)
     return np.asarray(np.maximum(*offsets) > _STRAYED)
 

@@ -179,6 +179,16 @@ def test_more_than_fits_in_a_letter_comes_over_the_next_ticks():
     assert pair.stream.table["present"].sum() == 120_000
 
 
+def test_more_ground_than_fits_in_a_letter_comes_over_the_next_ticks_and_each_corner_once():
+    heights = np.random.default_rng(0).uniform(0, 1, (601, 601))
+    terrain = rk.Terrain(heights, max(Maze.VISIBLE.shape) / 600)
+    everywhere = np.ones_like(Maze.VISIBLE)
+    pair = Pair(maze(lambda tick: ([], []), VISIBLE=everywhere, stage=lambda self: rk.Stage(terrain=terrain))).run(4)
+    assert max(map(len, pair.sent)) <= 1_000_000 < sum(map(len, pair.sent))
+    assert pair.encoder.packets["ground"] == heights.size
+    assert np.array_equal(pair.stream.table.ground[0], pair.encoder.header.code_height(terrain.heights))
+
+
 class Twin(Maze):
     """All that player 0 cannot see depends on the seed."""
 
