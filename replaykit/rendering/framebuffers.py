@@ -16,6 +16,16 @@ def texture_framebuffer(
     return context.framebuffer(textures)
 
 
+def depth_framebuffer(context: moderngl.Context, depths: moderngl.Texture) -> moderngl.Framebuffer:
+    """Return a framebuffer for depths alone.
+
+    Before OpenGL 4.1, it must have a colour buffer to read from, unless told otherwise, which moderngl cannot do.
+    """
+    if context.version_code >= 410:
+        return context.framebuffer(depth_attachment=depths)
+    return context.framebuffer(context.renderbuffer(depths.size, 1), depths)
+
+
 def bind_color(source: moderngl.Framebuffer, name: str = "source") -> None:
     for texture, unit in zip(source.color_attachments, (name, "source_clearness"), strict=False):
         assert isinstance(texture, moderngl.Texture)

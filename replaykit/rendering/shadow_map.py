@@ -10,6 +10,7 @@ import moderngl
 import numpy as np
 
 from replaykit.core.columns import Bools, Floats
+from replaykit.rendering.framebuffers import depth_framebuffer
 from replaykit.rendering.instances import Instances
 from replaykit.rendering.motion_table import source_switches
 from replaykit.rendering.passes import set_culling
@@ -33,7 +34,7 @@ class ShadowMap:
         self._world, self._texels, self._scenery = world, texels, scenery
         self._depths = context.depth_texture((2 * texels, 2 * texels))
         self._depths.repeat_x = self._depths.repeat_y = False
-        self._target = context.framebuffer(depth_attachment=self._depths)
+        self._target = depth_framebuffer(context, self._depths)
         self._block, self._rectangles = (context.buffer(reserve=64, dynamic=True) for _ in range(2))
         self._eraser = vertex_array(programs.get("erase"), Stream(self._rectangles, _RECTANGLE, per_instance=True))
         # What each quarter of the map holds: the scenery of which window, and the squares that actors cover.

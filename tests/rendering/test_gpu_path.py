@@ -102,7 +102,7 @@ def test_high_quality_needs_no_more_than_opengl_3_3(replay_of, spawn, monkeypatc
     for name, value in {
         "GL_VERSION_OVERRIDE": "3.3FC",
         "GLSL_VERSION_OVERRIDE": "330",
-        "EXTENSION_MAX_YEAR": "2009",
+        "EXTENSION_OVERRIDE": "-GL_ARB_ES2_compatibility",  # it relaxes 3.3's rules for framebuffers
     }.items():
         monkeypatch.setenv(f"MESA_{name}", value)
     monkeypatch.setenv("REPLAYKIT_GL_PATH", "gpu")
