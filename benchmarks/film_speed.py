@@ -1,4 +1,4 @@
-"""Frames a second from drawing to finished file, beside Panda3D: 1080p, x264 veryfast, CRF 18.
+"""Frames a second from drawing to finished file, beside Panda3D: 1080p, and the kit's x264 settings for both.
 
 Every run is a process of its own. As for the peer, imports and set-up are off the clock.
 """
@@ -53,7 +53,7 @@ def frames_a_second(replay: Path, start: int, frames: int, *, encoder_alone: boo
     with open_film(replay, **options) as inputs:
         plan = inputs.plan()
         frame_range = FrameRange(start, frames, plan.video.fps)
-        encoding = Encoding.choose(out, plan.video.size, frame_range.fps, None, "veryfast", 18).tried()
+        encoding = Encoding.choose(out, plan.video.size, frame_range.fps, None, None, None).tried()
         surveys = inputs.survey(plan, [frame_range.span])
         with FilmDrawer(plan, inputs.matches) as drawer:
             list(drawer.draw([frame_range._replace(frames=2)], surveys))

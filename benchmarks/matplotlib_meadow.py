@@ -12,6 +12,7 @@ from matplotlib.animation import FFMpegWriter, FuncAnimation
 from matplotlib.colors import ListedColormap
 
 import replaykit as rk
+from replaykit.encode.codecs import QUICK_X264
 
 FPS = 10
 COLORS = {"Wolves": (0.85, 0.15, 0.1), "Sheep": (0.1, 0.35, 0.9)}
@@ -43,7 +44,11 @@ def main(replay: str, sim: str, out: str) -> None:
         cursor.set_xdata([times[tick]])
         scores.set_text(f"tick {tick}\nWolves {counts[0, tick]}\nSheep {counts[1, tick]}")
 
-    writer = FFMpegWriter(FPS, "libx264", extra_args=["-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"])
+    writer = FFMpegWriter(
+        FPS,
+        "libx264",
+        extra_args=["-preset", "veryfast", "-crf", "18", "-x264-params", QUICK_X264, "-pix_fmt", "yuv420p"],
+    )
     FuncAnimation(figure, show, len(states) - 1).save(out, writer)
 
 
