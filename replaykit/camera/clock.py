@@ -21,7 +21,8 @@ class Segment(NamedTuple):
 
     def at(self, time: Fraction) -> Fraction:
         elapsed = time - self.start
-        return self.replay_time + (self.speed + self.acceleration * elapsed / 2) * elapsed
+        mean_speed = self.speed + self.acceleration * elapsed / 2 if self.acceleration else self.speed
+        return self.replay_time + mean_speed * elapsed
 
     @property
     def direction(self) -> int:

@@ -79,7 +79,7 @@ class ActorPass:
         on_gpu: bool = False,
     ) -> None:
         self._programs, self._images, self._world, self._quality = programs, images, world, quality
-        self._sun, self._largest_point = sun, largest_point
+        self._sun, self._largest_point, self._on_gpu = sun, largest_point, on_gpu
         self._batches: dict[str, ModelBatch] = {}
         self._poses, self._chosen = Table(programs.context), _Chosen(np.zeros(3))
         self._motion = MotionTable(programs.context) if on_gpu else None
@@ -115,8 +115,8 @@ class ActorPass:
     def load(self, frame: Frame, view: TileView) -> None:
         """Choose what a view needs. A GPU interpolates, so there one choice serves each view within its leeway."""
         self._chosen, actors = _Chosen(view.eye), frame.actors
-        if self._motion and frame.motion:
-            moves_on = any(view.leeway)
+        moves_on = any(view.leeway)
+        if self._motion and frame.motion and (frame.fraction or moves_on):
             self._motion.load(frame.motion)
             actors = self._motion.numbered(actors, moves_on=moves_on)
             view = replace(view, leeway=(view.leeway[0] + self._motion.farthest, view.leeway[1])) if moves_on else view
@@ -153,7 +153,8 @@ class ActorPass:
             self._poses.use(TEXTURE_UNITS["poses"])
 
     def draw_meshes(self) -> None:
-        draw_solid(self._programs.context, self._chosen.shown, ("FIRELIT",) * self.firelit, self.windows)
+        switches = ("FIRELIT",) * self.firelit
+        draw_solid(self._programs.context, self._chosen.shown, switches, self.windows, on_gpu=self._on_gpu)
 
     def draw_surfaces(self) -> None:
         draw_surfaces(self._programs.context, self._chosen.shown)
@@ -297,4 +298,4 @@ class ActorPass:
             sides = np.abs(rows["scale"]) * batch.bounds.sides
             touching = (pixels > least_touching) & (rows["size"] < 4 * self._world.actor_size)
             if (touching := touching & (sides.min(axis=1) > 0.04 * rows["size"])).any():
-                self._chosen.touching.append(_Flat(batch, rows[touching], (least_touching, math.inf)))
+                self._chosen.touching.append(_Flat(batch, rows.compress(touching), (least_touching, math.inf)))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import moderngl
@@ -12,7 +14,7 @@ from replaykit.assets.terrain_levels import PATCH, TerrainLevels, patch_mesh
 from replaykit.assets.terrain_mesh import ChunkedMesh, TerrainMesh
 from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs, Stream, set_uniforms, upload, vertex_array
-from replaykit.rendering.shadow_windows import ShadowWindows
+from replaykit.rendering.shadow_windows import ANY_WINDOW, ShadowWindows
 from replaykit.rendering.textures import mipmapped
 from replaykit.rendering.tile_view import TileView
 
@@ -67,18 +69,27 @@ class _GroundShader:
 
 
 class _Facets:
-    """A mesh in chunks. They barely overlap, and go from near to far, so that few hidden pixels are shaded."""
+    """A mesh in chunks. They barely overlap, and go from near to far, so that few hidden pixels are shaded.
 
-    def __init__(self, programs: Programs, shader: str, mesh: ChunkedMesh) -> None:
-        self._mesh = mesh
+    A GPU draws all of them in less time than Python takes to choose some.
+    """
+
+    def __init__(self, programs: Programs, shader: str, mesh: ChunkedMesh, *, on_gpu: bool) -> None:
+        self._mesh, self._on_gpu = mesh, on_gpu
         self._surface = _GroundShader(
             programs, [shader], Stream(programs.context.buffer(mesh.vertices), mesh.vertices.dtype)
         )
 
     def draw(self, view: TileView, shadowing: _Shadowing) -> None:
+        if self._on_gpu:
+            self._surface.array(shadowing, ANY_WINDOW).render()
+            return
         chosen, starts = view.nearest_first(self._mesh.boxes), self._mesh.starts.tolist()
-        for chunk, pair in zip(chosen.tolist(), shadowing.pairs(self._mesh.boxes[chosen]).tolist(), strict=True):
-            self._surface.array(shadowing, pair).render(first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk])
+        chunks = zip(shadowing.pairs(self._mesh.boxes[chosen]).tolist(), chosen.tolist(), strict=True)
+        for pair, run in groupby(chunks, key=itemgetter(0)):
+            array = self._surface.array(shadowing, pair)
+            for _, chunk in run:
+                array.render(first=starts[chunk], vertices=starts[chunk + 1] - starts[chunk])
 
 
 class _Patches:
@@ -143,7 +154,9 @@ class GroundPass:
         if mesh.levels:
             self._parts.append(_Patches(self._programs, mesh.levels, self._sea_level, on_gpu=self._on_gpu))
         self._parts += [
-            _Facets(self._programs, name, each) for name, each in (("land", mesh.land), ("sea", mesh.sea)) if each
+            _Facets(self._programs, name, each, on_gpu=self._on_gpu)
+            for name, each in (("land", mesh.land), ("sea", mesh.sea))
+            if each
         ]
         self._field = self._programs.context.texture(
             mesh.field.shape[1::-1], 2, np.ascontiguousarray(mesh.field), dtype="f4"

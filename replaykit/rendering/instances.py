@@ -1,7 +1,7 @@
 """Some actors of one model, chosen for a frame, and how their meshes are drawn."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -53,7 +53,9 @@ class Instances:
         return len(self.rows)
 
     def __getitem__(self, chosen: Bools | Ints | slice) -> Self:
-        return replace(self, rows=self.rows[chosen], spheres=self.spheres[chosen])
+        numbers = np.arange(len(self))[chosen]  # `take` copies whole rows, where indexing goes field by field
+        rows, spheres = self.rows.take(numbers), self.spheres.take(numbers, axis=0)
+        return type(self)(self.batch, rows, spheres, self.switches, self.handover)
 
     @property
     def mirrored(self) -> Bools:
@@ -73,9 +75,10 @@ class Instances:
         """Yield each set that agrees in some columns of small numbers: those numbers, its first row, and the set."""
         table = np.array(columns, np.intp)
         keys = 32 ** np.arange(len(columns)) @ table
-        distinct, firsts = np.unique(keys, return_index=True)
-        for key, first in zip(distinct.tolist(), firsts.tolist(), strict=True):
-            yield table[:, first].tolist(), first, self if len(distinct) == 1 else self[keys == key]
+        distinct = sorted(set(keys.tolist()))
+        for key in distinct:
+            members = np.flatnonzero(keys == key)
+            yield table[:, members[0]].tolist(), int(members[0]), self if len(distinct) == 1 else self[members]
 
 
 class Shown(NamedTuple):
@@ -87,13 +90,18 @@ class Shown(NamedTuple):
 
 
 def draw_solid(
-    context: moderngl.Context, shown: Sequence[Shown], switches: tuple[str, ...], windows: ShadowWindows | None
+    context: moderngl.Context,
+    shown: Sequence[Shown],
+    switches: tuple[str, ...],
+    windows: ShadowWindows | None,
+    *,
+    on_gpu: bool,
 ) -> None:
     """Draw all that is opaque, from near to far, so that little is shaded in vain. For that, backs come last."""
     draws = []
     for instances, levels, depths in shown:
-        # The nearest few each have a draw call, since other models stand between them.
-        turns = np.arange(len(levels)).clip(0, _MOST_DRAWN_ALONE if len(shown) > 1 else 0)
+        # The nearest few each have a draw call, since other models stand between them. To a GPU, calls cost more.
+        turns = np.minimum(np.arange(len(levels)), _MOST_DRAWN_ALONE if len(shown) > 1 and not on_gpu else 0)
         pairs = windows.pairs(instances.spheres) if windows else 0 * levels
         groups = instances.grouped(levels, pairs, instances.mirrored, instances.rows["opacity"] < 1, turns)
         draws += [(float(depths[first]), key, group) for key, first, group in groups if not key[3]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from replaykit.rendering.programs import TEXTURE_UNITS
 from replaykit.rendering.textures import Table
-from replaykit.scene.actors import ACTOR, ActorMotion, ActorRows, ActorTable
+from replaykit.scene.actors import ACTOR, ActorMotion, ActorRows, ActorTable, as_floats
 
 _MOVING_ACTOR = np.dtype([*ACTOR.descr[:-2], ("number", "<f4"), ("travel", "<f4"), ("unused", "<f4"), ACTOR.descr[-1]])
 """An `ACTOR` that is in the table. In place of its colour it has its row there, and how far it may yet move."""
@@ -42,14 +42,13 @@ class MotionTable:
 
     def load(self, motion: ActorMotion) -> None:
         if not self.holds(motion):
-            starts = motion.start.rows.view(np.float32).reshape(motion.change.shape)
-            self._table.write(np.hstack([starts, motion.change]))
+            self._table.write(np.hstack([as_floats(motion.start.rows), motion.change]))
             self._motion, self._travels = motion, np.abs(motion.change[:, :3]) @ np.ones(3, np.float32)
             self.farthest = float(self._travels.max(initial=0))
         self._table.use(TEXTURE_UNITS["motion"])
 
     def numbered(self, actors: ActorTable, *, moves_on: bool) -> ActorTable:
         """Return the actors at some moment of the loaded motion, as rows for which `is_in_table` holds."""
-        rows = actors.rows.copy().view(_MOVING_ACTOR)
+        rows = as_floats(actors.rows).flatten().view(_MOVING_ACTOR)
         rows["number"], rows["travel"] = np.arange(len(rows)), self._travels if moves_on else 0
         return replace(actors, rows=rows)

@@ -72,6 +72,7 @@ class Pipeline:
         quality: QualityPreset,
     ) -> None:
         self._context = context = device.context
+        self._on_gpu = device.on_gpu
         self.world, self.look, self._quality = world, look_of(world.stage, look, background), quality
         mesh = build_terrain_mesh(world, self.look)
         world = world if mesh else replace(world, floor=None)
@@ -125,7 +126,9 @@ class Pipeline:
         lights = self._effects.load(frame.effects, frame.time, view)
         casters = [*actors.casters, *actors.scenery] if self._shadows else []
         stippled = any(each.translucent for each in casters)
-        actors.windows = ShadowWindows.of(view, self.world, self.look.sun, stippled=stippled) if casters else None
+        actors.windows = None
+        if casters:
+            actors.windows = ShadowWindows.of(view, self.world, self.look.sun, stippled=stippled, on_gpu=self._on_gpu)
         actors.firelit = len(lights) > 0
         self._grids.load(frame.drawings.grids, actors.windows)
         self._ground.load(view, actors.windows, np.concatenate([np.zeros((0, 4)), *(each.spheres for each in casters)]))

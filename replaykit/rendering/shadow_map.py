@@ -54,16 +54,17 @@ class ShadowMap:
             self._restore(windows, number)
             covered = [_WHOLE[:0]]
             for each, wanted in zip(actors, needed, strict=True):
-                if (chosen := wanted[:, number]).any():
-                    self._cast(each[chosen], windows, number)
-                    covered.append(windows.squares(each.spheres[chosen], number))
+                if len(chosen := np.flatnonzero(wanted[:, number])):
+                    self._cast(casters := each[chosen], windows, number)
+                    covered.append(windows.squares(casters.spheres, number))
             self._covered[number] = _fewer(np.concatenate(covered))
 
     def _needed(self, windows: ShadowWindows, spheres: Floats) -> Bools:
         """Return which windows each sphere is in. No larger one is asked about what a smaller one wholly holds."""
         room, radii = windows.room(spheres[:, :3]), spheres[:, 3:] + 8 * windows.sides / self._texels
-        held = np.logical_or.accumulate(room[:, :-1] > radii[:, 1:], axis=1)
-        return np.asarray((room > -radii) & ~np.pad(held, ((0, 0), (1, 0))))
+        needed = room > -radii
+        needed[:, 1:] &= ~np.logical_or.accumulate(room[:, :-1] > radii[:, 1:], axis=1)
+        return np.asarray(needed)
 
     def _restore(self, windows: ShadowWindows, number: int) -> None:
         """Leave a quarter of the map with the scenery of its window, and nothing else."""
@@ -80,6 +81,10 @@ class ShadowMap:
             set_culling(self._context, None)
             self._eraser.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(erased))
             self._context.depth_func = "<="
+        if self._scenery:
+            self._cast_scenery(erased, windows, number)
+
+    def _cast_scenery(self, erased: Floats, windows: ShadowWindows, number: int) -> None:
         corners = np.array([erased[:, :2].min(axis=0), erased[:, 2:].max(axis=0)]) * self._texels + [[-1], [2]]
         low, high = corners.clip(0, self._texels).astype(int) + self._target.viewport[:2]
         self._target.scissor = (*low.tolist(), *(high - low).tolist())

@@ -12,7 +12,7 @@ import numpy as np
 from replaykit.core.columns import Floats, Ints
 from replaykit.core.options import Size
 from replaykit.rendering.tile_view import TileView
-from replaykit.scene.rotations import normalised
+from replaykit.scene.rotations import cross, normalised
 from replaykit.scene.world import World
 
 WINDOWS = 4
@@ -27,6 +27,7 @@ _USED_SHARE = 0.42
 _DEPTH = 32
 """As WINDOW_DEPTH there."""
 _SUN_RADIUS = 0.03
+_NEAR_Z = np.array([0, 1e-3, 1])
 
 
 def window_texels(size: Size) -> int:
@@ -36,8 +37,8 @@ def window_texels(size: Size) -> int:
 
 def sun_axes(sun: Floats) -> Floats:
     """Return two directions across the sun's rays, and the one along them. As in the picture, fronts run clockwise."""
-    across = normalised(np.cross(sun, (0, 1e-3, 1)))
-    return np.array([across, np.cross(across, sun), -sun])
+    across = normalised(cross(sun, _NEAR_Z))
+    return np.array([across, cross(across, sun), -sun])
 
 
 class ShadowWindows(NamedTuple):
@@ -47,6 +48,7 @@ class ShadowWindows(NamedTuple):
         middles: of the squares in which the windows are used. They move smoothly.
         stepped: of the squares that the windows hold.
         stippled: whether anything translucent is in them.
+        paired: whether to tell each thing which two windows hold it. That spares pixels, and costs draw calls.
     """
 
     axes: Floats
@@ -54,9 +56,10 @@ class ShadowWindows(NamedTuple):
     stepped: Floats
     sides: Floats
     stippled: bool
+    paired: bool
 
     @classmethod
-    def of(cls, view: TileView, world: World, sun: Floats, *, stippled: bool) -> "ShadowWindows":
+    def of(cls, view: TileView, world: World, sun: Floats, *, stippled: bool, on_gpu: bool) -> "ShadowWindows":
         """They depend on the whole picture, so that tiles agree at their seams."""
         camera, spread = view.camera, max(view.size) / 2 / view.focal
         axes = sun_axes(normalised(sun + _SUN_RADIUS * np.array(view.sun) @ sun_axes(sun)[:2]))
@@ -67,7 +70,7 @@ class ShadowWindows(NamedTuple):
         depths = np.maximum(0.85 * radii, np.minimum(camera.focus, radii / spread))
         middles, sides = (camera.position + depths[:, None] * camera.axes[2]) @ axes.T, radii / _USED_SHARE
         steps = sides[:, None] * (1 / _STEPS, 1 / _STEPS, _DEPTH / 2)
-        return cls(axes, middles, np.round(middles / steps) * steps, sides, stippled)
+        return cls(axes, middles, np.round(middles / steps) * steps, sides, stippled, paired=not (stippled or on_gpu))
 
     @property
     def sun(self) -> Floats:
@@ -83,8 +86,8 @@ class ShadowWindows(NamedTuple):
 
     def room(self, points: Floats) -> Floats:
         """Return how far inside each window's used square each point is, by [point, window]."""
-        places = points @ self.axes[:2].T
-        return np.asarray(_USED_SHARE * self.sides - np.abs(places[:, None] - self.middles[:, :2]).max(axis=2))
+        across, up = np.abs((self.axes[:2] @ points.T)[:, :, None] - self.middles.T[:2, None])
+        return np.asarray(_USED_SHARE * self.sides - np.maximum(across, up))
 
     def squares(self, spheres: Floats, number: int) -> Floats:
         """Return the corners of the squares round some spheres, from 0 to 1 across a window."""
@@ -94,11 +97,13 @@ class ShadowWindows(NamedTuple):
 
     def pairs(self, spheres: Floats) -> Ints:
         """Return for each sphere the first of two windows that between them serve all of it, or `ANY_WINDOW`."""
+        if not self.paired:
+            return np.full(len(spheres), ANY_WINDOW)
         room, radii = self.room(spheres[:, :3]), spheres[:, 3:]
         room[:, -1] -= 0.15 * _USED_SHARE * self.sides[-1]  # where shadows fade out
         firsts = np.column_stack([room[:, :-2] > -radii, np.ones(len(room))]).argmax(axis=1)
         held = (np.take_along_axis(room, firsts[:, None] + np.arange(2), axis=1) > radii).any(axis=1)
-        return np.where(held & (not self.stippled), firsts, ANY_WINDOW)
+        return np.where(held, firsts, ANY_WINDOW)
 
     def switches(self, pair: int) -> tuple[str, ...]:
         """Return those that look shadows up, with `pair` as the uniform `window_number`."""

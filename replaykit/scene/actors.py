@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,41 +109,54 @@ NO_ACTORS = ActorTable(
 class ActorMotion:
     """The way from one tick's table to the next. An actor that is about to vanish or jump stays where it is.
 
+    Nothing is worked out until it is needed, since every frame of a fast game may fall on a tick.
+
     Args:
         seconds: between the two ticks.
-
-    Attributes:
-        change: what each number of each of `start`'s rows gains on the way.
     """
 
     def __init__(self, start: ActorTable, end: ActorTable, seconds: float) -> None:
-        self.start = start
-        rows, found = start.rows_in(end)
-        self._clip_change = np.full(0 if start.playing is None else len(rows), seconds)
+        self.start, self._end, self._seconds = start, end, seconds
+
+    @cached_property
+    def change(self) -> Floats:
+        """What each number of each of `start`'s rows gains on the way."""
+        start, end, (rows, found) = self.start, self._end, self._rows_in_end
         if not found.any():
-            self.change = np.zeros_like(_as_floats(start.rows))
-            return
-        change = end.rows.take(rows)
-        change["rotation"][np.flatnonzero(_turns_wrong_way(start.rows["rotation"], change["rotation"]))] *= -1
-        self.change = _as_floats(change)
-        self.change -= _as_floats(start.rows)
-        change["phase"] = _unwrapped(start.rows["phase"], change["phase"])
-        self.change[np.flatnonzero(~found | end.jumped[rows])] = 0
-        if start.playing is not None and end.playing is not None:
-            now, then = start.playing, end.playing[rows]
-            goes_on = found & (then["clip"] == now["clip"]) & (then["seconds"] == now["seconds"])
-            steps = then["time"] - now["time"]
-            # A time that falls by over half its clip has wrapped round.
-            steps -= now["seconds"] * np.minimum(np.round(steps / np.maximum(now["seconds"], 1e-9)), 0)
-            self._clip_change[goes_on] = steps[goes_on]
+            return np.zeros_like(as_floats(start.rows))
+        fields = end.rows.take(rows)
+        fields["rotation"][np.flatnonzero(_turns_wrong_way(start.rows["rotation"], fields["rotation"]))] *= -1
+        change = as_floats(fields)
+        change -= as_floats(start.rows)
+        fields["phase"] = _unwrapped(start.rows["phase"], fields["phase"])
+        change[np.flatnonzero(~found | end.jumped[rows])] = 0
+        return change
 
     def at(self, fraction: float) -> ActorTable:
+        if not fraction:
+            return self.start
         values = self.change * np.float32(fraction)
-        values += _as_floats(self.start.rows)
+        values += as_floats(self.start.rows)
         if (playing := self.start.playing) is not None:
             playing = playing.copy()
             playing["time"] += self._clip_change * fraction
         return replace(self.start, rows=values.reshape(-1).view(ACTOR), playing=playing)
+
+    @cached_property
+    def _rows_in_end(self) -> tuple[Ints, Bools]:
+        return self.start.rows_in(self._end)
+
+    @cached_property
+    def _clip_change(self) -> Floats:
+        rows, found = self._rows_in_end
+        if self.start.playing is None or self._end.playing is None or not found.any():
+            return np.full(len(rows), self._seconds)
+        now, then = self.start.playing, self._end.playing[rows]
+        goes_on = found & (then["clip"] == now["clip"]) & (then["seconds"] == now["seconds"])
+        steps = then["time"] - now["time"]
+        # A time that falls by over half its clip has wrapped round.
+        steps -= now["seconds"] * np.minimum(np.round(steps / np.maximum(now["seconds"], 1e-9)), 0)
+        return np.where(goes_on, steps.astype(np.float64), self._seconds)
 
 
 def _turns_wrong_way(starts: Floats, ends: Floats) -> Bools:
@@ -159,7 +173,7 @@ def _turns_wrong_way(starts: Floats, ends: Floats) -> Bools:
     return np.asarray(cosines < 0)
 
 
-def _as_floats(rows: ActorRows) -> Floats:
+def as_floats(rows: ActorRows) -> Floats:
     """Return the same memory as a grid, on which numpy is far quicker than on fields."""
     return rows.view(np.float32).reshape(len(rows), ACTOR.itemsize // 4)
 

@@ -36,10 +36,10 @@ def transformed(matrices: Floats, points: Floats) -> Floats:
 def rotated(rotations: Floats, vectors: Floats) -> Floats:
     """Return vectors turned by quaternions of any length."""
     axes, shares = rotations[:, :3], rotations[:, 3:]
-    twists = _cross(axes, vectors) * (2 / np.einsum("ij,ij->i", rotations, rotations))[:, None]
-    return np.asarray(vectors + shares * twists + _cross(axes, twists))
+    twists = cross(axes, vectors) * (2 / np.einsum("ij,ij->i", rotations, rotations))[:, None]
+    return np.asarray(vectors + shares * twists + cross(axes, twists))
 
 
-def _cross(first: Floats, second: Floats) -> Floats:
+def cross(first: Floats, second: Floats) -> Floats:
     """As numpy's, which takes far longer for a few rows."""
     return np.asarray(first[..., [1, 2, 0]] * second[..., [2, 0, 1]] - first[..., [2, 0, 1]] * second[..., [1, 2, 0]])
