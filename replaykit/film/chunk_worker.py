@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -24,7 +24,7 @@ from replaykit.film.drawer import FilmDrawer
 from replaykit.film.plan import FilmPlan
 from replaykit.film.replays import sim_for
 from replaykit.replay.reader import Replay
-from replaykit.sampling.match import Match
+from replaykit.sampling.match import Match, MatchInfo
 from replaykit.simulation.contract import SimLike
 from replaykit.workers.code import CodeGuard, GameCode, facts_of
 from replaykit.workers.pool import Facts, Shipment, Work
@@ -81,6 +81,18 @@ def chunk_work(job: ChunkJob, sim: SimLike, replays: Sequence[Replay]) -> Work[C
         partial(_facts, [None if info.baked else info.simulation for info in job.plan.edit.replays.infos]),
         _peer_facts,
     )
+
+
+def warm_up_job(match: Match, sim: SimLike, code: GameCode) -> Callable[[], None]:
+    """Return what a worker on this machine can do during the first pass: its imports, and a first build of the game."""
+    return partial(_warm_up, match.replay.path, sim, match.info, code)
+
+
+def _warm_up(path: Path, sim: SimLike, info: MatchInfo, code: GameCode) -> None:
+    with warnings.catch_warnings(action="ignore"):
+        match = Match.reopen(Replay(path), None if info.baked else sim, info, allow_divergence=True)
+        with match.playback():
+            CodeGuard(code, match.factory)
 
 
 def _facts(simulations: Sequence[str | None], shipment: Shipment) -> Facts:

@@ -18,6 +18,7 @@ from replaykit.encode.codecs import Encoding
 from replaykit.encode.frame_files import check_holds, frame_path
 from replaykit.film.batch import FilmReceipt
 from replaykit.film.chunk_cache import ChunkCache
+from replaykit.film.chunk_worker import warm_up_job
 from replaykit.film.chunks import chunks_of, usual_seconds
 from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import FilmInputs, open_film
@@ -83,6 +84,8 @@ def make_film(
         )
         pool = delivery.pool if chunk_cache else None
         tools = _tools(encoding, pool, inputs)
+        if pool:
+            pool.warm_up(warm_up_job(inputs.match, inputs.sim, inputs.guards[0].code))
 
         with stopwatch("survey"):
             plan = inputs.plan()

@@ -52,6 +52,9 @@ class Cluster:
             raise MachineError(f"the scheduler at {address} has no workers; start `dask worker {address}`") from None
         self._empty_since: float | None = None
 
+    def warm_up(self, job: Callable[[], None]) -> None:
+        """A cluster's workers are running already."""
+
     def results(
         self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
     ) -> Generator[Result]:

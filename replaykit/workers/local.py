@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Self
 
-from replaykit.core.errors import MachineError
+from replaykit.core.errors import MachineError, ReplaykitError
 from replaykit.workers.pool import Result, Task, Work, feed_tasks
 from replaykit.workers.process import Worker, WorkerDiedError
 
@@ -27,6 +27,10 @@ class LocalPool:
     def submit(self, use: Callable[..., Result], *arguments: object) -> Future[Result]:
         """Call `use(worker, *arguments)` on a thread, once a worker is free. `Worker.run` runs a job in it."""
         return self._threads.submit(self._lend, use, arguments)
+
+    def warm_up(self, job: Callable[[], None]) -> None:
+        for _ in range(sum(not worker.used for worker in self._workers)):
+            self.submit(_try, job)
 
     def results(
         self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
@@ -64,3 +68,11 @@ class LocalPool:
             return use(worker, *arguments)
         finally:
             self._idle.put(worker)
+
+
+def _try(worker: Worker, job: Callable[[], None]) -> None:
+    """After a failure the worker starts afresh, and its first task names the fault."""
+    try:
+        worker.run(job)
+    except ReplaykitError:
+        worker.stop()

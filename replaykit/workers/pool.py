@@ -52,6 +52,9 @@ class Pool(Protocol):
 
     shares_disk: bool
 
+    def warm_up(self, job: Callable[[], None]) -> None:
+        """Have workers that are not yet running start, and do a job that only saves time later. This does not wait."""
+
     def results(
         self, work: Work[Task, Result], tasks: Iterable[Task], meanwhile: Iterable[object] = ()
     ) -> Generator[Result]:

@@ -63,3 +63,26 @@ def test_a_warning_in_a_worker_reaches_the_user(cli, replay_of):
     )
     result = cli("render", replay_of(Swatches), "--sim", "wary.py:Game", "--size", "32x18", "--jobs", 2, "-o", "a.mp4")
     assert (result.exit_code, result.stderr.count("warning: drawn in haste")) == (0, 1)
+
+
+PATIENT = """
+import multiprocessing, os, pathlib, games, chunking
+
+class Game(games.Walkers):
+    def __init__(self, setup):
+        super().__init__(setup)
+        if multiprocessing.parent_process():
+            pathlib.Path(f"{os.getpid()}.built").touch()
+
+    def step(self, commands):
+        if not multiprocessing.parent_process() and self.tick == 20:
+            chunking.wait_until(lambda: len(list(pathlib.Path().glob("*.built"))) == 2)
+        super().step(commands)
+"""
+
+
+def test_workers_start_while_the_first_pass_is_still_playing(cli, replay_of):
+    Path("patient.py").write_text(PATIENT)
+    flags = "--sim patient.py:Game --camera orbit --size 32x18 --fps 1 --jobs 2 -o a.mp4"
+    result = cli("render", replay_of(games.Walkers), *flags.split())
+    assert result.exit_code == 0, result.stderr
