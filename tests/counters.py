@@ -23,6 +23,14 @@ class Game:
         self.tick, self.total = state["tick"], state["total"]
 """
 
+FRAIL = """
+def bot(self, player):
+    return [rk.Command(player, "add", {"n": self.tick})]
+def obey(self, command):
+    self.total += 1 // (self.tick % 7)
+"""
+"""It crashes on any command at every seventh tick. The golden find is of this game."""
+
 
 def game_with(body, name="game"):
     """Return a game that takes any command, and whose class ends with these lines."""

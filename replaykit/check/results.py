@@ -11,6 +11,7 @@ from replaykit.scene.batches import Actors, Loops
 from replaykit.scene.cues import cue_rows
 from replaykit.scene.drawings import Grid
 from replaykit.scene.loops import loop_rows
+from replaykit.scene.view import given_others
 from replaykit.scene.world import LoadedStage
 from replaykit.simulation.game import Game, sim_errors
 
@@ -61,7 +62,7 @@ class ResultChecker:
         elif method == "view":
             for view in map(game.view, range(self._players)):
                 game.readouts(view)
-                self._check_actors(method, [*view.own, *view.all_others], [], stage)
+                self._check_actors(method, [*view.own, *given_others(view)], [], stage)
         elif method == "readouts":
             game.readouts()
         else:

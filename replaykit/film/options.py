@@ -9,15 +9,13 @@ from replaykit.core.progress import Progress
 from replaykit.simulation.contract import SimLike
 
 
-class Options(TypedDict, total=False):
+class PageOptions(TypedDict, total=False):
     """What films and pages share. One that is None or left out comes from the script, or is the default.
 
     Attributes:
         sim: as for `Playback`.
         camera: a script's file, the name of a ready-made one, or a script's data. By default, the director's.
         size: `(1920, 1080)`, `"1920x1080"`, or a name such as `"720p"`, `"4k"` or `"vertical"`.
-        fps: a number, a Fraction, or text such as `"30000/1001"`.
-        quality: `draft`, `standard` or `high`.
         look: `day`, `dusk` or `night`.
         background: a colour, as a name or `"#rrggbb"`, in place of the sky and the floor; or `"transparent"`.
         hud: whether to show the scores and the clock.
@@ -30,8 +28,6 @@ class Options(TypedDict, total=False):
     sim: SimLike
     camera: CameraLike | ParsedScript | None
     size: str | Size | None
-    fps: str | float | Fraction | None
-    quality: str | None
     look: str | None
     background: str | tuple[float, float, float] | None
     hud: bool | None
@@ -39,6 +35,18 @@ class Options(TypedDict, total=False):
     picture: bool | None
     allow_divergence: bool | None
     progress: Progress | None
+
+
+class Options(PageOptions, total=False):
+    """What all that has frames shares.
+
+    Attributes:
+        fps: a number, a Fraction, or text such as `"30000/1001"`.
+        quality: `draft`, `standard` or `high`.
+    """
+
+    fps: str | float | Fraction | None
+    quality: str | None
 
 
 class FrameOptions(Options, total=False):

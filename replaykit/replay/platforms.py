@@ -20,8 +20,9 @@ _VARIABLES = ("GLIBC_TUNABLES", "NPY_DISABLE_CPU_FEATURES")
 _LIBM_SAMPLES = 4000
 _SELF_DESCRIBING = ("system", "machine", "python", "libc")
 _PLUMBING = frozenset(
-    "annotated-types click filelock markdown-it-py mdurl msgpack pydantic pydantic_core pygments python-socks "  # noqa: SIM905
-    "replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions websockets xxhash zstandard".split()
+    "annotated-types click filelock markdown-it-py mdurl msgpack mslex pydantic pydantic_core "  # noqa: SIM905
+    "pygments python-socks replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions "
+    "websockets xxhash zstandard".split()
 )
 """The kit loads these for itself, and they compute nothing for a game."""
 _MOST_NAMED = 12

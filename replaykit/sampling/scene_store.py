@@ -20,7 +20,7 @@ MOST_TICKS_A_SECOND = 100
 """Of a faster game, a film looks at too few of the ticks."""
 
 
-class _Shown(NamedTuple):
+class _StoredTick(NamedTuple):
     scene: Scene
     cues: list[Cues]
     readouts: dict[str, Readout]
@@ -45,14 +45,14 @@ class SceneStore:
             self._add(self._playback.game)
         return tick < self.first_tick + len(self._offsets)
 
-    def read(self, tick: int) -> _Shown:
+    def read(self, tick: int) -> _StoredTick:
         self._file.seek(self._offsets[tick - self.first_tick])
         # The file has no name, so what is unpickled is only ever what was pickled here.
-        return cast(_Shown, pickle.load(self._file))
+        return cast(_StoredTick, pickle.load(self._file))
 
     def _add(self, game: Game) -> None:
         cues = game.cues() if game.has_method("cues") else []
-        shown = _Shown(game.scene(), cues, game.readouts(), game.lead_actor(), game.winner, game.finished)
+        shown = _StoredTick(game.scene(), cues, game.readouts(), game.lead_actor(), game.winner, game.finished)
         with temporary_file_errors():
             self._offsets.append(self._file.seek(0, os.SEEK_END))
             pickle.dump(shown, self._file, pickle.HIGHEST_PROTOCOL)
@@ -71,7 +71,7 @@ def open_scene_store(playback: Seeker) -> Iterator[SceneStore]:
 class _StoredGame(Game):
     """One stored tick, which answers as the game did."""
 
-    def __init__(self, shown: _Shown, tick: int) -> None:
+    def __init__(self, shown: _StoredTick, tick: int) -> None:
         super().__init__(cast(Simulation, shown))  # which has `winner` and `finished`
         self._shown, self.tick = shown, tick
 

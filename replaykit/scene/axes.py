@@ -12,7 +12,7 @@ from replaykit.core.match import Gesture
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.drawings import Drawing, Labels, Lines
 from replaykit.scene.stage import Terrain
-from replaykit.scene.view import View
+from replaykit.scene.view import View, given_others
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Axes:
         """A view does not know which way is up, so it has dropped unseen actors only if that is y."""
         if self.up == "y":
             return view
-        own, others = self.actors(view.own), self.actors(view.all_others)
+        own, others = self.actors(view.own), self.actors(given_others(view))
         return View(
             view.cell_size, view.visible.T, own, others, paths=view.paths[:, [0, 1, 3, 2]], readouts=view.readouts
         )

@@ -15,7 +15,7 @@ from replaykit.core.match import Gesture
 from replaykit.scene.batches import Actors, Cues, Loops
 from replaykit.scene.drawings import Drawing, Grid, Labels, Lines
 from replaykit.scene.stage import CueStyle, Model, Stage, Team, Terrain
-from replaykit.scene.view import View
+from replaykit.scene.view import View, given_others
 
 Value = TypeVar("Value", Actors, Loops, Labels, Lines, Grid, Cues, View, Terrain, Model, Team, CueStyle, Stage, Gesture)
 
@@ -67,7 +67,7 @@ def encode_value(value: object) -> Any:
         if isinstance(value, kind):
             items = {key: encode_value(getattr(value, key)) for key in keys}
             if isinstance(value, View):  # only the stage can tell which of these are in sight
-                items["others"] = encode_value(value.all_others)
+                items["others"] = encode_value(given_others(value))
             return {key: item for key, item in items.items() if not _is_left_out(key, item)}
     if isinstance(value, Mapping):
         return {key: encode_value(item) for key, item in value.items()}

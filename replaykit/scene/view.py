@@ -41,11 +41,22 @@ class View:
         if self.cell_size <= 0 or not 0 < min(self.visible.shape) <= max(self.visible.shape) <= MAX_SIDE_CELLS:
             raise ContractError(f"View needs a cell_size above 0, and from 1 to {MAX_SIDE_CELLS} cells along each side")
         self.own = _batches("own", own)
-        self.all_others = _batches("others", others)
-        self.others = _batches("others", [subset(each, sees(self, each.positions)) for each in self.all_others])
+        self._given_others = _batches("others", others)
+        self.others = _batches("others", [subset(each, sees(self, each.positions)) for each in self._given_others])
         floats("View.paths", paths, None, 4)
         self.paths = np.asarray(paths, np.float64).reshape(-1, 4)
         self.readouts = dict(readouts or {})
+
+
+def given_others(view: View) -> list[Actors]:
+    """Return everyone else's actors as the game gave them, with those that are out of sight."""
+    return view._given_others
+
+
+def with_others(view: View, others: list[Actors]) -> View:
+    """Put actors into a view, whether or not their cells are in sight."""
+    view.others = view._given_others = others
+    return view
 
 
 def cells_in(view: View, x: Floats, z: Floats) -> Floats:

@@ -14,7 +14,7 @@ from replaykit.core.match import Command, Setup
 from replaykit.replay.records import SIGHTINGS
 from replaykit.scene.batches import Actors, Cues
 from replaykit.scene.stage import Stage, Terrain
-from replaykit.scene.view import View
+from replaykit.scene.view import View, with_others
 from replaykit.sightings import scales
 from replaykit.sightings.header import CELL, StreamHeader
 from replaykit.sightings.packets import ID_BITS, Columns, unpack
@@ -72,8 +72,7 @@ class Sightings:
         """Return what the stream's own player sees, whoever is asked for."""
         view = View(self.header.cell_size, self.table.visible.copy(), self._actors(own=1), readouts=self._readouts)
         # One that is drawn a little behind its place may stand just out of sight.
-        view.others = view.all_others = self._actors(own=0)
-        return view
+        return with_others(view, self._actors(own=0))
 
     def cues(self) -> list[Cues]:
         batches = []

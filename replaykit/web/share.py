@@ -16,7 +16,7 @@ from replaykit.core.paths import shortest
 from replaykit.core.temporary import temporary_file_errors
 from replaykit.core.times import TimeLike
 from replaykit.film.inputs import FilmInputs, open_film
-from replaykit.film.options import Options
+from replaykit.film.options import PageOptions
 from replaykit.web import markup
 from replaykit.web.contents import Contents, Excerpt, gather
 from replaykit.web.parcels import Parcels, as_text
@@ -30,7 +30,7 @@ _DATA = "data"
 _INDEX = "index.html"
 
 
-def write_page(replay: Path, out: Path, excerpt: Excerpt, **options: Unpack[Options]) -> Contents:
+def write_page(replay: Path, out: Path, excerpt: Excerpt, **options: Unpack[PageOptions]) -> Contents:
     out = out.absolute()
     check_output(out, [replay])
     if out.suffix.lower() not in (".html", ".htm"):
@@ -66,7 +66,7 @@ def show(
     end: TimeLike | None = None,
     tolerance: float | None = None,
     height: int = 540,
-    **options: Unpack[Options],
+    **options: Unpack[PageOptions],
 ) -> NotebookPage:
     """Return the page of `replaykit share`, for a notebook to display.
 
@@ -75,8 +75,10 @@ def show(
         start, end: the film times of the part that it holds.
         tolerance: how far an actor may be from its true place, in metres.
         height: of its frame, in pixels.
-        options: as for `render`.
+        options: as for `render`, without `fps`, `quality` and `render_pass`.
     """
+    if unknown := options.keys() - PageOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     with open_film(replay, **options) as inputs:
         origin = 0 if inputs.edit else inputs.match.info.start
         moment = "" if at is None else f"t={float(origin + inputs.time('at', at)):.4f}"
@@ -94,7 +96,7 @@ class Site:
         self._parcels = Parcels(lambda name, text: self._write_data(f"{name}.js", markup.parcel_script(text)))
         self.pages: dict[PurePath, Contents] = {}
 
-    def add(self, replay: Path, name: Path, excerpt: Excerpt, **options: Unpack[Options]) -> Path:
+    def add(self, replay: Path, name: Path, excerpt: Excerpt, **options: Unpack[PageOptions]) -> Path:
         """Write a replay's page under a name within the folder, and return the page's file."""
         out = name.absolute().with_suffix(".html")
         page = out.relative_to(self._folder)

@@ -159,6 +159,11 @@ class Twins(Race):
         return [rk.Actors("box", [3, 4], [(0, 0, 0), (5, 0, 0)], names="Ann")]
 
     def lead_actor(self):
+        return 3
+
+
+class LedByName(Race):
+    def lead_actor(self):
         return "Ann"
 
 
@@ -173,7 +178,7 @@ class Twins(Race):
         (Walkers, "follow: {unit: Ann}", "in which no actor has a name"),
         (Walkers, "chase: leader", "has no leader; give it a method lead_actor()"),
         (Twins, "mount: {unit: Ann}", "is the name of 2 actors at once; give one of their ids, such as 3, 4"),
-        (Twins, "follow: leader", "lead_actor() at tick 0 gave 'Ann'; return an actor's id"),
+        (LedByName, "follow: leader", "lead_actor() at tick 0 gave 'Ann'; return an actor's id"),
     ],
 )
 def test_a_target_that_cannot_be_followed_is_an_error(game, shot, message):

@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+import agents  # noqa: F401 (it registers the PettingZoo environment)
 import replaykit as rk
 from replaykit.core.errors import IncompatibleError
 from replaykit.replay.reader import Replay
@@ -64,7 +65,14 @@ gym.register("Corridor-v0", Corridor, max_episode_steps=18)
 
 @pytest.mark.parametrize(
     ("name", "sim", "ticks"),
-    [("everything", Everything, 100), ("skirmish-live", None, 600), ("sightings", None, 450), ("gymnasium", None, 18)],
+    [
+        ("everything", Everything, 100),
+        ("skirmish-live", None, 600),
+        ("sightings", None, 450),
+        ("gymnasium", None, 18),
+        ("pettingzoo", None, 3),
+        ("large-options", Everything, 3),
+    ],
 )
 def test_a_replay_verifies_and_seeks(name, sim, ticks):
     verdict = rk.verify(GOLDEN / f"{name}.rkr", sim)
@@ -90,15 +98,17 @@ def test_sightings_still_show_what_was_seen():
     assert seen == {name: pytest.approx(place, abs=0.01) for name, place in expected.items()}
 
 
-def test_a_script_with_every_key_still_gives_the_same_camera(cli):
-    given = [GOLDEN / "every-key.yaml", "--replay", GOLDEN / "skirmish-live.rkr"]
-    assert cli("camera", "export", *given, "-o", "camera.json").exit_code == 0
-    now, then = (json.loads(path.read_text()) for path in (Path("camera.json"), GOLDEN / "every-key.json"))
+@pytest.mark.parametrize(
+    ("script", "replay", "metres"), [("every-key", "skirmish-live", 0.5), ("riding-and-overlays", "baked", 0.05)]
+)
+def test_a_script_with_every_key_still_gives_the_same_camera(cli, script, replay, metres):
+    script, replay = GOLDEN / f"{script}.yaml", GOLDEN / f"{replay}.rkr"
+    assert cli("camera", "export", script, "--replay", replay, "-o", "camera.json").exit_code == 0
+    now, then = (json.loads(path.read_text()) for path in (Path("camera.json"), script.with_suffix(".json")))
     assert [frame["replay_time"] for frame in now] == pytest.approx([frame["replay_time"] for frame in then])
-    for key, slack in (("position", 0.5), ("forward", 0.01), ("up", 0.01), ("fov", 0.01)):
+    for key, slack in (("position", metres), ("forward", 0.01), ("up", 0.01), ("fov", 0.01)):
         assert np.abs(np.subtract([each[key] for each in now], [each[key] for each in then])).max() < slack
-    small = {"size": "64x36", "quality": "draft", "fps": 1}
-    rk.render(GOLDEN / "skirmish-live.rkr", "film.mp4", camera=GOLDEN / "every-key.yaml", chunk=0, **small)
+    rk.render(replay, "film.mp4", camera=script, chunk=0, size="64x36", quality="draft", fps=1)
 
 
 class Later(Skirmish):

@@ -7,21 +7,26 @@ since, which may still change. REPLAYKIT_BLESS_SURFACE=1 writes that list afresh
 import inspect
 import json
 import os
+import sys
 from pathlib import Path
+from typing import get_args
 
 import click
 import numpy as np
 
+import games
 import replaykit as rk
+from counters import FRAIL, game_with
 from games import Changed, Maze, Restorable, record
 from replaykit.adapters import gymnasium, mujoco, pettingzoo
 from replaykit.camera.loading import ready_made
 from replaykit.camera.script import json_schema
 from replaykit.cli.main import replaykit
-from replaykit.film.options import Options
+from replaykit.core.commands import join_command
 from replaykit_sim import Skirmish
 
 RELEASED, UNRELEASED = (Path(__file__).with_name(name) for name in ("surface.txt", "unreleased.txt"))
+GOLDEN = Path(__file__).with_name("golden")
 MADE_BY_THE_KIT = (rk.Connection, rk.Server, rk.Simulation, rk.ReplaykitError, rk.ReplaykitWarning, rk.SetupError)
 
 
@@ -29,7 +34,8 @@ def parameters(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         default = "" if each.default is each.empty else f" = {each.default!r}"
         if each.kind is each.VAR_KEYWORD:
-            yield from (f"{name}({key}=)" for key in Options.__optional_keys__)
+            (options,) = get_args(each.annotation)
+            yield from (f"{name}({key}=)" for key in options.__optional_keys__)
         elif each.name != "self":
             yield f"{name}({each.name}{default})" + ("" if each.kind is each.KEYWORD_ONLY else f" at {place}")
 
@@ -53,7 +59,7 @@ def python_names():
     samples = [rk.Actors("box", [], []), rk.Cues("shot", []), rk.View(1, [[1]]), rk.Terrain(np.zeros((2, 2)), 1)]
     samples.append(rk.Model(np.eye(3), [(0, 1, 2)]))
     for sample in samples:
-        yield from (f"rk.{type(sample).__name__}.{name}" for name in vars(sample))
+        yield from (f"rk.{type(sample).__name__}.{name}" for name in vars(sample) if not name.startswith("_"))
 
 
 def flags(command=replaykit, name="replaykit"):
@@ -80,7 +86,10 @@ def json_keys(cli):
         for item in value if isinstance(value, list) else [value]:
             for key, inner in item.items() if isinstance(item, dict) else ():
                 yield f"{place}.{key}"
-                if key in ("commands", "values", "markers", "traffic", "faults", "keyframes"):
+                if (
+                    key in ("commands", "values", "markers", "traffic", "faults", "keyframes", "finds")
+                    and "log" not in place
+                ):
                     yield from keys(f"{place}.{key}", inner)
 
     record("a.rkr", Restorable, marks={"m": 1}), record("b.rkr", Changed), record("maze.rkr", Maze, 10)
@@ -94,11 +103,17 @@ def json_keys(cli):
         "camera check orbit",
         "sightings maze.rkr --sim games:Maze --player 0 -o seen.rkr",
         "host -o c.rkr --sim games:Counter --bots 2 --duration 0.1 --port 0",
+        f"fuzz --sim {game_with(FRAIL)} --runs 3 --duration 2s --jobs 1 -o finds",
+        f"shrink {GOLDEN / 'find.rkr'} --sim {game_with(FRAIL)} -o small.rkr",
     ):
         name = " ".join(words.split()[: 1 + words.startswith("camera")])
         yield from keys(f"json {name}", json.loads(cli(*words.split(), "--json").stdout))
-    for line in map(json.loads, cli("dump", "a.rkr", "--states").stdout.splitlines()):
-        yield from keys(f"json dump {line['type']}", line)
+    other = join_command([sys.executable, "-m", "replaykit", "serve", "--sim", f"{games.__file__}:Restorable"])
+    speed = cli("diff", "a.rkr", "--speed", "--rounds", 3, "--sim", "games:Restorable", "--against", other, "--json")
+    yield from keys("json diff --speed", json.loads(speed.stdout))
+    for replay in ("a.rkr", *(GOLDEN / f"{name}.rkr" for name in ("baked", "opening", "large-options"))):
+        for line in map(json.loads, cli("dump", replay, "--states").stdout.splitlines()):
+            yield from keys(f"json dump {line['type']}", line)
     cli("camera", "export", "orbit", "--replay", "maze.rkr", "--sim", "games:Maze", "-o", "camera.json")
     yield from keys("json camera export", json.loads(Path("camera.json").read_text()))
 

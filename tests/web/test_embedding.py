@@ -8,6 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import replaykit as rk
 from artwork import arm
@@ -147,3 +148,8 @@ def test_it_says_plainly_why_it_cannot_play(share, replay_of, new_tab):
     )
     tab.page.wait_for_selector("text=Load the page again")
     tab.faults[:] = [fault for fault in tab.faults if "CONTEXT_LOST" not in fault]
+
+
+def test_a_page_takes_no_option_that_only_frames_have(replay_of):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'quality'"):
+        rk.show(replay_of(Runner), sim=Runner, quality="high")
