@@ -36,7 +36,7 @@ test-tools: gl
 	@sh scripts/install-test-tools.sh
 
 bench: .venv/installed-bench test-tools
-	for name in film_speed $${REPLAYKIT_DATA:+art_speed mujoco_costs} film_costs drawing_costs terrain_costs long_renders adapter_costs replay_costs long_matches bake_costs live_costs fog_costs player_speed page_costs fuzz_zoo skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in film_speed $${REPLAYKIT_DATA:+art_speed mujoco_costs} encoder_quality python_costs first_frame film_costs drawing_costs terrain_costs long_renders adapter_costs replay_costs long_matches bake_costs live_costs fog_costs player_speed page_costs fuzz_zoo skirmish_scaling director_coverage; do $(BIN)/python benchmarks/$$name.py || exit; done
 	$(BIN)/python benchmarks/director_reels.py $${KARTS:+--karts "$$KARTS"}
 
 gallery: .venv/installed-dev test-tools

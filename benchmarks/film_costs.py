@@ -1,4 +1,4 @@
-"""A render's peak memory, with ffmpeg's, and Python's own time a frame. It reads /proc, so it needs Linux."""
+"""A render's peak memory, with ffmpeg's. It reads /proc, so it needs Linux."""
 
 import argparse
 import subprocess
@@ -14,12 +14,11 @@ CASES = {
     "1080p, 40 s": ["--to", "1:10"],
     "4K, 2 s": ["--to", "0:32", "--size", "4k"],
 }
-PYTHONS_OWN = ("scene", "camera", "culling", "overlays")
 
 
-def measure(command: list[str]) -> tuple[float, float, str]:
+def measure(command: list[str]) -> tuple[float, float]:
     own = encoder = 0.0
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(OSError, IndexError):
                 own = peak_megabytes(process.pid)
@@ -27,7 +26,7 @@ def measure(command: list[str]) -> tuple[float, float, str]:
                 encoder = max(encoder, peak_megabytes(int(children[0])))
             time.sleep(0.1)
         assert process.returncode == 0
-        return own, encoder, process.stdout.read()
+        return own, encoder
 
 
 def main() -> None:
@@ -38,9 +37,8 @@ def main() -> None:
         run(replaykit("record", "-o", f"{folder}/a.rkr", "--seed", "7", "--players", "4", "--duration", "3:00"))
         render = replaykit("render", f"{folder}/a.rkr", "-o", f"{folder}/a.mp4", "--camera", "orbit", "--from", "0:30")
         for case in cases:
-            own, encoder, profile = measure([*render, "--profile", *CASES[case]])
-            python = sum(float(line.split()[2]) for line in profile.splitlines() if line.startswith(PYTHONS_OWN))
-            print(f"{case:12} {own + encoder:5.0f} MB, of which ffmpeg {encoder:.0f}; Python {python:.2f} ms a frame")
+            own, encoder = measure([*render, *CASES[case]])
+            print(f"{case:12} {own + encoder:5.0f} MB, of which ffmpeg {encoder:.0f}")
 
 
 if __name__ == "__main__":

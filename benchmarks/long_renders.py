@@ -54,7 +54,7 @@ def speed(render: Render, chunk_cache: Path) -> None:
 def memory(render: Render, chunk_cache: Path) -> None:
     small = ("--size", "320x180", "--quality", "draft")
     lost_to_a_kill(render(60, *small, "--jobs", 2), chunk_cache)
-    peaks = {f"peak memory, {minutes} min": [sum(measure(render(60 * minutes, *small))[:2])] for minutes in (10, 1)}
+    peaks = {f"peak memory, {minutes} min": [sum(measure(render(60 * minutes, *small)))] for minutes in (10, 1)}
     report(peaks, "MB", tuple(peaks))
 
 
