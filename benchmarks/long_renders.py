@@ -31,7 +31,7 @@ def lost_to_a_kill(command: list[str], chunk_cache: Path) -> None:
     time.sleep(1)
     finished, unfinished = (len(list(chunk_cache.glob(pattern))) for pattern in ("*.chunk", "*.part"))
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    reused = int(re.findall(r"going on from (\d+)", said)[0])
+    reused = int(re.findall(r"continuing from (\d+)", said)[0])
     print(f"a kill of two workers: {finished} chunks finished, {reused} used again, {unfinished - 1} unfinished")
 
 

@@ -28,7 +28,7 @@ class _AlsoForVectors:
 
 
 class RecordReplay(_AlsoForVectors, gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """Writes `folder/episode-N.rkr` for each episode. Put it directly round `gymnasium.make`, inside other wrappers.
+    """Writes `folder/episode-N.rkr` for each episode. Put it directly around `gymnasium.make`, inside other wrappers.
 
     The run goes just as it would without it. What cannot be recorded is a warning, and never stops the run.
 

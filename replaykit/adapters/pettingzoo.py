@@ -33,7 +33,7 @@ class _ForEitherApi:
 
 
 class RecordReplay(_ForEitherApi):
-    """Writes `folder/episode-N.rkr` for each episode. Put it directly round `pettingzoo.make`, inside other wrappers.
+    """Writes `folder/episode-N.rkr` for each episode. Put it directly around `pettingzoo.make`, inside other wrappers.
 
     It is a `ParallelEnv` round a parallel environment, and an `AECEnv` round a turn-based one. The run goes just as it
     would without it. What cannot be recorded is a warning, and never stops the run.

@@ -22,7 +22,7 @@ def color_table(colormap: str | tuple[Hashable, ...]) -> Pixels:
         colors = cmap.Colormap(name or [cmap.Color(_as_shares(each)) for each in colormap])  # type: ignore[arg-type]
         table = np.round(255 * colors(np.linspace(0, 1, LEVELS), N=LEVELS))
     except (ValueError, TypeError, IndexError) as error:
-        raise ContractError(f"the colormap {colormap!r:.80} is no list of colours: {error}") from None
+        raise ContractError(f"the colormap {colormap!r:.80} is not a list of colours: {error}") from None
     return np.vstack([table, np.zeros(4)]).astype(np.uint8)
 
 

@@ -25,7 +25,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 def check_triangle_count(count: int) -> None:
     if count > MAX_TRIANGLES:
-        raise ContractError(f"it has {count:,} triangles, and a model may have {MAX_TRIANGLES:,}; simplify it")
+        raise ContractError(f"it has {count:,} triangles, and a model may have at most {MAX_TRIANGLES:,}; simplify it")
 
 
 def pack_vertices(positions: Floats, columns: Mapping[str, ArrayLike | None]) -> Vertices:

@@ -39,7 +39,7 @@ def load_mesh(model: Model | str | PathLike[str], axes: Axes) -> Mesh:
     except ContractError as error:
         raise ContractError(f"{path}: {error}") from None
     except DAMAGE as error:
-        cause = f"it lacks or misuses {error}" if isinstance(error, KeyError) else error
+        cause = f"its {error} is missing or wrong" if isinstance(error, KeyError) else error
         raise ContractError(f"{path} is damaged: {cause!s:.200}") from None
     if left_out:
         warn(f"{path} is drawn without {_listed(left_out)}")

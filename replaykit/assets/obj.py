@@ -58,7 +58,7 @@ def read_obj(path: Path, data: bytes) -> tuple[Mesh, list[str]]:
     parts = []
     for name, group in faces.items():
         if name and name not in library and not is_team(name):
-            left_out.append(f"the material {name!r:.80}, which no library of it defines")
+            left_out.append(f"the material {name!r:.80}, which none of its .mtl files defines")
         paint = _paint(path, library[name], left_out) if name in library else _Paint(is_team=not painted)
         if len(triangles := _triangles(group, positions)):
             paint = paint._replace(is_team=paint.is_team or is_team(name))

@@ -141,7 +141,9 @@ def _cameras(stage: Stage) -> dict[str, float]:
     cameras = {str(name): float(floats(f"Stage.cameras[{name!r}]", fov)) for name, fov in stage.cameras.items()}
     for name, fov in cameras.items():
         if name in stage.models or name in BUILT_IN_MODELS:
-            raise ContractError(f"Stage.cameras has {name!r}, which is also a model's name; give it another")
+            raise ContractError(
+                f"Stage.cameras has {name!r}, which is also a model's name; give the camera another name"
+            )
         if not 0 < fov < 180:
             raise ContractError(f"Stage.cameras[{name!r}] is {fov:g}; give degrees between 0 and 180")
     return cameras

@@ -219,7 +219,7 @@ class ActorTracks:
     def __init__(self, data: Mapping[str, Any], ticks: int, stage: LoadedStage) -> None:
         self._stage, self._models, self._names = stage, list(data["models"]), list(data["names"])
         if not all(type(name) is str and len(name) <= MAX_NAME_CHARACTERS for name in self._names):
-            raise ValueError(f"a name is no text of up to {MAX_NAME_CHARACTERS} characters")
+            raise ValueError(f"a name is not a text of up to {MAX_NAME_CHARACTERS} characters")
         if not all(model in stage.bounds for model in self._models):
             raise ValueError("they have a model that the stage lacks")
         self._ids = np.cumsum(unpack_column(data["ids"]))

@@ -136,7 +136,7 @@ class BakedChunk:
     def readouts(self, tick: int) -> Readouts:
         readouts = self._fact("readouts", tick) or {}
         if any(as_readout(value) is None for value in readouts.values()):
-            raise ValueError("a readout is no number or text")
+            raise ValueError("a readout is not a number or a text")
         return readouts
 
     def lead(self, tick: int) -> int | None:
@@ -150,7 +150,7 @@ class BakedChunk:
 
     def _number(self, name: str, tick: int) -> int | None:
         if (value := self._fact(name, tick)) is not None and (type(value) is not int or value.bit_length() > 63):
-            raise ValueError(f"their {name!r} is no integer")
+            raise ValueError(f"their {name!r} is not an integer")
         return value
 
     def _fact(self, name: str, tick: int) -> Any:
@@ -162,7 +162,7 @@ class BakedChunk:
             return known
         data = unpack(self._data["items"][number])
         if number < 0 or data["type"] == "actors":
-            raise ValueError("a tick shows what is no drawing and no loop")
+            raise ValueError("a tick shows something that is not a drawing or a loop")
         if data["type"] == "loops" and data["sound"] not in self._stage.own_sounds:
             raise ValueError("a loop has a sound that the stage lacks")
         return decode_drawable(data)

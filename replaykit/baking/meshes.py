@@ -152,7 +152,7 @@ def _decode_skeleton(data: Mapping[str, Any]) -> Skeleton:
 def _array(name: str, value: Any, *shape: int | None) -> Floats:
     """One row may not stand for all, or a small file could ask for much memory."""
     if not isinstance(value, np.ndarray) or value.dtype.kind != "f" or value.ndim != len(shape):
-        raise ValueError(f"a mesh's {name!r} is no array of floats with {len(shape)} dimensions")
+        raise ValueError(f"a mesh's {name!r} is not an array of floats with {len(shape)} dimensions")
     return floats(name, value, *shape)
 
 

@@ -67,7 +67,7 @@ def _check_scenery(batches: Sequence[Mapping[str, Any]]) -> None:
         raise ContractError(f"its scenery has {count:,} actors, and the limit is {MAX_TICK_ROWS:,}")
     for texts in (batch.get(key, []) for batch in batches for key in ("names", "clips")):
         if type(texts) is not list or not all(type(each) is str and len(each) <= MAX_NAME_CHARACTERS for each in texts):
-            raise ContractError(f"its scenery has a name that is no text of up to {MAX_NAME_CHARACTERS} characters")
+            raise ContractError(f"its scenery has a name that is not a text of up to {MAX_NAME_CHARACTERS} characters")
 
 
 def decode_stage(data: Mapping[str, Any]) -> LoadedStage:

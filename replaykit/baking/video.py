@@ -44,7 +44,7 @@ def decode_video(data: Mapping[str, Any], count: int) -> Pixels:
 
     width, height = data["width"], data["height"]
     if not all(type(side) is int and 0 < side <= MAX_VIDEO_SIDE for side in (width, height)):
-        raise ValueError("their pictures have no proper size")
+        raise ValueError("their pictures have an invalid size")
     if count * width * height * 3 > MAX_VIDEO_BYTES:
         raise ValueError(f"their pictures would take more than {MAX_VIDEO_BYTES:,} bytes")
     with scratch_folder() as folder:

@@ -48,7 +48,10 @@ class Document:
         except OSError as error:
             raise ScriptError(f"{name}: cannot read the camera script: {error.strerror}") from None
         if len(source) > MAX_BYTES:
-            raise ScriptError(f"{name}: a camera script may be at most {MAX_BYTES // 10**6} MB; is this one?")
+            raise ScriptError(
+                f"{name}: a camera script may be at most {MAX_BYTES // 10**6} MB; "
+                "check that this file is a camera script"
+            )
         return source
 
     @classmethod

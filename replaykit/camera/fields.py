@@ -145,7 +145,7 @@ def _unit(value: Any) -> Unit:
 def _one_actor(value: Any) -> Named:
     target = _target(value)
     if not (isinstance(target, Named) and target.kind in ONE_ACTOR):
-        raise UsageError("this rig rides with one actor; give {unit: id or name}, leader or hero, or use `follow`")
+        raise UsageError("this rig moves with one actor; give {unit: id or name}, leader or hero, or use `follow`")
     return target
 
 

@@ -39,7 +39,9 @@ class ShotTimes(NamedTuple):
     def parse(self, text: str) -> Fraction:
         time = parse_time(text, self.tick_rate, self.names)
         if self.mixed_rates and time != parse_time(text, 2 * self.tick_rate, self.names):
-            raise UsageError(f"{self.mixed_rates}, so they cannot share a clock that counts ticks; give seconds")
+            raise UsageError(
+                f"{self.mixed_rates}, so a count of ticks is not the same time in both; give the time in seconds"
+            )
         return time
 
 

@@ -30,7 +30,7 @@ from replaykit.scene.world import World
 Surveys = Mapping[Source, Survey]
 
 _UNNOTICED = 0.001
-_LIFTED = "the camera would be underground or graze the ground, so it is lifted from where the script puts it"
+_LIFTED = "the camera would be underground or graze the ground, so it is placed higher than the script says"
 _DRAWN_IN = "scenery would hide the target, so the camera comes nearer than the script puts it"
 
 

@@ -214,7 +214,7 @@ class Timeline:
             return duration, clock
         if to is None:
             if not keys[-1][1]:
-                raise UsageError("it would never end; give it a duration")
+                raise UsageError("the shot would never end; give it a duration")
             if times.end is None:
                 return None
             to = times.end if keys[-1][1] > 0 else times.start
@@ -253,7 +253,7 @@ class Timeline:
             "fade_out": self.seconds(shot.fade_out),
         }
         for name in (name for name, seconds in lengths.items() if seconds > take.duration):
-            self._document.fault((*take.key, name), f"it is longer than its shot, which lasts {length}")
+            self._document.fault((*take.key, name), f"this is longer than its shot, which lasts {length}")
         self._check_titles(take)
         if shot.path and self.seconds(shot.path.keys[-1].at) > take.duration + 2:
             message = f"the shot ends after {length}, before its last key; `at` counts film time from the shot's start"

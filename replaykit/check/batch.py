@@ -17,8 +17,8 @@ from replaykit.workers.local import LocalPool
 from replaykit.workers.process import Worker
 
 _INTERMITTENT_HINT = (
-    "so the fault comes and goes (unseeded randomness, the clock or threads), or state leaks from one match to the "
-    "next; `replaykit selftest` tells which"
+    "so either the fault happens only sometimes (unseeded randomness, the clock or threads), "
+    "or state leaks from one match to the next; `replaykit selftest` tells which"
 )
 
 
@@ -58,7 +58,7 @@ def _hides_its_target(link: Path) -> bool:
     except PermissionError:
         return True
     except OSError:
-        warn(f"{link} is a link that leads nowhere; if it stands for a folder of replays, they are left out")
+        warn(f"{link} is a broken link; if it should lead to a folder of replays, those replays are left out")
     return False
 
 

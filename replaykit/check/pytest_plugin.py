@@ -15,7 +15,7 @@ _WORKER: "pytest.StashKey[Worker]" = pytest.StashKey()
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("replaykit")
     group.addoption("--replays", action="store_true", help="verify each .rkr file as a test")
-    group.addoption("--replay-sim", metavar="S", help="their simulation: module:Class or file.py:Class")
+    group.addoption("--replay-sim", metavar="S", help="the replays' simulation: module:Class or file.py:Class")
     group.addoption("--replay-timeout", metavar="SECONDS", type=float, help="the longest that one tick may take")
 
 

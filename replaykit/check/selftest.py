@@ -21,7 +21,7 @@ _HASH_SEEDS = ("1", "2", "3", "4")
 _CLOCK_GAP_SECONDS = 1.1
 _UNPROVEN_OF_A_PROGRAM = {
     "hash_order": "PYTHONHASHSEED changed nothing, but only a local Python program reads it",
-    "leak": "each instance of a program is a process of its own, so its globals are not tried",
+    "leak": "each instance of a program is a process of its own, so its globals are not tested",
     "processor": "turning FMA off changed nothing, but only a local program that uses glibc sees it",
 }
 """These trials can find a fault in a program, but finding none is no pass."""
@@ -40,20 +40,20 @@ HINTS = {
         "move class attributes, globals and mutable defaults into __init__, and do not use the global `random`",
     ),
     "restore": (
-        "an incomplete restore: a restored game played on differently",
+        "an incomplete restore: a restored game continued differently",
         "put all that step() reads into state(), the random generator too, and set it all in restore()",
     ),
     "observer": (
-        "a method that should only look changed the state",
+        "a method that should only read the game changed the state",
         "only step() and restore() may change anything, the game's random generator included",
     ),
     "contract": (
-        "a method returned what the kit cannot draw",
+        "a method returned something that replaykit cannot draw",
         "docs/simulations.md says what each method returns",
     ),
     "processor": (
         "dependence on the processor: the game played differently with FMA and AVX2 turned off, as on an older one",
-        "its replays hold only on like machines; keep sin, exp, pow and the like out of the rules, "
+        "its replays verify only on similar machines; keep sin, exp, pow and the like out of the rules, "
         "or accept this with --skip processor",
     ),
     "crash": ("the game crashed", "mend that first"),
@@ -107,7 +107,7 @@ def selftest(
     try:
         match = match if match.letters else _in_worker(timeout, {}, trials.with_bots, match, duration)
         if not match.letters:
-            raise UsageError("there is no tick to try: the duration is 0, or the game is `finished` from the start")
+            raise UsageError("there is no tick to test: the duration is 0, or the game is `finished` from the start")
         reference = _in_worker(timeout, {}, trials.reference_run, match)
         report.ticks = len(match.letters)
         time.sleep(_CLOCK_GAP_SECONDS)  # so that a clock read in whole seconds has moved on
@@ -153,7 +153,7 @@ class _Trials:
             if name in skip:
                 self._skip(name, "--skip names it")
             elif self._has_failed("unseeded"):
-                self._skip(name, "the game does not repeat itself")
+                self._skip(name, "the game is not deterministic")
             else:
                 try:
                     trial()
@@ -183,14 +183,16 @@ class _Trials:
         if "restore" not in self._reference.methods:
             self._skip("restore", "the game has no restore()")
         elif self._has_failed("leak"):
-            self._skip("restore", "it takes several instances, and state leaks between them")
+            self._skip("restore", "this trial needs several instances, and state leaks between them")
         elif mismatch := self._compare(trials.restored_runs):
             self._record("restore", mismatch)
         else:
             outcome = _in_worker(self._timeout, {}, trials.restored_at_every_tick, self._match, self._reference.trace)
             self._record("restore", outcome if isinstance(outcome, Mismatch) else None)
             if isinstance(outcome, int) and outcome < self._match.last_tick:
-                self._report.notes.append(f"building is slow, so restoring at every tick ended at tick {outcome}")
+                self._report.notes.append(
+                    f"the game is slow to build, so restoring at every tick ended at tick {outcome}"
+                )
 
     def _contract(self) -> None:
         if not set(CHECKED_METHODS) & set(self._reference.methods):
@@ -208,7 +210,7 @@ class _Trials:
     def _processor(self) -> None:
         variables = older_processor()
         if _in_worker(self._timeout, variables, libm_digest) == libm_digest():
-            self._skip("processor", "libm cannot be made to compute in another way here; that takes glibc and FMA")
+            self._skip("processor", "libm cannot be made to compute in another way here; that needs glibc and FMA")
         else:
             self._record("processor", self._compare(trials.plain_run, variables=variables))
 

@@ -114,7 +114,7 @@ def verify(path: str | os.PathLike[str], sim: SimLike = None, *, any_rules: bool
             message=f"it plays from tick {replay.header.first_tick}, but not from its keyframe at tick {place.tick}: "
             f"{cause}; `replaykit selftest` looks for what restore() leaves out",
         )
-    note = "it holds scenes alone, so only its bytes were checked" if replay.header.simulation == SCENES else ""
+    note = "it holds only baked scenes, so only its bytes were checked" if replay.header.simulation == SCENES else ""
     return Verdict(name, "ok", run.verified_ticks, message=note)
 
 

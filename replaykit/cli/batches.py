@@ -18,7 +18,7 @@ def each_replay(paths: Sequence[Path], folder: Path, work: Callable[[Path, Path]
         for file in find_replays([path])
     }
     if len({(name.parent, name.stem) for name in names.values()}) < len(names):
-        raise UsageError("two of these replays have the same name; take them apart")
+        raise UsageError("two of these replays have the same name; rename one, or run the command once for each")
     folder = folder.absolute()
     worst = 0
     for path, name in names.items():

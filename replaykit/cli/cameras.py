@@ -24,11 +24,13 @@ _script = click.argument("script", metavar="SCRIPT")
 @click.command()
 @flags.replay
 @flags.output("The script to write.")
-@click.option("--highlights", metavar="T", help="Cut a reel of exactly this length, with slow motion.")
+@click.option("--highlights", metavar="T", help="Show only the best moments, in a film of exactly this length.")
 @click.option(
-    "--kind", metavar="KIND", help="crowd, subjects or board. By default the game says, or the director finds out."
+    "--kind",
+    metavar="KIND",
+    help="The kind of match: crowd, subjects, board or robot.  [default: the game's, or the director's guess]",
 )
-@click.option("--music", type=flags.PATH, metavar="FILE", help="Cut on the beats of this, and play it under the film.")
+@click.option("--music", type=flags.PATH, metavar="FILE", help="Add this music to the film, and cut on its beats.")
 @flags.size
 @flags.sim
 @flags.allow_divergence
@@ -106,14 +108,16 @@ def schema() -> None:
 
 @camera.command()
 @_script
-@click.option("--replay", type=flags.PATH, metavar="FILE", help="Check times, targets and views against this too.")
+@click.option(
+    "--replay", type=flags.PATH, metavar="FILE", help="Also check times, targets and views against this replay."
+)
 @click.option("--strict", is_flag=True, help="Exit with 2 on a warning.")
 @flags.size
 @flags.sim
 @flags.allow_divergence
 @flags.as_json
 def check(script: str, replay: Path | None, strict: bool, as_json: bool, **options: Any) -> None:
-    """Find what is wrong with a script, with no GL.
+    """Find what is wrong with a script. This does not need OpenGL.
 
     \b
     Example:

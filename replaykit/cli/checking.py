@@ -41,11 +41,15 @@ _VALUE_CHARS = 60
 @click.argument("paths", metavar="PATH...", type=flags.PATH, nargs=-1, required=True)
 @flags.sim
 @click.option("--any-rules", is_flag=True, help="Play replays of another rules version anyway.")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many at once.  [default: the cores]")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="How many processes to use.  [default: one for each core]"
+)
 @flags.scheduler
 @flags.timeout
 @flags.junit
-@click.option("--github/--no-github", default=None, help="Print GitHub's annotations.  [default: in GitHub Actions]")
+@click.option(
+    "--github/--no-github", default=None, help="Print failures as GitHub annotations.  [default: on in GitHub Actions]"
+)
 @flags.as_json
 def verify(
     paths: tuple[Path, ...],
@@ -56,7 +60,9 @@ def verify(
     scheduler: str | None,
     **options: Any,
 ) -> None:
-    """Prove that replays still play as they were recorded. A folder means every .rkr file in and under it.
+    """Check that replays still play as they were recorded.
+
+    A folder means every .rkr file in it and in its subfolders.
 
     \b
     Example:
@@ -105,10 +111,19 @@ def verify(
 @click.command()
 @click.argument("a", type=flags.PATH)
 @click.argument("b", type=flags.PATH, required=False)
-@click.option("--against", metavar="COMMAND", help="Another build: a command that runs its `replaykit serve`.")
+@click.option(
+    "--against",
+    metavar="COMMAND",
+    help="Compare with another build of the game. COMMAND runs that build's `replaykit serve`.",
+)
 @click.option("--speed", is_flag=True, help="With --against: find the ticks that are slower in this build.")
 @click.option(
-    "--rounds", type=click.IntRange(3), default=12, metavar="N", show_default=True, help="The most that --speed plays."
+    "--rounds",
+    type=click.IntRange(3),
+    default=12,
+    metavar="N",
+    show_default=True,
+    help="With --speed: play the match at most N times.",
 )
 @flags.sim
 @click.option(
@@ -117,7 +132,7 @@ def verify(
     default=5,
     metavar="N",
     show_default=True,
-    help="Shown for each field, or of the slower runs of ticks.",
+    help="How many differences to show for each field. With --speed: how many runs of slower ticks.",
 )
 @flags.timeout
 @flags.as_json
@@ -132,7 +147,10 @@ def diff(
     timeout: float,
     as_json: bool,
 ) -> None:
-    """Find where two runs of a match part: recordings A and B, A on two builds, or A and this build.
+    """Find the first tick at which two runs of a match differ.
+
+    With A and B, it compares two recordings. With only A, it compares that recording with this build (version) of the
+    game. With --against, it plays A on this build and on another build.
 
     \b
     Example:
@@ -152,7 +170,7 @@ def diff(
         raise UsageError("--rounds is for timing; give --speed too")
     replay, other = Replay(a), Replay(b) if b else None
     for each in filter(None, (replay, other)):
-        check_has_game(each, "it has no states to tell apart; `replaykit compare` shows two replays side by side")
+        check_has_game(each, "it has no states to compare; `replaykit compare` shows two replays side by side")
     if speed and against:
         from replaykit.check.speed import compare_speed
 
@@ -186,11 +204,11 @@ def _print_diff(result: "DiffResult", rate: "Fraction") -> None:
 
     when = f"tick {result.tick} ({format_time(result.tick / rate)})"
     if result.kind == "same":
-        print_result(f"{result.a} and {result.b} are the same, as far as both go: {when}")
+        print_result(f"{result.a} and {result.b} are the same in all the ticks that both have: {when}")
         return
     fields = f", in {', '.join(result.fields)}" if result.fields and result.kind != "commands" else ""
     verb = "differ" if result.kind == "commands" else "differs"
-    print_result(f"{result.a} and {result.b} part at {when}: the {result.kind} {verb}{fields}")
+    print_result(f"{result.a} and {result.b} diverge at {when}: the {result.kind} {verb}{fields}")
     if result.values:
         print_result("")
         heading = f"at tick {result.values_tick}" + (", a keyframe" if result.values_tick != result.tick else "")
@@ -243,14 +261,19 @@ def _print_speed(result: "SpeedResult", rate: "Fraction") -> None:
 
 @click.command()
 @flags.sim
-@click.option("--replay", type=flags.PATH, metavar="FILE", help="Play this one's setup and letters, and not the bots.")
+@click.option(
+    "--replay",
+    type=flags.PATH,
+    metavar="FILE",
+    help="Use this replay's setup and commands, in place of the game's bots.",
+)
 @flags.setup
 @click.option("--duration", metavar="T", help="How long the bots play.  [default: about a minute]")
 @click.option(
     "--skip",
     type=click.Choice(["hash_order", "leak", "restore", "contract", "processor"], case_sensitive=False),
     multiple=True,
-    help="A trial to leave out. It may be given again.",
+    help="A trial to leave out. May be repeated.",
 )
 @flags.timeout
 @flags.as_json
@@ -279,7 +302,7 @@ def selftest(
     from replaykit.replay.reader import Replay
 
     if replay:
-        check_has_game(opened := Replay(replay), "it has no game to try")
+        check_has_game(opened := Replay(replay), "it has no game to test")
         if flags.given("seed", "players", "options", "duration"):
             raise UsageError(
                 "--replay gives the setup and the length; leave out --seed, --players, --set and --duration"
@@ -291,7 +314,7 @@ def selftest(
     elif sim:
         match = TrialMatch(sim, Setup(seed, players, options))
     else:
-        raise UsageError("give the game to try, with --sim or --replay")
+        raise UsageError("give the game to test, with --sim or --replay")
     with progress_bar() as progress:
         report = selftest(match, parse_span(duration) if duration else None, timeout, skip, progress)
     if as_json:
@@ -311,9 +334,15 @@ def selftest(
 
 
 @click.command()
-@click.option("--sim", metavar="S", help="The simulation to offer.  [default: the installed one that is asked for]")
+@click.option(
+    "--sim",
+    metavar="S",
+    help="The simulation to run.  [default: the installed simulation that the other process asks for]",
+)
 def serve(sim: str | None) -> None:
-    """Offer a simulation on stdin and stdout, for `diff --against` and `--sim-command`.
+    """Run a simulation for another replaykit process.
+
+    It answers requests on stdin and stdout, for `diff --against` and `--sim-command`.
 
     \b
     Example:

@@ -14,15 +14,17 @@ from replaykit.core.options import LOOKS
 @click.command()
 @flags.replay
 @flags.output("The .glb file to write. A script that opens it in Blender goes beside it, as OUT.py.")
-@flags.camera("A camera script, or one of `replaykit camera list`.  [default: directed]")
+@flags.camera(
+    "A camera script's file, or a name from `replaykit camera list`.  [default: the director chooses the shots]"
+)
 @flags.part
-@click.option("--team", "teams", metavar="TEAM", multiple=True, help="Keep this team's actors. May be given again.")
-@click.option("--unit", "units", metavar="ID|NAME", multiple=True, help="Keep this actor. May be given again.")
+@click.option("--team", "teams", metavar="TEAM", multiple=True, help="Keep this team's actors. May be repeated.")
+@click.option("--unit", "units", metavar="ID|NAME", multiple=True, help="Keep this actor. May be repeated.")
 @click.option("--nearest", type=int, metavar="N", help="Keep only the N actors that stay nearest to the camera.")
 @click.option("--view", metavar="PLAYER", help="Keep only the actors that this player sees, by number or team name.")
 @flags.size
 @flags.fps
-@flags.words("--look", LOOKS, help="[default: the game's]")
+@flags.words("--look", LOOKS, help="The sky and the light.  [default: the game's]")
 @flags.sim
 @flags.allow_divergence
 def export(
@@ -35,9 +37,10 @@ def export(
     nearest: int | None,
     **options: Any,
 ) -> None:
-    """Write the stage, the moving actors and the camera as glTF, for Blender.
+    """Write a film's 3D scene as glTF, for Blender.
 
-    It holds up to 10,000 actors. Choose fewer with --nearest, --team or --unit.
+    The file has the stage, the camera and up to 10,000 moving actors.
+    Choose fewer with --nearest, --team or --unit.
 
     \b
     Example:

@@ -35,45 +35,62 @@ _SECTIONS = {
 }
 _delivery = flags.together(
     flags.render_pass,
-    click.option("--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the ending]"),
     click.option(
-        "--preset", metavar="P", help="The encoder's effort, from ultrafast to veryslow.  [default: like veryfast]"
+        "--codec", metavar="C", help="h264, hevc, av1, vp9, prores or ffv1.  [default: by the file's extension]"
+    ),
+    click.option(
+        "--preset",
+        metavar="P",
+        help="The encoder's effort, from ultrafast to veryslow.  [default: veryfast, and faster settings for h264]",
     ),
     click.option(
         "--crf", type=int, metavar="N", help="The encoder's quality; lower is better.  [default: 18 for h264]"
     ),
     click.option("--hardware", is_flag=True, help="Encode on a GPU or a media chip."),
     click.option(
-        "--jobs", type=int, metavar="N", help="How many processes draw.  [default: one a GPU, or one for 4 cores]"
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="How many processes draw.  [default: one for each GPU, or one for every 4 cores]",
     ),
     flags.scheduler,
     click.option(
-        "--chunk", metavar="T", help="The longest chunk; 0 is one piece.  [default: 6s, or 2s at high quality]"
+        "--chunk",
+        metavar="T",
+        help="Draw the film in chunks of up to this length; 0 draws it in one piece.  "
+        "[default: 6s, or 2s at high quality]",
     ),
     click.option(
         "--keep-chunks", is_flag=True, help="Keep OUT.chunks, so that the next run draws only what has changed."
     ),
     click.option("--stems", is_flag=True, help="Write effects, ambience and music too, as WAV files beside OUT."),
     click.option("--shots", is_flag=True, help="Write a file for each shot too, and an OpenTimelineIO timeline."),
-    click.option("--handles", metavar="T", help="How much those hold before and after each shot.  [default: 1s]"),
-    click.option("--profile", is_flag=True, help="Print where a frame's time went, with one job."),
+    click.option(
+        "--handles", metavar="T", help="With --shots: the extra time before and after each shot.  [default: 1s]"
+    ),
+    click.option("--profile", is_flag=True, help="Print how long each step of a frame took. It uses one process."),
 )
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", type=flags.PATH, nargs=-1, required=True)
 @flags.output(
-    "Its ending picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png; for a pass of numbers, %05d.exr or "
-    "%05d.npy. For several, a folder."
+    "The file to write. Its extension picks the format: .mp4, .webm, .mov, .mkv, .gif, .wav or %05d.png; "
+    "for --pass depth, ids or normals, %05d.exr or %05d.npy. For several replays, a folder."
 )
 @flags.picture
 @flags.part
 @_delivery
-@click.option("--format", "ending", metavar="ENDING", help="That of each film in a folder.  [default: mp4, or exr]")
+@click.option(
+    "--format",
+    "ending",
+    metavar="ENDING",
+    help="With several replays: the file extension of each film.  [default: mp4; exr for depth, ids and normals]",
+)
 def render(
     files: tuple[Path, ...], out: Path, ending: str | None, jobs: int | None, scheduler: str | None, **options: Any
 ) -> None:
-    """Film a replay, with sound. After a crash or Ctrl-C, the same command goes on from where it was.
+    """Film a replay, with sound. After a crash or Ctrl-C, run the same command again to continue.
 
     \b
     Example:
@@ -82,7 +99,7 @@ def render(
     """
     several = len(files) > 1 or files[0].is_dir()
     if ending and not several:
-        raise UsageError("--format is for several replays; for one, the ending of -o picks the format")
+        raise UsageError("--format is for several replays; for one, the extension of -o picks the format")
     with _pool(jobs, scheduler, profile=options["profile"]) as pool:
         if not several:
             _film(files[0], out, pool=pool, **options)
@@ -103,10 +120,18 @@ def render(
 @click.command()
 @click.argument("files", metavar="A B...", type=flags.PATH, nargs=-1, required=True)
 @flags.output("The film, as for render; or with --at, a PNG.")
-@click.option("--ghost", is_flag=True, help="Show the others as ghosts in the first, and not side by side.")
-@click.option("--plot", "plots", metavar="NAME", multiple=True, help="Plot a readout of them all, under the picture.")
+@click.option(
+    "--ghost",
+    is_flag=True,
+    help="Draw the other replays' actors translucent in the first replay, and not side by side.",
+)
+@click.option(
+    "--plot", "plots", metavar="NAME", multiple=True, help="Plot this readout for every replay, under the picture."
+)
 @click.option("--at", metavar="T", help="Save only the frame at this film time.")
-@flags.camera("A camera script, or one of `replaykit camera list`.  [default: one that sees them all]")
+@flags.camera(
+    "A camera script's file, or a name from `replaykit camera list`.  [default: a camera that sees all the replays]"
+)
 @flags.picture_but_camera
 @flags.part
 @_delivery
@@ -120,7 +145,9 @@ def compare(
     scheduler: str | None,
     **options: Any,
 ) -> None:
-    """Film up to 16 replays on one camera and one clock. One that ends early holds its last tick.
+    """Film up to 16 replays together.
+
+    They share one camera and one clock. A replay that ends early stays at its last tick.
 
     \b
     Example:
@@ -171,8 +198,13 @@ def _film(file: Path, out: Path, profile: bool = False, **options: Any) -> None:
 
 @click.command()
 @flags.replay
-@flags.output("The PNG to write; for a pass of numbers, .exr or .npy.")
-@click.option("--at", metavar="T", required=True, help="The film time.")
+@flags.output("The PNG to write; for --pass depth, ids or normals, .exr or .npy.")
+@click.option(
+    "--at",
+    metavar="T",
+    required=True,
+    help="The frame's time. With --camera it counts from the film's start, and without, from the match's start.",
+)
 @flags.picture
 @flags.render_pass
 def still(file: Path, out: Path, **options: Any) -> None:
@@ -211,7 +243,7 @@ def storyboard(file: Path, out: Path, **options: Any) -> None:
 @click.command()
 @flags.output("The film to write.", "demo.mp4")
 def demo(out: Path) -> None:
-    """Record a battle, and film a directed reel of it.
+    """Record a battle, and film its highlights.
 
     \b
     Example:

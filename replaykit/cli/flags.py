@@ -152,35 +152,55 @@ def timeout_of(seconds: float) -> Callable[[F], F]:
     )
 
 
-game_options = settings("--set", "options", "KEY=VALUE", "An option of the game; JSON, or else text.")
+game_options = settings(
+    "--set",
+    "options",
+    "KEY=VALUE",
+    "Set an option of the game. VALUE is read as JSON, or else as text. May be repeated.",
+)
 setup = together(
-    click.option("--seed", type=int, default=0, show_default=True),
-    click.option("--players", type=int, default=2, show_default=True),
+    click.option("--seed", type=int, default=0, show_default=True, help="The seed of the game's randomness."),
+    click.option("--players", type=int, default=2, show_default=True, help="The count of players."),
     game_options,
 )
 timeout = timeout_of(USUAL_TIMEOUT_SECONDS)
 junit = click.option("--junit", type=PATH, metavar="FILE", help="Write a JUnit report too.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
-size = click.option("--size", metavar="WxH", help="Or 720p, 1080p, 4k, 8k, vertical, square.  [default: 1080p]")
-fps = click.option("--fps", metavar="F", help="Such as 60 or 30000/1001.  [default: 30]")
+size = click.option(
+    "--size",
+    metavar="WxH",
+    help="The picture's size in pixels, or 720p, 1080p, 4k, 8k, vertical, square.  [default: 1080p]",
+)
+fps = click.option("--fps", metavar="F", help="Frames a second, such as 60 or 30000/1001.  [default: 30]")
 allow_divergence = click.option(
-    "--allow-divergence", is_flag=True, help="Go on if the match does not play as recorded."
+    "--allow-divergence", is_flag=True, help="Continue even if the match does not play as recorded."
 )
 
-view = click.option("--view", metavar="PLAYER", help="See through the fog of this player, by number or team name.")
-render_pass = words("--pass", PASSES, "render_pass", help="Draw this in place of the whole picture.")
-own_picture = click.option("--picture", is_flag=True, help="Show the game's own picture, where it has a scene too.")
+view = click.option(
+    "--view", metavar="PLAYER", help="Show only what this player can see. Give a number or a team's name."
+)
+render_pass = words(
+    "--pass", PASSES, "render_pass", help="Draw only this part of the picture, or these numbers for each pixel."
+)
+own_picture = click.option("--picture", is_flag=True, help="Show the game's own picture() in place of its 3D scene.")
 part = together(
-    click.option("--from", "start", metavar="T", help="The film time to start at."),
-    click.option("--to", "end", metavar="T", help="The film time to stop at."),
+    click.option(
+        "--from",
+        "start",
+        metavar="T",
+        help="Start at this time. With --camera it counts from the film's start, and without, from the match's start.",
+    ),
+    click.option("--to", "end", metavar="T", help="Stop at this time, which counts as --from does."),
 )
 
 _finish = together(
-    words("--quality", QUALITIES, help="[default: standard]"),
-    words("--look", LOOKS, help="[default: the game's]"),
+    words("--quality", QUALITIES, help="Higher is slower.  [default: standard]"),
+    words("--look", LOOKS, help="The sky and the light.  [default: the game's]"),
     click.option("--hud/--no-hud", default=None, help="Show the scores and the clock, or not.  [default: show]"),
 )
-window = together(click.option("--size", metavar="WxH", help="The window's, at first.  [default: 720p]"), _finish)
+window = together(
+    click.option("--size", metavar="WxH", help="The window's size when it opens.  [default: 720p]"), _finish
+)
 picture_but_camera = together(
     size,
     fps,
@@ -192,5 +212,8 @@ picture_but_camera = together(
     allow_divergence,
 )
 picture = together(
-    camera("A camera script, or one of `replaykit camera list`.  [default: directed]"), picture_but_camera
+    camera(
+        "A camera script's file, or a name from `replaykit camera list`.  [default: the director chooses the shots]"
+    ),
+    picture_but_camera,
 )

@@ -36,17 +36,29 @@ _MOST_PRINTED_COMMANDS = 20
 
 @click.command()
 @click.argument("paths", metavar="[REPLAY...]", type=flags.PATH, nargs=-1)
-@flags.output("The folder for the finds.")
+@flags.output("The folder in which to save the faults.")
 @flags.sim
-@click.option("--time", metavar="T", help="How long to hunt.  [default: 60s, or until --runs]")
-@click.option("--runs", type=click.IntRange(1), metavar="N", help="How many runs to make.")
-@click.option("--seed", type=int, help="With the same --runs, it repeats a hunt.  [default: a new one]")
-@click.option("--players", type=int, multiple=True, help="It may be given again.  [default: 2, or the replay's]")
+@click.option("--time", metavar="T", help="How long to search.  [default: 60s, or until --runs]")
+@click.option("--runs", type=click.IntRange(1), metavar="N", help="How many matches to play.")
+@click.option("--seed", type=int, help="The same seed and --runs repeat the same search.  [default: a new one]")
+@click.option(
+    "--players",
+    type=int,
+    multiple=True,
+    help="The count of players. Repeat it to try several counts.  [default: 2, or the replay's]",
+)
 @flags.game_options
 @flags.settings("--vary", "varied", "KEY=[A,B]", "An option of the game, and a JSON list of values to try.")
-@click.option("--duration", metavar="T", default="10:00", show_default=True, help="The longest that a match may grow.")
-@click.option("--corpus", type=flags.PATH, metavar="FOLDER", help="Start from the runs kept here, and add the new.")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many at once.  [default: the cores]")
+@click.option("--duration", metavar="T", default="10:00", show_default=True, help="The longest match to play.")
+@click.option(
+    "--corpus",
+    type=flags.PATH,
+    metavar="FOLDER",
+    help="Start from the matches saved in this folder, and add any that reach something new.",
+)
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="How many processes to use.  [default: one for each core]"
+)
 @flags.scheduler
 @flags.timeout_of(_TICK_TIMEOUT)
 @flags.junit
@@ -62,7 +74,9 @@ def fuzz(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Hunt for crashes, hangs, violations and desyncs, and save each as a small replay. It learns from any replays.
+    """Search a game for crashes, hangs, violations and desyncs.
+
+    Each fault is saved as a small replay, called a find. If you give replays, the search starts from their commands.
 
     \b
     Example:
@@ -87,7 +101,7 @@ def fuzz(
         with disk_errors(folder):
             folder.mkdir(parents=True, exist_ok=True)
     if corpus and corpus.samefile(out):
-        raise UsageError("--corpus and -o are one folder; give the finds their own")
+        raise UsageError("--corpus and -o are the same folder; give two different folders")
     print_note(f"hunting with --seed {plan.seed}")
     with progress_bar() as progress:
         files = HuntFiles(out, corpus, shown)
@@ -167,14 +181,30 @@ def _extent(case: "Case") -> str:
 @flags.output("The replay to write.")
 @flags.force
 @flags.sim
-@click.option("--against", metavar="COMMAND", help="Keep a difference from another build's `replaykit serve`.")
-@click.option("--run", metavar="COMMAND", help="Keep this command's exit code. The replay goes in its {}, or last.")
+@click.option(
+    "--against",
+    metavar="COMMAND",
+    help="Shrink while the game still differs from another build. COMMAND runs its `replaykit serve`.",
+)
+@click.option(
+    "--run",
+    metavar="COMMAND",
+    help="Shrink while COMMAND fails with the same exit code. The replay's path replaces {}, or is added last.",
+)
 @click.option("--from-keyframe", is_flag=True, help="Begin at a state just before the fault, and not at tick 0.")
-@click.option("--time", metavar="T", default="5:00", show_default=True, help="Then it saves its best so far.")
+@click.option(
+    "--time",
+    metavar="T",
+    default="5:00",
+    show_default=True,
+    help="Stop after this long, and save the smallest replay so far.",
+)
 @flags.timeout_of(_TICK_TIMEOUT)
 @flags.as_json
 def shrink(file: Path, out: Path, force: bool, sim: "SimLike", time: str, as_json: bool, **settings: Any) -> None:
-    """Cut a failing replay to the fewest ticks and commands, and the simplest arguments, that fail in the same way.
+    """Make a failing replay as small as possible.
+
+    The result has the fewest ticks and commands, and the simplest arguments, that still fail in the same way.
 
     \b
     Example:

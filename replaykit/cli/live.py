@@ -17,31 +17,72 @@ from replaykit.core.streams import treat_stdout_as_log
 @flags.output("The replay to write.")
 @flags.sim
 @flags.setup
-@click.option("--duration", metavar="T", help="Unless the match ends first.  [default: until it does]")
+@click.option("--duration", metavar="T", help="Stop after this much replay time.  [default: when the match ends]")
 @flags.keyframes
 @click.option("--bots", type=int, default=0, metavar="N", help="Let the game's bot play the last N seats.")
-@flags.words("--pacing", ("clock", "confirm"), default="clock", show_default=True, help="Wait for no one, or for all.")
+@flags.words(
+    "--pacing",
+    ("clock", "confirm"),
+    default="clock",
+    show_default=True,
+    help="clock never waits for a slow player; confirm waits for every player.",
+)
 @click.option("--fog", is_flag=True, help="Send each player only what they can see.")
-@click.option("--interval", metavar="T", default="100ms", show_default=True, help="From one letter to the next.")
+@click.option(
+    "--interval",
+    metavar="T",
+    default="100ms",
+    show_default=True,
+    help="The time between two letters (batches of commands).",
+)
 @click.option("--speed", type=float, default=1.0, metavar="X", help="Play X times as fast as real time.")
 @click.option(
-    "--timeout", "silence", metavar="T", default="10s", show_default=True, help="Drop a player silent for so long."
+    "--timeout",
+    "silence",
+    metavar="T",
+    default="10s",
+    show_default=True,
+    help="Drop a player who sends nothing for this long.",
 )
-@click.option("--address", default="127.0.0.1", metavar="A", show_default=True, help="Any but loopback needs tokens.")
-@click.option("--port", type=int, default=7557, metavar="N", show_default=True, help="0 takes any that is free.")
-@flags.token("What players must give.  [default: made up if needed]")
 @click.option(
-    "--spectator-token", metavar="TEXT", envvar="REPLAYKIT_SPECTATOR_TOKEN", help="What spectators must give."
+    "--address",
+    default="127.0.0.1",
+    metavar="A",
+    show_default=True,
+    help="The address to listen on. Any address except loopback needs tokens.",
 )
-@click.option("--spectator-delay", metavar="T", default="0", help="Keep spectators so far behind.")
-@click.option("--max-spectators", type=click.IntRange(0), default=256, metavar="N", show_default=True)
+@click.option(
+    "--port",
+    type=int,
+    default=7557,
+    metavar="N",
+    show_default=True,
+    help="The port to listen on; 0 takes any free port.",
+)
+@flags.token("The password for players.  [default: generated if needed]")
+@click.option(
+    "--spectator-token", metavar="TEXT", envvar="REPLAYKIT_SPECTATOR_TOKEN", help="The password for spectators."
+)
+@click.option("--spectator-delay", metavar="T", default="0", help="Show spectators the match this much later.")
+@click.option(
+    "--max-spectators",
+    type=click.IntRange(0),
+    default=256,
+    metavar="N",
+    show_default=True,
+    help="How many may watch at once.",
+)
 @click.option("--certificate", type=flags.PATH, metavar="FILE", help="A PEM certificate, for TLS.")
-@click.option("--private-key", type=flags.PATH, metavar="FILE", help="Its key, unless it is in the same file.")
+@click.option(
+    "--private-key", type=flags.PATH, metavar="FILE", help="The certificate's key, unless it is in the same file."
+)
 @click.option("--origin", "origins", metavar="URL", multiple=True, help="A web page that may connect.")
 @flags.force
 @flags.as_json
 def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **options: Any) -> None:
-    """Host a live match, by default of skirmish, and record it. It starts when its seats are full; Ctrl-C ends it.
+    """Host a live match, and record it.
+
+    The default game is skirmish. The match starts when all its players have joined. Ctrl-C ends it.
 
     \b
     Example:
@@ -78,10 +119,10 @@ def host(out: Path, sim: Any, silence: str, force: bool, as_json: bool, **option
 @click.option("--headless", is_flag=True, help="Open no window.")
 @click.option("-o", "--output", "out", type=flags.PATH, metavar="OUT", help="A replay to write.")
 @flags.sim
-@click.option("--name", default="", metavar="TEXT", help="For the host's log.")
-@flags.token("The players' or the spectators', if the host needs one.")
-@click.option("--key", metavar="TEXT", help="Come back to the seat that printed this key.")
-@click.option("--certificate", type=flags.PATH, metavar="FILE", help="Trust this one, for a host that signed its own.")
+@click.option("--name", default="", metavar="TEXT", help="Your name, for the host's log.")
+@flags.token("The host's token for players or for spectators, if the host needs one.")
+@click.option("--key", metavar="TEXT", help="Return to your seat, with the key that an earlier `join` printed.")
+@click.option("--certificate", type=flags.PATH, metavar="FILE", help="Trust this self-signed certificate of the host.")
 @click.option("--patience", metavar="T", default="15s", show_default=True, help="How long to try to reconnect.")
 @flags.window
 @flags.force
@@ -125,7 +166,7 @@ def join(url: str, out: Path | None, headless: bool, force: bool, **options: Any
 @flags.force
 @flags.as_json
 def sightings(file: Path, player: str, out: Path, sim: Any, force: bool, as_json: bool) -> None:
-    """Write what one player saw, as a recording that gives away nothing else.
+    """Write what one player saw, as a replay. It reveals nothing else.
 
     \b
     Example:

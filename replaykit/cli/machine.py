@@ -15,7 +15,7 @@ from replaykit.core.errors import MachineError
 @click.command()
 @flags.as_json
 def doctor(as_json: bool) -> None:
-    """Say what GL device and encoders there are, and how to get what is missing.
+    """Check OpenGL and the video encoders. It says how to get what is missing.
 
     \b
     Example:

@@ -58,7 +58,9 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="replaykit", message="replaykit %(version)s")
 def replaykit() -> None:
-    """Record deterministic simulations, prove that they still play the same, and film them.
+    """Record deterministic simulations, check that they still play the same, and film them.
+
+    A time T is written like 90, 12.5s, 1:30 or 'tick 450'. `replaykit COMMAND --help` explains each command.
 
     \b
     Example:

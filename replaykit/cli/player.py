@@ -21,8 +21,13 @@ from replaykit.core.output import check_new
 @flags.allow_divergence
 @click.option("--new", is_flag=True, help="Play a new match against bots, as player 0.")
 @flags.setup
-@click.option("--take-over", type=int, metavar="PLAYER", help="Play on from --at, or from where you press T.")
-@click.option("-o", "--output", "out", type=flags.PATH, metavar="OUT", help="The replay of what you play.")
+@click.option(
+    "--take-over",
+    type=int,
+    metavar="PLAYER",
+    help="Continue the match as this player, from --at or from where you press T.",
+)
+@click.option("-o", "--output", "out", type=flags.PATH, metavar="OUT", help="Where to record the match that you play.")
 @flags.force
 def play(
     file: Path | None,
@@ -48,7 +53,7 @@ def play(
     if not new and flags.given("seed", "players", "options"):
         raise UsageError("a replay has its own setup; --seed, --players and --set are for --new")
     if (new or take_over is not None) != (out is not None):
-        raise UsageError("--new and --take-over need -o, for the replay of what you play, and nothing else does")
+        raise UsageError("-o records the match that you play; give it with --new or --take-over, and not otherwise")
     if out:
         out = out.absolute()
         check_new(out, [file], overwrite=force)

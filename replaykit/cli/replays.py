@@ -30,13 +30,19 @@ from replaykit.core.times import format_time, parse_span
 @flags.output("The replay to write.")
 @flags.sim
 @flags.setup
-@click.option("--duration", metavar="T", default="3:00", show_default=True, help="Unless the match ends first.")
+@click.option(
+    "--duration",
+    metavar="T",
+    default="3:00",
+    show_default=True,
+    help="Stop after this much replay time, unless the match ends first.",
+)
 @flags.keyframes
 @flags.force
 def record(
     out: Path, sim: Any, seed: int, players: int, duration: str, options: dict[str, Any], keyframes: bool, force: bool
 ) -> None:
-    """Record a match of bots, by default of skirmish.
+    """Record a match between a game's bots. The default game is skirmish.
 
     \b
     Example:
@@ -62,7 +68,7 @@ def record(
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=flags.PATH)
 @flags.as_json
 def info(paths: tuple[Path, ...], as_json: bool) -> None:
-    """Summarise a replay, or list several. It needs no simulation.
+    """Summarise a replay, or list several. This does not need the game.
 
     A folder, or several paths, gives a row for each replay. Episodes are sorted from the best return to the worst.
 
@@ -112,7 +118,7 @@ def info(paths: tuple[Path, ...], as_json: bool) -> None:
 
 @click.command()
 @flags.replay
-@click.option("--states", is_flag=True, help="Print what keyframes hold, too.")
+@click.option("--states", is_flag=True, help="Also print the state in each keyframe.")
 def dump(file: Path, states: bool) -> None:
     """Print a replay's records as JSON lines.
 
@@ -137,11 +143,13 @@ def dump(file: Path, states: bool) -> None:
 @click.command()
 @flags.replay
 @flags.output("The .csv or .jsonl file to write.")
-@click.option("--field", "fields", metavar="NAME", multiple=True, help="Add a field of the state. It may be repeated.")
+@click.option("--field", "fields", metavar="NAME", multiple=True, help="Add a field of the state. May be repeated.")
 @flags.sim
 @flags.allow_divergence
 def table(file: Path, out: Path, fields: tuple[str, ...], **options: Any) -> None:
-    """Write a row for each tick: its time, the readouts, and any fields of the state.
+    """Write a table with a row for each tick.
+
+    A row has the time, the readouts (such as scores), and any fields of the state that you name.
 
     \b
     Example:

@@ -29,7 +29,7 @@ def _open(file: Path, out: Path, force: bool) -> "Replay":
 @click.command()
 @_file_to_file
 def repair(file: Path, out: Path, force: bool) -> None:
-    """Save all that is sound of a truncated or damaged replay. It needs no simulation.
+    """Save the undamaged part of a truncated or damaged replay. This does not need the game.
 
     \b
     Example:
@@ -48,11 +48,13 @@ def repair(file: Path, out: Path, force: bool) -> None:
 @click.command()
 @_file_to_file
 @click.option("--start", metavar="T", default="start", help="The replay time at which films will begin.")
-@click.option("--end", metavar="T", default="end", help="The replay time to cut at.")
-@click.option("--from-keyframe", is_flag=True, help="Begin at a keyframe near the start, and hold nothing before it.")
+@click.option("--end", metavar="T", default="end", help="The replay time at which the new replay ends.")
+@click.option("--from-keyframe", is_flag=True, help="Begin at a keyframe near --start, and remove all earlier ticks.")
 @flags.sim
 def trim(file: Path, out: Path, force: bool, start: str, end: str, from_keyframe: bool, sim: Any) -> None:
-    """Cut a replay's tail, and set where it starts. Times in it stay as they were.
+    """Keep a part of a replay.
+
+    It removes the ticks after --end, and makes films begin at --start. Replay times do not change.
 
     \b
     Example:
@@ -64,14 +66,16 @@ def trim(file: Path, out: Path, force: bool, start: str, end: str, from_keyframe
     from replaykit.replay.opening import opening_for
 
     if sim and not from_keyframe:
-        raise UsageError("the game is played only to make a keyframe; give --from-keyframe too, or no game")
+        raise UsageError(
+            "trim needs the game only for --from-keyframe; add that flag, or leave out --sim and --sim-command"
+        )
     flags.check_spares_sim(out, sim)
     replay, path = _open(file, out, force), out.absolute()
     first, last = _ticks_between(replay, start, end)
     if FIND_KEY in replay.header.metadata and (from_keyframe or last < replay.usable().ticks):
         raise UsageError(
-            f"{replay.name} is a find, and a part of it may pass `verify` while its fault is still there; "
-            "cut it with `replaykit shrink`, which has --from-keyframe too"
+            f"{replay.name} is a find (a saved fault), and a part of it may pass `verify` while its fault is still "
+            "there; cut it with `replaykit shrink`, which has --from-keyframe too"
         )
     opening = opening_for(replay, first, sim) if from_keyframe else None
     if opening:
@@ -95,15 +99,17 @@ def _ticks_between(replay: "Replay", start: str, end: str) -> tuple[int, int]:
     if not first_tick <= first < last <= last_tick:
         held = f"{format_time(first_tick / rate)} to {format_time(last_tick / rate)}"
         asked = f"{format_time(first / rate)} to {format_time(last / rate)}"
-        raise UsageError(f"{replay.name} runs from {held}, so {asked} is no part of it")
+        raise UsageError(f"{replay.name} runs from {held}, so {asked} is outside it")
     return math.floor(first), math.ceil(last)
 
 
 @click.command()
 @_file_to_file
-@click.option("--unbake", is_flag=True, help="Drop its baked scenes too.")
+@click.option("--unbake", is_flag=True, help="Remove the baked scenes too.")
 def strip(file: Path, out: Path, force: bool, unbake: bool) -> None:
-    """Make a replay small, by dropping its keyframes and field digests. Every tick keeps its checksum.
+    """Make a replay smaller.
+
+    It removes the keyframes, and the digests that tell which field has diverged. Every tick keeps its checksum.
 
     \b
     Example:
@@ -124,7 +130,9 @@ def strip(file: Path, out: Path, force: bool, unbake: bool) -> None:
 @flags.sim
 @flags.force
 def bless(paths: tuple[Path, ...], out: Path, keyframes: bool, sim: Any, force: bool) -> None:
-    """Checksum replays afresh after an intended change of rules, and say where each first changed.
+    """Update replays' checksums after an intended change of rules.
+
+    It plays the same commands under the newest rules, and says where each replay first changed.
 
     \b
     Example:
@@ -171,7 +179,9 @@ def bless(paths: tuple[Path, ...], out: Path, keyframes: bool, sim: Any, force: 
 @flags.sim
 @flags.allow_divergence
 def bake(file: Path, out: Path, force: bool, sim: Any, tolerance: float | None, allow_divergence: bool) -> None:
-    """Add all that the game shows to a replay, so that it films and plays with no game and no art files.
+    """Store what the game shows inside a replay.
+
+    The new replay can then be filmed and watched with no game and no art files.
 
     \b
     Example:

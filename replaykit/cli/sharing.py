@@ -16,9 +16,13 @@ from replaykit.core.times import format_time
 @click.command()
 @click.argument("files", metavar="FILE...", type=flags.PATH, nargs=-1, required=True)
 @flags.output("The page, ending in .html. For a folder or several replays, the folder of a site.")
-@flags.camera("A camera script, or one of `replaykit camera list`.  [default: directed]")
+@flags.camera(
+    "A camera script's file, or a name from `replaykit camera list`.  [default: the director chooses the shots]"
+)
 @click.option("--view", metavar="PLAYER", help="Keep only what this player saw, by number or team name.")
-@click.option("--ghost", is_flag=True, help="Make one page, with the other replays as ghosts in the first.")
+@click.option(
+    "--ghost", is_flag=True, help="Make one page, and draw the other replays' actors translucent in the first replay."
+)
 @flags.part
 @click.option(
     "--tolerance",
@@ -26,9 +30,13 @@ from replaykit.core.times import format_time
     metavar="METRES",
     help="How far an actor may be from its true place.  [default: by the size of the crowd]",
 )
-@flags.words("--look", LOOKS, help="[default: the game's]")
+@flags.words("--look", LOOKS, help="The sky and the light.  [default: the game's]")
 @flags.own_picture
-@click.option("--size", metavar="WxH", help="The shape to frame shots for, and the most for a video.  [default: 1080p]")
+@click.option(
+    "--size",
+    metavar="WxH",
+    help="Shots are framed for this shape. It is also the largest size of a game's own picture.  [default: 1080p]",
+)
 @flags.sim
 @flags.allow_divergence
 def share(
@@ -40,7 +48,7 @@ def share(
     tolerance: float | None,
     **options: Any,
 ) -> None:
-    """Write a match as one web page, which plays offline in any browser.
+    """Write a match as one web page. It plays offline in any browser.
 
     \b
     Example:

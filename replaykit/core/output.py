@@ -99,7 +99,7 @@ def _draft_of(target: Path) -> Path:
 def _rescue(draft: Path, target: Path) -> str:
     """Keep a finished draft that could not take its name, as when a player holds the old file open. Say where."""
     if not draft.exists():
-        return "its draft has gone"
+        return "its temporary file has disappeared"
     with suppress(OSError):
         draft = draft.rename(unused_name(target.with_stem(f"{target.stem[:200]}-finished")))
     return f"the finished file is kept as {draft}"

@@ -148,7 +148,7 @@ def _way_to_store(value: Any) -> str:
     if value is random or value is np.random:
         return "all games in a process share it, so use a generator such as random.Random(setup.seed)"
     if isinstance(value, random.SystemRandom):
-        return "it never repeats itself, so use random.Random(setup.seed)"
+        return "it cannot be seeded, so use random.Random(setup.seed)"
     if isinstance(value, Number | date | timedelta | PurePath | UUID):
         return "give str() of it"
     if callable(value):

@@ -98,4 +98,6 @@ def valid_text(text: str) -> str:
 
 def _check_size(size: int) -> None:
     if size > _MAX_BYTES:
-        raise UsageError("the export would pass 4 GiB, which is all that a .glb holds; give a shorter --from and --to")
+        raise UsageError(
+            "the export would pass 4 GiB, which is the limit of a .glb file; give a shorter --from and --to"
+        )

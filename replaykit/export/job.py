@@ -172,7 +172,10 @@ def _write_script(path: Path) -> None:
             with atomic_write(path) as draft:
                 draft.write_bytes(text)
         elif path.read_bytes() != text:
-            warn(f"{shortest(path)} is kept, though it differs from export's own script; delete it to get a new one")
+            warn(
+                f"{shortest(path)} differs from the script that export writes, so it was not replaced; "
+                "delete it to get a new script"
+            )
 
 
 def _checked_stage(inputs: FilmInputs) -> LoadedStage:
@@ -203,5 +206,8 @@ def _check_one_stage(edit: Edit, layers: Sequence[ShotLayer]) -> None:
     stages = edit.replays.stages
     for layer in layers:
         if stages[edit.pane(layer.take).source.replay] != stages[edit.pane(layers[0].take).source.replay]:
-            message = "its replay has another stage, and an export holds one; export it alone, with --from and --to"
+            message = (
+                "its replay has another stage, and an export holds only one stage; export this shot alone, "
+                "with --from and --to"
+            )
             raise UsageError(edit.document.describe(layer.take.key, message))

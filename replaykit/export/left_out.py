@@ -81,8 +81,8 @@ def _lost_from_take(edit: Edit, take: Take) -> Iterator[str]:
             "trails": pane.annotations.trails,
             "ghosts": pane.ghosts,
             "all but the first pane of a split screen": len(shot.panes) > 1,
-            "cards (the scene waits under them)": pane.take.shot.card,
-            "a game's own picture (the scene waits under it)": not (pane.is_3d or pane.take.shot.card),
+            "cards (the scene is frozen during them)": pane.take.shot.card,
+            "a game's own picture (the scene is frozen during it)": not (pane.is_3d or pane.take.shot.card),
             "dissolves and fades (they become cuts)": blends or fades,
         }
     )

@@ -15,7 +15,7 @@ from replaykit.encode.frame_files import FRAME_ENDINGS
 def batch_ending(folder: Path, ending: str | None, render_pass: str | None) -> str:
     endings = [each.removeprefix(".") for each in CONTAINERS]
     if folder.suffix.lower() in CONTAINERS and not folder.is_dir():
-        raise UsageError(f"{folder}: for several replays, -o names a folder, and --format the ending")
+        raise UsageError(f"{folder}: for several replays, -o names a folder, and --format gives the file extension")
     usual = "exr" if str(render_pass).lower() in MEASURES else "mp4"
     if (word := (ending or usual).lower().removeprefix(".")) not in endings:
         raise UsageError(f"there is no --format {ending!r}; {suggest(word, endings)}")

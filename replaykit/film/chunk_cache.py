@@ -46,7 +46,9 @@ class ChunkCache:
                 yield cache
             except KeyboardInterrupt:
                 if cache._stored:
-                    logger_for(__name__).info("the same command goes on from the chunks in %s", shortest(folder))
+                    logger_for(__name__).info(
+                        "run the same command again to continue from the chunks in %s", shortest(folder)
+                    )
                 raise
             if not keep:
                 cache._sweep(_FINISHED)

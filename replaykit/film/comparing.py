@@ -34,7 +34,7 @@ def comparison(
 ) -> ParsedScript:
     """Return a script for the first file that shows all of them in each shot of `camera`."""
     if not 2 <= len(files) <= MAX_PANES:
-        raise UsageError(f"compare takes from 2 to {MAX_PANES} replays, and has {len(files)}")
+        raise UsageError(f"compare takes from 2 to {MAX_PANES} replays, and was given {len(files)}")
     if len(plots) > _MOST_PLOTS:
         raise UsageError(f"there is room for {_MOST_PLOTS} plots, and --plot names {len(plots)}")
     replays = [Replay(file) for file in files]

@@ -42,7 +42,7 @@ def _blended(frame: Frame, others: Sequence[Frame], pane: PanePlan) -> Frame:
     for other, ghost in zip(others, pane.ghosts, strict=True):
         if other.picture is None or other.picture.shape != frame.picture.shape:
             raise UsageError(
-                f"at tick {frame.tick}, the picture of {ghost.name} has another size than that of {pane.name}"
+                f"at tick {frame.tick}, the picture of {ghost.name} differs in size from the picture of {pane.name}"
             )
         total += ghost.opacity * other.picture
     return replace(frame, picture=np.round(total / (1 + sum(ghost.opacity for ghost in pane.ghosts))).astype(np.uint8))

@@ -72,4 +72,4 @@ def _scaled(image: Image.Image, scale: float) -> Image.Image:
 
 
 def _cause(error: Exception) -> object:
-    return "it is in no format that is known" if isinstance(error, UnidentifiedImageError) else error
+    return "its format is unknown" if isinstance(error, UnidentifiedImageError) else error

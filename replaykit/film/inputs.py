@@ -97,7 +97,7 @@ class FilmInputs:
         info, names = self.match.info, self._film_names()
         origin = Fraction(0) if self.edit else info.start
         if (word := str(time).strip()) in self.names and word not in names:
-            raise UsageError(f"{flag}: the film never passes the marker {word!r}")
+            raise UsageError(f"{flag}: no shot shows the marker {word!r}")
         try:
             moment = parse_time(time, info.tick_rate, {name: at + origin for name, at in names.items()})
         except UsageError as error:
@@ -227,7 +227,7 @@ def _check_own_pictures(inputs: FilmInputs) -> None:
                 f"{info.name}: its game draws its own picture, and --pass {inputs.render_pass} needs a 3D scene"
             )
         if inputs.has_alpha and inputs.render_pass != "overlays":
-            warn(f"{info.name}: its game draws its own picture, so only the bars beside that are transparent")
+            warn(f"{info.name}: its game draws its own picture, so only the bars beside that picture are transparent")
 
 
 def _files_of(parsed: ParsedScript) -> list[Path]:

@@ -76,7 +76,11 @@ class MusicTrack:
         )
         wanted = max(timeline.length - at, Fraction(1, 10))
         if at >= timeline.length:
-            warn(edit.document.describe(key, f"it would begin after the film's end, at {format_time(timeline.length)}"))
+            warn(
+                edit.document.describe(
+                    key, f"the music would begin after the film's end, at {format_time(timeline.length)}"
+                )
+            )
         try:
             decode_sound(music.file, self._path, 2, skip, wanted)
         except UsageError as error:

@@ -98,7 +98,9 @@ def image(replay: str | os.PathLike[str], *, at: TimeLike, **options: Unpack[Fra
     """Return the frame at a film time, as an RGB image, or RGBA if it is transparent. `options` are as for `render`."""
     with open_film(replay, **options) as inputs:
         if inputs.render_pass in MEASURES:
-            raise UsageError(f"the pass {inputs.render_pass} is numbers, and no image; save it as .npy with `still`")
+            raise UsageError(
+                f"the pass {inputs.render_pass} holds numbers, and is not an image; save it as .npy with `still`"
+            )
         return as_image(_still_at(inputs, at), alpha=inputs.has_alpha)
 
 

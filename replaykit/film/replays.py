@@ -34,8 +34,9 @@ def sim_for(replay: Replay, filmed: Replay, sim: SimLike) -> SimLike:
         installed(name)
     except IncompatibleError:
         raise IncompatibleError(
-            f"{replay.name} is of {name!r}, and {filmed.name} of {filmed.header.simulation!r}; a film can have a "
-            "second game only if that is baked, or installed in the entry-point group replaykit.simulations"
+            f"{replay.name} is of {name!r}, and {filmed.name} of {filmed.header.simulation!r}; a film can show a "
+            "second game only if its replay is baked, or if that game is installed in the entry-point group "
+            "replaykit.simulations"
         ) from None
     return None
 

@@ -53,7 +53,7 @@ def check_script(script: str, replay: Path | None, **options: Unpack[Options]) -
 def export_camera(replay: Path, out: Path, **options: Unpack[Options]) -> int:
     """Write the camera at every frame, and return how many there are."""
     if (ending := out.suffix.lower()) not in (".json", ".gltf"):
-        raise UsageError(f"{out}: its ending picks the format; choose from .json, .gltf")
+        raise UsageError(f"{out}: the file extension picks the format; choose from .json, .gltf")
     out = out.absolute()
     with open_film(replay, **options) as inputs:
         check_output(out, inputs.files)

@@ -57,7 +57,7 @@ def warn_of_leftovers(out: Path, files: Sequence[ShotFile]) -> None:
     paths = {frame_path(file.path, number) for file in files for number in range(len(file.held))}
     found = shots_folder(out).rglob(f"*{out.suffix.lower()}")
     if others := sorted(path for path in found if path not in paths):
-        warn(f"files of an earlier film still lie among the shots: {len(others)}, such as {shortest(others[0])}")
+        warn(f"the shots' folder still has files of an earlier film: {len(others)}, such as {shortest(others[0])}")
 
 
 def _number(take: Take, edit: Edit) -> str:

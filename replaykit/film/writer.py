@@ -82,7 +82,7 @@ class FilmWriter:
         missing = list({chunk.key: chunk for chunk in lacking}.values())
         if found := len(wanted) - len(lacking):
             logger_for(__name__).info(
-                "going on from %d of %d chunks, found in %s", found, len(wanted), shortest(cache.folder)
+                "continuing from %d of %d chunks, found in %s", found, len(wanted), shortest(cache.folder)
             )
         track = cache.scratch() if self.encoding.has_sound else None
         samples = cache.scratch() if track and shots else None

@@ -89,7 +89,9 @@ class Corpus:
 def case_for(header: Header, replay: Replay) -> Case:
     """Return a replay's setup and commands, to be played under the rules of a hunt."""
     if replay.header.simulation != header.simulation:
-        raise IncompatibleError(f"{replay.name} is of {replay.header.simulation!r}, and not of {header.simulation!r}")
+        raise IncompatibleError(
+            f"{replay.name} is a match of {replay.header.simulation!r}, and not of {header.simulation!r}"
+        )
     case, own = Case.read(replay), replay.header
     setup = replace(own.setup, rules_version=header.rules_version)
     return replace(case, header=replace(header, setup=setup, opening=own.opening))
@@ -102,4 +104,4 @@ def stored_cases(folder: Path, header: Header) -> Iterator[Case]:
             if path != folder:
                 yield case_for(header, Replay(path))
         except (DamagedError, IncompatibleError) as error:
-            warn(f"{error}; the hunt goes on without it")
+            warn(f"{error}; fuzzing continues without it")

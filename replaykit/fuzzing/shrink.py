@@ -179,7 +179,9 @@ class _FailedCommand(_PlainFailure):
                 self.words, capture_output=True, stdin=subprocess.DEVNULL, timeout=self.seconds
             ).returncode
         except subprocess.TimeoutExpired:
-            raise UsageError(f"--run took over {self.seconds:g}s, which is all the --time that there is") from None
+            raise UsageError(
+                f"--run took over {self.seconds:g}s, which is the whole of --time; give a longer --time"
+            ) from None
         except OSError as error:
             raise UsageError(f"cannot run `{self.words[0]}`: {error.strerror}") from None
         fault = GameFault("command", frozenset([str(code)]), case.last_tick, f"the command exits with {code}")

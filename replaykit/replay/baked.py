@@ -36,7 +36,7 @@ def shows_bake(replay: Replay, sim: SimLike, *, needs_game: bool = False) -> boo
     if replay.header.simulation != SCENES:
         return is_baked and sim is None and not needs_game
     if not is_baked:
-        raise CorruptError(f"{replay.name}: it has no game, and none of its baked scenes is whole")
+        raise CorruptError(f"{replay.name}: it has no game, and all its baked scenes are damaged or missing")
     return True
 
 
@@ -48,7 +48,10 @@ def announce_bake(replay: Replay) -> None:
     summary, reached = replay.summary, replay.header.first_tick
     for first, last, _ in summary.index.baked_chunks:
         if first > reached:
-            warn(f"{replay.name}: ticks {reached:,} to {first - 1:,} have no baked scenes, so they stand still{advice}")
+            warn(
+                f"{replay.name}: ticks {reached:,} to {first - 1:,} have no baked scenes, "
+                f"so the picture is frozen there{advice}"
+            )
         reached = last + 1
     # A recording that has no end may still hold its last scenes back, and a step that crashed has none.
     excused = math.ceil(RECORDING_CHUNK_SECONDS * replay.header.tick_rate) if summary.reason is None else 0
@@ -73,7 +76,7 @@ def _as_damage(replay: Replay, what: str) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except (ContractError, MemoryError, *DAMAGE) as error:
-        cause = f"it lacks or misuses {error}" if isinstance(error, KeyError) else error
+        cause = f"its {error} is missing or wrong" if isinstance(error, KeyError) else error
         raise CorruptError(f"{replay.name}: {what} wrong: {cause!s:.200}") from None
 
 

@@ -131,7 +131,7 @@ class Journal:
         try:
             frame = encode(keyframe, level=1)
         except UsageError as error:
-            warn(f"{error}; recording goes on without keyframes")
+            warn(f"{error}; recording continues without keyframes")
             self._keyframe_due = math.inf
             return
         seconds = len(frame) / KEYFRAME_BYTES_PER_SECOND

@@ -178,7 +178,7 @@ class LogReader:
         try:
             drawings = [decode_drawable({**each, "layer": each.get("layer") or name}) for each in values[name]]
             if not all(isinstance(each, Drawing) for each in drawings):
-                raise ContractError("it is no drawing")
+                raise ContractError("it is not a drawing")
         except (ContractError, TypeError, ValueError, AttributeError) as error:
             raise CorruptError(f"{self._replay.name}: the log {name!r} at tick {tick} is wrong: {error}") from None
         return [each for each in drawings if isinstance(each, Drawing)]

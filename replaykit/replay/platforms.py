@@ -73,7 +73,7 @@ def compare_with_here(recorded: Mapping[str, Any]) -> str:
     pairs = {name: (packages[name], now) for name, now in loaded.items() if name in packages}
     parts = _differences(pairs | {name: (recorded.get(name), machine.get(name)) for name in (*machine, *_VARIABLES)})
     if missing := [str(name) for name in packages if name not in _installed()]:
-        parts.append(f"loaded then, and not installed here: {_listed(missing)}")
+        parts.append(f"imported when it was recorded, and not installed here: {_listed(missing)}")
     if parts:
         return "; ".join(parts)
     system = ", ".join(machine[name] for name in ("system", "machine", "python"))

@@ -262,8 +262,9 @@ class Playback:
             self._advance(failed)
             if not self._run.divergence:
                 warn(
-                    f"{self._replay.name}: restore() is unfaithful: from the keyframe at tick {start.tick} the game "
-                    f"goes wrong at tick {failed}, and from tick {self.first_tick} it does not; seeking will be slow"
+                    f"{self._replay.name}: restore() is incomplete or wrong: from the keyframe at tick {start.tick} "
+                    f"the game diverges at tick {failed}, and from tick {self.first_tick} it does not; "
+                    "seeking will be slow"
                 )
             self._advance(tick)
 
@@ -348,7 +349,7 @@ def check_has_tick(replay: Replay, tick: int) -> None:
 
 def check_has_game(replay: Replay, consequence: str) -> None:
     if replay.header.simulation == SCENES:
-        raise UsageError(f"{replay.name} holds baked scenes alone, so {consequence}")
+        raise UsageError(f"{replay.name} holds only baked scenes, so {consequence}")
 
 
 def _divergence(replay: Replay, tick: int, fields: list[str], fields_tick: int) -> DivergedError:

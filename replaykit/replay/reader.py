@@ -325,7 +325,7 @@ def _enter(file: BinaryIO, frame: RecordHead, order: RecordOrder, thorough: bool
         case End():
             order.add_end(record)
         case Header():
-            raise ValueError("a replay has only one")
+            raise ValueError("a replay may have only one such record")
     return record
 
 

@@ -78,7 +78,7 @@ class RecordOrder:
 
     def add_checksums(self, record: Checksums) -> None:
         if record.first_tick != self.checked or record.ticks[-1] > self.ticks:
-            raise ValueError(f"it covers ticks {record.first_tick} to {record.ticks[-1]}, out of turn")
+            raise ValueError(f"it covers ticks {record.first_tick} to {record.ticks[-1]}, out of order")
         if record.fields is not None:
             self.fields = record.fields
         if record.stride and self.fields is None:
@@ -101,7 +101,7 @@ class RecordOrder:
 
     def add_marker(self, marker: Marker) -> None:
         if marker.tick > self.ticks:
-            raise ValueError(f"it marks tick {marker.tick}, which is yet to come")
+            raise ValueError(f"it marks tick {marker.tick}, which the file has not reached yet")
         if marker.tick < self.first_tick:
             raise ValueError(f"it marks tick {marker.tick}, before the replay begins")
         self.markers.append(marker)
@@ -109,7 +109,7 @@ class RecordOrder:
     def add_logs(self, logs: Logs) -> None:
         for tick, values in logs.rows:
             if not self.logged_tick <= tick <= self.ticks:
-                raise ValueError(f"it holds tick {tick}, out of turn")
+                raise ValueError(f"it holds tick {tick}, out of order")
             self.logged_tick = tick
             self.logged |= dict.fromkeys(values)
         if len(self.logged) > MAX_LOGGED_NAMES:
@@ -117,7 +117,7 @@ class RecordOrder:
 
     def add_baked_stage(self, offset: int) -> None:
         if self.baked_stage:
-            raise ValueError("a replay has only one")
+            raise ValueError("a replay may have only one such record")
         self.baked_stage = offset
 
     def add_baked_scenes(self, offset: int, scenes: BakedScenes) -> None:
@@ -125,7 +125,7 @@ class RecordOrder:
             raise ValueError("no baked stage comes before it")
         earliest = self.baked_chunks[-1].last + 1 if self.baked_chunks else self.first_tick
         if scenes.first < earliest or scenes.last > self.ticks:
-            raise ValueError(f"it covers ticks {scenes.first} to {scenes.last}, out of turn")
+            raise ValueError(f"it covers ticks {scenes.first} to {scenes.last}, out of order")
         self.baked_chunks.append(ChunkPlace(scenes.first, scenes.last, offset))
 
     def add_end(self, end: End) -> None:

@@ -216,7 +216,7 @@ class Recorder:
     def _begin_tick(self) -> None:
         self._check_open()
         if self._mid_tick:
-            raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot go on")
+            raise UsageError(f"{self._writer.name}: tick {self.ticks} never finished, so the recording cannot continue")
         self._logs.flush_if_due(self._journal.tick)
 
     def _new_baker(self, tolerance: float | None) -> "Baker":
@@ -298,7 +298,7 @@ def stored_command(command: Command, players: int) -> Command:
         raise ContractError(f"a step takes a list of rk.Command, and this one has a {type(command).__name__}")
     player, kind, args = (plain(getattr(command, part), f"a command's {part}") for part in ("player", "kind", "args"))
     if type(player) is not int or not 0 <= player < players:
-        raise ContractError(f"a command is from player {player!r}, and the match has {players}, counted from 0")
+        raise ContractError(f"a command is from player {player!r}, and the match has {players} players, counted from 0")
     if type(kind) is not str or type(args) is not dict:
         raise ContractError("a command's kind is a str, and its args are a mapping")
     return Command(player, kind, args)

@@ -309,7 +309,7 @@ class Logs:
         for tick, values in (_items(row, 2, "row") for row in _typed(stored, list, "list of rows")):
             for name, value in _typed(values, dict, "values").items():
                 if type(name) is not str or not isinstance(value, int | float | str | list | None):
-                    raise ValueError("it holds what is no named number, text or list of drawings")
+                    raise ValueError("it holds something that is not a named number, text or list of drawings")
             rows.append((_whole(tick, "tick"), values))
         return cls(rows)
 
@@ -467,7 +467,7 @@ class End:
         index = None if get("index") is None else _whole(get("index"), "index")
         result = _typed(get("result", {}), dict, "result")
         if not all(type(name) is str and _is_number(value) for name, value in result.items()):
-            raise ValueError("its result holds what is no named number")
+            raise ValueError("its result holds something that is not a named number")
         return cls(_typed(get("reason"), str, "reason"), ticks, letters, commands, index, result)
 
 

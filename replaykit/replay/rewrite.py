@@ -179,7 +179,9 @@ def _prepare_to_bless(replay: Replay, game: Game, *, needs_restore: bool) -> Non
     header, (name, _, _, rate) = replay.header, game.identity
     if (name, rate) != (header.simulation, header.tick_rate):
         was, now = f"{header.simulation!r} at {header.tick_rate}", f"{name!r} at {rate}"
-        raise IncompatibleError(f"{replay.name}: it is of {was} ticks a second, not of {now}; record it again")
+        raise IncompatibleError(
+            f"{replay.name}: it has {was} ticks a second, and the game now has {now}; record it again"
+        )
     if needs_restore and not game.has_method("restore"):
         raise UsageError(f"{replay.name}: {name} has no restore(), so it could not use keyframes")
     restore_opening(game, header.opening)

@@ -41,7 +41,7 @@ def write_table(
 ) -> int:
     """Write CSV or JSON lines, by the ending of `out`, and return the count of rows."""
     if (ending := out.suffix.lower()) not in (".csv", ".jsonl"):
-        raise UsageError(f"{shortest(out)}: its ending picks the format; choose from .csv, .jsonl")
+        raise UsageError(f"{shortest(out)}: the file extension picks the format; choose from .csv, .jsonl")
     out, replay = out.absolute(), Replay(path)
     check_output(out, [replay.path])
     last = replay.usable().ticks - (replay.summary.reason == "crashed")  # a last step that crashed has no state
@@ -95,7 +95,9 @@ def _write_csv(rows: Iterator[Row], file: IO[str]) -> None:
                     name += "'"
                 cells[columns[name]] = value
                 if len(columns) > MAX_COLUMNS:
-                    raise UsageError(f"at tick {row['tick']} the table passes {MAX_COLUMNS:,} columns; write .jsonl")
+                    raise UsageError(
+                        f"at tick {row['tick']} the table has more than {MAX_COLUMNS:,} columns; write .jsonl"
+                    )
             with temporary_file_errors():
                 waiting.write(json.dumps([cells.get(column) for column in range(len(columns))]) + "\n")
         waiting.seek(0)

@@ -31,7 +31,7 @@ def loop_rows(
             raise ContractError(f"Loops: there is no sound {batch.sound!r} in Stage.cues; {near}")
         seen = np.isin(batch.ids, actors.ids)
         if not (under_fog or seen.all()):
-            raise ContractError(f"Loops({batch.sound!r}) has the id {batch.ids[~seen][0]}, and no actor has that")
+            raise ContractError(f"Loops({batch.sound!r}) has the id {batch.ids[~seen][0]}, and no actor has that id")
         rows = np.zeros(len(batch), LOOP)
         rows["time"], rows["id"], rows["volume"], rows["pitch"] = time, batch.ids, batch.volumes, batch.pitches
         by_sound.setdefault(batch.sound, []).append(rows[seen & (batch.volumes > 0)])

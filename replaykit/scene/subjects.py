@@ -61,7 +61,9 @@ def rows_of(subject: Subject, actors: ActorTable, lead: int | None = None) -> In
     rows = np.unique(np.concatenate([np.zeros(0, np.intp), *found]))
     if len(rows) > 1 and subject.kind == "unit":
         ids = ", ".join(map(str, sorted(actors.ids[rows].tolist())[:6]))
-        raise TargetError(subject, f"is the name of {len(rows)} actors at once; give one of their ids, such as {ids}")
+        raise TargetError(
+            subject, f"is the name of {len(rows)} actors at the same time; give one of their ids, such as {ids}"
+        )
     return rows
 
 

@@ -80,7 +80,9 @@ class SightingsEncoder:
     def _encode_tick(self, game: Game, view: View, budget: int) -> dict[str, Any]:
         header, table = self.header, self.table
         if (view.cell_size, view.visible.shape) != (header.cell_size, header.shape):
-            raise ContractError(f"view() at tick {table.tick + 1} has another grid than at tick 0; keep it the same")
+            raise ContractError(
+                f"view() at tick {table.tick + 1} has a different grid from tick 0; keep the grid the same"
+            )
         table.tick += 1
         self._runs, self._room = {}, 8 * budget
         actual = quantise.actor_columns(view, header, self._stage)

@@ -186,7 +186,7 @@ def _warn_of_losses(loaded: LoadedStage) -> None:
         "its `up` (their x, y and z are the game's y, z and x)": loaded.axes.up != "y",
     }
     if lost := [name for name, has in losses.items() if has]:
-        warn(f"sightings cannot hold all of this stage, and go without {', '.join(lost)}; `render --view` shows it all")
+        warn(f"sightings cannot hold all of this stage, and leave out {', '.join(lost)}; `render --view` shows it all")
 
 
 def _portable(given: Stage, loaded: LoadedStage) -> dict[str, Any]:
@@ -210,7 +210,7 @@ def _portable(given: Stage, loaded: LoadedStage) -> dict[str, Any]:
         if sum(sizes.values()) <= _MAX_STAGE_BYTES or max(sizes.values()) < 1000:
             return data
         part, name = max(sizes, key=sizes.__getitem__)
-        warn(f"Stage.{part}[{name!r}] is too large to send under fog, so a plain one stands in for it")
+        warn(f"Stage.{part}[{name!r}] is too large to send under fog, so a built-in one replaces it")
         if part == "models":
             models[name] = _STAND_IN
         else:

@@ -24,7 +24,8 @@ class WatchedBots:
         if players and self._is_watching and self._game.fingerprint().checksum != checksum:
             self._is_watching = False
             warn(
-                f"bot(), refuse() or another method that should only look changed the state at tick {self._game.tick}, "
-                "so this replay will not verify; `replaykit selftest` names the method and the fields"
+                "bot(), refuse() or another method that should only read the game changed the state at tick "
+                f"{self._game.tick}, so this replay will not verify; "
+                "`replaykit selftest` names the method and the fields"
             )
         return commands

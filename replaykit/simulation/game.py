@@ -278,4 +278,4 @@ def check_viewable(name: str, player: int, players: int, *, has_view: bool) -> N
 
 def check_player(player: int, players: int) -> None:
     if not 0 <= player < players:
-        raise UsageError(f"there is no player {player}; the match has {players}, counted from 0")
+        raise UsageError(f"there is no player {player}; the match has {players} players, counted from 0")

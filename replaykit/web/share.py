@@ -141,7 +141,7 @@ def _write_whole(file: IO[bytes], inputs: FilmInputs, excerpt: Excerpt, moment: 
         player = parcels.add(markup.script_of("main"))
         if spool.tell() > LARGE_PAGE_BYTES:
             advice = _advice(contents.tolerance, is_video=contents.is_video)
-            warn(f"the page has over {LARGE_PAGE_BYTES / 1e6:g} MB, which is too much for most mail; {advice}")
+            warn(f"the page has over {LARGE_PAGE_BYTES / 1e6:g} MB, which is too large for most email; {advice}")
         spool.seek(0)
         file.write(markup.page_top(contents, player, moment=moment).encode())
         shutil.copyfileobj(spool, file)

@@ -138,7 +138,7 @@ def test_an_episode_that_does_not_replay_is_named_with_its_likely_cause():
 
     with pytest.warns(rk.ReplaykitWarning, match="episode-0.rkr cannot be replayed.*the global `random`"):
         run(RecordReplay(GlobalRace(), "a"), 1)
-    with pytest.warns(rk.ReplaykitWarning, match=r"step 1 depends on Doubled.*round pettingzoo\.make"):
+    with pytest.warns(rk.ReplaykitWarning, match=r"step 1 depends on Doubled.*around pettingzoo\.make"):
         run(RecordReplay(Doubled(Race()), "b"), 1)
 
 

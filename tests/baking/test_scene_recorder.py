@@ -46,7 +46,7 @@ def test_each_add_is_a_tick(scenes):
 
 def test_verify_says_how_little_it_checked(scenes, cli):
     verdict = rk.verify(scenes)
-    assert (verdict.status, verdict.message) == ("ok", "it holds scenes alone, so only its bytes were checked")
+    assert (verdict.status, verdict.message) == ("ok", "it holds only baked scenes, so only its bytes were checked")
     assert json.loads(cli("info", scenes, "--json").stdout)["metadata"] == {"run": 4}
 
 
@@ -55,7 +55,7 @@ def test_verify_says_how_little_it_checked(scenes, cli):
 )
 def test_commands_that_need_a_game_refuse(scenes, cli, words):
     result = cli(*words.format(scenes).split())
-    assert (result.exit_code, "holds baked scenes alone" in result.stderr) == (2, True)
+    assert (result.exit_code, "holds only baked scenes" in result.stderr) == (2, True)
 
 
 def test_one_that_was_cut_before_its_first_chunk_says_so(cli):
@@ -63,7 +63,7 @@ def test_one_that_was_cut_before_its_first_chunk_says_so(cli):
         for _ in range(5):
             recorder.add(BOX)
         result = cli("table", "young.rkr", "-o", "rows.csv")
-    assert (result.exit_code, "none of its baked scenes is whole" in result.stderr) == (3, True)
+    assert (result.exit_code, "all its baked scenes are damaged or missing" in result.stderr) == (3, True)
 
 
 def test_an_error_in_the_loop_keeps_what_was_added():

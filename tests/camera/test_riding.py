@@ -172,12 +172,12 @@ class LedByName(Race):
     [
         (Race, "chase: {unit: Anne}", "unit 'Anne' is never in the scene of this replay; did you mean 'Ann'?"),
         (Race, "orbit: {units: [Ann, 99]}", "unit 99 is never in the scene"),
-        (Race, "chase: {team: Red}", "this rig rides with one actor"),
+        (Race, "chase: {team: Red}", "this rig moves with one actor"),
         (Race, "orbit: {unit: [Ann, Bo]}", "for several, write {units:"),
         (Race, "fixed: {position: [0, 9, 0], fov: 30, fill: 0.3}", "give either fov or fill"),
         (Walkers, "follow: {unit: Ann}", "in which no actor has a name"),
         (Walkers, "chase: leader", "has no leader; give it a method lead_actor()"),
-        (Twins, "mount: {unit: Ann}", "is the name of 2 actors at once; give one of their ids, such as 3, 4"),
+        (Twins, "mount: {unit: Ann}", "is the name of 2 actors at the same time; give one of their ids, such as 3, 4"),
         (LedByName, "follow: leader", "lead_actor() at tick 0 gave 'Ann'; return an actor's id"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_target_that_keys_share_stays_centred_all_the_way_round(fly):
 
 
 def test_the_camera_climbs_smoothly_over_ground_that_its_path_goes_through(fly):
-    with pytest.warns(ReplaykitWarning, match="lifted from where the script puts it") as told:
+    with pytest.warns(ReplaykitWarning, match="placed higher than the script says") as told:
         flown = fly(path((0, (-90, 3, 0)), (6, (30, 3, 0))), game=Hill)
     assert len(told) == 1
     x, y, z = flown.positions.T

@@ -61,7 +61,7 @@ def test_linked_folders_are_searched_once_and_a_dead_link_is_named(cli):
         Path("replays", name).symlink_to(target)
     result = cli("verify", "replays", "--sim", "games:Counter", "--json")
     assert [each["path"] for each in json.loads(result.stdout)] == ["replays/a.rkr", "replays/linked/a.rkr"]
-    assert "replays/dead is a link that leads nowhere" in result.stderr
+    assert "replays/dead is a broken link" in result.stderr
 
 
 @linux_only("it drops capabilities")

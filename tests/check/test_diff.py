@@ -68,7 +68,7 @@ def test_another_build_gives_the_tick_row_both_values_and_the_commands_before(cl
     )
     assert parting["commands"][-1] == {"tick": 57, "player": 0, "kind": "add", "args": {"n": 56}}
     said = cli("diff", *arguments).stdout
-    assert "part at tick 57 (0:05.7): the state differs, in cells" in said and "189" in said
+    assert "diverge at tick 57 (0:05.7): the state differs, in cells" in said and "189" in said
 
 
 def test_the_other_build_may_be_left_to_find_an_installed_game(cli):

@@ -36,7 +36,7 @@ def _files(_in_own_folder):
         ("verify --junit a.rkr none.rkr", 2, "would replace a replay"),
         ("selftest --replay a.rkr --sim games:Counter", 4, "not of 'counter'"),
         ("selftest --replay a.rkr --seed 4", 2, "leave out --seed"),
-        ("selftest --sim games:Counter --duration 0", 2, "no tick to try"),
+        ("selftest --sim games:Counter --duration 0", 2, "no tick to test"),
         ("direct none.rkr -o a.yaml --sim games:Swatches", 2, "no ticks to film"),
         (f"strip a.rkr -o {'x' * 300}.rkr", 5, "too long"),
     ],
@@ -68,6 +68,6 @@ def test_the_length_that_info_prints_can_be_typed_back(cli):
 def test_a_marker_outside_the_film_and_frames_left_over_are_named(cli):
     cli("trim", "a.rkr", "--start", "1", "-o", "b.rkr")
     small = ("--sim", "games:Swatches", "--size", "32x32", "--fps", "4")
-    assert "never passes the marker 'goal'" in cli("still", "b.rkr", "--at", "goal", "-o", "a.png", *small).stderr
+    assert "no shot shows the marker 'goal'" in cli("still", "b.rkr", "--at", "goal", "-o", "a.png", *small).stderr
     assert cli("render", "a.rkr", "-o", "f%d.png", *small).stderr == ""
     assert "f4.png and any frames after it" in cli("render", "b.rkr", "-o", "f%d.png", *small).stderr

@@ -145,8 +145,8 @@ def test_shots_use_the_chunks_of_the_film_and_go_on_from_their_own(cli, replay_o
     Path("a.yaml").write_text(json.dumps({"shots": [{"duration": 1}, {"duration": 1, "from": 5}]}))
     flags = replay_of(Swatches), "--sim", "games:Swatches", "--size", "32x18", "--camera", "a.yaml", "--keep-chunks"
     cli("render", *flags, "-o", "a.mkv")
-    assert "going on from 2 of 6 chunks" in cli("render", *flags, "-o", "a.mkv", "--shots").stderr
-    assert "going on from 6 of 6 chunks" in cli("render", *flags, "-o", "a.mkv", "--shots").stderr
+    assert "continuing from 2 of 6 chunks" in cli("render", *flags, "-o", "a.mkv", "--shots").stderr
+    assert "continuing from 6 of 6 chunks" in cli("render", *flags, "-o", "a.mkv", "--shots").stderr
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_files_of_an_earlier_film_are_named_and_the_timeline_has_true_urls(repla
     options = {"sim": Swatches, "size": "32x18", "fps": 2, "end": 1, "shots": True}
     rk.render(replay_of(Swatches), "#1-%d.png", **options)
     with pytest.warns(
-        rk.ReplaykitWarning, match=r"an earlier film still lie among the shots: 4, such as .1-shots.01.00002\.png"
+        rk.ReplaykitWarning, match=r"still has files of an earlier film: 4, such as .1-shots.01.00002\.png"
     ):
         rk.render(replay_of(Swatches), "#1-%d.png", handles=0, **options)
     (clip,) = otio.adapters.read_from_file("#1.otio").find_clips()

@@ -165,7 +165,7 @@ def test_a_format_with_no_alpha_is_refused_before_the_match_is_played(cli, repla
 
 
 def test_a_games_own_picture_stays_opaque_and_that_is_said(replay_of):
-    with pytest.warns(rk.ReplaykitWarning, match="only the bars beside that are transparent"):
+    with pytest.warns(rk.ReplaykitWarning, match="only the bars beside that picture are transparent"):
         frame = picture(replay_of, Swatches, {"title": {"text": "Hi", "place": "top"}}, size="160x160")
     assert (frame[50, 10].tolist(), frame[150, 10, 3]) == ([*Swatches.COLORS[0], 255], 0)
     assert frame[:30][frame[:30, :, 3] == 255].min() > 240

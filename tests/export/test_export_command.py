@@ -149,7 +149,7 @@ def test_the_script_beside_it_says_how_it_is_run(export, four):
 
 def test_an_edited_script_is_kept(export, four):
     export(four, [AHEAD])
-    assert "is kept" not in export(four, [AHEAD]).said
+    assert "was not replaced" not in export(four, [AHEAD]).said
     Path("out.glb.py").write_text("# mine")
     assert "out.glb.py is kept" in export(four, [AHEAD]).said
     assert Path("out.glb.py").read_text() == "# mine"

@@ -163,5 +163,5 @@ def test_a_file_from_the_future_or_written_afresh_on_import_has_not_changed(spaw
     os.utime("game.py", (time.time() + 3600,) * 2)
     flags = "--sim", "game.py:Game", "--size", "32x18", "--keep-chunks", "--jobs", 2
     said = [spawn("render", "a.rkr", "-o", "a.mkv", *flags).communicate(timeout=60)[1] for _ in range(2)]
-    assert "going on from 1 of 1 chunks" in said[1], said
+    assert "continuing from 1 of 1 chunks" in said[1], said
     assert media.frames("a.mkv").max() == 9

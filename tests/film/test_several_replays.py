@@ -76,7 +76,7 @@ def test_compare_takes_a_folder_of_sixteen_and_no_more(cli):
     assert cli(*command).exit_code == 0
     pixels = np.asarray(Image.open("a.png")).astype(int)
     assert all(where(pixels, [10 * ticks] * 3, 0).sum() > 1000 for ticks in range(1, 17))
-    assert "from 2 to 16 replays, and has 17" in cli(*command, "slow.rkr").stderr
+    assert "from 2 to 16 replays, and was given 17" in cli(*command, "slow.rkr").stderr
 
 
 def test_replays_that_cannot_share_a_clock_are_named(cli):
@@ -94,7 +94,7 @@ def test_replays_that_cannot_share_a_clock_are_named(cli):
     ):
         pixels = picture("slow.rkr", game, 0.5, split=split, size="640x180")
     assert box_x(pixels[:, 320:]) - box_x(pixels[:, :320]) == pytest.approx(10, abs=1)
-    with pytest.raises(rk.ReplaykitError, match="cannot share a clock that counts ticks"):
+    with pytest.raises(rk.ReplaykitError, match="a count of ticks is not the same time in both"):
         picture("slow.rkr", game, split=split, **{"from": "5 ticks"})
 
 

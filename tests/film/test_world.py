@@ -94,7 +94,7 @@ def test_a_view_keeps_the_art_darkens_unseen_scenery_and_silences_unseen_actors(
 
 
 def test_sightings_keep_format_1_and_say_what_they_lack(replay):
-    with pytest.warns(rk.ReplaykitWarning, match="go without its scenery, its floor, its sky, its clips"):
+    with pytest.warns(rk.ReplaykitWarning, match="leave out its scenery, its floor, its sky, its clips"):
         export(Replay(replay), Path("seen.rkr"), Garden, "0", lambda *_: None)
     stage = Replay("seen.rkr").header.setup.options["stage"]
     assert list(stage) == ["terrain", "sea_level", "sky", "sun", "teams", "models", "cues"] and stage["sky"] == "day"

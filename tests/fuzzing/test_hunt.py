@@ -128,7 +128,7 @@ def test_a_shown_replay_teaches_commands_and_leads_deep_into_a_match(fuzz):
         ("", "give the game"),
         ("a.rkr --vary size=3", "JSON list"),
         ("a.rkr --time 0", "above 0"),
-        ("a.rkr --corpus finds", "one folder"),
+        ("a.rkr --corpus finds", "the same folder"),
         ("a.rkr --junit b.rkr", "replace a replay"),
         (f"a.rkr --sim {SOUND}", "not of 'harbour'"),
         ("--sim skirmish --players 9", "players must be"),

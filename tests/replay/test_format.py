@@ -89,7 +89,7 @@ def test_unknown_records_and_keys_are_skipped_unless_they_are_required():
         ([], {"metadata": {"pad": bytes(2**20)}}, "limit is 1,048,576"),
         ([frame(0x82, [0, [65_536]])], {}, "1 to 65535"),
         ([frame(0x82, [7, [1]])], {}, "letter 7 where letter 0 is due"),
-        ([frame(0x83, [1, bytes(8), 0, b"", None])], {}, "out of turn"),
+        ([frame(0x83, [1, bytes(8), 0, b"", None])], {}, "out of order"),
         ([frame(0x83, [0, bytes(8), 1, b"", ["x"] * 257])], {}, "count of fields"),
         ([frame(0x82, b"\x91" * 500 + b"\0")], {}, "nests more than 32"),
         ([frame(0x82, b"\xdd\x00\x0f\xff\xff" * 2000)], {}, "not valid msgpack"),

@@ -36,7 +36,7 @@ def test_only_what_differs_is_named(replay_of):
     assert said_of(here | {"packages": packages, "libc": "musl 1.2", "processor": "SVE"}, replay_of) == (
         "recorded with pytest 3.2.0, musl 1.2, processor SVE; "
         f"played with pytest {version('pytest')}, {here['libc']}, processor {here['processor']}; "
-        "loaded then, and not installed here: no-such-solver"
+        "imported when it was recorded, and not installed here: no-such-solver"
     )
 
 

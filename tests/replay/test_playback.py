@@ -49,7 +49,7 @@ def test_an_unfaithful_restore_is_a_warning_and_not_a_divergence(fault):
             super().restore(state | {"total": 0} if fault == "forgets" else state)
 
     with rk.Playback(record("a.rkr", Unfaithful), Unfaithful) as playback:
-        with pytest.warns(rk.ReplaykitWarning, match=r"restore\(\) is unfaithful"):
+        with pytest.warns(rk.ReplaykitWarning, match=r"restore\(\) is incomplete or wrong"):
             playback.seek(98)
         assert (playback.tick, playback.sim.hidden) == (98, 98)
 

@@ -60,7 +60,7 @@ def test_a_drawing_comes_back_whole_from_plain_data(value):
             lambda tick: [rk.Grid([[0]], colormap="virids")],
             "tick 0: there is no colormap 'virids'; did you mean 'viridis'",
         ),
-        (lambda tick: [rk.Grid([[0]], colormap=["red", "gren"])], "is no list of colours"),
+        (lambda tick: [rk.Grid([[0]], colormap=["red", "gren"])], "is not a list of colours"),
     ],
 )
 def test_a_wrong_grid_is_named_before_anything_is_drawn(scene, message):

@@ -287,5 +287,5 @@ def test_a_damaged_stream_gives_a_clear_error_or_plays_harmlessly():
 def test_a_view_that_breaks_the_contract_is_named():
     with pytest.raises(ContractError, match="two actors have the id 1"):
         Pair(maze(lambda tick: ([(1, 0, 0)], [(1, 2, 2)])))
-    with pytest.raises(ContractError, match="another grid"):
+    with pytest.raises(ContractError, match="a different grid"):
         Pair(maze(Maze.actors, view=lambda self, player: rk.View(1 + self.tick, self.VISIBLE))).run(1)

@@ -36,12 +36,12 @@ def test_a_killed_render_goes_on_from_its_finished_chunks(cli, spawn, replay_of,
     process.send_signal(getattr(signal, blow))
     process.send_signal(signal.SIGCONT)
     said = process.communicate(timeout=30)[1]  # which also waits for any worker that still holds the pipes
-    assert ("goes on from the chunks in a.mkv.chunks" in said) == (blow == "SIGINT")
+    assert ("continue from the chunks in a.mkv.chunks" in said) == (blow == "SIGINT")
     assert not Path("a.mkv").exists()
     chunks = sorted(Path().glob("*.chunks/*.chunk"))
     chunks[0].write_bytes(chunks[0].read_bytes()[:-100])
     result = cli(*command(replay_of, game))
-    assert f"going on from {len(chunks) - 1} of 10 chunks" in result.stderr
+    assert f"continuing from {len(chunks) - 1} of 10 chunks" in result.stderr
     assert_same("a.mkv", whole(game))
 
 
@@ -50,7 +50,7 @@ def test_a_full_disk_keeps_the_finished_chunks(cli, spawn, replay_of):
     flags = ["render", replay_of(Swatches), "--sim", "games:Swatches", "--size", "320x180", "-o", "a.gif", "--chunk", 1]
     process = spawn(*flags, preexec_fn=limit_to("RLIMIT_FSIZE", 100_000))
     assert process.wait(60) == 5
-    assert "going on from 10 of 10 chunks" in cli(*flags).stderr
+    assert "continuing from 10 of 10 chunks" in cli(*flags).stderr
     assert len(media.frames("a.gif")) == 300
 
 

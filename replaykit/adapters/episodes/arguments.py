@@ -47,7 +47,8 @@ def check_arguments(value: Any, place: str) -> None:
     """Raise SetupError if a value could name code."""
     for where, text in suspect_texts(value, place):
         raise SetupError(
-            f"{where} is {text[:60]!r}, which could name code or a file; register an id that has it built in"
+            f"{where} is {text[:60]!r}, which could name code or a file; "
+            "register an id that already includes this argument, and make that id"
         )
 
 

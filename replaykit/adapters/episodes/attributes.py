@@ -166,7 +166,7 @@ def assign(env: Any, stored: Any) -> None:
         if path == _PROPERTY and _refill(main_generator(env)[1], value):
             continue
         if owner is None or not _may_set(owner, name):
-            raise SetupError(f"it sets {str(path)[:80]!r}, which is no plain attribute of this environment")
+            raise SetupError(f"it sets {str(path)[:80]!r}, which is not a plain attribute of this environment")
         present = _value(owner, name)
         if _adds_suspect_text(path, value, present):
             raise SetupError(f"it sets {path} to text that could name code or a file")

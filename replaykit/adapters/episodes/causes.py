@@ -75,19 +75,23 @@ def likely_cause(failure: Failure, result: CheckResult, clues: Clues) -> str:
     if clues.wrappers:
         return (
             f"{where} depends on {', '.join(clues.wrappers)}, most likely. "
-            f"Put RecordReplay directly round {clues.library}.make, and other wrappers outside it"
+            f"Put RecordReplay directly around {clues.library}.make, and other wrappers outside it"
         )
     when = "during the episode" if failure.tick > 1 else "in a way that cannot be stored"
     return (
-        f"{differs} in a new environment. This one was probably changed from outside {when}, or has something that "
-        "is no plain attribute and was made at random or kept from earlier episodes" + _or_left_out(clues)
+        f"{differs} in a new environment. This one was probably changed from outside {when}, "
+        "or has a value that cannot be stored and that was made at random or kept from earlier episodes"
+        + _or_left_out(clues)
     )
 
 
 def _or_left_out(clues: Clues) -> str:
     if not clues.left_out:
         return ""
-    return f". Or else: {_named(clues.left_out)} could not be stored, being too large or text that could name a file"
+    return (
+        f". Or else: {_named(clues.left_out)} could not be stored, "
+        "because of its size or because it has text that could name a file"
+    )
 
 
 def _named(paths: Sequence[str]) -> str:

@@ -153,7 +153,7 @@ def _spec_of(api: str, kind: type) -> Any:
     if others := _specs_making(_OTHER_API[api], kind):
         raise SetupError(
             f"{others[0].id} is only in PettingZoo's {_OTHER_API[api]} registry; "
-            "put RecordReplay directly round it, and the conversion outside"
+            "put RecordReplay directly around it, and the conversion outside"
         )
     raise SetupError(
         f"a replay names its environment by an id, and none was found for {kind.__name__}. Register it, as with "

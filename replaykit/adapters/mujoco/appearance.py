@@ -191,7 +191,10 @@ def _cameras(model: MjModel) -> dict[str, float]:
             warn(f"the MuJoCo camera {name!r} is orthographic, and is filmed with perspective")
             fov = math.degrees(2 * math.atan2(fov / 2, model.stat.extent))
         elif model.cam_intrinsic[number, 2:].any():
-            warn(f"the MuJoCo camera {name!r} has a principal point off its centre, and is filmed as if it had not")
+            warn(
+                f"the MuJoCo camera {name!r} has a principal point off its centre, "
+                "and is filmed as if that point were at the centre"
+            )
         is_taken = name in cameras or name in BUILT_IN_MODELS or name.startswith("body:")
         cameras[f"camera {number}" if is_taken else name] = fov
     return cameras

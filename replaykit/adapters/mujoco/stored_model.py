@@ -20,7 +20,7 @@ def why_unstorable(model: MjModel) -> str:
         return "it uses plug-ins, which a replay may not ask for"
     if mujoco.mj_sizeModel(model) > MAX_MODEL_BYTES:
         return "it takes more than 1 GiB"
-    return "it asks for more than 4 GiB to work in" if model.narena > MAX_ARENA_BYTES else ""
+    return "it asks for more than 4 GiB of working memory" if model.narena > MAX_ARENA_BYTES else ""
 
 
 def model_options(model: MjModel) -> dict[str, Any]:

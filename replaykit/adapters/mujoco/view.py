@@ -98,7 +98,7 @@ class ModelView:
             return tables
         if not self._has_warned:
             self._has_warned = True
-            warn("MuJoCo gave some bodies a place that is not a number, and they are left out while it does")
+            warn("MuJoCo gave some bodies a place that is not a number, so those bodies are not drawn at those ticks")
         return list(map(_finite_part, tables))
 
     def _pose(self) -> None:

@@ -79,7 +79,9 @@ class GltfFile:
         accessor = self.item("accessors", number)
         count, width = accessor["count"], _WIDTHS[accessor["type"]]
         if count > 3 * MAX_TRIANGLES:
-            raise ContractError(f"it has an array of {count:,} rows, and a model may have {MAX_TRIANGLES:,} triangles")
+            raise ContractError(
+                f"it has an array of {count:,} rows, and a model may have at most {MAX_TRIANGLES:,} triangles"
+            )
         self.reserve(count * width)
         rows = self._rows(accessor, accessor["componentType"], count, width) if given is None else given
         if sparse := accessor.get("sparse"):
