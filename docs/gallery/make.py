@@ -28,9 +28,9 @@ EXAMPLES = HERE.parents[1] / "examples"
 COURIER = EXAMPLES / "courier"
 KORE_SIM = f"{EXAMPLES / 'kore/kore.py'}:Kore"
 COURIER_SIM = f"{COURIER / 'courier.py'}:Courier"
-STRIKE = {"around": [-76, 9, -158], "radius": 50, "height": 10, "start": 243}
+STRIKE = {"around": [-76, 8, -158], "radius": 50, "height": 11, "start": 235, "degrees": 14, "fov": 41}
+HERO_FPS = 20
 STILLS = {
-    "hero": ("highlands", "high", {"from": "0:27.5", "look": "dusk", "orbit": STRIKE}),
     "day-wide": ("atoll", "standard", {"from": "0:30", "overview": {"pitch": -24, "zoom": 0.9}}),
     "dusk-wide": (
         "highlands",
@@ -124,6 +124,20 @@ def draw_still(name: str, replay: Path, quality: str, shot: dict[str, object], s
         rk.still(replay, still, at=0, sim=sim, camera=camera, quality=quality, size="1440x810")
         Image.open(still).save(HERE / f"{name}.jpg", quality=86, subsampling=0, optimize=True)
     print(f"{name}.jpg")
+
+
+def draw_hero() -> None:
+    """Draw README's moving picture. It is WebP, since a GIF has too few colours for the sky."""
+    camera = {"shots": [{"from": "0:25.6", "duration": 3.8, "look": "dusk", "hud": False, "orbit": STRIKE}]}
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "%05d.png")
+        rk.render(SAMPLES / "highlands.rkr", out, camera=camera, quality="high", size="840x400", fps=HERO_FPS)
+        first, *rest = (Image.open(path).convert("RGB") for path in sorted(Path(folder).glob("*.png")))
+    # Every frame is stored whole (kmax=1), since WebP's differences between frames leave blocks on the ground.
+    first.save(
+        HERE / "hero.webp", save_all=True, append_images=rest, duration=1000 // HERO_FPS, quality=70, method=6, kmax=1
+    )
+    print("hero.webp")
 
 
 def draw_stills() -> None:
@@ -251,6 +265,7 @@ def draw_page() -> None:
 
 
 if __name__ == "__main__":
+    draw_hero()
     draw_stills()
     draw_reels()
     draw_explanations()

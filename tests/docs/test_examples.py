@@ -120,6 +120,16 @@ def test_the_python_runs(page, desk, monkeypatch):
     assert list(Path().glob("m*.mp4")) or Path("mine.rkr").exists() or names["picture"].size == (32, 18)
 
 
+def test_the_readmes_paths_for_a_game_and_for_an_environment_run(cli):
+    Path("examples").mkdir()
+    shutil.copy(ROOT / "examples/pong.py", "examples")
+    exec(blocks("README.md", ("python",))[0], {})
+    for words in EXAMPLES["README.md"]:
+        if ELSEWHERE.search(shlex.join(words)):
+            assert cli(*words, *SMALL.get(words[0], "").replace("fps 1", "fps 5").split()).exit_code == 0, words
+    assert Path("pong.mp4").exists() and Path("runs.mp4").exists()
+
+
 def test_the_notebook_example_runs(desk):
     *setup, last = shortened(blocks("sharing.md", ("python",))[0]).splitlines()
     exec("\n".join(setup), names := {})
