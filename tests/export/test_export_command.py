@@ -151,7 +151,7 @@ def test_an_edited_script_is_kept(export, four):
     export(four, [AHEAD])
     assert "was not replaced" not in export(four, [AHEAD]).said
     Path("out.glb.py").write_text("# mine")
-    assert "out.glb.py is kept" in export(four, [AHEAD]).said
+    assert "out.glb.py differs from the script" in export(four, [AHEAD]).said
     assert Path("out.glb.py").read_text() == "# mine"
 
 
