@@ -39,7 +39,7 @@ def export(
 ) -> None:
     """Write a film's 3D scene as glTF, for Blender.
 
-    The file has the stage, the camera and up to 10,000 moving actors.
+    The file has the stage, the camera and up to 10,000 actors, with their motion.
     Choose fewer with --nearest, --team or --unit.
 
     \b

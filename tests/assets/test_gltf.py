@@ -251,7 +251,7 @@ def doubling_tree():
             "an array of",
         ),
         (lambda: Gltf(None, SQUARE * np.float32("nan")), "damaged: its vertices hold NaN"),
-        (doubling_tree, "a model may have 5,000,000"),
+        (doubling_tree, "a model may have at most 5,000,000"),
     ],
 )
 def test_a_model_that_cannot_be_drawn_is_refused_with_its_file_and_the_cause(make, message):
