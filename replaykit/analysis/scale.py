@@ -35,7 +35,9 @@ def uneven_ticks(match: Match, last: int, count: int) -> list[int]:
     """
     first, index = match.info.first_tick, match.replay.summary.index
     ticks = sorted({first + round((last - first) * share**1.5) for share in np.linspace(0, 1, count)})
-    for number in range(1, len(ticks) - 1) if len(index) > count else ():
+    if len(index) <= count:
+        return ticks
+    for number in range(1, len(ticks) - 1):
         if (keyframe := index.before(ticks[number])) and keyframe.tick > ticks[number - 1]:
             ticks[number] = min(keyframe.tick + 1 + number % _AFTER_KEYFRAME_TICKS, ticks[number])
     return ticks

@@ -60,7 +60,7 @@ def write_script(
         settings["audio"] = {
             "music": {"file": _seen_from(out.parent, music), "fade_out": f"{min(float(length) / 4, 2):.2g}s"}
         }
-    with match.storing_scenes() as stored:
+    with match.storing_scenes(for_a_part=False) as stored:
         direction = direct(stored, outline_match(stored, measure_world(stored), progress=progress), options, progress)
     heading = f"{'Highlights' if span else 'The whole'} of {replay.name}, as replaykit's director cut it."
     with atomic_write(out) as draft, disk_errors(out):

@@ -104,6 +104,8 @@ class FilmInputs:
             raise UsageError(f"{flag}: {error}") from None
         if moment < origin or (moment > origin + self.length and flag != "--to"):
             extent = f"{format_time(origin)} to {format_time(origin + self.length)}"
+            if self.edit and info.start:
+                extent += "; with --camera, times count from the start of the film, even on a trimmed replay"
             raise UsageError(f"{flag} is {format_time(moment)}, and the film runs from {extent}")
         return moment - origin
 
@@ -198,7 +200,7 @@ def open_film(replay: str | os.PathLike[str], **options: Unpack[FrameOptions]) -
         for number, (match, wish) in enumerate(zip(matches, wishes, strict=True)):
             # The director plays the whole match, and a game that cannot seek is played from its start.
             if not wish.fog and not (parsed and match.seeks_quickly):
-                matches[number] = stores.enter_context(match.storing_scenes())
+                matches[number] = stores.enter_context(match.storing_scenes(for_a_part=parsed is not None))
         edit, names, files = None, matches[0].info.named_times, [original.path for original in originals]
         if parsed:
             check_assets(parsed)

@@ -17,13 +17,13 @@ from replaykit.core.columns import Floats, Ints
 from replaykit.rendering.instances import Instances, Shown, draw_solid, draw_surfaces, draw_translucent
 from replaykit.rendering.model_batch import ModelBatch
 from replaykit.rendering.model_plan import SPECK_PIXELS
-from replaykit.rendering.motion_table import MotionTable
+from replaykit.rendering.motion_table import MotionTable, Reaches, numbered
 from replaykit.rendering.programs import TEXTURE_UNITS, Programs
 from replaykit.rendering.quality import QualityPreset
 from replaykit.rendering.shadow_windows import ANY_WINDOW, ShadowWindows
 from replaykit.rendering.textures import ImageCache, Table
 from replaykit.rendering.tile_view import TileView
-from replaykit.scene.actors import ActorRows, ActorTable
+from replaykit.scene.actors import ActorMotion, ActorRows, ActorTable
 from replaykit.scene.frame import Frame
 from replaykit.scene.world import World
 
@@ -48,9 +48,10 @@ class _Flat(NamedTuple):
 
 @dataclass
 class _Chosen:
-    """What one view needs."""
+    """What one view needs. It `serves` every moment of that motion, if there is one."""
 
     eye: Floats
+    serves: ActorMotion | None = None
     shown: list[Shown] = field(default_factory=list)
     casters: list[Instances] = field(default_factory=list)
     sprites: list[_Flat] = field(default_factory=list)
@@ -118,8 +119,11 @@ class ActorPass:
         moves_on = any(view.leeway)
         if self._motion and frame.motion and (frame.fraction or moves_on):
             self._motion.load(frame.motion)
-            actors = self._motion.numbered(actors, moves_on=moves_on)
-            view = replace(view, leeway=(view.leeway[0] + self._motion.farthest, view.leeway[1])) if moves_on else view
+            reaches = Reaches.of(frame.motion) if moves_on else None
+            actors = numbered(actors, reaches)
+            if reaches and reaches.are_steady:
+                self._chosen.serves = frame.motion
+                view = replace(view, leeway=(view.leeway[0] + float(reaches.travels.max(initial=0)), view.leeway[1]))
         self._load_actors(actors, view)
         for ghosts in frame.ghosts:
             self._load_actors(ghosts, view, ghostly=True)
@@ -129,7 +133,7 @@ class ActorPass:
     def still_serves(self, frame: Frame) -> bool:
         """Whether what was last loaded, with leeway, will do for another exposure. Poses and ghosts move in Python."""
         is_rigid = not (frame.ghosts or self._chosen.poses)
-        return is_rigid and self._motion is not None and self._motion.holds(frame.motion)
+        return is_rigid and frame.motion is not None and frame.motion is self._chosen.serves
 
     def load_numbered(self, frame: Frame, view: TileView) -> None:
         """Choose a mesh for every actor in view, for `draw_surfaces`. Its red is its row, counted from 1."""

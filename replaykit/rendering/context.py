@@ -9,6 +9,7 @@ import moderngl
 
 from replaykit.core.errors import MachineError, UsageError
 from replaykit.core.options import parse_choice
+from replaykit.rendering.programs import TEXTURE_UNITS
 
 DEVICE_VARIABLE = "REPLAYKIT_GL_DEVICE"
 PATH_VARIABLE = "REPLAYKIT_GL_PATH"
@@ -39,6 +40,8 @@ def create_context() -> moderngl.Context:
         context = None if best is None else _egl(best, failures)
     if context is None:
         raise MachineError(f"no OpenGL 3.3 ({failures[0]}); {_ADVICE.get(sys.platform, _ADVICE['linux'])}")
+    # moderngl binds each texture that it makes or writes to a driver's last unit, which on a Mac is one of ours.
+    context.default_texture_unit = max(TEXTURE_UNITS.values()) + 1
     return context
 
 
@@ -97,6 +100,7 @@ def probe_device() -> str:
         name = device_name(context)
     finally:
         context.release()
-    if takes_gpu_path(name) == is_software(name):
-        return f"{name}, on the {'GPU' if is_software(name) else 'software'} path"
-    return name
+    on_gpu = takes_gpu_path(name)
+    if on_gpu and is_software(name):
+        return f"{name}, on the GPU path"
+    return name if on_gpu or is_software(name) else f"{name}, on the software path"

@@ -136,7 +136,7 @@ class GlRenderer:
                     raise moderngl.Error(code)
             except moderngl.Error as error:
                 raise MachineError(
-                    f"OpenGL could not draw on {self._name}: {error}; try a smaller --size, or a lower --quality"
+                    f"OpenGL could not draw on {self._name}: {error}; if it is short of memory, try a smaller --size"
                 ) from None
 
     def _collect(self, collect: Callable[[], Pixels]) -> Pixels:

@@ -1,5 +1,6 @@
 """Some actors of one model, chosen for a frame, and how their meshes are drawn."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -42,12 +43,13 @@ class Instances:
     handover: tuple[float, float] = (-2.0, -1.0)
 
     @classmethod
-    def of(cls, batch: ModelBatch, rows: ActorRows, **more: Any) -> Self:
+    def of(cls, batch: ModelBatch, rows: ActorRows, switches: tuple[str, ...] = (), **more: Any) -> Self:
         centres = rows["position"] + rotated(rows["rotation"], batch.centre * rows["scale"])
-        radii = batch.radius * np.abs(rows["scale"]).max(axis=1)
+        scales = np.abs(rows["scale"]).max(axis=1)
+        radii = batch.radius * scales
         if is_in_table(rows):
-            radii, more["switches"] = radii + rows["travel"], source_switches(rows)
-        return cls(batch, rows, np.column_stack([centres, radii]), **more)
+            radii += rows["travel"] + rows["swing"] * (radii + math.hypot(*batch.centre) * scales)
+        return cls(batch, rows, np.column_stack([centres, radii]), (*switches, *source_switches(rows)), **more)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -180,13 +180,13 @@ class Match:
         return StoredPlayback(self.store, self._seeker) if self.store else self._seeker()
 
     @contextmanager
-    def storing_scenes(self) -> Iterator["Match"]:
+    def storing_scenes(self, *, for_a_part: bool) -> Iterator["Match"]:
         """Yield this match, with playbacks that share one run from its start where that helps. They have no fog."""
         info = self.info
         if info.baked or info.draws_itself or info.sighted_by is not None or info.tick_rate > MOST_TICKS_A_SECOND:
             yield self
             return
-        with open_scene_store(self._seeker()) as store:
+        with open_scene_store(self._seeker(), for_a_part=for_a_part) as store:
             yield replace(self, store=store) if store.holds(info.first_tick + 1) else self
 
     def _seeker(self) -> Seeker:

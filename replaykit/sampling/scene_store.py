@@ -1,8 +1,10 @@
 """What a small game shows at each tick, kept on disk, so that all the passes of a film play each tick only once."""
 
+import math
 import os
 import pickle
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, NamedTuple, Self, cast
@@ -18,11 +20,14 @@ MOST_BYTES = 128 * 2**20
 """A large scene takes about as long to store and to read as to play again."""
 MOST_TICKS_A_SECOND = 100
 """Of a faster game, a film looks at too few of the ticks."""
+SPARE_SECONDS = 2.0
+"""The most that storing may cost a film beyond what it saves."""
+_PLAYS_SAVED = 2
 
 
 class _StoredTick(NamedTuple):
-    scene: Scene
     cues: list[Cues]
+    scene: Scene
     readouts: dict[str, Readout]
     lead: int | None
     winner: int | None
@@ -30,42 +35,56 @@ class _StoredTick(NamedTuple):
 
 
 class SceneStore:
-    """It plays forward as far as it is asked. Once the rest would not fit, it stops for good."""
+    """It plays forward as far as it is asked. It stops for good once the rest would not fit, or a tick cannot be kept.
 
-    def __init__(self, playback: Seeker, file: IO[bytes]) -> None:
+    Args:
+        for_a_part: whether the film may need only a few ticks. It then also stops if storing costs more than playing.
+    """
+
+    def __init__(self, playback: Seeker, file: IO[bytes], *, for_a_part: bool) -> None:
         self.first_tick, self.last_tick, self.logs = playback.first_tick, playback.ticks, playback.logs
         self._playback, self._file = playback, file
         self._offsets: list[int] = []
-        self._is_full = False
+        self._has_stopped = False
+        self._spare_seconds = SPARE_SECONDS if for_a_part else math.inf
 
     def holds(self, tick: int) -> bool:
-        while not self._is_full and (following := self.first_tick + len(self._offsets)) <= tick:
+        while not self._has_stopped and (following := self.first_tick + len(self._offsets)) <= tick:
+            began = time.perf_counter()
             while self._playback.tick < following:
                 self._playback.step()
+            stepped = time.perf_counter()
             self._add(self._playback.game)
+            self._spare_seconds += _PLAYS_SAVED * (stepped - began) - (time.perf_counter() - stepped)
+            self._has_stopped |= self._spare_seconds < 0
         return tick < self.first_tick + len(self._offsets)
 
     def read(self, tick: int) -> _StoredTick:
         self._file.seek(self._offsets[tick - self.first_tick])
         # The file has no name, so what is unpickled is only ever what was pickled here.
-        return cast(_StoredTick, pickle.load(self._file))
+        return _StoredTick(pickle.load(self._file), *pickle.load(self._file))
 
     def _add(self, game: Game) -> None:
-        cues = game.cues() if game.has_method("cues") else []
-        shown = _StoredTick(game.scene(), cues, game.readouts(), game.lead_actor(), game.winner, game.finished)
+        try:
+            cues = pickle.dumps(game.cues() if game.has_method("cues") else [])  # `scene` may use the same arrays
+            rest = pickle.dumps((game.scene(), game.readouts(), game.lead_actor(), game.winner, game.finished))
+        except Exception:  # if the film needs this tick, it plays the game and meets any fault there
+            self._has_stopped = True
+            return
         with temporary_file_errors():
             self._offsets.append(self._file.seek(0, os.SEEK_END))
-            pickle.dump(shown, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.write(cues + rest)
             self._file.flush()
-        self._is_full = self._file.tell() / len(self._offsets) * (self.last_tick + 1 - self.first_tick) > MOST_BYTES
+        whole_bytes = self._file.tell() / len(self._offsets) * (self.last_tick + 1 - self.first_tick)
+        self._has_stopped = whole_bytes > MOST_BYTES
 
 
 @contextmanager
-def open_scene_store(playback: Seeker) -> Iterator[SceneStore]:
+def open_scene_store(playback: Seeker, *, for_a_part: bool) -> Iterator[SceneStore]:
     with playback, ExitStack() as resources:
         with temporary_file_errors():
             file = resources.enter_context(tempfile.TemporaryFile())
-        yield SceneStore(playback, file)
+        yield SceneStore(playback, file, for_a_part=for_a_part)
 
 
 class _StoredGame(Game):

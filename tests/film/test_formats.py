@@ -13,6 +13,7 @@ from games import Showcase, Swatches
 from replaykit.core.errors import MachineError
 from replaykit.encode.codecs import CODECS, Encoding
 from replaykit.encode.ffmpeg import listed_encoders
+from systems import linux_only
 
 
 @pytest.mark.parametrize(
@@ -79,11 +80,12 @@ def test_the_first_hardware_encoder_that_opens_is_used(replay_of, monkeypatch):
     assert ("mpeg4" in media.streams("a.mp4"), len(media.frames("a.mp4"))) == (True, 60)
 
 
+@linux_only("other builds of ffmpeg have other encoders")
 @pytest.mark.parametrize("codec", ["h264", "hevc", "av1"])
 def test_the_flags_of_hardware_encoders_are_those_that_ffmpeg_lists(codec):
     encoders = set(CODECS[codec].hardware) & listed_encoders()
     assert encoders
-    for encoder in encoders - {f"{codec}_videotoolbox"}:
+    for encoder in encoders:
         listing = media.ffmpeg("-h", f"encoder={encoder}").stdout.decode()
         for preset, crf in (("ultrafast", 0), ("veryslow", CODECS[codec].crf[1])):
             words = Encoding(".mkv", (64, 64), 30, codec, encoder, preset, crf).picture_output()[4:]

@@ -165,3 +165,9 @@ def test_a_file_from_the_future_or_written_afresh_on_import_has_not_changed(spaw
     said = [spawn("render", "a.rkr", "-o", "a.mkv", *flags).communicate(timeout=60)[1] for _ in range(2)]
     assert "continuing from 1 of 1 chunks" in said[1], said
     assert media.frames("a.mkv").max() == 9
+
+
+def test_a_time_past_the_film_of_a_trimmed_replay_is_explained(replay_of, cli):
+    cli("trim", replay_of(Walkers), "--start", 6, "-o", "part.rkr")
+    result = cli("still", "part.rkr", "--sim", "games:Walkers", "--camera", "orbit", "--at", 7, "-o", "a.png")
+    assert "runs from 0:00 to 0:04; with --camera, times count from the start of the film" in result.stderr

@@ -1,6 +1,7 @@
 """How often a film plays each tick."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,6 +51,49 @@ def test_a_game_that_outgrows_the_store_is_played_from_there(replay_of, monkeypa
     rk.render(replay_of(Growing), "part.mkv", sim=Growing, camera=camera, **SMALL)
     assert np.array_equal(media.frames("whole.mkv"), media.frames("part.mkv"))
     assert np.array_equal(media.samples("whole.mkv"), media.samples("part.mkv"))
+
+
+class SharesAnArray(Forgetful):
+    places = np.zeros((1, 3), np.float32)
+
+    def scene(self):
+        self.places[:] = self.tick / 10, 0, 0
+        return [rk.Actors("box", [0], self.places)]
+
+    def cues(self):
+        self.places[:] = 3, 0, 3
+        return [rk.Cues("explosion", self.places)] if self.tick % 10 == 0 else []
+
+
+class CannotBePickled(Forgetful):
+    def scene(self):
+        class Boxes(rk.Actors):
+            pass
+
+        return [Boxes("box", [0], [(self.tick / 10, 0, 0)])]
+
+
+class FailsUnseen(Forgetful):
+    def readouts(self):
+        return {"pace": 1 / (self.tick - 3)}
+
+
+@pytest.mark.parametrize("game", [SharesAnArray, CannotBePickled, FailsUnseen])
+def test_storing_changes_nothing_for_an_awkward_game(replay_of, game, monkeypatch):
+    camera = {"shots": [{"from": 4.2, "duration": 1, "fixed": {"position": [3, 9, 12], "look_at": [3, 0, 1]}}]}
+    stored = rk.image(replay_of(game), at=0, sim=game, camera=camera, **SMALL)
+    monkeypatch.setattr(scene_store, "MOST_BYTES", 1)
+    assert stored == rk.image(replay_of(game), at=0, sim=game, camera=camera, **SMALL)
+
+
+def test_a_script_stops_storing_scenes_that_cost_more_than_the_steps_that_they_save(replay_of, monkeypatch):
+    scenes, scene = Counter(), Forgetful.scene
+    monkeypatch.setattr(Forgetful, "scene", lambda self: (scenes.update([self.tick]), scene(self))[1])
+    monkeypatch.setattr(scene_store, "SPARE_SECONDS", 0.25)
+    monkeypatch.setattr(scene_store, "time", SimpleNamespace(perf_counter=lambda: scenes.total() / 100))
+    camera = {"shots": [{"from": 95, "duration": 1, "fixed": {"position": [3, 9, 12], "look_at": [0, 0, 0]}}]}
+    rk.image(replay_of(Forgetful, 1000), at=0, sim=Forgetful, camera=camera, **SMALL)
+    assert 25 <= len(scenes) < 200
 
 
 def test_a_still_with_a_script_plays_little_of_a_long_match(replay_of, steps):

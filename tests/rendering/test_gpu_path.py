@@ -2,17 +2,22 @@
 
 from collections import Counter
 
+import moderngl
 import numpy as np
 import pytest
 
 import media
 import replaykit as rk
-from games import Restorable, Showcase
+from artwork import arm
+from explained import game_of
+from games import Restorable, Showcase, record
 from pictures import frames, looking
 from replaykit.core.errors import MachineError
 from replaykit.encode.ffmpeg import Ffmpeg
 from replaykit.rendering import context, pipeline
 from replaykit.rendering.actor_pass import ActorPass
+from replaykit.rendering.programs import Programs
+from replaykit.rendering.read_back import ReadBack
 from replaykit.rendering.textures import Table
 
 
@@ -46,7 +51,7 @@ def counted(monkeypatch, *methods):
 def test_actors_that_the_device_moves_stand_where_python_has_them(replay_of, quality, chosen, monkeypatch):
     """At `high`, the shutter of the last frame is open across a tick, and the camera swings past actors at the edge."""
     keys = [{"at": at, "position": [0, 5, 8], "look_at": [x, 0, 0]} for at, x in ((0, -8), (0.4, 8))]
-    shots, times = [{"from": 0.5, "duration": 0.4, "path": keys}], [0.13, 0.16, 0.2]
+    shots, times = [{"from": 0.5, "duration": 0.4, "path": keys}], [0.13, 0.16, 0.21]
     options = {"quality": quality, "fps": 10, "size": "160x90"}
     in_python = frames(replay_of(Rush), Rush, shots, times, **options)
     monkeypatch.setenv("REPLAYKIT_GL_PATH", "GPU")
@@ -56,6 +61,68 @@ def test_actors_that_the_device_moves_stand_where_python_has_them(replay_of, qua
     assert counts["load"] <= chosen
     assert np.abs(on_device - in_python).mean() < 0.1
     assert np.abs(on_device - in_python).max() < 24
+
+
+def on_both_paths(monkeypatch, replay, game, shot, times, **options):
+    """Return how many levels each pixel differs by. Neither of the qualities that it is used with is multisampled."""
+    options = {"quality": "high", "fps": 10, "size": "160x90"} | options
+    monkeypatch.setenv("REPLAYKIT_GL_PATH", "software")
+    in_python = frames(replay, game, [shot], times, **options)
+    monkeypatch.setenv("REPLAYKIT_GL_PATH", "gpu")
+    return np.abs(frames(replay, game, [shot], times, **options) - in_python)
+
+
+def hammer(tick):
+    return [rk.Actors("head", [0], [(0, 1.5, 0)], headings=1.5 * min(tick, 4), colors=(1, 0, 0))]
+
+
+def swelling(tick):
+    return [rk.Actors("box", [0, 1], [(0, 1, 0), (4, 1, 0)], scales=[3 * (tick > 2), 2], opacities=[1, tick > 2])]
+
+
+def dart(tick):
+    return [rk.Actors("box", [0], [(60 * (tick - 2.5), 1, 0)], scales=2, colors=(1, 0, 0))]
+
+
+def bending(tick):
+    return [rk.Actors("arm", [0, 1], [(0, 0, 0), (3, 0, 0)], scales=2, clips="bend", clip_times=[tick / 3, 0.1])]
+
+
+@pytest.mark.parametrize(
+    ("scene", "times"), [(hammer, [0.15, 0.25, 0.6]), (swelling, [0.2]), (dart, [0.25]), (bending, [0.15])]
+)
+def test_one_choice_of_actors_serves_all_the_exposures_that_it_is_used_for(scene, times, monkeypatch):
+    """The hammer's origin is far from its head, and the dart crosses the picture while the shutter is open."""
+    corners = np.array([(4, -0.5, -0.5), (4, -0.5, 0.5), (5, 0, 0), (4, 0.7, 0)])
+    models = {"head": rk.Model(corners, [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)]), "arm": arm().save()}
+    game = game_of(scene, floor=0, actor_size=1, models=models)
+    shot = looking((0, 7, 9), (0, 1, 0), duration=1) | {"speed": 1}
+    assert on_both_paths(monkeypatch, record("a.rkr", game, 12), game, shot, times).max() < 12
+
+
+def test_the_table_of_motion_survives_on_a_driver_with_sixteen_texture_units(monkeypatch):
+    def create_context(create=moderngl.create_context, **settings):
+        made = create(**settings)
+        made.default_texture_unit = 15
+        return made
+
+    monkeypatch.setattr(moderngl, "create_context", create_context)
+    game = game_of(bending, floor=0, actor_size=1, models={"arm": arm().save()})
+    shot = looking((0, 7, 9), (0, 1, 0), duration=1) | {"speed": 1}
+    assert on_both_paths(monkeypatch, record("a.rkr", game, 12), game, shot, [0.15], quality="draft").max() < 12
+
+
+def test_chroma_is_the_mean_of_its_four_pixels():
+    pixels = np.random.default_rng(0).integers(256, size=(4, 6, 4), dtype=np.uint8)
+    gl = context.create_context()
+    picture = gl.framebuffer(gl.texture((6, 4), 4, pixels))
+    planes = ReadBack(Programs(gl, {}), (6, 4), on_gpu=True, may_give_yuv=True).begin(picture)()[..., 0]
+    gl.release()
+    rgb = pixels[..., :3] / 255
+    means = rgb.reshape(2, 2, 3, 2, 3).mean(axis=(1, 3))
+    weights = np.array([0.2126, 0.7152, 0.0722])
+    chroma = (means[..., [2, 0]] - (means @ weights)[..., None]) / (1.8556, 1.5748)
+    assert np.abs(planes - np.vstack([16 + 219 * rgb @ weights, 128 + 224 * chroma.reshape(2, 6)])).max() < 1.5
 
 
 def test_a_gpu_gives_the_encoder_yuv_of_the_same_colours(replay_of, monkeypatch):
