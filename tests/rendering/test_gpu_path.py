@@ -81,7 +81,7 @@ def swelling(tick):
 
 
 def dart(tick):
-    return [rk.Actors("box", [0], [(60 * (tick - 2.5), 1, 0)], scales=2, colors=(1, 0, 0))]
+    return [rk.Actors("box", [0], [(200 * (tick - 2.5), 1, 0)], scales=2, colors=(1, 0, 0))]
 
 
 def bending(tick):
