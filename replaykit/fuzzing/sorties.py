@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -141,7 +142,7 @@ def _fly(sim: SimLike, sortie: Sortie, log: Path) -> Haul:
 
 def _limit_memory() -> None:
     """A huge argument then raises MemoryError, and does not stall the machine."""
-    if os.name == "posix":
+    if sys.platform == "linux":  # Windows has no such limit, and macOS may refuse it
         import resource
 
         half = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2

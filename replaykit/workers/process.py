@@ -13,7 +13,6 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -21,6 +20,11 @@ from typing import Any, Self, TypeVar, cast
 from replaykit.core.errors import CrashedError, ReplaykitError, UsageError
 from replaykit.core.processes import describe_exit
 from replaykit.core.streams import divert_stdout, escape_warnings, forgive_streams
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 
