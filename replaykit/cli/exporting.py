@@ -1,6 +1,5 @@
 """The command that exports a film's scene, for Blender."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import click
 
 from replaykit.cli import flags
 from replaykit.cli.terminal import counted, kilobytes, print_note, print_result, progress_bar
+from replaykit.core.commands import join_command
 from replaykit.core.options import LOOKS
 
 
@@ -54,7 +54,7 @@ def export(
         script, frame_range, actors = export_scene(file, out, start, end, choice, progress=progress, **options)
     frames = f"{counted(frame_range.frames, 'frame')} at {float(frame_range.fps):g} a second"
     print_result(f"{out}: {counted(actors, 'actor')}, {frames}, {kilobytes(path.stat().st_size)}")
-    print_note(f"to open it with its camera set up: blender --python {shlex.quote(str(out.with_name(script.name)))}")
+    print_note(f"to open it with its camera set up: blender --python {join_command([str(out.with_name(script.name))])}")
 
 
 COMMANDS = [export]
