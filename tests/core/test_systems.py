@@ -3,49 +3,59 @@
 import _thread
 import errno
 import sys
-import threading
-import time
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import replaykit as rk
+from chunking import wait_until
 from games import Counter, record
 from replaykit.adapters.connection import ProgramConnection
+from replaykit.adapters.episodes.member_links import LinkServer
 from replaykit.check.batch import verify_all
 from replaykit.core import commands, streams
 from replaykit.core.commands import join_command, split_command
-from replaykit.core.processes import describe_exit
+from replaykit.core.processes import Subprocess, describe_exit
 from replaykit.core.shared_files import remove_shared
 from replaykit.core.waiting import wait_for
 from replaykit.fuzzing.shrink import _words
 from replaykit.replay.growing import GrowingReplay
 from replaykit.workers.code import GameCode
+from replaykit.workers.local import LocalPool
+from replaykit.workers.process import Worker
+
+SLEEPER = "import time; open('asleep', 'w').close(); time.sleep(30); open('awake', 'w').close()"
 
 
 @contextmanager
 def ended_by_ctrl_c():
-    """Like Ctrl-C on Windows, `interrupt_main` sets a flag and wakes no wait. Each wait here would last 20 s."""
-    timer, began = threading.Timer(0.3, _thread.interrupt_main), time.monotonic()
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        timer.cancel()
-    assert time.monotonic() - began < 15
+    """Like Ctrl-C on Windows, `interrupt_main` sets a flag and wakes no wait. It must be seen while SLEEPER sleeps."""
+
+    def interrupt():
+        wait_until(Path("asleep").exists)
+        _thread.interrupt_main()
+
+    with ThreadPoolExecutor() as threads, pytest.raises(KeyboardInterrupt):
+        threads.submit(interrupt)
+        yield
+    assert not Path("awake").exists()
 
 
 def test_ctrl_c_ends_the_wait_for_a_host():
-    with rk.host("a.rkr", Counter, port=0) as server, ended_by_ctrl_c():
-        server.wait(20)
+    with (
+        rk.host("a.rkr", Counter, port=0) as server,
+        closing(Subprocess([sys.executable, "-c", SLEEPER])),
+        ended_by_ctrl_c(),
+    ):
+        server.wait(60)
 
 
 def test_ctrl_c_ends_a_batch():
-    Path("slow.py").write_text("import time\ntime.sleep(20)")
+    Path("slow.py").write_text(SLEEPER)
     path = Path(record("a.rkr", Counter, 1))
     with ended_by_ctrl_c():
         list(verify_all([path], "slow.py:Game", jobs=1, timeout=60, any_rules=False))
@@ -53,7 +63,19 @@ def test_ctrl_c_ends_a_batch():
 
 def test_ctrl_c_ends_the_wait_for_a_program():
     with ended_by_ctrl_c():
-        ProgramConnection(join_command([sys.executable, "-c", "import time; time.sleep(20)"]))
+        ProgramConnection(join_command([sys.executable, "-c", SLEEPER]))
+
+
+def test_a_pool_may_have_more_workers_than_windows_can_wait_for():
+    with LocalPool([{}] * 70) as pool:
+        assert pool.submit(Worker.run, abs, -1).result() == 1
+
+
+def test_more_members_than_windows_can_wait_for_are_each_answered():
+    links = LinkServer([partial(int, number) for number in range(70)]).links
+    assert [link.next_episode() for link in links] == list(range(70))
+    for link in links:
+        link.close()
 
 
 def test_a_futures_own_timeout_is_not_taken_for_that_of_the_wait():
