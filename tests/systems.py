@@ -1,5 +1,6 @@
-"""Marks for tests that not every system can run. On Linux, none of them skips."""
+"""What tests need to run on every system, and marks for those that cannot. On Linux, none of them skips."""
 
+import os
 import shutil
 import sys
 
@@ -22,6 +23,7 @@ def needs_program(name):
 
 
 needs_signals = posix_only("it sends signals")
+needs_symlinks = posix_only("a symbolic link needs a privilege there")
 needs_rlimits = posix_only("it sets a resource limit")
 
 
@@ -30,3 +32,8 @@ def limit_to(name, amount):
     import resource
 
     return lambda: resource.setrlimit(getattr(resource, name), (amount, amount))
+
+
+def native(text):
+    """Return a message or a path with this system's separator in place of each slash."""
+    return text.replace("/", os.sep)

@@ -13,7 +13,7 @@ import pytest
 import replaykit as rk
 from environments import Dice, run
 from replaykit.adapters.gymnasium import RecordReplay
-from systems import needs_rlimits
+from systems import native, needs_rlimits
 
 
 def warnings_of(env, episodes=2, **options):
@@ -37,7 +37,9 @@ def recorded(name):
 )
 def test_each_episode_that_does_not_replay_is_named_with_its_likely_cause(name, failing, cause):
     said = warnings_of(recorded(name))
-    assert [each.partition(" cannot be replayed")[0] for each in said] == [f"runs/episode-{n}.rkr" for n in failing]
+    assert [each.partition(" cannot be replayed")[0] for each in said] == [
+        native(f"runs/episode-{n}.rkr") for n in failing
+    ]
     assert all(cause in each for each in said)
     assert [number for number in (1, 0) if not rk.verify(f"runs/episode-{number}.rkr")] == failing[::-1]
 
@@ -68,7 +70,7 @@ def test_an_emulator_that_is_changed_during_an_episode_spoils_that_episode_alone
                 env.unwrapped.ale.setRAM(13, 9)
             env.step(3)
     (said,) = (str(each.message) for each in caught if each.category is rk.ReplaykitWarning)
-    assert said.startswith("runs/episode-2.rkr cannot be replayed: step 2 differs in a new environment")
+    assert said.startswith(native("runs/episode-2.rkr cannot be replayed: step 2 differs in a new environment"))
 
 
 @pytest.mark.parametrize(("name", "value"), [("level_file", "levels/b.txt"), ("terrain", np.ones(10**5, int))])
@@ -102,7 +104,7 @@ def test_a_module_that_is_edited_and_reloaded_is_checked_as_it_now_is(monkeypatc
 def test_a_worker_process_that_never_closes_is_checked_as_it_ends():
     start = f"multiprocessing.get_context('fork').Process(target=exec, args=[{SCRIPT!r}, globals()]).start()"
     result = subprocess.run([sys.executable, "-c", f"import multiprocessing; {start}"], capture_output=True, text=True)
-    assert "runs/episode-0.rkr cannot be replayed: step 1 differs" in result.stderr, result.stderr
+    assert native("runs/episode-0.rkr cannot be replayed: step 1 differs") in result.stderr, result.stderr
 
 
 def test_a_check_that_crashes_is_reported_and_later_ones_go_on():
@@ -110,7 +112,7 @@ def test_a_check_that_crashes_is_reported_and_later_ones_go_on():
         for options in (None, {"die": 1}, None):
             env.reset(options=options), env.step(0)
     (said,) = (str(each.message) for each in caught)
-    assert said.startswith("runs/episode-1.rkr could not be checked") and "exited with status 7" in said
+    assert said.startswith(native("runs/episode-1.rkr could not be checked")) and "exited with status 7" in said
 
 
 def test_an_environment_that_cannot_be_made_twice_is_recorded_unchecked():
@@ -128,9 +130,13 @@ def test_what_cannot_be_stored_is_a_warning_and_the_run_goes_on():
         assert env.unwrapped.steps == 2
         env.reset(options={"file": "x"}), env.step(0)
     said = [str(each.message) for each in caught]
-    assert said[0].startswith("runs/episode-0.rkr ends before its episode does: state() at tick 3: field 'observation'")
-    assert said[1].startswith("runs/episode-1.rkr ends before its episode does: a command's args['a'] is a object")
-    assert said[2].startswith("runs/episode-2.rkr is not recorded: options.file")
+    assert said[0].startswith(
+        native("runs/episode-0.rkr ends before its episode does: state() at tick 3: field 'observation'")
+    )
+    assert said[1].startswith(
+        native("runs/episode-1.rkr ends before its episode does: a command's args['a'] is a object")
+    )
+    assert said[2].startswith(native("runs/episode-2.rkr is not recorded: options.file"))
     assert len(said) == 3 and [rk.verify(f"runs/episode-{number}.rkr").ticks for number in (0, 1)] == [2, 1]
 
 
@@ -152,7 +158,7 @@ def test_a_class_that_another_process_cannot_import_is_checked_too():
 
 
 SCRIPT = """
-import random, resource, gymnasium as gym
+import random, gymnasium as gym
 from replaykit.adapters.gymnasium import RecordReplay
 
 class Coin(gym.Env):
@@ -173,13 +179,14 @@ def test_a_script_with_no_main_guard_and_no_close_is_run_once_and_checked_as_it_
     Path("train.py").write_text(SCRIPT)
     result = subprocess.run([sys.executable, *start], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "the script runs\n")
-    assert "runs/episode-0.rkr cannot be replayed: step 1 differs" in result.stderr, result.stderr
+    assert native("runs/episode-0.rkr cannot be replayed: step 1 differs") in result.stderr, result.stderr
     assert [path.name for path in Path("runs").iterdir()] == ["episode-0.rkr"]
 
 
 @needs_rlimits
 def test_a_full_disk_does_not_stop_the_run():
-    fill = "resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))\nfor _ in range(500): env.step(1)\nprint('done')"
+    fill = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))\n"
+    fill += "for _ in range(500): env.step(1)\nprint('done')"
     result = subprocess.run([sys.executable, "-c", SCRIPT + fill], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "the script runs\ndone\n")
     assert "runs/episode-0.rkr ends before its episode does" in result.stderr and "File too large" in result.stderr

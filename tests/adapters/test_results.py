@@ -14,6 +14,7 @@ from replaykit.adapters.gymnasium import RecordReplay
 from replaykit.replay.reader import Replay
 from replaykit.replay.records import End
 from replaykit.replay.rewrite import bless
+from systems import native
 
 
 def recorded(*arguments, **options):
@@ -137,8 +138,11 @@ def test_info_shows_the_return_and_lists_a_folder_from_best_to_worst(cli, monkey
     assert head == ["replay", "of", "ticks", "length", "return", "ending", "metadata"]
     assert [row[0] for row in rows] == order and "truncated" in rows[3]
     assert rows[0][1:] == ["test/Dice-v0", "6", "0:00.2", "15", "finished", r'note\x1b[2J="[red]2\n"']
-    assert listed.exit_code == cli("info", "runs/bad.rkr").exit_code != 0 and "runs/bad.rkr: no replay" in listed.stderr
-    assert "the best is runs/episode-2.rkr (15) and the worst is runs/episode-0.rkr (-6)" in listed.stderr
+    assert (
+        listed.exit_code == cli("info", "runs/bad.rkr").exit_code != 0
+        and native("runs/bad.rkr: no replay") in listed.stderr
+    )
+    assert native("the best is runs/episode-2.rkr (15) and the worst is runs/episode-0.rkr (-6)") in listed.stderr
     *found, bad = json.loads(cli("info", "runs", "--json").stdout)
     assert [each["path"] for each in found] == order and bad.keys() == {"path", "error"}
     several = cli("info", "runs/episode-0.rkr", "runs/episode-3.rkr", "--json")
@@ -152,7 +156,7 @@ def test_info_names_a_best_episode_only_among_those_that_can_be_compared(cli):
         return " ".join(cli("info", "runs").stderr.split())
 
     assert note_after("test/Dice-v0", 2) == note_after("test/Dice-v0", 2) == ""
-    assert "the best is runs/episode-0-3.rkr (3)" in note_after("test/Dice-v0", 3)
+    assert native("the best is runs/episode-0-3.rkr (3)") in note_after("test/Dice-v0", 3)
     assert note_after("test/Dice-v0", 9, 4).endswith("leaves out 1 episode that the environment did not end itself.")
     assert note_after("CartPole-v1", 5) == ""
 

@@ -11,7 +11,7 @@ import pytest
 
 import zoo
 from games import Counter, Restorable, record
-from systems import linux_only, needs_signals
+from systems import IS_WINDOWS, linux_only, native, needs_signals, needs_symlinks
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_game_that_dies_or_hangs_is_crashed_and_the_rest_go_on(game, cause, cl
     crashed, *others = json.loads(result.stdout)
     assert (result.exit_code, crashed["status"], crashed["tick"], crashed["ticks"]) == (1, "crashed", 30, 29)
     assert cause in crashed["message"]
-    assert [(each["path"], each["status"]) for each in others] == [("b.rkr", "ok"), ("deep/c.RKR", "ok")]
+    assert [(each["path"], each["status"]) for each in others] == [("b.rkr", "ok"), (native("deep/c.RKR"), "ok")]
 
 
 def test_what_a_game_prints_stays_out_of_the_json(spawn):
@@ -53,6 +53,7 @@ def test_two_different_failures_of_one_replay_are_both_reported(cli):
     assert verdict["tick"] == 57 and "in one process it diverged at tick 0" in verdict["message"]
 
 
+@needs_symlinks
 def test_linked_folders_are_searched_once_and_a_dead_link_is_named(cli):
     for folder in ("replays", "elsewhere"):
         Path(folder).mkdir()
@@ -93,7 +94,10 @@ def test_another_rules_version_can_be_played_anyway(cli):
 
 def test_junit_and_github_reports_keep_names_as_text(cli, monkeypatch):
     record("good.rkr", Restorable, 9)
-    record("a,b:<c>\x01%\n::error::.rkr", Restorable)
+    name, escaped = "a,b:<c>\x01%\n::error::.rkr", r"a%2Cb%3A<c>\x01%25%0A%3A%3Aerror%3A%3A.rkr"
+    if IS_WINDOWS:  # it allows few of those characters in a name
+        name, escaped = "a,b&%.rkr", "a%2Cb&%25.rkr"
+    record(name, Restorable)
     Path("empty.rkr").touch()
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     result = cli("verify", ".", "--sim", "games:Changed", "--junit", "report.xml")
@@ -102,7 +106,7 @@ def test_junit_and_github_reports_keep_names_as_text(cli, monkeypatch):
     assert "tick 57" in suite.find("testcase/failure").get("message")
     annotations = [line for line in result.stdout.splitlines() if line.startswith("::")]
     assert len(annotations) == 2
-    assert annotations[0].startswith(r"::error file=a%2Cb%3A<c>\x01%25%0A%3A%3Aerror%3A%3A.rkr,title=replay diverged::")
+    assert annotations[0].startswith(f"::error file={escaped},title=replay diverged::")
 
 
 @needs_signals

@@ -13,6 +13,7 @@ import replaykit as rk
 from games import Maze, record
 from replaykit.cli.main import replaykit
 from replaykit.core.commands import join_command
+from systems import native
 
 GAME = """
 import os, pathlib, games
@@ -92,7 +93,10 @@ def test_a_command_reads_and_writes_where_it_was_typed(command, cli, home):
 
 def test_a_verdict_names_a_replay_as_it_was_typed(cli):
     verdicts = json.loads(cli("verify", "in", "--jobs", 1, "--json", *SIM).stdout)
-    assert [(each["path"], each["status"]) for each in verdicts] == [("in/a.rkr", "ok"), ("in/b.rkr", "ok")]
+    assert [(each["path"], each["status"]) for each in verdicts] == [
+        (native("in/a.rkr"), "ok"),
+        (native("in/b.rkr"), "ok"),
+    ]
 
 
 def test_a_client_records_where_it_was_started(cli, home):

@@ -19,6 +19,8 @@ from systems import linux_only, needs_signals
 NOISY = """
 import atexit, ctypes, os, games
 
+libc = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
+
 print("importing")
 atexit.register(print, "leaving")
 
@@ -26,7 +28,7 @@ class Game(games.Maze):
     def step(self, commands):
         print("from Python")
         os.write(1, b"from the system")
-        ctypes.CDLL(None).puts(b"from C")
+        libc.puts(b"from C")
         super().step(commands)
 """
 QUOTING = """

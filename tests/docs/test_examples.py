@@ -1,5 +1,6 @@
 """Runs the commands and the Python in the docs and in `--help`, on a small match and at a small size."""
 
+import os
 import re
 import shlex
 import shutil
@@ -197,7 +198,9 @@ def test_links_lead_somewhere():
 def test_the_shell_completes_commands_flags_and_cameras(monkeypatch):
     def completions(line):
         words = {"_REPLAYKIT_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(len(line.split()) - 1)}
-        said = subprocess.run([sys.executable, "-m", "replaykit"], env=words, capture_output=True, text=True).stdout
+        said = subprocess.run(
+            [sys.executable, "-m", "replaykit"], env=os.environ | words, capture_output=True, text=True
+        ).stdout
         return [each.partition(",")[2] for each in said.split()]
 
     lines = ["replaykit sto", "replaykit render --kee", "replaykit render --quality h", "replaykit still --camera bul"]

@@ -11,7 +11,7 @@ import pytest
 import media
 import replaykit as rk
 from games import Swatches, Walkers, record
-from systems import limit_to, linux_only, needs_rlimits, needs_signals
+from systems import limit_to, linux_only, needs_program, needs_rlimits, needs_signals, needs_symlinks
 
 SMALL = ("--size", "320x180", "--sim", "games:Walkers", "--quality", "draft")
 
@@ -32,8 +32,17 @@ class Unplayed(Walkers):
         ("a.mp4", {"crf": 99}, {}, 2, "to 51"),
         ("a.mp4", {"camera": "orbitt"}, {}, 2, "did you mean 'orbit'"),
         ("a.mp4", {}, {"IMAGEIO_FFMPEG_EXE": "no-such-program"}, 5, "cannot run ffmpeg"),
-        ("a.mp4", {}, {"IMAGEIO_FFMPEG_EXE": shutil.which("true")}, 5, "does not answer as ffmpeg"),
-        ("a.mp4", {}, {"REPLAYKIT_GL_DEVICE": "99"}, 5, "no OpenGL 3.3"),
+        pytest.param(
+            "a.mp4",
+            {},
+            {"IMAGEIO_FFMPEG_EXE": shutil.which("true")},
+            5,
+            "does not answer as ffmpeg",
+            marks=needs_program("true"),
+        ),
+        pytest.param(
+            "a.mp4", {}, {"REPLAYKIT_GL_DEVICE": "99"}, 5, "no OpenGL 3.3", marks=linux_only("EGL has devices")
+        ),
     ],
 )
 def test_bad_input_is_reported_before_the_survey(out, options, environment, code, cause, replay_of, monkeypatch):
@@ -45,6 +54,7 @@ def test_bad_input_is_reported_before_the_survey(out, options, environment, code
     assert not list(Path().iterdir())
 
 
+@linux_only("it hides the drivers from EGL")
 def test_with_no_gl_driver_the_message_names_the_packages(spawn, replay_of, monkeypatch):
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", "none.json")
     for process in (spawn("render", replay_of(Walkers), "-o", "a.mp4", *SMALL), spawn("doctor")):
@@ -53,6 +63,7 @@ def test_with_no_gl_driver_the_message_names_the_packages(spawn, replay_of, monk
         assert "libegl-mesa0" in said and "Traceback" not in said
 
 
+@needs_symlinks
 def test_an_input_is_never_overwritten():
     Path("link.mp4").symlink_to(record("a.rkr", Swatches, 5))
     with pytest.raises(rk.ReplaykitError, match="also an input"):

@@ -9,6 +9,7 @@ import replaykit as rk
 import zoo
 from games import Changed, Counter, Fast, Restorable, Swatches, record
 from replaykit.replay.reader import Replay
+from systems import native
 
 
 def info(cli, path):
@@ -103,7 +104,7 @@ def test_bless_names_a_replay_whose_game_cannot_be_built_and_goes_on(given, cli)
         "    def __init__(self, setup): super().__init__(setup); open(setup.options['map']).close()"
     )
     result = cli("bless", *given, "-o", "new", "--sim", f"{Path('mapped.py').absolute()}:Game")
-    assert result.exit_code == 1 and "error: old/b.rkr: __init__() raised FileNotFoundError" in result.stderr
+    assert result.exit_code == 1 and native("error: old/b.rkr: __init__() raised FileNotFoundError") in result.stderr
     assert sorted(path.name for path in Path().glob("new/*")) == (["a.rkr", "c.rkr"] if given == ["old"] else [])
 
 
@@ -112,7 +113,7 @@ def test_bless_goes_on_past_a_game_that_dies(game, cause, cli):
     Path("old").mkdir()
     record("old/a.rkr", zoo.Sound, 50), record("old/b.rkr", zoo.Sound, 20)
     result = cli("bless", "old", "-o", "new", "--sim", f"zoo:{game}")
-    assert result.exit_code == 1 and cause in result.stderr.partition("error: old/a.rkr: ")[2]
+    assert result.exit_code == 1 and cause in result.stderr.partition(native("error: old/a.rkr: "))[2]
     assert [path.name for path in Path("new").iterdir()] == ["b.rkr"]
 
 

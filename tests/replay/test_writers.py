@@ -7,14 +7,14 @@ import pytest
 import replaykit as rk
 from games import Counter, Restorable, interruptions, record
 from replaykit.core.output import atomic_write
-from systems import limit_to, needs_rlimits
+from systems import limit_to, needs_rlimits, needs_symlinks
 
 
 @pytest.mark.parametrize(
     "words",
     [
         "record --sim games:Counter -o a.rkr",
-        "record --sim games:Counter -o link.rkr",
+        pytest.param("record --sim games:Counter -o link.rkr", marks=needs_symlinks),
         "host --sim games:Counter --bots 2 --port 0 --duration 0.1 -o a.rkr",
         "strip other.rkr -o a.rkr",
         "bless other.rkr --sim games:Counter -o a.rkr",
@@ -22,7 +22,8 @@ from systems import limit_to, needs_rlimits
 )
 def test_a_file_that_is_being_recorded_cannot_be_forced(words, cli):
     record("other.rkr", Counter)
-    Path("link.rkr").symlink_to("a.rkr")
+    if "link.rkr" in words:
+        Path("link.rkr").symlink_to("a.rkr")
     with rk.Recorder("a.rkr", Counter) as recorder:
         recorder.step(ticks=5)
         result = cli(*words.split(), "--force")

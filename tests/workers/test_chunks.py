@@ -13,7 +13,7 @@ import media
 import replaykit as rk
 from chunking import assert_same, command, wait_for_chunks
 from games import Beeper, Forgetful, Showcase, Swatches, record
-from systems import limit_to, needs_rlimits, needs_signals
+from systems import limit_to, native, needs_rlimits, needs_signals
 
 
 @pytest.mark.parametrize("game", [Showcase, Forgetful])
@@ -137,7 +137,7 @@ def test_a_batch_goes_past_a_bad_replay_and_does_not_redo_what_is_finished(cli, 
     Path("in/b.rkr").write_bytes(b"junk")
     flags = ["render", "in", "--sim", "games:Swatches", "--size", "64x36", "-o", "films", "--format", "WEBM"]
     result = cli(*flags)
-    assert (result.exit_code, "in/b.rkr: no replay" in result.stderr) == (3, True)
+    assert (result.exit_code, native("in/b.rkr: no replay") in result.stderr) == (3, True)
     assert "made before" not in cli(*flags, "--size", "32x18").stdout + cli(*flags).stdout
     shutil.copy("in/a.rkr", "in/b.rkr")
     result = cli(*flags)
