@@ -193,6 +193,7 @@ class Recorder:
             finally:  # the letters are whole even if the last scenes could not be encoded
                 self._writer.close(self._reason or ("interrupted" if self._mid_tick else ordinary), self._result)
         finally:
+            self._writer.close(None)  # it is still open if the game could not say whether it had finished
             if self._owns_sim:
                 self._game.close()
 

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 import replaykit as rk
+import zoo
 from games import Counter, Restorable, interruptions, record
+from replaykit.core.locks import is_locked_in_place
 from replaykit.core.output import atomic_write
 from systems import limit_to, needs_rlimits, needs_symlinks
 
@@ -32,6 +34,13 @@ def test_a_file_that_is_being_recorded_cannot_be_forced(words, cli):
     assert rk.verify("a.rkr", Counter).ticks == 10
     assert cli(*words.split(), "--force").exit_code == 0
     assert rk.verify("a.rkr", Counter)
+
+
+def test_a_game_that_fails_as_its_recording_ends_leaves_the_file_closed():
+    recorder = rk.Recorder("a.rkr", zoo.CannotSayIfOver)
+    with pytest.raises(ZeroDivisionError), recorder:
+        recorder.step(ticks=30)
+    assert not is_locked_in_place(Path("a.rkr"))
 
 
 def test_a_copy_that_ends_during_a_recording_of_its_name_is_kept_beside_it():
