@@ -8,6 +8,8 @@ import pytest
 
 IS_LINUX = sys.platform == "linux"
 IS_WINDOWS = sys.platform == "win32"
+SEGFAULT = "0xC0000005" if IS_WINDOWS else "Segmentation fault"
+"""How a message names the end of a process that read a bad address."""
 
 
 def linux_only(reason):

@@ -190,7 +190,8 @@ class CannotSayIfOver(Sound):
 
 class Segfaults(Sound):
     def extra(self):
-        return ctypes.string_at(0) if self.tick == 30 else 0
+        # Windows would turn a fault inside a call through ctypes into an exception.
+        return ctypes.c_int.from_address(8).value if self.tick == 30 else 0
 
 
 class Hangs(Sound):

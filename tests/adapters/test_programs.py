@@ -12,7 +12,7 @@ from games import Showcase, Swatches
 from pictures import looking, views
 from replaykit.adapters.remote import Program
 from replaykit.core.commands import join_command
-from systems import needs_program
+from systems import SEGFAULT, needs_program
 
 PYTHON = join_command([sys.executable])
 GREETS = "import sys; from replaykit.adapters import wire; o = sys.stdout.buffer; o.write(wire.MAGIC); "
@@ -64,7 +64,7 @@ def test_a_child_that_misbehaves_gets_a_clear_error(program, causes):
 
 def test_a_child_that_dies_in_a_step_is_crashed_at_that_tick(cli):
     cli("record", "-o", "a.rkr", "--sim", "zoo:Sound", "--duration", "5s")
-    for game, cause in (("Raises", "ZeroDivisionError"), ("Segfaults", "Segmentation fault")):
+    for game, cause in (("Raises", "ZeroDivisionError"), ("Segfaults", SEGFAULT)):
         command = f"{PYTHON} -m replaykit serve --sim zoo:{game}"
         (verdict,) = json.loads(cli("verify", "a.rkr", "--json", "--sim-command", command).stdout)
         assert (verdict["status"], verdict["tick"]) == ("crashed", 30) and cause in verdict["message"]

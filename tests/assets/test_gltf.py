@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import DracoPy
-import meshoptimizer
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -106,6 +105,8 @@ def test_draco_is_unpacked_or_its_extra_is_named(monkeypatch):
 
 
 def test_meshoptimizers_buffers_are_unpacked():
+    import meshoptimizer  # here, since it has no wheel for Windows, and the other tests can do without
+
     model = cube()
     # An exponent of -1 in the top byte, and a mantissa of 1 or -1.
     packed = (np.sign(CUBE).astype("i4") & 0xFFFFFF).astype("u4") | 0xFF000000

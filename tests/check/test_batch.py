@@ -11,12 +11,12 @@ import pytest
 
 import zoo
 from games import Counter, Restorable, record
-from systems import IS_WINDOWS, linux_only, native, needs_signals, needs_symlinks
+from systems import IS_WINDOWS, SEGFAULT, linux_only, native, needs_signals, needs_symlinks
 
 
 @pytest.mark.parametrize(
     ("game", "cause"),
-    [("Segfaults", "Segmentation fault"), ("Hangs", "hung"), ("Exits", "status 0"), ("Raises", "ZeroDivisionError")],
+    [("Segfaults", SEGFAULT), ("Hangs", "hung"), ("Exits", "status 0"), ("Raises", "ZeroDivisionError")],
 )
 def test_a_game_that_dies_or_hangs_is_crashed_and_the_rest_go_on(game, cause, cli):
     Path("deep").mkdir()

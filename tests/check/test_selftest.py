@@ -7,6 +7,7 @@ import pytest
 import zoo
 from games import record
 from replaykit.replay.platforms import this_machine
+from systems import SEGFAULT
 
 
 def selftest(cli, sim, *more):
@@ -40,7 +41,7 @@ def test_skirmish_passes(cli):
 def test_it_plays_a_given_replay_and_reports_a_segfault(cli):
     result = cli("selftest", "--sim", "zoo:Segfaults", "--replay", record("a.rkr", zoo.Sound))
     assert result.exit_code == 1
-    assert "Segmentation fault" in result.stdout and "at tick 30" in result.stdout
+    assert SEGFAULT in result.stdout and "at tick 30" in result.stdout
 
 
 def test_what_cannot_be_drawn_is_a_fault_and_no_pass(cli):

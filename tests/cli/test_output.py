@@ -1,6 +1,7 @@
 """What reaches stdout, a terminal and a CI service's log."""
 
 import json
+import locale
 import os
 import re
 import signal
@@ -80,7 +81,7 @@ def test_a_replays_text_in_a_traceback_drives_no_terminal_and_no_log(words):
     with rk.Recorder("a.rkr", Counter, options={"name": FORGED}) as recorder:
         recorder.step([rk.Command(0, "add", {"name": FORGED, "n": 1})])
     done = subprocess.run([sys.executable, "-m", *words.split()], capture_output=True)
-    said = (done.stdout + done.stderr).decode()
+    said = (done.stdout + done.stderr).decode(locale.getpreferredencoding()).replace(os.linesep, "\n")
     assert done.returncode == 1 and r"no unit is called \x1b[35;4mRed" in said
     assert not re.search(r"\x1b|\r|##\[", said)
     commands = [line.strip()[:19] for line in said.splitlines() if line.strip().startswith("::")]

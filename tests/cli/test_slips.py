@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from games import Counter, Fast, Swatches, record
+from systems import IS_WINDOWS
 
 GAMES = """
 import sys, games, replaykit as rk
@@ -38,7 +39,7 @@ def _files(_in_own_folder):
         ("selftest --replay a.rkr --seed 4", 2, "leave out --seed"),
         ("selftest --sim games:Counter --duration 0", 2, "no tick to test"),
         ("direct none.rkr -o a.yaml --sim games:Swatches", 2, "no ticks to film"),
-        (f"strip a.rkr -o {'x' * 300}.rkr", 5, "too long"),
+        (f"strip a.rkr -o {'x' * 300}.rkr", 5, "cannot write" if IS_WINDOWS else "too long"),
     ],
     ids=lambda value: str(value)[:40],
 )

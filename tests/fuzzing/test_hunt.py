@@ -15,6 +15,7 @@ from games import Restorable, record
 from replaykit.check.cases import Case
 from replaykit.core.commands import join_command
 from replaykit.replay.reader import Replay
+from systems import SEGFAULT
 
 SOUND = f"{HARBOUR}:Harbour"
 
@@ -92,7 +93,7 @@ def test_a_game_in_another_process_is_learned_from_its_refusals(fuzz):
 
 @pytest.mark.parametrize(
     ("deed", "kind", "cause"),
-    [("ctypes.string_at(0)", "crash", "Segmentation fault"), ("time.sleep(99)", "hang", "hung")],
+    [("ctypes.c_int.from_address(8).value", "crash", SEGFAULT), ("time.sleep(99)", "hang", "hung")],
 )
 def test_a_game_that_dies_or_hangs_leaves_its_commands(deed, kind, cause, fuzz, cli):
     sim = game_with(f"def obey(self, command):\n    {deed}")

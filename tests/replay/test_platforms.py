@@ -32,7 +32,7 @@ def test_a_replay_holds_the_packages_that_its_game_loaded_and_no_others(spawn, c
 
 def test_only_what_differs_is_named(replay_of):
     here = this_platform()
-    packages = here["packages"] | {"pytest": "3.2.0", "no-such-solver": "1.0", "ruff": "0.0.1"}
+    packages = here["packages"] | {"pytest": "3.2.0", "no-such-solver": "1.0", "pip": "0.0.1"}
     assert said_of(here | {"packages": packages, "libc": "musl 1.2", "processor": "SVE"}, replay_of) == (
         "recorded with pytest 3.2.0, musl 1.2, processor SVE; "
         f"played with pytest {version('pytest')}, {here['libc']}, processor {here['processor']}; "

@@ -9,7 +9,7 @@ import replaykit as rk
 import zoo
 from games import Changed, Counter, Fast, Restorable, Swatches, record
 from replaykit.replay.reader import Replay
-from systems import native
+from systems import SEGFAULT, native
 
 
 def info(cli, path):
@@ -69,8 +69,8 @@ def test_bless_says_where_each_first_changed_and_keeps_all_else(cli):
     record("old/deep/long.rkr", Restorable, marks={"go": 70}, metadata={"by": "a bot"})
     result = cli("bless", "old", "-o", "new", "--sim", "new_rules.py:Game")
     assert result.stdout.splitlines() == [
-        "new/deep/long.rkr: first changed at tick 57 (0:05.7), in cells",
-        "new/short.rkr: unchanged",
+        native("new/deep/long.rkr: first changed at tick 57 (0:05.7), in cells"),
+        native("new/short.rkr: unchanged"),
     ]
     assert cli("verify", "new", "--sim", "new_rules.py:Game").exit_code == 0
     before, after = (info(cli, f"{folder}/deep/long.rkr") for folder in ("old", "new"))
@@ -108,7 +108,7 @@ def test_bless_names_a_replay_whose_game_cannot_be_built_and_goes_on(given, cli)
     assert sorted(path.name for path in Path().glob("new/*")) == (["a.rkr", "c.rkr"] if given == ["old"] else [])
 
 
-@pytest.mark.parametrize(("game", "cause"), [("Segfaults", "Segmentation fault"), ("CannotSayIfOver", "finished")])
+@pytest.mark.parametrize(("game", "cause"), [("Segfaults", SEGFAULT), ("CannotSayIfOver", "finished")])
 def test_bless_goes_on_past_a_game_that_dies(game, cause, cli):
     Path("old").mkdir()
     record("old/a.rkr", zoo.Sound, 50), record("old/b.rkr", zoo.Sound, 20)
