@@ -75,7 +75,7 @@ class Worker:
         self._start_environment = dict(start_environment or {})
         self._folder = Path.cwd()  # a game that this process loads later may leave it
         self._tick = _SPAWN.RawValue("q", 0)
-        self._has_started = _SPAWN.RawValue("b", False)
+        self._has_started = False
         self._running: tuple[BaseProcess, Connection] | None = None
         self._cancelled = False
 
@@ -90,10 +90,14 @@ class Worker:
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise UsageError(f"to run in another process, the simulation must be picklable: {error}") from None
         self._tick.value = 0
+        is_new = not self._running
         process, pipe = self._running or self._start()
         try:
             if self._cancelled:
                 raise EOFError
+            if is_new:  # on Windows, a write would wait for ever if the child died before it took its end of the pipe
+                self._wait(process, pipe)
+                self._has_started = pipe.recv()
             pipe.send_bytes(request)
             self._wait(process, pipe)
             result, failure, trace = pipe.recv()
@@ -101,7 +105,7 @@ class Worker:
             process.join(0 if self._cancelled else 5)
             exit_code = process.exitcode or 0
             self.stop()
-            if exit_code > 0 and not self._has_started.value:
+            if exit_code > 0 and not self._has_started:
                 raise UsageError(
                     "a worker process failed as it started; each one imports your script, "
                     'so put what the script does under `if __name__ == "__main__":`'
@@ -136,9 +140,7 @@ class Worker:
 
     def _start(self) -> tuple[BaseProcess, Connection]:
         ours, theirs = _SPAWN.Pipe()
-        process = _SPAWN.Process(
-            target=_serve, args=(theirs, self._tick, self._has_started, self._folder, self._environment)
-        )
+        process = _SPAWN.Process(target=_serve, args=(theirs, self._tick, self._folder, self._environment))
         with _passing_on(self._start_environment), _ctrl_c_held_back():
             process.start()
             theirs.close()
@@ -201,10 +203,11 @@ def _ctrl_c_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(pipe: Connection, tick: Any, has_started: Any, folder: Path, environment: Mapping[str, str]) -> None:
+def _serve(pipe: Connection, tick: Any, folder: Path, environment: Mapping[str, str]) -> None:
     global _shared_tick
     _shared_tick = tick
-    has_started.value = True
+    with suppress(OSError):
+        pipe.send(True)  # it has started
     os.chdir(folder)
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -3,8 +3,9 @@
 import _thread
 import errno
 import sys
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -26,7 +27,7 @@ from replaykit.fuzzing.shrink import _words
 from replaykit.replay.growing import GrowingReplay
 from replaykit.workers.code import GameCode
 from replaykit.workers.local import LocalPool
-from replaykit.workers.process import Worker
+from replaykit.workers.process import Worker, WorkerDiedError
 
 SLEEPER = "import time; open('asleep', 'w').close(); time.sleep(30); open('awake', 'w').close()"
 
@@ -69,6 +70,20 @@ def test_ctrl_c_ends_the_wait_for_a_program():
 def test_a_pool_may_have_more_workers_than_windows_can_wait_for():
     with LocalPool([{}] * 70) as pool:
         assert pool.submit(Worker.run, abs, -1).result() == 1
+
+
+def test_a_worker_that_is_killed_as_it_starts_fails_a_job_that_overfills_its_pipe():
+    worker = Worker()
+    thread = threading.Thread(target=run_large_job, args=[worker], daemon=True)
+    thread.start()
+    wait_until(lambda: worker.used)
+    worker.cancel()
+    wait_until(lambda: not thread.is_alive())
+
+
+def run_large_job(worker):
+    with suppress(WorkerDiedError):
+        worker.run(len, bytes(10**6))
 
 
 def test_more_members_than_windows_can_wait_for_are_each_answered():
