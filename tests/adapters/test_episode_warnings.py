@@ -13,7 +13,7 @@ import pytest
 import replaykit as rk
 from environments import Dice, run
 from replaykit.adapters.gymnasium import RecordReplay
-from systems import native, needs_rlimits
+from systems import native, needs_rlimits, posix_only
 
 
 def warnings_of(env, episodes=2, **options):
@@ -101,6 +101,7 @@ def test_a_module_that_is_edited_and_reloaded_is_checked_as_it_now_is(monkeypatc
         assert rk.verify(f"{extra}/episode-0.rkr")
 
 
+@posix_only("it forks")
 def test_a_worker_process_that_never_closes_is_checked_as_it_ends():
     start = f"multiprocessing.get_context('fork').Process(target=exec, args=[{SCRIPT!r}, globals()]).start()"
     result = subprocess.run([sys.executable, "-c", f"import multiprocessing; {start}"], capture_output=True, text=True)

@@ -17,6 +17,7 @@ from games import Counter, record
 from replaykit.adapters.episodes.arguments import suspect_texts
 from replaykit.adapters.gymnasium import RecordReplay
 from replaykit.replay.reader import Replay
+from systems import linux_only
 
 MT = np.random.MT19937(0).state
 
@@ -168,6 +169,7 @@ def test_a_well_known_suite_verifies_with_no_sim_or_its_package_is_named(name, m
     assert out.startswith("incompatible") and f"from {module.replace('_', '-')}, install that" in out
 
 
+@linux_only("it hides the display and EGL's drivers")
 def test_mujoco_is_filmed_with_no_display_or_the_cure_is_named(spawn):
     play(RecordReplay(gym.make("Hopper-v5", max_episode_steps=4, width=96, height=96), "runs"), 1)
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL", "PYOPENGL_PLATFORM")

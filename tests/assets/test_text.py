@@ -12,6 +12,11 @@ from replaykit.assets.files import FileContent
 from replaykit.assets.fonts import REGULAR, own_font, script_font
 from replaykit.assets.shaping import shape
 from replaykit.assets.text import TextStyle
+from systems import IS_LINUX
+
+needs_system_font = pytest.mark.skipif(
+    not IS_LINUX and not any(map(fonts._system_font, fonts._SYSTEM_FONTS)), reason="the system has no fonts"
+)
 
 
 def names(text):
@@ -24,12 +29,14 @@ def test_latin_greek_and_cyrillic_need_no_font_of_the_systems(monkeypatch):
     assert all(glyph.font is own_font(REGULAR) and glyph.number for glyph in glyphs)
 
 
+@needs_system_font
 def test_hebrew_runs_from_right_to_left_and_its_numbers_do_not():
     alef, bet, one, two = (names(each)[0] for each in "\u05d0\u05d112")
     assert names("\u05d0\u05d1 12") == [one, two, "space", bet, alef]
     assert names("x \u05d0\u05d1 y") == ["x", "space", bet, alef, "space", "y"]
 
 
+@needs_system_font
 def test_arabic_letters_join():
     first, middle, last = names("\u0628\u0628\u0628")
     assert len({first, middle, last, *names("\u0628")}) == 4

@@ -22,7 +22,7 @@ def test_the_courier_verifies_and_its_trailer_is_filmed(spawn):
 
 
 def test_its_art_is_what_its_script_makes():
-    shutil.copytree(COURIER, "copy", ignore=shutil.ignore_patterns("art"))
+    shutil.copytree(COURIER, "copy", ignore=shutil.ignore_patterns("art"), copy_function=shutil.copy)
     subprocess.run([sys.executable, "copy/make_art.py"], check=True)
     assert sorted(each.name for each in Path("copy/art").iterdir()) == sorted(
         each.name for each in (COURIER / "art").iterdir()

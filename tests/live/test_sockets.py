@@ -167,7 +167,9 @@ def test_tls_with_a_given_certificate():
     request = (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
     )
-    subprocess.run(["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True)
+    extensions = "basicConstraints=critical,CA:TRUE\nsubjectAltName=IP:127.0.0.1"
+    Path("own.cnf").write_text(f"[req]\ndistinguished_name=name\nx509_extensions=more\n[name]\n[more]\n{extensions}\n")
+    subprocess.run(["openssl", *request.split(), "-config", "own.cnf"], check=True)  # Windows may have no default one
     settings = {"certificate": "cert.pem", "private_key": "key.pem", "duration": 1, "speed": 10}
     with rk.host("match.rkr", Restorable, players=1, port=0, **settings) as server:
         assert server.url.startswith("wss://")
@@ -213,7 +215,7 @@ def test_bad_flags_leave_no_file(cli, flags, words):
 def test_a_port_in_use_and_an_absent_host_are_the_machines_faults(cli):
     with rk.host("first.rkr", Restorable, port=0) as server:
         result = cli("host", "-o", "second.rkr", "--port", server.url.rpartition(":")[2])
-        assert (result.exit_code, "in use" in result.stderr) == (5, True)
+        assert (result.exit_code, "cannot listen" in result.stderr) == (5, True)
     result = cli("join", server.url, "--headless")
     assert (result.exit_code, "nothing listens there" in result.stderr) == (5, True)
 

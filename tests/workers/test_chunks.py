@@ -13,7 +13,7 @@ import media
 import replaykit as rk
 from chunking import assert_same, command, wait_for_chunks
 from games import Beeper, Forgetful, Showcase, Swatches, record
-from systems import limit_to, native, needs_rlimits, needs_signals
+from systems import IS_WINDOWS, limit_to, native, needs_rlimits, needs_signals
 
 
 @pytest.mark.parametrize("game", [Showcase, Forgetful])
@@ -118,10 +118,9 @@ def test_sound_stays_on_its_frame(name, chunk):
 
 
 def test_a_name_stays_text(replay_of):
-    Path("it's a?b#c").mkdir()
-    rk.render(
-        replay_of(Swatches, 20), name := "it's a?b#c/-take 1:30 ?#%.mkv", sim=Swatches, size="32x18", fps=5, chunk=1
-    )
+    name = "it's a&b#c/-take 1;30 é#%.mkv" if IS_WINDOWS else "it's a?b#c/-take 1:30 ?#%.mkv"
+    Path(name).parent.mkdir()
+    rk.render(replay_of(Swatches, 20), name, sim=Swatches, size="32x18", fps=5, chunk=1)
     assert len(media.frames(name)) == 10
 
 
