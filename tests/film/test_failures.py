@@ -1,6 +1,7 @@
 """What goes wrong is said early and plainly, and leaves nothing behind."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -11,7 +12,16 @@ import pytest
 import media
 import replaykit as rk
 from games import Swatches, Walkers, record
-from systems import limit_to, linux_only, needs_program, needs_rlimits, needs_signals, needs_symlinks
+from systems import (
+    limit_to,
+    linux_only,
+    native,
+    needs_program,
+    needs_rlimits,
+    needs_signals,
+    needs_symlinks,
+    posix_only,
+)
 
 SMALL = ("--size", "320x180", "--sim", "games:Walkers", "--quality", "draft")
 
@@ -146,7 +156,10 @@ def test_a_film_that_cannot_take_its_name_is_kept(chunk, replay_of, monkeypatch)
 
 @pytest.mark.parametrize(
     ("chunk", "pattern", "cause"),
-    [(0, "out", "the folder out"), (1, "out", "the folder out"), (1, "out/*/*.chunk", "a chunk in out/a.mp4.chunks")],
+    [
+        *(pytest.param(chunk, "out", "the folder out", marks=posix_only("it removes open files")) for chunk in (0, 1)),
+        (1, "out/*/*.chunk", native("a chunk in out/a.mp4.chunks")),
+    ],
 )
 def test_what_is_removed_during_a_render_is_named(chunk, pattern, cause, replay_of):
     def remove(stage, done, total):
@@ -154,5 +167,5 @@ def test_what_is_removed_during_a_render_is_named(chunk, pattern, cause, replay_
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     Path("out").mkdir()
-    with pytest.raises(rk.ReplaykitError, match=f"{cause} was removed during the render"):
+    with pytest.raises(rk.ReplaykitError, match=re.escape(f"{cause} was removed during the render")):
         rk.render(replay_of(Swatches, 20), "out/a.mp4", sim=Swatches, size="32x18", fps=5, chunk=chunk, progress=remove)

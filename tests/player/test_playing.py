@@ -25,7 +25,7 @@ def commands_of(path, player):
 
 
 def order_everyone_to_the_middle(hand):
-    hand.until(lambda: hand.time > 0.3)
+    hand.until(lambda: hand.time > 0.3 and hand.session.view.viewport.camera)
     viewport = hand.session.view.viewport
     centre = viewport.frame.actors.positions[viewport.frame.actors.teams == hand.session.driver.player].mean(axis=0)
     x, y = viewport.camera.project(centre, SIZE)[0].astype(int).tolist()

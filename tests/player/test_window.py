@@ -14,6 +14,7 @@ from gardens import Garden
 from hands import still
 from replaykit.core.errors import DivergedError
 from replaykit.replay.growing import GrowingReplay
+from systems import linux_only
 
 
 def test_it_plays_backwards_resizes_shows_help_and_hands_over_to_the_director(open_window, replay_of):
@@ -64,11 +65,15 @@ def test_a_growing_replay_is_checked_once_its_checksums_come():
                 playback.step()
 
 
-def test_without_a_display_or_pygame_it_says_what_to_do(spawn, replay_of, monkeypatch, cli):
+@linux_only("other systems always have a display")
+def test_without_a_display_it_says_what_to_do(spawn, replay_of, monkeypatch):
     for name in ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     process = spawn("play", replay_of(Hill), "--sim", "games:Hill")
     assert (process.wait(60), "without a display, use" in process.stderr.read()) == (5, True)
+
+
+def test_without_pygame_it_says_what_to_do(replay_of, monkeypatch, cli):
     monkeypatch.setitem(sys.modules, "pygame", None)
     assert "the extra `player`" in cli("play", replay_of(Hill)).stderr
 

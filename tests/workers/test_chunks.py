@@ -141,7 +141,7 @@ def test_a_batch_goes_past_a_bad_replay_and_does_not_redo_what_is_finished(cli, 
     shutil.copy("in/a.rkr", "in/b.rkr")
     result = cli(*flags)
     assert (result.exit_code, result.stdout.count("made before")) == (0, 2)
-    assert sorted(str(path) for path in Path("films").rglob("*.*")) == [
+    assert sorted(path.as_posix() for path in Path("films").rglob("*.*")) == [
         f"films/{each}.webm" for each in ("a", "b", "deep/c")
     ]
     assert "names a folder" in cli("render", "in", "-o", "a.mp4").stderr
