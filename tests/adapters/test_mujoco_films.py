@@ -23,6 +23,7 @@ from replaykit.film.inputs import open_film
 from replaykit.replay.reader import Replay
 from replaykit.sampling.match import Match
 from replaykit.sampling.ticks import walk
+from systems import IS_LINUX
 
 MUJOCOS_PICTURE = """
 import mujoco, numpy
@@ -55,7 +56,8 @@ def test_every_kind_of_shape_and_texture_is_where_mujoco_draws_it():
         quarters = HUES[(np.arange(count)[:, None, None] + [[0, 1], [3, 5]]) % 6].reshape(-1, 2, 3)
         model.texture(name).data[:] = quarters.repeat(64, axis=0).repeat(64, axis=1)
     mujoco.mj_saveModel(model, "model.mjb")
-    peer = subprocess.Popen([sys.executable, "-c", MUJOCOS_PICTURE], env=os.environ | {"MUJOCO_GL": "egl"})
+    backend = {"MUJOCO_GL": "egl"} if IS_LINUX else {}
+    peer = subprocess.Popen([sys.executable, "-c", MUJOCOS_PICTURE], env=os.environ | backend)
     record("run.rkr", model, data, 2)
     [baked], [live] = (
         views("run.rkr", sim, [{"mount": {"camera": "eye"}}], size="640x360") for sim in (None, "mujoco")
