@@ -12,7 +12,7 @@ from games import Showcase, Swatches
 from pictures import looking, views
 from replaykit.adapters.remote import Program
 from replaykit.core.commands import join_command
-from systems import SEGFAULT, needs_program
+from systems import IS_WINDOWS, SEGFAULT, needs_program
 
 PYTHON = join_command([sys.executable])
 GREETS = "import sys; from replaykit.adapters import wire; o = sys.stdout.buffer; o.write(wire.MAGIC); "
@@ -45,7 +45,10 @@ def test_a_served_game_gives_the_same_picture_as_in_this_process(game, replay_of
     ("program", "causes"),
     [
         ("import sys; sys.exit('no assets')", ["exited with status 1", "its stderr:\nno assets"]),
-        ("import os, sys; print('last words', file=sys.stderr); os.abort()", ["killed by signal 6", "last words"]),
+        (
+            "import os, sys; print('last words', file=sys.stderr); os.abort()",
+            ["last words"] if IS_WINDOWS else ["killed by signal 6", "last words"],
+        ),
         ("import sys, time; print('loading', file=sys.stderr); time.sleep(600)", ["hung", "loading"]),
         ("print('hi', flush=True); input()", ["printed 'hi", "print to stderr"]),
         (GREETS + "wire.send(o, {'protocol': 1}); print('debug: x=1', flush=True); input()", ["printed 'debug: x=1"]),

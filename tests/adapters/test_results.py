@@ -134,7 +134,9 @@ def test_info_shows_the_return_and_lists_a_folder_from_best_to_worst(cli, monkey
     assert json.loads(cli("info", "runs/episode-2.rkr", "--json").stdout)["return"] == 15
     listed = cli("info", "runs")
     head, *rows = map(str.split, listed.stdout.splitlines())
-    order = [f"runs/{name}.rkr" for name in ("episode-2", "episode-3", "episode-0", "cut", "episode-1", "match")]
+    order = [
+        native(f"runs/{name}.rkr") for name in ("episode-2", "episode-3", "episode-0", "cut", "episode-1", "match")
+    ]
     assert head == ["replay", "of", "ticks", "length", "return", "ending", "metadata"]
     assert [row[0] for row in rows] == order and "truncated" in rows[3]
     assert rows[0][1:] == ["test/Dice-v0", "6", "0:00.2", "15", "finished", r'note\x1b[2J="[red]2\n"']

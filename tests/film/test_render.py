@@ -8,6 +8,7 @@ from PIL import Image
 import media
 import replaykit as rk
 from games import Beeper, Changed, Crashing, Showcase, Swatches, Walkers, record
+from systems import posix_only
 
 
 def test_decoded_video_has_the_right_frames_size_and_colours(replay_of):
@@ -102,7 +103,12 @@ def test_a_game_with_nothing_to_show_is_told_what_to_add(replay_of):
         rk.render(replay_of(Changed), "a.mp4", sim=Changed)
 
 
-@pytest.mark.parametrize("name", ["-x.mp4", "take1:30.mp4", "a b'c\"%d [é];.MP4", "pipe:1.mp4"])
+POSIX_NAMES = [
+    pytest.param(name, marks=posix_only("it forbids such a name")) for name in ("take1:30.mp4", 'a"b.mp4', "pipe:1.mp4")
+]
+
+
+@pytest.mark.parametrize("name", ["-x.mp4", "a b'c%d [é];.MP4", *POSIX_NAMES])
 def test_a_files_name_stays_a_name(name, replay_of):
     rk.render(replay_of(Swatches, 20), name, sim=Swatches, size="32x32", fps=5)
     assert [path.name for path in Path().iterdir()] == [name]
