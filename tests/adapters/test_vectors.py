@@ -129,9 +129,12 @@ def test_a_member_with_no_id_is_refused_and_the_vector_is_unharmed(kind):
 
 
 def test_members_may_differ_and_have_no_wrappers():
-    gym.register("test/Bare-v0", environments.Dice, order_enforce=False, disable_env_checker=True)
+    def bare():  # a member that is not forked knows only the ids that it registers or imports
+        gym.register("test/Bare-v0", environments.Dice, order_enforce=False, disable_env_checker=True)
+        return gym.make("test/Bare-v0")
+
     local = type("Local", (gym.Wrapper,), {})
-    makers = [lambda: gym.make("test/Bare-v0"), lambda: local(gym.make("test/Dice-v0", max_episode_steps=2))]
+    makers = [bare, lambda: local(gym.make("environments:test/Dice-v0", max_episode_steps=2))]
     envs = RecordReplay(gym.vector.AsyncVectorEnv(makers), "runs", check=False)
     envs.reset(), step(envs, 3), envs.close()
     verdicts = [rk.verify(f"runs/env-{member}-episode-0.rkr") for member in (0, 1)]

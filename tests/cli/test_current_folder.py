@@ -31,13 +31,14 @@ class Game(games.Maze):
 SIM = "--sim", "game/wanderer.py:Game"
 SMALL = "--size 32x18 --quality draft"
 SERVE = join_command([sys.executable, "-m", "replaykit", "serve", *SIM])
+FAIL = join_command([sys.executable, "-c", "raise SystemExit(1)"])
 COMMANDS = {
     "record -o out.rkr --duration 1s": ["out.rkr"],
     "verify in/a.rkr in/b.rkr --jobs 1 --junit out.xml": ["out.xml"],
     f"diff in/a.rkr --against {shlex.quote(SERVE)}": [],
     "selftest --replay in/a.rkr": [],
     "fuzz in/a.rkr --runs 2 --jobs 1 --seed 1 --timeout 60 -o out --corpus kept --junit out.xml": ["out.xml"],
-    "shrink in/a.rkr --run false -o out.rkr": ["out.rkr"],
+    f"shrink in/a.rkr --run {shlex.quote(FAIL)} -o out.rkr": ["out.rkr"],
     "trim in/a.rkr --start 0.5 --from-keyframe -o out.rkr": ["out.rkr"],
     "bake in/a.rkr -o out.rkr": ["out.rkr"],
     "bless in -o out": ["out/a.rkr", "out/b.rkr"],
