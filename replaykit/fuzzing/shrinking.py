@@ -46,7 +46,7 @@ class Shrinker:
         return False
 
     def _takes(self, case: Case) -> bool:
-        if (spent := time.monotonic() - self._began) > self._seconds:
+        if (spent := time.monotonic() - self._began) >= self._seconds:
             raise _OutOfTimeError
         self._progress("shrink", int(spent), math.ceil(self._seconds))
         if failing := self._trial(case):

@@ -13,6 +13,7 @@ from replaykit.check.cases import Case
 from replaykit.core.commands import join_command
 from replaykit.fuzzing.shrinking import simpler_values
 from replaykit.replay.reader import Replay
+from systems import needs_program
 
 SOUND = f"{HARBOUR}:Harbour"
 REPAY = 'me.debt -= args["gold"]'
@@ -101,7 +102,7 @@ def test_at_the_time_limit_it_saves_its_best(shrink):
     ("flags", "words"),
     [
         ("", "nothing to shrink"),
-        ("--run true", "passes that command"),
+        pytest.param("--run true", "passes that command", marks=needs_program("true")),
         ("--run nosuchprogram", "cannot run"),
         ("--run a --against b", "not both"),
     ],
