@@ -102,7 +102,7 @@ class Encoding:
     ) -> "Encoding":
         ending = out.suffix.lower()
         if ending not in CONTAINERS:
-            raise UsageError(f"{out}: its ending picks the format; {suggest(ending, CONTAINERS)}")
+            raise UsageError(f"{out}: the file extension picks the format; {suggest(ending, CONTAINERS)}")
         if ending in FRAME_ENDINGS and len(FRAME_NUMBER.findall(out.name)) != 1:
             raise UsageError(
                 f"{out}: number the frames, as in {out.stem}%05d{ending}; for one picture, use `still` or --at"

@@ -251,7 +251,7 @@ class Client:
         hopeless = self._desyncs.count((self.tick, False)) > 1 or len(self._desyncs) > MAX_RESYNCS
         if hopeless:
             raise DivergedError(
-                f"this game diverged from the host's at tick {self.tick}, and does not get back in step; "
+                f"this game diverged from the host's at tick {self.tick}, and could not be resynchronised; "
                 "the host has saved both states for `replaykit diff`",
                 self.tick,
             )

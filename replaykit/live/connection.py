@@ -81,7 +81,8 @@ class Connection:
         # The key is a secret, so it stays out of an application's own logs.
         if client.player is not None and isinstance(logger, FunctionLogger):
             logger.info(
-                f"you are player {client.player}; to come back after a crash, add --key {key}, and a new -o if any"
+                f"you are player {client.player}; to come back after a crash, add --key {key}, "
+                "and a new name for -o if you use it"
             )
 
     @property
@@ -312,9 +313,11 @@ def _trusting(certificate: str | os.PathLike[str] | None, url: str) -> ssl.SSLCo
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message}); if it signed its own, give --certificate"
+        return (
+            f"its certificate is not trusted ({error.verify_message}); if it is self-signed, give it with --certificate"
+        )
     if isinstance(error, ProxyError):
-        return f"the system's proxy failed ({error}); to go round it, add the host to no_proxy"
+        return f"the system's proxy failed ({error}); to bypass it, add the host to no_proxy"
     if isinstance(error, ConnectionRefusedError):
         return "nothing listens there; check the address, and that the host is running"
     return str(error) or type(error).__name__

@@ -37,7 +37,8 @@ class Desyncs:
         if report.checksum == feed.checksum(report.tick):
             if peer.doubts_restore and not report.restored and report.tick >= peer.wrong_tick:
                 self._logger.info(
-                    f"{peer.label} is in step from tick 0, so restore() may be unfaithful; try `replaykit selftest`"
+                    f"{peer.label} plays correctly from tick 0, so restore() may be incomplete; "
+                    "try `replaykit selftest`"
                 )
                 peer.doubts_restore = False
                 feed.restores &= peer.seat is None  # a spectator's word is not enough to slow everyone's joining

@@ -155,7 +155,7 @@ def host(
             check_viewable(header.simulation, 0, players, has_view=game.has_method("view"))
             game.view(0)
         if not (local or tls):
-            warn("without --certificate, tokens cross the network in the clear")
+            warn("without --certificate, tokens cross the network unencrypted")
 
         def store() -> IO[bytes]:
             return kept.enter_context(TemporaryFile(buffering=0))

@@ -102,7 +102,7 @@ class ScriptEditor:
     def save(self) -> str:
         self.refresh()
         if self.fault:
-            raise UsageError(f"{self.name} has an error, and saving would lose what was typed there; mend it first")
+            raise UsageError(f"{self.name} has an error, and saving would lose what was typed there; fix it first")
         if not self._source:
             return "there is nothing to save; K sets a key"
         self._write(self.path)

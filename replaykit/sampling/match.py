@@ -187,7 +187,7 @@ class Match:
             yield self
             return
         with open_scene_store(self._seeker(), for_a_part=for_a_part) as store:
-            yield replace(self, store=store) if store.holds(info.first_tick + 1) else self
+            yield replace(self, store=store) if store.holds(info.first_tick) else self
 
     def _seeker(self) -> Seeker:
         return Seeker(self.replay, self.factory, allow_divergence=self.allow_divergence, history=self.history)

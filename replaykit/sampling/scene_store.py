@@ -119,11 +119,11 @@ class StoredPlayback:
     def game(self) -> Game:
         if self._store.holds(self.tick):
             return _StoredGame(self._store.read(self.tick), self.tick)
-        self._live = self._live or self._open()
-        if self._live.tick != self.tick:  # by a step, so that it has its cues
-            self._live.seek(self.tick - 1)
-            self._live.step()
-        return self._live.game
+        live = self._playback()
+        if live.tick != self.tick:  # by a step, so that it has its cues
+            live.seek(self.tick - 1)
+            live.step()
+        return live.game
 
     def seek(self, tick: int) -> None:
         self.tick = tick
@@ -134,7 +134,7 @@ class StoredPlayback:
         return has_next
 
     def nearest_start(self, tick: int) -> int:
-        return tick if self._store.holds(tick) else self._store.first_tick
+        return tick if self._store.holds(tick) else self._playback().nearest_start(tick)
 
     def __enter__(self) -> Self:
         return self
@@ -142,3 +142,7 @@ class StoredPlayback:
     def __exit__(self, *_: object) -> None:
         if self._live:
             self._live.close()
+
+    def _playback(self) -> Seeker:
+        self._live = self._live or self._open()
+        return self._live

@@ -31,7 +31,9 @@ class Exploration:
         if not self.next_tick:
             self._first_seen = np.full(vision.visible.shape, _NEVER, np.int32)
         if vision.visible.shape != self._first_seen.shape:
-            raise ContractError(f"view() at tick {reader.tick} has another grid than at tick 0; keep it the same")
+            raise ContractError(
+                f"view() at tick {reader.tick} has a different grid from tick 0; keep the grid the same"
+            )
         self._first_seen[vision.visible & (self._first_seen == _NEVER)] = reader.tick
         self.next_tick = reader.tick + 1
 

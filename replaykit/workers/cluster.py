@@ -78,7 +78,7 @@ class Cluster:
             raise MachineError(f"one task has killed several workers, the last {error.last_worker.address}") from None
         except Exception as error:
             if isinstance(error, CancelledError | self._dask.comm.CommClosedError) or self._client.status != "running":
-                raise MachineError(f"lost the scheduler at {self._address}; run this again to go on") from None
+                raise MachineError(f"lost the scheduler at {self._address}; run this again to continue") from None
             raise
 
     def __enter__(self) -> Self:
@@ -130,7 +130,7 @@ class Cluster:
         elif time.monotonic() - self._empty_since > _NO_WORKERS_SECONDS:
             raise MachineError(
                 f"the scheduler at {self._address} has no workers left; "
-                f"start `dask worker {self._address}`, and run this again to go on"
+                f"start `dask worker {self._address}`, and run this again to continue"
             )
         return max(threads, 1)
 

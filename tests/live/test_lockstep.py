@@ -379,7 +379,7 @@ def test_an_unfaithful_restore_falls_back_on_the_whole_history():
     network = Network(Unfaithful, bots=2, last_tick=900)
     first, second = network.join(spectate=True, at=50), network.join(spectate=True, at=70)
     network.run()
-    assert len(network.said("restore() may be unfaithful")) == 2
+    assert len(network.said("restore() may be incomplete")) == 2
     assert (first.heard["Restart"], second.heard["Restart"], network.host.feed.restores) == (2, 2, True)
     assert_in_step(network)
 

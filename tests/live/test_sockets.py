@@ -152,7 +152,7 @@ def test_another_game_or_other_rules_are_refused_with_both_named():
 
 
 def test_beyond_loopback_tokens_are_needed():
-    with pytest.warns(rk.ReplaykitWarning, match="in the clear"):
+    with pytest.warns(rk.ReplaykitWarning, match="unencrypted"):
         server = rk.host("match.rkr", Restorable, players=1, address="0.0.0.0", port=0, duration=1, speed=10)
     with server:
         url = "127.0.0.1:" + server.url.rpartition(":")[2]
