@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from pysubs2 import SSAFile
@@ -50,8 +52,9 @@ def read_captions(file: FileContent) -> CaptionFile:
     for line in lines:
         if _LIKE_TIMES.search(line) and not _TIMES.match(line):  # the parser would take it for text, in silence
             raise UsageError(f"{name}: write the times {line[:60]!r} as 00:00:01,500 --> 00:00:04,000")
-    # The parser drops a number that ends a caption, as that of the next one. So the last is given one to drop.
-    entries = SSAFile.from_string("\n".join([*lines, "", "0"]), "srt", keep_html_tags=True)
+    entries = SSAFile.from_string("\n".join(_numbered(lines)), "srt", keep_html_tags=True)
+    if len(entries) > sum(1 for line in lines if _TIMES.match(line)):
+        raise UsageError(f"{name}: a caption's text has two full times in one line; put them on separate lines")
     if not entries:
         raise UsageError(f"{name} is not an SRT file, or has no captions")
     captions = []
@@ -61,3 +64,12 @@ def read_captions(file: FileContent) -> CaptionFile:
             raise UsageError(f"{name}: the caption at {format_time(start)} ends before it starts")
         captions.append(Caption(start, end, _STYLES.sub("", entry.text.replace(r"\N", "\n")).strip()))
     return CaptionFile(file, tuple(sorted(captions)))
+
+
+def _numbered(lines: Sequence[str]) -> Iterator[str]:
+    """The parser drops a number that ends a caption, as that of the next one. So give every caption one to drop."""
+    for before, line in pairwise(["", *lines]):
+        if _TIMES.match(line) and not before.isdecimal():
+            yield from ("", "0")
+        yield line
+    yield from ("", "0")

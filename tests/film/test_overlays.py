@@ -171,6 +171,12 @@ def captions_in(text):
 def test_a_caption_keeps_text_that_looks_like_a_number_or_a_time(text):
     source = f"1\n00:00:01,000 --> 00:00:02,500\n{text}\n\n2\n00:00:03,000 --> 00:00:04,000\n{text}"
     assert captions_in(source) == [(1, 2.5, text), (3, 4, text)]
+    assert captions_in(source[2:].replace("\n2\n", "\n")) == captions_in(source), "without the captions' numbers"
+
+
+def test_text_that_would_be_read_as_times_is_refused():
+    with pytest.raises(rk.ReplaykitError, match="two full times in one line"):
+        captions_in("1\n00:00:01,000 --> 00:00:02,000\nfrom 0:01:02.5 to 0:01:09.0\n")
 
 
 @pytest.mark.parametrize("first", ["0:01 --> 0:02", "100:00:01,000 --> 100:00:02,000"])
