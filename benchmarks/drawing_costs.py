@@ -140,7 +140,7 @@ def main() -> None:
                 replay = folder / f"memory, {minutes} min.rkr"
                 run(
                     replaykit(
-                        "record", "-o", replay, "--sim", MEADOW, "--duration", f"{minutes}min", "--set=initial_wolves=0"
+                        "record", "-o", replay, "--sim", MEADOW, "--duration", f"{minutes}min", "--set=initial_wolves=1"
                     )
                 )
             report(in_child("memory, 1 min", "memory, 10 min", rounds=1), "MB", ("memory, 10 min", "memory, 1 min"))

@@ -4,6 +4,8 @@ import re
 import resource
 import subprocess
 import tempfile
+import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -42,11 +44,13 @@ def compare(replay: Path) -> None:
 
     def encode(name: str, preset: str | None, crf: int) -> float:
         out, before = replay.with_name(f"{name}.mp4"), resource.getrusage(resource.RUSAGE_CHILDREN)
-        encode_film(out, Encoding.choose(out, plan.video.size, plan.video.fps, None, preset, crf), frames, None)
+        encoding = Encoding.choose(out, plan.video.size, plan.video.fps, None, preset, crf)
+        encode_film(out, replace(encoding, encoder="libx264"), frames, None)
         return 1000 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])) / FRAMES
 
     print(replay.name)
-    encode("lossless", "ultrafast", 0)
+    with warnings.catch_warnings(action="ignore"):  # that players refuse it
+        encode("lossless", "ultrafast", 0)
     rivals = {name: partial(encode, name, *settings) for name, settings in SETTINGS.items()}
     report(interleaved(rivals, 3), "ms of ffmpeg's CPU a frame", ("default", "veryfast"))
     for name in SETTINGS:

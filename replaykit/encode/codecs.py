@@ -17,7 +17,7 @@ from replaykit.encode.frame_files import FRAME_ENDINGS, FRAME_NUMBER
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 THREADS_VARIABLE = "REPLAYKIT_ENCODER_THREADS"
 QUICK_X264 = "bframes=1:b-adapt=0:partitions=i8x8,i4x4:me=dia:subme=1:weightp=0"
-"""For when no preset is given. With these, `veryfast` takes half the time for the same quality, in a larger file."""
+"""For when no preset is given. With these, `veryfast` takes 60% of the time for the same quality, in a larger file."""
 _USUAL_PRESET = "veryfast"
 _BITS_A_PIXEL_AT_18 = 0.3
 _REORDERED_FRAMES = 4
