@@ -6,9 +6,12 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile
 
+from systems import linux_only
+
 PACKAGES = {"replaykit": "replaykit", "sim": "replaykit_sim", "cameras": "replaykit_cameras"}
 
 
+@linux_only("one wheel serves every system, and Wine cannot copy folders")
 def test_the_wheel_is_typed_and_holds_every_file_of_the_packages(request):
     root = request.config.rootpath
     for name in ("pyproject.toml", "README.md", "LICENSE"):
