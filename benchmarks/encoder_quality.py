@@ -9,9 +9,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import boxes
 import imageio_ffmpeg
-from film_speed import BATTLE_START, RECORDINGS
+from film_speed import RECORDINGS, scene_of
 from measuring import interleaved, replaykit, report, run
 
 from replaykit.encode.codecs import Encoding
@@ -21,10 +20,7 @@ from replaykit.film.frame_range import FrameRange
 from replaykit.film.inputs import open_film
 
 FRAMES = 90
-SCENES = {
-    "boxes.rkr": (0, {"camera": boxes.camera(FRAMES), "sim": boxes.Boxes}),
-    "battle.rkr": (BATTLE_START, {"camera": "orbit"}),
-}
+SCENES = ("boxes.rkr", "battle.rkr")
 SETTINGS = {"default": (None, 18), "veryfast": ("veryfast", 18)}
 SCORES = {"libvmaf": r"VMAF score: ([\d.]+)", "psnr": r"average:([\d.]+)", "ssim": r"All:([\d.]+)"}
 
@@ -35,7 +31,7 @@ def score(film: Path, original: Path, measure: str) -> float:
 
 
 def compare(replay: Path) -> None:
-    start, options = SCENES[replay.name]
+    start, options = scene_of(replay.name, FRAMES)
     with open_film(replay, **options) as inputs:
         plan = inputs.plan()
         frame_range = FrameRange(start, FRAMES, plan.video.fps)

@@ -41,10 +41,17 @@ CAMERAS = {"battle.rkr": "orbit", "horde.rkr": "overview"}
 BATTLE_START = 30
 
 
+def scene_of(name: str, frames: int) -> tuple[int, dict[str, Any]]:
+    """Return the second at which one of `RECORDINGS` is filmed, and the options to film it with."""
+    if name in CAMERAS:
+        return BATTLE_START, {"camera": CAMERAS[name]}
+    return 0, {"camera": boxes.camera(frames), "sim": boxes.Boxes}
+
+
 def film(case: str, folder: Path, frames: int) -> float:
     name, quality = OURS[case]
-    options = {"camera": CAMERAS[name]} if name in CAMERAS else {"camera": boxes.camera(frames), "sim": boxes.Boxes}
-    start, encoder_alone = BATTLE_START if name in CAMERAS else 0, case.startswith("encoder")
+    start, options = scene_of(name, frames)
+    encoder_alone = case.startswith("encoder")
     return frames_a_second(folder / name, start, frames, encoder_alone=encoder_alone, quality=quality, **options)
 
 

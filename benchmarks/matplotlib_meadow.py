@@ -10,9 +10,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.animation import FFMpegWriter, FuncAnimation
 from matplotlib.colors import ListedColormap
+from peer_encoding import X264_FLAGS
 
 import replaykit as rk
-from replaykit.encode.codecs import QUICK_X264
 
 FPS = 10
 COLORS = {"Wolves": (0.85, 0.15, 0.1), "Sheep": (0.1, 0.35, 0.9)}
@@ -47,7 +47,7 @@ def main(replay: str, sim: str, out: str) -> None:
     writer = FFMpegWriter(
         FPS,
         "libx264",
-        extra_args=["-preset", "veryfast", "-crf", "18", "-x264-params", QUICK_X264, "-pix_fmt", "yuv420p"],
+        extra_args=[*X264_FLAGS, "-pix_fmt", "yuv420p"],
     )
     FuncAnimation(figure, show, len(states) - 1).save(out, writer)
 

@@ -20,10 +20,10 @@ import numpy as np
 from art_scenes import art_folder
 from film_speed import frames_a_second
 from measuring import interleaved, report, run
+from peer_encoding import X264_FLAGS
 
 from replaykit.adapters.gymnasium import RecordReplay
 from replaykit.adapters.mujoco import MujocoRecorder
-from replaykit.encode.codecs import QUICK_X264
 
 MODELS = ("humanoid", "22_humanoids")
 WIDTH, HEIGHT, FPS, FRAMES = 1920, 1080, 30, 120
@@ -65,7 +65,7 @@ def kits_speed(name: str, folder: Path) -> float:
 def peers_speed(name: str, folder: Path) -> float:
     data, poses = mujoco.MjData(model := load(name)), np.load(folder / f"{name}.npy")[::PEERS_STRIDE]
     model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
-    options = ["-preset", "veryfast", "-crf", "18", "-x264-params", QUICK_X264]
+    options = [*X264_FLAGS]
     writer = imageio_ffmpeg.write_frames(
         folder / "out.mp4", (WIDTH, HEIGHT), fps=FPS, quality=None, macro_block_size=1, output_params=options
     )

@@ -9,9 +9,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-import boxes
 import moderngl
-from film_speed import BATTLE_START, RECORDINGS
+from film_speed import RECORDINGS, scene_of
 from measuring import interleaved, replaykit, report, run
 
 from replaykit.film.drawer import FilmDrawer
@@ -21,10 +20,7 @@ from replaykit.rendering.read_back import ReadBack
 from replaykit.simulation.game import Game
 
 FRAMES = 300
-SCENES = {
-    "boxes.rkr": (0, {"camera": boxes.camera(FRAMES), "sim": boxes.Boxes}),
-    "battle.rkr": (BATTLE_START, {"camera": "orbit"}),
-}
+SCENES = ("boxes.rkr", "battle.rkr")
 CASES = (("boxes.rkr", "standard"), ("battle.rkr", "standard"), ("battle.rkr", "high"))
 
 
@@ -46,7 +42,7 @@ class GameClock:
 
 def kit_milliseconds(replay: Path, quality: str, clock: GameClock, games: list[float]) -> float:
     """Return the kit's share of a frame, and add the game's to `games`."""
-    start, options = SCENES[replay.name]
+    start, options = scene_of(replay.name, FRAMES)
     with open_film(replay, quality=quality, **options) as inputs:
         plan = inputs.plan()
         frame_range = FrameRange(start, FRAMES // 10 if quality == "high" else FRAMES, plan.video.fps)
