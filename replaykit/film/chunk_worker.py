@@ -90,7 +90,7 @@ def warm_up_job(match: Match, sim: SimLike, code: GameCode) -> Callable[[], None
 
 def _warm_up(path: Path, sim: SimLike, info: MatchInfo, code: GameCode) -> None:
     with warnings.catch_warnings(action="ignore"):
-        match = Match.reopen(Replay(path), None if info.baked else sim, info, allow_divergence=True)
+        match = Match.reopen(Replay(path), sim, info, allow_divergence=True)
         with match.playback():
             CodeGuard(code, match.factory)
 

@@ -30,7 +30,7 @@ from replaykit.core.times import TimeLike, format_time, parse_time
 from replaykit.director.direct import DirectorOptions, direct
 from replaykit.director.outline import Outline, outline_match
 from replaykit.film.frame_range import FrameRange
-from replaykit.film.options import FrameOptions
+from replaykit.film.options import FrameOptions, check_keywords
 from replaykit.film.plan import FilmPlan, has_alpha
 from replaykit.film.readouts import gather_series
 from replaykit.film.replays import measure_worlds, other_files, script_replays, sim_for, wishes_of
@@ -176,8 +176,7 @@ class FilmInputs:
 
 @contextmanager
 def open_film(replay: str | os.PathLike[str], **options: Unpack[FrameOptions]) -> Iterator[FilmInputs]:
-    if unknown := options.keys() - FrameOptions.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    check_keywords(options, FrameOptions.__optional_keys__)
     flags, progress = _flags_of(options), options.get("progress") or no_progress
     render_pass = None if (word := options.get("render_pass")) is None else parse_choice(word, PASSES, "pass")
     parsed = None if (camera := options.get("camera")) is None else read_script(camera)

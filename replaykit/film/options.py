@@ -1,5 +1,6 @@
 """The arguments that every way of filming takes."""
 
+from collections.abc import Mapping, Set
 from fractions import Fraction
 from typing import TypedDict
 
@@ -57,3 +58,9 @@ class FrameOptions(Options, total=False):
     """
 
     render_pass: str | None
+
+
+def check_keywords(options: Mapping[str, object], known: Set[str]) -> None:
+    """Refuse a keyword as Python would, which it does not do for `**options`."""
+    if unknown := options.keys() - known:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -6,6 +6,7 @@ A sprite works out its own shape at each pixel. So it has no edges to flicker, a
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ class ActorPass:
         self._sun, self._largest_point, self._on_gpu = sun, largest_point, on_gpu
         self._batches: dict[str, ModelBatch] = {}
         self._poses, self._chosen = Table(programs.context), _Chosen(np.zeros(3))
-        self._motion = MotionTable(programs.context) if on_gpu else None
+        self._motion, self._reaches = MotionTable(programs.context), lru_cache(1)(Reaches.of)
         stage = world.stage
         self._lowest = float(stage.terrain.heights.min() if stage.terrain else world.ground(0, 0))
         if world.floor is None:
@@ -117,9 +118,9 @@ class ActorPass:
         """Choose what a view needs. A GPU interpolates, so there one choice serves each view within its leeway."""
         self._chosen, actors = _Chosen(view.eye), frame.actors
         moves_on = any(view.leeway)
-        if self._motion and frame.motion and (frame.fraction or moves_on):
+        if self._on_gpu and frame.motion and (frame.fraction or moves_on):
             self._motion.load(frame.motion)
-            reaches = Reaches.of(frame.motion) if moves_on else None
+            reaches = self._reaches(frame.motion) if moves_on else None
             actors = numbered(actors, reaches)
             if reaches and reaches.are_steady:
                 self._chosen.serves = frame.motion

@@ -16,7 +16,7 @@ from replaykit.core.paths import shortest
 from replaykit.core.temporary import temporary_file_errors
 from replaykit.core.times import TimeLike
 from replaykit.film.inputs import FilmInputs, open_film
-from replaykit.film.options import PageOptions
+from replaykit.film.options import PageOptions, check_keywords
 from replaykit.web import markup
 from replaykit.web.contents import Contents, Excerpt, gather
 from replaykit.web.parcels import Parcels, as_text
@@ -77,8 +77,7 @@ def show(
         height: of its frame, in pixels.
         options: as for `render`, without `fps`, `quality` and `render_pass`.
     """
-    if unknown := options.keys() - PageOptions.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    check_keywords(options, PageOptions.__optional_keys__)
     with open_film(replay, **options) as inputs:
         origin = 0 if inputs.edit else inputs.match.info.start
         moment = "" if at is None else f"t={float(origin + inputs.time('at', at)):.4f}"
