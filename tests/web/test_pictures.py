@@ -162,3 +162,23 @@ def test_a_games_own_picture_steps_by_ticks_and_pans(compare, replay_of):
     tab.ask(playing=True)
     tab.page.wait_for_function("() => document.querySelector('video').currentTime > 1")
     assert tab.ask(playing=False)["t"] > 2.2
+
+
+DROPPING = """{
+    const {get, set} = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+    let claimed = null;
+    Object.defineProperty(HTMLMediaElement.prototype, "currentTime", {
+        get() { return claimed ?? get.call(this); },
+        set(time) { claimed = window.drops-- > 0 ? time : void set.call(this, time); },
+    });
+}"""
+"""A browser that gives the new time and keeps the old picture, as Chromium does now and then on a busy machine."""
+
+
+def test_a_games_own_picture_is_right_at_rest_though_the_browser_dropped_it(share, new_tab, replay_of):
+    tab = new_tab(SIZE, before=DROPPING).open(share(replay_of(Swatches), Swatches), "t=2&hide=scores").fit(*SIZE)
+    assert tab.picture()[-20, -20] == pytest.approx([200] * 3, abs=4)
+    tab.page.evaluate("window.drops = 1")
+    tab.press(".")
+    assert tab.picture()[-20, -20] == pytest.approx([210] * 3, abs=4)
+    assert tab.page.evaluate("window.drops") <= 0
