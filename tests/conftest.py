@@ -22,8 +22,9 @@ os.environ.setdefault("GALLIVM_PERF", "nopt")
 
 
 OPTIONAL_PACKAGES = {
-    *("ale_py", "Box2D", "distributed", "DracoPy", "gymnasium", "imageio", "jsonschema", "mesa", "meshoptimizer"),
-    *("minigrid", "mpe2", "mujoco", "opentimelineio", "pettingzoo", "playwright", "pymunk", "rlcard", "trimesh"),
+    *("ale_py", "Box2D", "cloudpickle", "distributed", "DracoPy", "gymnasium", "imageio", "jsonschema", "mesa"),
+    *("meshoptimizer", "minigrid", "mpe2", "mujoco", "opentimelineio", "pettingzoo", "playwright", "pymunk"),
+    *("rlcard", "trimesh"),
 }
 
 

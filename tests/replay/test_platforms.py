@@ -22,10 +22,10 @@ def said_of(platform, replay_of):
 
 
 def test_a_replay_holds_the_packages_that_its_game_loaded_and_no_others(spawn, cli):
-    Path("game.py").write_text("import jsonschema\nfrom games import Counter")
+    Path("game.py").write_text("import hypothesis\nfrom games import Counter")
     spawn("record", "-o", "a.rkr", "--sim", "game.py:Counter", "--duration", "1s").wait()
     platform = json.loads(cli("info", "a.rkr", "--json").stdout)["platform"]
-    assert platform["packages"]["jsonschema"] == version("jsonschema")
+    assert platform["packages"]["hypothesis"] == version("hypothesis")
     assert not platform["packages"].keys() & {"pytest", "moderngl", "click", "msgpack"}
     assert platform["libc"] and platform["processor"] and len(platform["libm"]) == 8
 
