@@ -20,6 +20,7 @@ from replaykit.adapters.episodes.member_links import LinkServer
 from replaykit.check.batch import verify_all
 from replaykit.core import commands, streams
 from replaykit.core.commands import join_command, split_command
+from replaykit.core.errors import UsageError
 from replaykit.core.processes import Subprocess, describe_exit
 from replaykit.core.shared_files import remove_shared
 from replaykit.core.waiting import wait_for
@@ -104,6 +105,12 @@ def test_a_futures_own_timeout_is_not_taken_for_that_of_the_wait():
 @pytest.fixture
 def windows_quoting(monkeypatch):
     monkeypatch.setattr(commands, "_IS_WINDOWS", True)
+
+
+@pytest.mark.parametrize("command", ["", " ", "game --level\0one"])
+def test_what_no_system_can_run_is_no_command(command):
+    with pytest.raises(UsageError, match="is not a command"):
+        split_command(command)
 
 
 def test_a_windows_command_keeps_its_backslashes(windows_quoting):
