@@ -1,4 +1,4 @@
-"""RecordReplay beside Gymnasium's RecordVideo, and the kit's cost for a tick of a 5,000-actor game in C."""
+"""RecordReplay beside Gymnasium's RecordVideo, and replaykit's cost for a tick of a 5,000-actor game in C."""
 
 import argparse
 import json
@@ -75,7 +75,7 @@ def tick_cost() -> None:
         run(["cc", "-O2", "-o", f"{folder}/bounce", str(Path(__file__).parents[1] / "examples/c/bounce.c")])
         game, costs = (
             Program(f"{folder}/bounce")(rk.Setup(options={"balls": 5000})),
-            {"the kit's CPU": [], "wall, with the game": []},
+            {"replaykit's CPU": [], "wall, with the game": []},
         )
         for _ in range(5):
             began = time.process_time(), time.perf_counter()

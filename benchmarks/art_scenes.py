@@ -1,4 +1,4 @@
-"""Scenes of real art that the kit and its peer both film: a kart race, and a herd of running foxes.
+"""Scenes of real art that replaykit and its peer both film: a kart race, and a herd of running foxes.
 
 The art is not part of this repository. REPLAYKIT_DATA names a folder that has Kenney's racing and platformer starter
 kits under `kenney/`, and Khronos's `Fox.glb` under `gltf/`. Coordinates have y up.

@@ -1,4 +1,4 @@
-"""Frames a second from drawing to finished file, beside Panda3D: 1080p, and the kit's x264 settings for both.
+"""Frames a second from drawing to finished file, beside Panda3D: 1080p, and replaykit's x264 settings for both.
 
 Every run is a process of its own. As for the peer, imports and set-up are off the clock.
 """

@@ -1,4 +1,4 @@
-"""A two-hour skirmish against a ten-minute one, and the kit's own cost for a tick. It needs Linux."""
+"""A two-hour skirmish against a ten-minute one, and replaykit's own cost for a tick. It needs Linux."""
 
 import argparse
 import random

@@ -1,6 +1,6 @@
 """The wolf-sheep film by matplotlib's FuncAnimation: python matplotlib_meadow.py REPLAY SIM OUT.
 
-It makes its artists once and only updates them, plays the match once, and uses the kit's ffmpeg and settings.
+It makes its artists once and only updates them, plays the match once, and uses replaykit's ffmpeg and settings.
 """
 
 import sys

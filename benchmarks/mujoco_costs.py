@@ -42,7 +42,7 @@ def controls(model: mujoco.MjModel, steps: int) -> np.ndarray:
 
 
 def record(name: str, folder: Path) -> None:
-    """Keep a replay for the kit, and the positions at each frame for the peer."""
+    """Keep a replay for replaykit, and the positions at each frame for the peer."""
     data, poses = mujoco.MjData(model := load(name)), []
     with MujocoRecorder(folder / f"{name}.rkr", model, data) as recorder:
         for data.ctrl[:] in controls(model, round(FRAMES / FPS / model.opt.timestep) + 10):

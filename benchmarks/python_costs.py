@@ -41,7 +41,7 @@ class GameClock:
 
 
 def kit_milliseconds(replay: Path, quality: str, clock: GameClock, games: list[float]) -> float:
-    """Return the kit's share of a frame, and add the game's to `games`."""
+    """Return replaykit's share of a frame, and add the game's to `games`."""
     start, options = scene_of(replay.name, FRAMES)
     with open_film(replay, quality=quality, **options) as inputs:
         plan = inputs.plan()
@@ -67,7 +67,7 @@ def main() -> None:
             case: partial(kit_milliseconds, Path(folder, name), quality, clock, games[case])
             for case, (name, quality) in zip(games, CASES, strict=True)
         }
-        report(interleaved(rivals, 5), "ms a frame in the kit")
+        report(interleaved(rivals, 5), "ms a frame in replaykit")
         report(games, "ms a frame in the game")
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from replaykit.core import imports as _imports  # noqa: F401 (it notes when the kit was imported)
+from replaykit.core import imports as _imports  # noqa: F401 (it notes when replaykit was imported)
 
 if TYPE_CHECKING:
     from replaykit.adapters.remote import Program

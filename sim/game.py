@@ -1,4 +1,4 @@
-"""Skirmish as the kit sees it."""
+"""Skirmish as replaykit sees it."""
 
 from collections.abc import Mapping, Sequence
 

@@ -82,7 +82,7 @@ def _pose(island: Island, state: State, unit: int, poses: Poses, row: int) -> No
 
 @rule
 def _stand(island: Island, x: int, z: int, positions: Floats, row: int) -> None:
-    """Write the point of land or sea at a place, splitting cells into triangles as the kit does."""
+    """Write the point of land or sea at a place, splitting cells into triangles as replaykit does."""
     u = min(max(x / island.cell_size, 0.0), island.cells - 1e-9)
     v = min(max(z / island.cell_size, 0.0), island.cells - 1e-9)
     i, j, heights = int(u), int(v), island.heights

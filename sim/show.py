@@ -1,4 +1,4 @@
-"""The match as the kit films it. Floats are allowed here, and nothing here changes the state."""
+"""The match as replaykit films it. Floats are allowed here, and nothing here changes the state."""
 
 import math
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Readers that follow docs/format.md and docs/sightings-format.md, and use nothing of the kit."""
+"""Readers that follow docs/format.md and docs/sightings-format.md, and use nothing of replaykit."""
 
 import re
 import struct

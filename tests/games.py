@@ -236,7 +236,7 @@ def record(path, game, ticks=100, *, marks=(), **setup):
 
 
 def interruptions():
-    """Yield context managers that stop their block as Ctrl-C does, each at a later line of the kit's recording code."""
+    """Yield context managers that stop their block as Ctrl-C does, each at a later line of the recording code."""
     watched = ("writer.py", "journal.py", "record_order.py", "episode_file.py", "recorder.py")
     has_struck = True
 

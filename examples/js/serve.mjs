@@ -1,4 +1,4 @@
-// Answers the kit's calls on stdin and stdout, as docs/protocol.md specifies.
+// Answers replaykit's calls on stdin and stdout, as docs/protocol.md specifies.
 //
 //     replaykit record -o snakes.rkr --sim-command 'node serve.mjs' --players 4 --set size=24
 
@@ -54,7 +54,7 @@ send({ protocol: 1 });
 let unread = new Uint8Array();
 for await (const chunk of stdin) {
   unread = join([unread, chunk]);
-  // The kit waits for each answer, so the bytes are never more than one request.
+  // replaykit waits for each answer, so the bytes are never more than one request.
   if (unread.length >= 4 && unread.length === 4 + viewOf(unread).getUint32(0, true)) {
     send(answer(unpack(unread.subarray(4))));
     unread = new Uint8Array();

@@ -132,7 +132,7 @@ export class Snakes {
     };
   }
 
-  /** A segment keeps its id as it moves, so the kit slides it from cell to cell. */
+  /** A segment keeps its id as it moves, so replaykit slides it from cell to cell. */
   scene() {
     const { apples, snakes } = this.state;
     const batches = snakes.map(({ body }, player) => ({

@@ -1,1 +1,1 @@
-"""Simulations that were not written for the kit, or that run in another process."""
+"""Simulations that were not written for replaykit, or that run in another process."""

@@ -17,7 +17,7 @@ _ERRORS: dict[str, type[ReplaykitError]] = {"setup": SetupError, "incompatible":
 
 
 class ProgramConnection:
-    """The pipes are worked from a thread, so that a program that hangs cannot hang the kit."""
+    """The pipes are worked from a thread, so that a program that hangs cannot hang replaykit."""
 
     def __init__(self, command: str, timeout: float = USUAL_TIMEOUT_SECONDS) -> None:
         self.command, self._timeout = command, timeout

@@ -1,4 +1,4 @@
-"""Messages between the kit and a simulation in another process. docs/protocol.md specifies them."""
+"""Messages between replaykit and a simulation in another process. docs/protocol.md specifies them."""
 
 from io import BufferedIOBase
 from typing import Any

@@ -39,7 +39,7 @@ def _full_name(name: str) -> str:
 
 
 def _as_shares(color: Hashable) -> Hashable:
-    """The kit's colours run from 0 to 1, where `cmap` would count whole numbers up to 255."""
+    """replaykit's colours run from 0 to 1, where `cmap` would count whole numbers up to 255."""
     if isinstance(color, tuple) and not all(0 <= each <= 1 for each in color):
         raise ValueError("give values from 0 to 1")
     return tuple(map(float, color)) if isinstance(color, tuple) else color

@@ -1,4 +1,4 @@
-"""Finding a font for each character: a script's own, the kit's, or one of the system's."""
+"""Finding a font for each character: a script's own, replaykit's, or one of the system's."""
 
 import io
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from replaykit.assets.files import FileContent
 from replaykit.core.errors import UsageError
 
 REGULAR, STRONG = 460, 620
-"""Weights, as CSS counts them. They apply to the kit's own font."""
+"""Weights, as CSS counts them. They apply to replaykit's own font."""
 
 _NOTO_SCRIPTS = ("Hebrew", "Arabic", "Devanagari", "Bengali", "Tamil", "Thai", "Armenian", "Georgian", "Symbols2")
 _SYSTEM_FONTS = (

@@ -44,7 +44,7 @@ class _Kind(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def shape(text: str, chosen: FileContent | None, weight: int) -> ShapedLine:
-    """Shape one line, with a warning if no font has some character. The kit's digits are all equally wide."""
+    """Shape one line, with a warning if no font has some character. replaykit's digits are all equally wide."""
     glyphs, pen = [], 0.0
     for kind, run in _runs(_printable(text), chosen, weight):
         buffer = hb.Buffer()

@@ -114,7 +114,7 @@ def _kind(given: object) -> str | None:
 
 
 def _floor_texture(stage: Stage, axes: Axes) -> Texture | None:
-    """Its columns follow the kit's x, and its rows z."""
+    """Its columns follow replaykit's x, and its rows z."""
     if stage.floor_texture is None or isinstance(stage.floor_texture, Texture):
         return stage.floor_texture
     given = image_or_file("Stage.floor_texture", stage.floor_texture)
@@ -212,7 +212,7 @@ def _scenery(given: object, axes: Axes) -> list[Actors]:
 
 
 def _model(name: str, model: object, axes: Axes) -> Mesh:
-    if isinstance(model, Mesh):  # the kit's own, and in its coordinates
+    if isinstance(model, Mesh):  # replaykit's own, and in its coordinates
         return model
     if not isinstance(model, Model | str | PathLike):
         raise ContractError(f"Stage.models[{name!r}] is a {type(model).__name__}; give an rk.Model or a model's file")

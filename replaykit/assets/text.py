@@ -24,7 +24,7 @@ class Ink(NamedTuple):
 
 
 class TextStyle(NamedTuple):
-    """`pixels` is the size of an em. `font` is a script's own, which comes before the kit's."""
+    """`pixels` is the size of an em. `font` is a script's own, which comes before replaykit's."""
 
     pixels: float
     font: FileContent | None = None

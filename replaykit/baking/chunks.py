@@ -31,7 +31,7 @@ _FACTS = ("readouts", "lead", "winner", "finished")
 
 
 class TickContent(NamedTuple):
-    """What one tick shows, copied out of the game. Actors and cues are in the kit's coordinates.
+    """What one tick shows, copied out of the game. Actors and cues are in replaykit's coordinates.
 
     Attributes:
         items: each of the scene's drawings and loops, packed.

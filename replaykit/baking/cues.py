@@ -25,7 +25,7 @@ _COARSE_OFFSET_STEP = 1 / 32
 
 
 class CueBatch(NamedTuple):
-    """A copy of some `Cues` in the kit's coordinates, with a row for each."""
+    """A copy of some `Cues` in replaykit's coordinates, with a row for each."""
 
     kind: str
     rows: Floats

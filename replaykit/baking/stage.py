@@ -24,7 +24,7 @@ _AS_THEY_ARE = ("terrain", "sea_level", "sun", "scenery", "actor_size", "kind", 
 
 
 def encode_stage(stage: LoadedStage) -> dict[str, Any]:
-    """All of it is in the kit's coordinates. `up` says what the game's are."""
+    """All of it is in replaykit's coordinates. `up` says what the game's are."""
     images = ImageList()
     colors = stage.team_colors(np.arange(len(stage.team_names))).tolist()
     own_styles = {kind: style for kind, style in stage.cue_styles.items() if style is not BUILT_IN_CUES.get(kind)}

@@ -34,7 +34,7 @@ class RigOutput(NamedTuple):
 
     Attributes:
         aimed: whether it should keep looking at its target when it is lifted.
-        free: whether its height was left to the kit, which may then lift it to see over a hill.
+        free: whether its height was left to replaykit, which may then lift it to see over a hill.
         placed: whether the script says where it stands, so that moving it needs a warning.
         rigid: whether nothing may move it.
         scale: the size of its subject, which lets it nearer to the ground if that is less than a typical actor's.

@@ -125,9 +125,9 @@ def _gist(text: str) -> str:
 
 
 def _own_frame(frames: traceback.StackSummary) -> traceback.FrameSummary:
-    """Return the innermost frame in the folder of the method that the kit called, and so not in a library."""
-    kit = Path(__file__).parents[1]
-    foreign = [frame for frame in frames if not Path(frame.filename).is_relative_to(kit)] or list(frames)
+    """Return the innermost frame in the folder of the method that replaykit called, and so not in a library."""
+    package = Path(__file__).parents[1]
+    foreign = [frame for frame in frames if not Path(frame.filename).is_relative_to(package)] or list(frames)
     folder = Path(foreign[0].filename).parent
     own = [each for each in foreign if Path(each.filename).is_relative_to(folder)]
     return [each for each in own if "site-packages" not in Path(each.filename).relative_to(folder).parts][-1]

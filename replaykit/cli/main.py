@@ -76,7 +76,7 @@ for _module in (replays, checking, fuzzing, rewriting, filming, sharing, exporti
 
 
 def main() -> None:
-    # The kit's matrices are tiny, and BLAS threads would only spin on cores that drawing and encoding need.
+    # replaykit's matrices are tiny, and BLAS threads would only spin on cores that drawing and encoding need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # `nohup` has it ignored

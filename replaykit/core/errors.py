@@ -11,7 +11,7 @@ from replaykit.core.paths import shortest
 
 
 class ReplaykitError(Exception):
-    """The base of the kit's errors. Its message names the place, the cause and the way out."""
+    """The base of replaykit's errors. Its message names the place, the cause and the way out."""
 
     exit_code: ClassVar[int] = 2
 
@@ -29,7 +29,7 @@ class SetupError(UsageError):
 
 
 class ContractError(UsageError, TypeError):
-    """A simulation broke its contract with the kit."""
+    """A simulation broke its contract with replaykit."""
 
 
 class DivergedError(ReplaykitError):
@@ -68,7 +68,7 @@ class CorruptError(DamagedError):
 
 
 class IncompatibleError(ReplaykitError):
-    """The replay needs another simulation, other rules or a newer kit."""
+    """The replay needs another simulation, other rules or a newer replaykit."""
 
     exit_code = 4
 

@@ -12,7 +12,7 @@ from types import ModuleType
 KIT_IMPORTED_AT = time.time()
 
 _noted: dict[str, tuple[ModuleSpec, int]] = {}
-"""The spec of each module that the kit has seen imported, and the stamp of its file just before that."""
+"""The spec of each module that replaykit has seen imported, and the stamp of its file just before that."""
 
 
 class _Watcher:

@@ -1,4 +1,4 @@
-"""The kit reports what happens through `logging`, under the name `replaykit`. This passes such lines to a function."""
+"""Passes to a function what is reported through `logging`, under the name `replaykit`."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -32,7 +32,7 @@ def logger_for(name: str, log: Log | None = None) -> logging.Logger:
 
 @contextmanager
 def logging_to(log: Log) -> Iterator[None]:
-    """Send the kit's lines to a function, as the command does."""
+    """Send replaykit's lines to a function, as the command does."""
     global _default_log
     before, _default_log = _default_log, log
     try:

@@ -1,4 +1,4 @@
-"""The standard streams of the kit's own processes. A game prints to them too, and must not crash for their sake."""
+"""The standard streams of replaykit's own processes. A game prints to them too, and must not crash for their sake."""
 
 import errno
 import io
@@ -62,7 +62,7 @@ def forgive_streams() -> None:
 
 
 def owns_streams() -> bool:
-    """Return whether this process is one of the kit's own, and not a program that calls it."""
+    """Return whether this process is one of replaykit's own, and not a program that calls it."""
     return _stdout_file is not None
 
 

@@ -11,7 +11,7 @@ from replaykit.core.locks import LockedError, locked
 
 _PREFIX, _FILES = "replaykit-", "files"
 _LOCK = ".replaykit-scratch.lock"
-"""Only a folder that holds this file is the kit's own."""
+"""Only a folder that holds this file is replaykit's own."""
 
 
 @contextmanager

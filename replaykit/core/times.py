@@ -78,7 +78,7 @@ def parse_time(time: TimeLike, tick_rate: Fraction, names: Mapping[str, Fraction
     """Read a time in seconds. It may also be one of `names`, or a share such as `25%`, plus or minus a span."""
     try:
         seconds = parse_span(time).at_rate(tick_rate)
-        # The length that the kit prints is rounded, and must still mean the end when it is typed back.
+        # The length that replaykit prints is rounded, and must still mean the end when it is typed back.
         return names["end"] if 0 < seconds - names.get("end", seconds) <= Fraction(1, 2000) else seconds
     except UsageError:
         text = str(time).strip()

@@ -16,9 +16,9 @@ _LIGHTS = "KHR_lights_punctual"
 _LUX = 683 * math.pi
 """Blender counts 683 lux to a watt, and a sun of pi watts shows a surface that faces it in its own colour."""
 _BRIGHTEST_SUN, _LEAST_ON_GROUND = 1.3, 0.65
-"""The kit's tone curve has room for a stronger sun, which Blender's Standard view would clip. A low one needs more."""
+"""replaykit's tone curve has room for a stronger sun, which Blender's Standard view clips. A low one needs more."""
 _FILL = 0.12
-"""About what the kit adds to the sky's light, so that the shaded side of an actor reads."""
+"""About what replaykit adds to the sky's light, so that the shaded side of an actor reads."""
 
 
 def add_sun(glb: GlbWriter, look: Look, axes: Axes) -> None:

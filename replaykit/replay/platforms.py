@@ -24,7 +24,7 @@ _PLUMBING = frozenset(
     "pygments python-socks replaykit rich ruamel.yaml setuptools typing-inspection typing_extensions "
     "websockets xxhash zstandard".split()
 )
-"""The kit loads these for itself, and they compute nothing for a game."""
+"""replaykit loads these for itself, and they compute nothing for a game."""
 _MOST_NAMED = 12
 _LONGEST_FACT = 80
 

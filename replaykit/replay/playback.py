@@ -309,7 +309,7 @@ class Playback:
 
 
 class Seeker(Playback):
-    """The kit's own playback. It offers the handle, and says what a seek would cost."""
+    """replaykit's own playback. It offers the handle, and says what a seek would cost."""
 
     def __init__(
         self, replay: Replay, sim: SimLike, *, allow_divergence: bool = False, history: PlayHistory | None = None

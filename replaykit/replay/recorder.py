@@ -249,7 +249,7 @@ class Recorder:
 
 
 class GameRecorder(Recorder):
-    """The kit's own recorder. It offers the handle, and reports the game's exceptions as crashes."""
+    """replaykit's own recorder. It offers the handle, and reports the game's exceptions as crashes."""
 
     _wraps_errors = True
 

@@ -1,4 +1,4 @@
-"""From a game's own coordinates to the kit's, in which y is always up."""
+"""From a game's own coordinates to replaykit's, in which y is always up."""
 
 import math
 from copy import copy
@@ -17,7 +17,7 @@ from replaykit.scene.view import View, given_others
 
 @dataclass(frozen=True)
 class Axes:
-    """With z up, the game's y, z and x become the kit's x, y and z.
+    """With z up, the game's y, z and x become replaykit's x, y and z.
 
     That one rotation leaves every angle as it is: a heading of 0 faces the game's +x, and turns toward its +y.
     """
@@ -41,7 +41,7 @@ class Axes:
         return math.pi / 2 if self.up == "z" else 0.0
 
     def to_gltf(self, points: ArrayLike) -> Floats:
-        """Turn the kit's points into glTF's. A game with z up keeps its x, so Blender has the game's coordinates."""
+        """Turn replaykit's points into glTF's. A game with z up keeps its x, so Blender has the game's coordinates."""
         return np.flip(points, axis=-1) * np.array((1, 1, -1), np.int8) if self.up == "z" else np.asarray(points)
 
     def actors(self, batches: list[Actors]) -> list[Actors]:

@@ -14,7 +14,7 @@ class Actors:
 
     Args:
         model: `box`, `sphere`, `cone`, `cylinder`, `capsule`, `figure`, or a name in `Stage.models`.
-        ids: integers, unique across batches. Between ticks the kit interpolates by id.
+        ids: integers, unique across batches. Between ticks replaykit interpolates by id.
         positions: x, y, z in metres, with y up unless `Stage.up` says otherwise.
         headings: radians about y; 0 faces +z. With z up they turn about z, and 0 faces +x.
         rotations: x, y, z, w quaternions, in place of headings.

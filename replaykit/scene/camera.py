@@ -1,4 +1,4 @@
-"""Where a camera is, and what it sees. Every projection in the kit is built from what is here."""
+"""Where a camera is, and what it sees. Every projection in replaykit is built from what is here."""
 
 import math
 from dataclasses import dataclass, replace

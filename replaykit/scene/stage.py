@@ -100,7 +100,7 @@ def image_or_file(name: str, texture: str | PathLike[str] | ArrayLike) -> str | 
 
 @dataclass(frozen=True)
 class Team:
-    """A team's name, and its sRGB colour if the kit's own will not do."""
+    """A team's name, and its sRGB colour if replaykit's own will not do."""
 
     name: str
     color: Vector | None = None

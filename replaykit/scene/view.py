@@ -20,7 +20,7 @@ class View:
         cell_size: in metres. Under fog, actors are placed to within a cell and a half.
         visible: bools by `[z, x]`, centred on the origin. With z up, y takes the place of z, here and in `paths`.
         own: the player's actors, which are always seen.
-        others: everyone else's. The kit drops those that stand in a cell that is not visible.
+        others: everyone else's. replaykit drops those that stand in a cell that is not visible.
         paths: where own actors are going, as rows of id, replay time in seconds, x and z.
         readouts: the scores that this player may know.
     """

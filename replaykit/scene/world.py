@@ -31,7 +31,7 @@ _NO_FLOOR_RADII = 1e4
 class LoadedStage:
     """A `Stage` that has been checked, with its defaults filled in and its models' files read.
 
-    All of it is in the kit's coordinates, with y up. `axes` leads there from the game's.
+    All of it is in replaykit's coordinates, with y up. `axes` leads there from the game's.
 
     Attributes:
         cue_styles: the built-in ones too.

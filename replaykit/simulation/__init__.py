@@ -1,1 +1,1 @@
-"""What a simulation must offer, how one is found, and the handle through which the kit calls it."""
+"""What a simulation must offer, how one is found, and the handle through which replaykit calls it."""

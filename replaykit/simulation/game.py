@@ -1,4 +1,4 @@
-"""The handle through which the kit calls a user's simulation."""
+"""The handle through which replaykit calls a user's simulation."""
 
 import errno
 from collections.abc import Iterable, Iterator, Mapping
@@ -251,7 +251,7 @@ def build_sim(factory: Factory, setup: Setup) -> Simulation:
 
 @contextmanager
 def sim_errors(method: str, tick: int = 0) -> Iterator[None]:
-    """Turn what a simulation's code raises in the block into the kit's error."""
+    """Turn what a simulation's code raises in the block into replaykit's error."""
     try:
         yield
     except GAME_FAULTS as error:
@@ -259,7 +259,7 @@ def sim_errors(method: str, tick: int = 0) -> Iterator[None]:
 
 
 def wrap_sim_error(error: BaseException, method: str, tick: int) -> ReplaykitError:
-    """Return the kit's error for one that came out of a simulation's method."""
+    """Return replaykit's error for one that came out of a simulation's method."""
     if isinstance(error, ContractError):
         return ContractError(f"{method}() at tick {tick}: {error}")
     if isinstance(error, ReplaykitError):

@@ -69,7 +69,7 @@ def video_entry(parcels: Parcels, match: Match, ticks: range, progress: Progress
 
 
 def font_parcel(parcels: Parcels, characters: set[str]) -> str:
-    """Add as much of the kit's font as some characters and ASCII need. The browser finds any that it lacks."""
+    """Add as much of replaykit's font as some characters and ASCII need. The browser finds any that it lacks."""
     face, wanted = own_font(STRONG).face, hb.SubsetInput()
     wanted.unicode_set.update({*range(32, 127), *map(ord, characters)})
     wanted.pin_all_axes_to_default(face)

@@ -37,8 +37,8 @@ class GameCode:
     Attributes:
         digest: the same on every machine that has the same code.
         files: the digest of each.
-        outdated: those that have changed since the kit imported them, so that other code is running.
-        doubtful: those that have changed since the kit itself was imported, and were imported at an unknown time.
+        outdated: those that have changed since replaykit imported them, so that other code is running.
+        doubtful: those that have changed since replaykit itself was imported, and were imported at an unknown time.
     """
 
     digest: str
@@ -102,7 +102,7 @@ def _changed(path: Path) -> UsageError:
 
 
 def facts_of(names: Iterable[str], shipment: Shipment) -> Facts:
-    """Describe the kit here, and the simulation that was given or else those of these names."""
+    """Describe replaykit here, and the simulation that was given or else those of these names."""
     facts, given = {"replaykit": kit_version()}, shipment.sim
     if given is not None:
         names = [given] if isinstance(given, str) else []

@@ -1,4 +1,4 @@
-"""The kit's own loader and renderer play an export back to the picture of the match."""
+"""replaykit's own loader and renderer play an export back to the picture of the match."""
 
 from dataclasses import replace
 

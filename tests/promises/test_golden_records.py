@@ -1,6 +1,6 @@
 """A golden file of each record that format 1 has gained. Never record them again.
 
-What they must show is worked out here from the games' own formulas, and not taken from the kit.
+What they must show is worked out here from the games' own formulas, and not taken from replaykit.
 """
 
 import json

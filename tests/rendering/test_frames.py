@@ -47,7 +47,7 @@ def outline_of(points):
 
 
 def turned(points, axis, angle):
-    """Rodrigues' formula, which shares nothing with the kit's quaternions."""
+    """Rodrigues' formula, which shares nothing with replaykit's quaternions."""
     along = np.outer(points @ axis, axis)
     return along + (points - along) * math.cos(angle) + np.cross(axis, points) * math.sin(angle)
 

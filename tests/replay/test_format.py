@@ -1,4 +1,4 @@
-"""docs/format.md, held against the code by a reader and a writer that use nothing of the kit."""
+"""docs/format.md, held against the code by a reader and a writer that use nothing of replaykit."""
 
 import binascii
 import re

@@ -29,7 +29,7 @@ class MemberLink:
         return None
 
     def forward_warnings(self) -> None:
-        """Leave it to the run's filters what becomes of the kit's warnings in this process."""
+        """Leave it to the run's filters what becomes of replaykit's warnings in this process."""
         show_here = warnings.showwarning
 
         def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:

@@ -28,7 +28,7 @@ _UNSET_COLOR = (0.5, 0.5, 0.5, 1.0)
 _USUAL_ROUGHNESS = 0.4
 _ENDLESS_EXTENTS = 30
 _EXPOSURE = 0.86
-"""MuJoCo's colours are those of a fully lit surface, and the kit's light would bleach them."""
+"""MuJoCo's colours are those of a fully lit surface, and replaykit's light would bleach them."""
 _TURN_INWARD = np.array([0.5, -0.5, -0.5, -0.5])
 """What `AXES.inward` does, as one of MuJoCo's quaternions."""
 
@@ -76,7 +76,7 @@ def geoms_of(model: MjModel, what: str) -> Iterator[tuple[int, Geom, bool]]:
 
 
 class MeshMaker:
-    """Makes meshes in the kit's coordinates. Each texture is made once."""
+    """Makes meshes in replaykit's coordinates. Each texture is made once."""
 
     def __init__(self, model: MjModel) -> None:
         self._model = model
@@ -173,6 +173,6 @@ def _or_one(halves: Numbers) -> Floats:
 
 
 def _pose(geom: Geom) -> tuple[Numbers, Numbers]:
-    """Return its position and its rotation in the kit's coordinates."""
+    """Return its position and its rotation in replaykit's coordinates."""
     mujoco.mju_mulQuat(turned := np.zeros(4), _TURN_INWARD, np.array(geom.rotation))
     return tuple(AXES.inward(geom.position).tolist()), tuple(np.roll(turned, -1).tolist())
