@@ -20,8 +20,12 @@ def posix_only(reason):
     return pytest.mark.skipif(IS_WINDOWS, reason=f"not on Windows: {reason}")
 
 
+def lacks_program(name):
+    return not IS_LINUX and not shutil.which(name)
+
+
 def needs_program(name):
-    return pytest.mark.skipif(not IS_LINUX and not shutil.which(name), reason=f"{name} is not installed")
+    return pytest.mark.skipif(lacks_program(name), reason=f"{name} is not installed")
 
 
 needs_signals = posix_only("it sends signals")

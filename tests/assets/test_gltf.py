@@ -276,7 +276,7 @@ def places_in(value, path=()):
 @pytest.mark.filterwarnings("ignore::replaykit.ReplaykitWarning")
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from([None, -1, 0, 1, 2, 2**40, 0.5, 1e39, "x", [], {}, [0], True]))
-def test_any_one_wrong_value_gives_a_sound_mesh_or_the_kits_own_error(tmp_path_factory, data, value):
+def test_any_one_wrong_value_gives_a_sound_mesh_or_replaykits_own_error(tmp_path_factory, data, value):
     model = arm(paint(texture=True)).texture(QUARTERS)
     changed(model, *data.draw(st.sampled_from(places_in(dict(model)))), value)
     with suppress(rk.ReplaykitError):

@@ -15,6 +15,9 @@ import replaykit as rk
 from replaykit.core.commands import join_command
 from replaykit.core.packing import pack, unpack
 from replaykit.core.values import canonical
+from systems import needs_program
+
+pytestmark = needs_program("node")
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/js"

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import mesa  # noqa: F401 (the example needs it, and off Linux its absence is a skip)
 import numpy as np
 import pytest
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from exported import SIM, Export
+from systems import lacks_program
 
 _WARNING = 1
 
@@ -12,6 +13,8 @@ _WARNING = 1
 @pytest.fixture(scope="session")
 def validate():
     """Return a function that lists the errors and the warnings of Khronos's validator. `npm install` provides it."""
+    if lacks_program("node"):
+        pytest.skip("node is not installed")
     command = ["node", Path(__file__).with_name("validate.mjs")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
 

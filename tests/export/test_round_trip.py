@@ -120,7 +120,7 @@ def test_a_floors_texture_lies_as_it_does_in_the_game(export):
     assert floor["POSITION"][:, 1] == pytest.approx(1.995, abs=0.004)
 
 
-def test_art_that_the_kit_forgives_is_mended_for_the_validator(export):
+def test_art_that_replaykit_forgives_is_mended_for_the_validator(export):
     sloppy = arm(paint(2, 0, 0, emissiveFactor=[3, 0, 0], normalTexture={"index": 0, "texCoord": 1}))
     columns = {
         "NORMAL": np.float32([(0, 0, 0), *[(0, 5, 0)] * 35]),

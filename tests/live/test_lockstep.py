@@ -305,7 +305,7 @@ def test_commands_that_do_not_fit_in_a_letter_go_in_the_next_and_those_left_at_t
     assert [each.reason for each in members[0].client.refusals] == ["the match is over"]
 
 
-def test_a_refuse_that_raises_one_of_the_kits_own_errors_only_refuses():
+def test_a_refuse_that_raises_one_of_replaykits_own_errors_only_refuses():
     network = Network(
         type("Fussy", (Diary,), {"refuse": lambda _, each: rk.Cues("shot", each.args["n"]) and None}),
         players=1,
