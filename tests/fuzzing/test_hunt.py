@@ -131,7 +131,7 @@ def test_a_shown_replay_teaches_commands_and_leads_deep_into_a_match(fuzz):
         ("a.rkr --time 0", "above 0"),
         ("a.rkr --corpus finds", "the same folder"),
         ("a.rkr --junit b.rkr", "replace a replay"),
-        (f"a.rkr --sim {SOUND}", "not of 'harbour'"),
+        (f"a.rkr --sim {shlex.quote(SOUND)}", "not of 'harbour'"),
         ("--sim skirmish --players 9", "players must be"),
     ],
 )
