@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from replaykit.adapters import wire
 from replaykit.core.commands import split_command
-from replaykit.core.errors import CrashedError, IncompatibleError, ReplaykitError, SetupError
+from replaykit.core.errors import CrashedError, IncompatibleError, ReplaykitError, SetupError, UsageError
 from replaykit.core.processes import USUAL_TIMEOUT_SECONDS, Subprocess, describe_exit
 from replaykit.core.waiting import take_from
 
@@ -23,6 +23,8 @@ class ProgramConnection:
         self.command, self._timeout = command, timeout
         try:
             self._process = Subprocess(split_command(command), talks=True)
+        except ValueError:
+            raise UsageError(f"{command!r} holds a character that no command may have") from None
         except OSError as error:
             raise IncompatibleError(f"cannot run `{command}`: {error.strerror}") from None
         self._requests: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()

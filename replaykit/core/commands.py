@@ -18,7 +18,7 @@ def split_command(command: str) -> list[str]:
         words = mslex.split(command, like_cmd=False, ucrt=True) if _IS_WINDOWS else shlex.split(command)
     except ValueError:
         words = []
-    if not words or "\0" in command:
+    if not words:
         raise UsageError(f"{command!r} is not a command; check its quotes")
     return words
 

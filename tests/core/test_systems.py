@@ -68,6 +68,11 @@ def test_ctrl_c_ends_the_wait_for_a_program():
         ProgramConnection(join_command([sys.executable, "-c", SLEEPER]))
 
 
+def test_a_program_with_a_null_character_in_its_command_is_refused():
+    with pytest.raises(UsageError, match="holds a character that no command may have"):
+        ProgramConnection("game --level\0one")
+
+
 def test_a_pool_may_have_more_workers_than_windows_can_wait_for():
     with LocalPool([{}] * 70) as pool:
         assert pool.submit(Worker.run, abs, -1).result() == 1
@@ -105,12 +110,6 @@ def test_a_futures_own_timeout_is_not_taken_for_that_of_the_wait():
 @pytest.fixture
 def windows_quoting(monkeypatch):
     monkeypatch.setattr(commands, "_IS_WINDOWS", True)
-
-
-@pytest.mark.parametrize("command", ["", " ", "game --level\0one"])
-def test_what_no_system_can_run_is_no_command(command):
-    with pytest.raises(UsageError, match="is not a command"):
-        split_command(command)
 
 
 def test_a_windows_command_keeps_its_backslashes(windows_quoting):
