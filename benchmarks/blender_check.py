@@ -3,7 +3,7 @@
     python benchmarks/blender_check.py FOLDER [GAME...]
 
 In each frame, the actors that are largest on screen are drawn alone: by Cycles from the export, and by replaykit from
-the very frame and camera that `still` drew. The error is how far apart the two outlines' boxes are, at worst.
+the very frame and camera that `still` drew. The error is the gap between the two outlines' boxes, on their worst side.
 FOLDER gets each frame from both, side by side. With REPLAYKIT_DATA set, there is a game of third-party models too.
 """
 

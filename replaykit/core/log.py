@@ -1,4 +1,4 @@
-"""Passes to a function what is reported through `logging`, under the name `replaykit`."""
+"""Passes the lines that are logged under the name `replaykit` to a function."""
 
 import logging
 from collections.abc import Callable, Iterator

@@ -8,9 +8,9 @@ import { loadBlob } from "./parcels.js";
 /** Within these a browser plays a video itself. At any other speed, the player seeks each picture. */
 const RATES = [1 / 16, 16];
 const MOST_DRIFT_SECONDS = 0.25;
-/** Where a paused video stands within its picture. Chromium drops a picture that comes too soon after another, so the
- * player seeks again at rest. That needs another place, since a browser may skip a seek to where it is. */
-const PLACES = { first: 0.4, atRest: 0.5 };
+/** How far into a picture's duration a paused video is sought. Chromium drops a picture that comes too soon after
+ * another, so the player seeks again at rest. The two differ, since a browser may skip a seek to the time that it has. */
+const FRACTIONS = { first: 0.4, atRest: 0.5 };
 
 export class VideoScreen {
   /** @param {NonNullable<Page["video"]>} entry @param {import("./session.js").Session} session */
@@ -33,7 +33,7 @@ export class VideoScreen {
     return new VideoScreen(video, entry, session);
   }
 
-  /** Whether the browser may have dropped the picture that was last sought. */
+  /** Whether the picture must be sought again at rest. */
   isRough = false;
 
   /** @param {HTMLVideoElement} video @param {NonNullable<Page["video"]>} entry @param {import("./session.js").Session} session */
@@ -55,8 +55,8 @@ export class VideoScreen {
     const ahead = session.edit.layers(session.playhead.time + 0.01)[0].time;
     const rate = (((ahead - time) / 0.01) * session.playhead.velocity * replay.rate) / this.entry.fps;
     const plays = RATES[0] <= rate && rate <= RATES[1] && frame.tick < replay.entry.last;
-    const place = plays ? frame.fraction : atRest ? PLACES.atRest : PLACES.first;
-    const wanted = (frame.tick - replay.entry.first + place) / this.entry.fps;
+    const fraction = plays ? frame.fraction : atRest ? FRACTIONS.atRest : FRACTIONS.first;
+    const wanted = (frame.tick - replay.entry.first + fraction) / this.entry.fps;
     this.isRough = !atRest;
     if (!plays) video.pause();
     if (Math.abs(video.currentTime - wanted) > (plays ? MOST_DRIFT_SECONDS * rate : 1e-3)) video.currentTime = wanted;
