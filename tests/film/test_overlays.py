@@ -167,8 +167,8 @@ def captions_in(text):
     return [tuple(each) for each in read_captions(FileContent.read(Path("a.srt"))).captions]
 
 
-@pytest.mark.parametrize("text", ["Score\n42", "42", "Lap 0:01:02.5", "a\n\nb", ""])
-def test_a_caption_keeps_text_that_looks_like_a_number_or_a_time(text):
+@pytest.mark.parametrize("text", ["Score\n42", "42", r"C:\New 100%25", "Lap 0:01:02.5", "a\n\nb", ""])
+def test_a_caption_keeps_text_that_looks_like_a_number_a_time_or_an_escape(text):
     source = f"1\n00:00:01,000 --> 00:00:02,500\n{text}\n\n2\n00:00:03,000 --> 00:00:04,000\n{text}"
     assert captions_in(source) == [(1, 2.5, text), (3, 4, text)]
     assert captions_in(source[2:].replace("\n2\n", "\n")) == captions_in(source), "without the captions' numbers"
@@ -179,7 +179,9 @@ def test_text_that_would_be_read_as_times_is_refused():
         captions_in("1\n00:00:01,000 --> 00:00:02,000\nfrom 0:01:02.5 to 0:01:09.0\n")
 
 
-@pytest.mark.parametrize("first", ["0:01 --> 0:02", "100:00:01,000 --> 100:00:02,000"])
+@pytest.mark.parametrize(
+    "first", ["0:01 --> 0:02", "100:00:01,000 --> 100:00:02,000", "00:00:01,000 to 00:00:02,000", "00:01 - 00:02"]
+)
 def test_a_first_caption_whose_times_cannot_be_read_is_not_dropped(first):
     with pytest.raises(rk.ReplaykitError, match=first):
         captions_in(f"1\n{first}\nHello\n\n2\n00:00:03,000 --> 00:00:04,000\nBye\n")
