@@ -15,7 +15,7 @@ from games import Changed, Crashing, Fast, Restorable
 from replaykit.core.errors import CrashedError, IncompatibleError, MachineError, UsageError
 from replaykit.replay.reader import Replay
 from replaykit_sim import Skirmish
-from systems import needs_program, needs_signals
+from systems import IS_WINDOWS, needs_program, needs_signals
 
 
 def play(url, game=Restorable, **options):
@@ -215,7 +215,7 @@ def test_bad_flags_leave_no_file(cli, flags, words):
 def test_a_port_in_use_and_an_absent_host_are_the_machines_faults(cli):
     with rk.host("first.rkr", Restorable, port=0) as server:
         result = cli("host", "-o", "second.rkr", "--port", server.url.rpartition(":")[2])
-        assert (result.exit_code, "cannot listen" in result.stderr) == (5, True)
+        assert (result.exit_code, ("cannot listen" if IS_WINDOWS else "in use") in result.stderr) == (5, True)
     result = cli("join", server.url, "--headless")
     assert (result.exit_code, "nothing listens there" in result.stderr) == (5, True)
 
