@@ -6,7 +6,10 @@ from collections import Counter
 from itertools import count
 from typing import NamedTuple
 
+import msgpack
+
 import replaykit as rk
+from replaykit.core.checksum import fingerprint
 from replaykit.core.log import logger_for
 from replaykit.live import messages as wire
 from replaykit.live.client import Client
@@ -16,6 +19,8 @@ from replaykit.live.settings import HostSettings
 from replaykit.replay.building import build_for, factory_of
 from replaykit.replay.recorder import header_of
 from replaykit.simulation.game import Game
+
+PACINGS = ["clock", "confirm"]
 
 
 class Weather(NamedTuple):
@@ -155,3 +160,17 @@ class Member:
             self.client.close()
         for outgoing in self.client.outgoing():
             self._carry("up", self._to_host, outgoing)
+
+
+def assert_in_step(network, *members):
+    expected = fingerprint(network.sim.state()).checksum
+    for member in members or network.members:
+        assert member.error is None
+        assert member.client.done
+        assert fingerprint(member.client.game.state()).checksum == expected
+
+
+def array_with_no_checksum():
+    """Its column has more dimensions than numpy allows."""
+    head = msgpack.packb([[["a", "|u1", [1] * 32]], [1] * 64])
+    return msgpack.ExtType(1, len(head).to_bytes(4, "little") + head + b"\0")

@@ -1,21 +1,15 @@
 from fractions import Fraction
 from pathlib import Path
 
-import msgpack
 import numpy as np
 import pytest
 
 import replaykit as rk
-from games import Changed, Counter, Fast, Restorable
-from network import Network, Weather
-from replaykit.core.checksum import fingerprint
-from replaykit.core.errors import DivergedError, IncompatibleError
+from games import Counter, Fast, Restorable
+from network import PACINGS, Network, Weather, array_with_no_checksum, assert_in_step
+from replaykit.core.errors import IncompatibleError
 from replaykit.live import messages as wire
-from replaykit.live.transcripts import save_desync
-from replaykit.replay.records import Keyframe
-from replaykit.replay.writer import Writer, encode
-
-PACINGS = ["clock", "confirm"]
+from replaykit.replay.writer import Writer
 
 
 class Diary(Restorable):
@@ -42,25 +36,8 @@ class Heavy(Restorable):
         return super().state() | {"ballast": np.random.default_rng(0).bytes(20_000)}
 
 
-class Unfaithful(Restorable):
-    hidden = 0
-
-    def step(self, commands):
-        super().step(commands)
-        self.hidden += 1
-        self.total += self.hidden
-
-
 def add(player, n):
     return rk.Command(player, "add", {"n": n})
-
-
-def assert_in_step(network, *members):
-    expected = fingerprint(network.sim.state()).checksum
-    for member in members or network.members:
-        assert member.error is None
-        assert member.client.done
-        assert fingerprint(member.client.game.state()).checksum == expected
 
 
 @pytest.mark.parametrize("pacing", PACINGS)
@@ -325,23 +302,6 @@ def test_another_protocol_is_refused_with_both_versions_named():
     assert "the host speaks protocol version 1, and the client 2" in str(future.error)
 
 
-@pytest.mark.parametrize("pacing", PACINGS)
-def test_a_desync_is_named_and_mended(pacing):
-    network = Network(Restorable, pacing=pacing, last_tick=120)
-    network.join(bot=True, weather=Weather(0.1))
-    network.join(Changed, bot=True, name="Ann", weather=Weather(0.2))
-    network.run()
-    assert network.said("desync") == ["desync: player 1 (Ann) diverged at tick 57 (0:05.7)"]
-    assert [each.tick for each in network.host.desyncs.found] == [57]
-    assert_in_step(network)
-
-
-def array_with_no_checksum():
-    """Its column has more dimensions than numpy allows."""
-    head = msgpack.packb([[["a", "|u1", [1] * 32]], [1] * 64])
-    return msgpack.ExtType(1, len(head).to_bytes(4, "little") + head + b"\0")
-
-
 def test_a_command_whose_args_have_no_checksum_is_refused():
     network = Network(Diary, players=1, last_tick=20)
     member = network.join()
@@ -350,38 +310,6 @@ def test_a_command_whose_args_have_no_checksum_is_refused():
     network.host.receive(member.peer, wire.encode([order]), network.now)
     assert member.peer.notes[-1] == wire.Refused("add", "the game cannot read it (UnstorableError)")
     assert not member.peer.seat.queue
-
-
-@pytest.mark.parametrize(("tick", "state"), [(0, {"a": 1}), (3, {"a": array_with_no_checksum()})])
-def test_a_desync_is_saved_at_tick_0_and_whatever_state_the_client_sends(tick, state):
-    network = Network(Restorable, players=1)
-    member = network.join()
-    network.run(1)
-    messages = [wire.Report(tick, 5, False), wire.Evidence(encode(Keyframe(tick, 5, state)), True)]
-    network.host.receive(member.peer, wire.encode(messages), network.now)
-    [desync] = network.host.desyncs.found
-    with rk.Recorder("a.rkr", Restorable, players=1) as recorder:
-        recorder.step([], ticks=5)
-    ours, theirs = save_desync(desync, Path("a.rkr"), Restorable)
-    assert (rk.verify(ours, Restorable).status, rk.verify(theirs, Restorable).status) == ("ok", "diverged")
-
-
-def test_a_desync_that_cannot_be_mended_ends_only_that_client():
-    network = Network(Counter, last_tick=120)
-    good, bad = network.join(), network.join(Changed)
-    network.run()
-    assert isinstance(bad.error, DivergedError)
-    assert bad.error.tick == 57
-    assert_in_step(network, good)
-
-
-def test_an_unfaithful_restore_falls_back_on_the_whole_history():
-    network = Network(Unfaithful, bots=2, last_tick=900)
-    first, second = network.join(spectate=True, at=50), network.join(spectate=True, at=70)
-    network.run()
-    assert len(network.said("restore() may be incomplete")) == 2
-    assert (first.heard["Restart"], second.heard["Restart"], network.host.feed.restores) == (2, 2, True)
-    assert_in_step(network)
 
 
 def test_tokens_are_separate():
